@@ -1,0 +1,1 @@
+"""Derive, solve and verify support vector machines."""

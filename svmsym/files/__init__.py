@@ -1,0 +1,1 @@
+"""Reading data, and writing and reading what users store."""

@@ -1,0 +1,40 @@
+"""Fixtures for things that a machine may lack, and the seeded Hypothesis profile."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def _require(present, what):
+    if present:
+        return
+    if os.environ.get("CI"):
+        pytest.fail(f"{what} is missing, and CI skips nothing")
+    pytest.skip(f"{what} is not installed")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    _require(folder.is_dir(), "the folder of public data sets, ../shared/data,")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def pdflatex():
+    _require(shutil.which("pdflatex"), "pdflatex")
+    return "pdflatex"
+
+
+@pytest.fixture(scope="session")
+def svm_train():
+    _require(shutil.which("svm-train"), "LIBSVM's svm-train")
+    return "svm-train"
