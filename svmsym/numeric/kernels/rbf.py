@@ -1,0 +1,117 @@
+"""The Gaussian kernel: by matrix product, and by direct differences where that would cancel."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.numeric.kernels.base import EPSILON, Kernel, as_points
+from svmsym.numeric.kernels.tiling import (
+    Index,
+    Tiles,
+    products,
+    same_storage,
+    slices,
+    squared_norms,
+)
+from svmsym.numeric.qp import Array, Points
+
+_TRUSTED_SIZE = 2.0  # the largest k·γ‖a‖² for which the matrix product is kept
+_UNDERFLOW = -700.0  # exp is tenfold slower below this, where it is under 1e-304
+
+
+@dataclass(frozen=True)
+class RBF(Kernel):
+    """k(x, z) = exp(−gamma·‖x − z‖²)."""
+
+    name: ClassVar[str] = "rbf"
+    gamma: float = 1.0
+
+    def __post_init__(self) -> None:
+        self._settle("gamma", positive=True)
+
+    @property
+    def positive_semidefinite(self) -> bool:
+        return True
+
+    def diagonal(self, points: Points) -> Array:
+        return np.ones(as_points(points).shape[0])
+
+    def rounding(self, points: Points) -> float:
+        return EPSILON * (8 + math.sqrt(as_points(points).shape[1]))
+
+    def formula(self) -> Any:
+        import sympy
+
+        from svmsym.symbolic import features
+
+        return sympy.exp(-features.rational(self.gamma) * features.DISTANCE**2)
+
+    def _pair(self, a: Points, b: Points) -> Tiles:
+        a, b = same_storage(a, b)
+        with np.errstate(all="ignore"):
+            centre = None if sparse.issparse(a) or not len(b) else _centre(b)
+            left, size = _lifted(a, centre, self.gamma, first=True)
+            right, other = _lifted(b, centre, self.gamma, first=False)
+            # The product's exponent is off by about ε·size, so k is off by k·ε·size. Entries above
+            # this limit are redone; so are those near 1, which makes k(x, x) exactly 1.
+            limit = -np.log(np.maximum(size / _TRUSTED_SIZE, 1))
+            limit -= 4 * EPSILON * (a.shape[1] + 4) * (size + EPSILON)
+            limit[~np.isfinite(limit)] = -np.inf
+            reach = (np.sqrt(size.max(initial=0)) + np.sqrt(other.max(initial=0))) ** 2
+        may_underflow = not reach < -_UNDERFLOW
+
+        def tile(i: Index, j: Index, out: Array) -> None:
+            with np.errstate(all="ignore"):
+                products(left[i], right[j], out)
+                doubtful = np.flatnonzero(~(out.max(axis=1) < limit[i]))
+                if len(doubtful):
+                    rows = np.arange(*i.indices(len(size))) if isinstance(i, slice) else i
+                    rows = rows[doubtful]
+                    self._redo(out, doubtful, limit[rows], a[rows], b[j])
+                if may_underflow:
+                    kept = out > _UNDERFLOW
+                    np.maximum(out, _UNDERFLOW, out=out)
+                np.exp(out, out=out)
+                if may_underflow:
+                    out *= kept
+
+        return tile
+
+    def _redo(self, out: Array, rows: Array, limit: Array, a: Points, b: Points) -> None:
+        """Recompute the exponents above `limit` in these rows, from the points as given."""
+        above = np.flatnonzero(~(out[rows] < limit[:, None]))
+        if not sparse.issparse(a) and 6 * len(above) > len(rows) * len(b) + 1000:
+            from scipy.spatial.distance import cdist
+
+            out[rows] = -self.gamma * cdist(a, b, "sqeuclidean")
+            return
+        i, j = np.divmod(above, b.shape[0])
+        step = 2**14 if sparse.issparse(a) else 1 + 2**18 // (1 + a.shape[1])
+        for part in slices(len(above), step):
+            out[rows[i[part]], j[part]] = -self.gamma * squared_norms(a[i[part]] - b[j[part]])
+
+
+def _centre(points: Array) -> Array:
+    """The median of a sample, which outliers cannot drag away from the bulk."""
+    sample = np.sort(points[:: 1 + len(points) // 512], axis=0)
+    return sample[len(sample) // 2]
+
+
+def _lifted(
+    points: Points, centre: Array | None, gamma: float, first: bool
+) -> tuple[Points, Array]:
+    """Rows (2γa, −γ‖a‖², 1) or (b, 1, −γ‖b‖²), whose product is −γ‖a − b‖², and γ‖·‖²."""
+    if centre is not None:
+        points = points - centre
+    size = gamma * squared_norms(points)
+    extra = np.ones((len(size), 2))
+    extra[:, 0 if first else 1] = -size
+    scaled = points * (2 * gamma) if first else points
+    if sparse.issparse(points):
+        return sparse.hstack([scaled, sparse.csr_array(extra)], format="csr"), size
+    return np.hstack([scaled, extra]), size
