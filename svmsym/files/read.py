@@ -1,0 +1,156 @@
+"""`read_data`: find a file's format and hand it to that format's reader."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+
+from svmsym.errors import DataError
+from svmsym.files.cells import is_number
+from svmsym.files.dataset import Dataset
+from svmsym.files.layout import FORMATS, Layout
+from svmsym.files.libsvm import looks_like_libsvm, read_libsvm
+from svmsym.files.matrix import matrix_dataset
+from svmsym.files.npz import ZIP_MAGIC, read_npz
+from svmsym.files.options import (
+    Columns,
+    Options,
+    Reading,
+    bindings_from,
+    choice,
+    decimal_from,
+    delimiter_from,
+    specs_from,
+    without_skipped_lines,
+)
+from svmsym.files.table import read_table
+from svmsym.files.table_data import table_dataset
+from svmsym.files.text import decode, read_bytes, source_name
+
+_NOT_DATA = [
+    (r"svm_type \w+\n", "a LIBSVM model, not data; `svmsym audit` takes it as its first argument"),
+    (r'\s*\{\s*"format"\s*:\s*"svmsym-', "a saved model or a certificate, not data"),
+    (r'\s*(?:\{\s*"|\[\s*[\[{])', "JSON; save the data as CSV, .npz or in LIBSVM format"),
+    (r"(?i)\s*<(?:!doctype|html|\?xml)", "a web page or XML, not data"),
+    (r"version https://git-lfs", "a Git LFS pointer; fetch the data with `git lfs pull`"),
+]
+
+
+def read_data(
+    path: str | os.PathLike[str],
+    *,
+    layout: Layout | None = None,
+    label: str | int | None = None,
+    drop: Columns | None = None,
+    bind: Mapping[str, Columns] | Sequence[str] | None = None,
+    one_hot: Columns | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    data_format: str | None = None,
+    index_base: int | None = None,
+    precomputed: bool = False,
+    missing: str | None = None,
+    unseen: str | None = None,
+    skip_lines: Columns | None = None,
+    word_labels: bool = False,
+) -> Dataset:
+    """Read a LIBSVM file, delimited text or an .npz archive; "-" is standard input.
+
+    Each keyword is the command line's flag of that name, and None leaves it to be inferred. With
+    `layout`, from the training file's Dataset, X gets the same columns as it did there.
+    Raises DataError, with the place and the option that settles it, rather than guess.
+    """
+    if layout is not None and not isinstance(layout, Layout):
+        raise DataError("layout must be a Dataset's layout, or come from Layout.from_json")
+    if encoding is not None and not isinstance(encoding, str):
+        raise DataError(f"--encoding takes a name such as utf-8, not {encoding!r}")
+    base = choice("--index-base", index_base, (0, 1))
+    options = Options(
+        label=None if label is None else str(label),
+        drop=specs_from("--drop", drop),
+        bind=bindings_from(bind),
+        one_hot=specs_from("--one-hot", one_hot),
+        header=choice("header", header, (True, False)),
+        delimiter=delimiter_from(delimiter),
+        decimal=decimal_from(decimal),
+        skip_lines=specs_from("--skip-lines", skip_lines),
+        index_base=None if base is None else int(base),
+        precomputed=precomputed,
+        word_labels=word_labels,
+        drop_missing=choice("--missing", missing, ("refuse", "drop")) == "drop",
+        ignore_unseen=choice("--unseen", unseen, ("refuse", "ignore")) == "ignore",
+    )
+    choice("--data-format", data_format, FORMATS)
+    reading = Reading(source_name(path), options)
+    try:
+        return _read(reading, path, data_format, encoding, layout)
+    except MemoryError:
+        raise reading.error("the data does not fit in memory") from None
+
+
+def _read(
+    reading: Reading,
+    path: str | os.PathLike[str],
+    data_format: str | None,
+    encoding: str | None,
+    layout: Layout | None,
+) -> Dataset:
+    content = read_bytes(path, reading.notes)
+    if data_format == "npz" or (data_format is None and content.startswith(ZIP_MAGIC)):
+        _check_options_apply(reading, "npz")
+        return matrix_dataset(reading, read_npz(reading, content, layout), layout)
+    text = decode(content, reading.name, encoding, reading.notes)
+    del content
+    if not text or text.isspace():
+        raise reading.error("it is empty")
+    for pattern, description in _NOT_DATA if data_format is None else []:
+        if re.match(pattern, text):
+            raise reading.error(f"this is {description}")
+    lines = without_skipped_lines(reading, text.removesuffix("\n").split("\n"))
+    del text
+    data_format = data_format or _text_format(reading, lines, layout)
+    _check_options_apply(reading, data_format)
+    if data_format == "libsvm":
+        return matrix_dataset(reading, read_libsvm(reading, lines, layout), layout)
+    table = read_table(reading, lines, layout)
+    del lines
+    if reading.options.precomputed and reading.options.drop_missing and layout is None:
+        raise reading.error("--missing drop cannot take rows out of a training kernel matrix")
+    return table_dataset(table, layout)
+
+
+def _text_format(reading: Reading, lines: list[str], layout: Layout | None) -> str:
+    if looks_like_libsvm(lines):
+        return "libsvm"
+    if layout is not None and layout.data_format == "libsvm":
+        contents = (line.partition("#")[0].strip() for line in lines)
+        classes = set(layout.classes or [])
+        if all(not c or c in classes or (is_number(c) and "," not in c) for c in contents):
+            if layout.n_features == 1:
+                raise reading.error(
+                    "each line could be a label with no features, or one feature with no label; "
+                    "say which with --data-format libsvm or --data-format table"
+                )
+            return "libsvm"
+    return "table"
+
+
+def _check_options_apply(reading: Reading, data_format: str) -> None:
+    options = reading.options
+    given = {
+        "--header": (options.header, ["table"]),
+        "--delimiter": (options.delimiter, ["table"]),
+        "--decimal comma": (options.decimal == ",", ["table"]),
+        "--one-hot": (options.one_hot, ["table"]),
+        "--index-base": (options.index_base is not None, ["libsvm"]),
+        "--skip-lines": (options.skip_lines, ["table", "libsvm"]),
+    }
+    for flag, (value, formats) in given.items():
+        if value and data_format not in formats:
+            raise reading.error(
+                f"{flag} does not apply to the format {data_format}; leave it out, or pass "
+                f"--data-format {formats[0]}"
+            )
