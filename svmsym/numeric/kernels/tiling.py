@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -21,6 +22,7 @@ Spread: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 TILE_ROWS, TILE_COLUMNS = 256, 384
 _ENTRIES_WORTH_THREADS = 2**20
 _LARGEST_DENSE_COPY = 2**24
+_BORROWED: ContextVar[Spread | None] = ContextVar("borrowed threads", default=None)
 
 
 def slices(count: int, step: int) -> list[slice]:
@@ -73,6 +75,7 @@ def sweep(
 
 @cache
 def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be found)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
@@ -80,16 +83,28 @@ def _blas() -> Any:
 
 @contextmanager
 def threads(entries: float) -> Iterator[Spread]:
-    """A map for work on this many kernel entries. It borrows BLAS's threads, and their limit."""
-    count = 1
-    if entries >= _ENTRIES_WORTH_THREADS:
+    """A map for work on this many kernel entries. It borrows BLAS's threads, and their limit.
+
+    A nested use shares the outer one's threads.
+    """
+    count, shared = 1, _BORROWED.get()
+    if entries >= _ENTRIES_WORTH_THREADS // 8 and shared:
+        yield shared
+        return
+    if entries >= _ENTRIES_WORTH_THREADS and not shared:
         count = min((pool["num_threads"] for pool in _blas().info()), default=os.cpu_count() or 1)
     if count == 1:
         yield lambda job, parts: [job(part) for part in parts]
         return
     pool = ThreadPoolExecutor(count)
+
+    def spread(job: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
+        return list(pool.map(job, parts))
+
+    token = _BORROWED.set(spread)
     try:
         with _blas().limit(limits=1):
-            yield lambda job, parts: list(pool.map(job, parts))
+            yield spread
     finally:
+        _BORROWED.reset(token)
         pool.shutdown(cancel_futures=True)

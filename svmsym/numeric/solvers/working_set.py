@@ -1,0 +1,48 @@
+"""A working-set method for QPs whose kernel matrices are too large to form."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from svmsym.numeric.kernels.tiling import threads
+from svmsym.numeric.qp import QP, Answer, Settings, UnboundedQP
+from svmsym.numeric.solvers.working_set_answer import answer_at, negative_eigenvalue
+from svmsym.numeric.solvers.working_set_groups import find_groups
+from svmsym.numeric.solvers.working_set_problem import GroupedQP
+from svmsym.numeric.solvers.working_set_search import Search
+from svmsym.numeric.solvers.working_set_start import feasible_start, tidied
+
+
+def applies(qp: QP) -> bool:
+    """Whether the equalities leave sparse steps: their columns point in few enough directions."""
+    return bool((qp.lower <= qp.upper).all()) and find_groups(qp.equalities) is not None
+
+
+def solve_by_working_sets(qp: QP, settings: Settings) -> Answer:
+    """Solve a QP to which the method `applies`. An indefinite one is taken to a KKT point."""
+    groups = find_groups(qp.equalities)
+    if groups is None:
+        raise ValueError("the working-set method does not apply to these equalities")
+    problem = GroupedQP(qp, groups, settings.cache_bytes)
+    search = Search(problem, feasible_start(problem), settings)
+    stopped: Literal["time limit", "interrupt"] | None = None
+    with threads(float(qp.size) ** 2):
+        try:
+            search.run()
+            stopped = "time limit" if search.timed_out else None
+            eigenvalue = None if stopped else negative_eigenvalue(problem, search.v)
+        except KeyboardInterrupt:
+            stopped, eigenvalue, search.v = "interrupt", None, tidied(problem, search.v)
+            search.evaluate()
+        except UnboundedQP as unbounded:
+            eigenvalue = negative_eigenvalue(problem, unbounded.ray)
+            if eigenvalue is None:
+                ray = np.empty(qp.size)
+                ray[groups.order] = unbounded.ray / groups.scale
+                raise UnboundedQP(ray / np.abs(ray).max() + 0.0) from None
+            search.evaluate()  # without convexity a ray says nothing about the primal
+        answer = answer_at(problem, search.v, search.gradient)
+    answer.stopped, answer.negative_eigenvalue = stopped, eigenvalue
+    return answer

@@ -1,0 +1,141 @@
+"""A QP in the grouped variables v, with the products by its Hessian that working sets need."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.numeric.kernels import Linear
+from svmsym.numeric.kernels.base import EPSILON
+from svmsym.numeric.qp import QP, Array, Block
+from svmsym.numeric.solvers.kernel_cache import KernelRows
+from svmsym.numeric.solvers.working_set_groups import Groups
+
+
+@dataclass(frozen=True)
+class _Reach:
+    """The points of a block that some variables touch, and their rows of mixᵀ over those points."""
+
+    points: Array
+    spread: sparse.csr_array  # variables × (K·points)
+
+
+class _Term:
+    """One block's share of the Hessian, mixᵀ(diag(weight) ⊗ K)mix."""
+
+    def __init__(self, block: Block, groups: Groups, budget: int) -> None:
+        self.block, self.count = block, block.points.shape[0]
+        self.rows = KernelRows(block.kernel or Linear(), block.points, budget)
+        mix = sparse.csr_array(block.mix.T, dtype=float)[groups.order]
+        self.spread = sparse.csr_array(sparse.diags_array(1 / groups.scale) @ mix)
+        self.spread.eliminate_zeros()
+        self.focused = self.reach(np.empty(0, int))
+
+    def reach(self, variables: Array) -> _Reach:
+        part = self.spread[variables]
+        norm, point = np.divmod(part.indices, self.count)
+        points, place = np.unique(point, return_inverse=True)
+        shape = len(variables), len(self.block.weight) * len(points)
+        entries = part.data, norm * len(points) + place, part.indptr
+        return _Reach(points, sparse.csr_array(entries, shape=shape))
+
+    def product(self, variables: Array, step: Array, to: _Reach, wanted: Array | None) -> Array:
+        source = self.reach(variables)
+        if not len(source.points) or not len(to.points):
+            return np.zeros(to.spread.shape[0])
+        weights = (source.spread.T @ step).reshape(-1, len(source.points))
+        weights *= self.block.weight[:, None]
+        return to.spread @ self.rows.combine(source.points, weights, to.points, wanted).ravel()
+
+    def add_square(self, variables: Array, hessian: Array) -> None:
+        from svmsym.numeric.solvers.pair_steps import add_mixed
+
+        reach = self.reach(variables)
+        if not len(reach.points):
+            return
+        gram, entries = self.rows.square(reach.points), reach.spread.tocoo()
+        norm, point = np.divmod(entries.col.astype(np.int64), len(reach.points))
+        for k in np.unique(norm):
+            own, weight = norm == k, float(self.block.weight[k])
+            rows = entries.row[own].astype(np.int64)
+            add_mixed(hessian, gram, rows, point[own], entries.data[own], weight)
+
+    def lengths(self) -> Array:
+        """For each variable, a bound on the length of what a unit of it adds to the residuals."""
+        diagonal = np.abs(self.rows.kernel.diagonal(self.block.points))
+        return abs(self.spread) @ np.sqrt(np.outer(np.abs(self.block.weight), diagonal)).ravel()
+
+
+class GroupedQP:
+    """Subsets of the variables are ascending arrays of indices."""
+
+    def __init__(self, qp: QP, groups: Groups, cache_bytes: int) -> None:
+        self.qp, self.groups = qp, groups
+        order, scale = groups.order, groups.scale
+        ends = qp.lower[order] * scale, qp.upper[order] * scale
+        self.lower, self.upper = np.minimum(*ends), np.maximum(*ends)
+        self.linear, self.diagonal = qp.linear[order] / scale, qp.diagonal[order] / scale**2
+        cached = sum(block.kernel not in (None, Linear()) for block in qp.blocks)
+        self.terms = [_Term(block, groups, cache_bytes // max(cached, 1)) for block in qp.blocks]
+        squares = sum(term.lengths() ** 2 for term in self.terms)
+        self.length = np.sqrt(np.abs(self.diagonal) + squares)  # |P_ij| ≤ length_i·length_j
+        roundings = (term.rows.kernel.rounding(term.block.points) for term in self.terms)
+        self.rounding = max(roundings, default=EPSILON)
+        self.active = np.empty(0, int)
+
+    def original(self, v: Array) -> Array:
+        """u, exactly on the bounds that v is on."""
+        order, scale = self.groups.order, self.groups.scale
+        lower, upper = self.qp.lower[order], self.qp.upper[order]
+        values = np.clip(v / scale, lower, upper)
+        values = np.where(v == self.lower, np.where(scale > 0, lower, upper), values)
+        values = np.where(v == self.upper, np.where(scale > 0, upper, lower), values)
+        u = np.empty(len(v))
+        u[order] = values + 0.0  # no negative zeros
+        return u
+
+    def evaluate(self, v: Array) -> tuple[float, Array]:
+        """The objective and its gradient, from scratch."""
+        gradient = self.linear + self.diagonal * v
+        objective = self.qp.constant + v @ (self.linear + gradient) / 2
+        for term in self.terms:
+            block = term.block
+            coefficients = (term.spread.T @ v + block.shift).reshape(len(block.weight), -1)
+            values = term.rows.kernel.expand(block.points, block.points, coefficients)
+            values = values * block.weight[:, None]
+            gradient += term.spread @ values.ravel()
+            objective += (coefficients * values).sum() / 2
+        return float(objective), gradient
+
+    def focus(self, active: Array) -> None:
+        self.active = active
+        for term in self.terms:
+            term.focused = term.reach(active)
+            term.rows.focus(term.focused.points)
+
+    def active_product(self, variables: Array, step: Array, free: Array) -> Array:
+        """P[active, variables] @ step, keeping the kernel rows of the `free` variables."""
+        result = np.zeros(len(self.active))
+        result[np.searchsorted(self.active, variables)] = self.diagonal[variables] * step
+        for term in self.terms:
+            wanted = np.zeros(term.count, bool)
+            wanted[term.spread[free].indices % term.count] = True
+            result += term.product(variables, step, term.focused, wanted)
+        return result
+
+    def product(self, targets: Array, step: Array) -> Array:
+        """P[targets] @ step, past the cache."""
+        moved = np.flatnonzero(step)
+        result = self.diagonal[targets] * step[targets]
+        for term in self.terms:
+            result += term.product(moved, step[moved], term.reach(targets), None)
+        return result
+
+    def square(self, variables: Array) -> Array:
+        """P[variables, variables]."""
+        hessian = np.diag(self.diagonal[variables])
+        for term in self.terms:
+            term.add_square(variables, hessian)
+        return hessian

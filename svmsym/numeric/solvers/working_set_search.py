@@ -1,0 +1,201 @@
+"""The outer loop of the working-set method.
+
+Each step solves a dense subproblem and updates the gradient of the *active* variables only. Those
+far from leaving their bound are set aside, and their gradients are caught up before any verdict.
+"""
+
+from __future__ import annotations
+
+import time
+
+import numpy as np
+
+from svmsym.numeric.kernels.base import EPSILON
+from svmsym.numeric.qp import Array, Settings, UnboundedQP
+from svmsym.numeric.solvers.working_set_problem import GroupedQP
+from svmsym.numeric.solvers.working_set_start import tidied
+from svmsym.numeric.solvers.working_set_violations import Violations
+
+_HEADROOM = 0.1
+_FRESH = 512  # violators that join a working set
+_KEPT, _MOST_KEPT = 256, 4096  # free variables that stay in it, at first and at most
+_WHOLE = 1024  # so few active variables are solved together
+_TIGHTEN = 0.1
+_REACH = 1.0
+_SHRINK = 0.6
+_RETRIES = 3
+
+
+class Search:
+    """`v` is always feasible, even after Ctrl-C. `gradient` is its own once `run` returns."""
+
+    def __init__(self, problem: GroupedQP, start: Array, settings: Settings) -> None:
+        self.problem, self.settings, self.v = problem, settings, start.copy()
+        self.everything = np.arange(len(start))
+        self.timed_out = False
+        self._start = start
+        self._age, self._kept = np.zeros(len(start)), _KEPT
+
+    def run(self) -> None:
+        """Descend until the gap is met, by a gradient whose drift is too small to matter."""
+        self.evaluate()
+        self._first_gradient = self.gradient.copy()
+        best, best_gap = self.v, np.inf
+        for _ in range(_RETRIES):
+            self._descend()
+            state = self._tidy()
+            drift = self.problem.rounding * self._travel * self.problem.length
+            if not self.timed_out and not self._met(state, drift):
+                state = self.evaluate()
+            if state.gap() < best_gap:
+                best, best_gap = self.v.copy(), self._report(state)
+            if self._met(state):
+                self.timed_out = False
+                return
+            if self.timed_out:
+                break
+        if not np.array_equal(best, self.v):
+            self.v = best
+            self.evaluate()
+
+    def evaluate(self) -> Violations:
+        """Compute the objective and the whole gradient from scratch."""
+        self.objective, self.gradient = self.problem.evaluate(self.v)
+        self._aside: list[tuple[Array, Array]] = []  # variables, and the v their gradients are at
+        self._travel = 0.0  # Σ length·|step| from here on, which bounds the gradient's drift
+        return self._violations(self.everything)
+
+    def _descend(self) -> None:
+        problem = self.problem
+        state, spent = self._refocus(self._violations(self.everything)), 0.0
+        best, idle, slow, mark = np.inf, 0, 0, np.inf
+        while not self._expired():
+            sweep = 1 + state.free.sum() / (_FRESH + self._kept)  # steps that visit all the free
+            finished = self._met(state) or state.worst <= state.floor or idle > 8 + 3 * sweep
+            if finished or spent > 4 * self._debt() > 0:
+                within, state, spent = state.worst, self._catch_up(), 0.0
+                if self._met(state) or (finished and state.worst <= 2 * within):
+                    return
+                if finished:
+                    best, idle = np.inf, 0
+                state = self._refocus(state)
+            fall, work = self._step(state)
+            state, spent = self._violations(problem.active), spent + work
+            gap = self._report(state)
+            idle = 0 if gap < 0.99 * best or fall > 8 * EPSILON * abs(self.objective) else idle + 1
+            best = min(best, gap)
+            slow, mark = (0, gap) if gap < mark / 2 else (slow + 1, mark)
+            if slow > 4 * sweep and state.free.sum() > self._kept:
+                slow, self._kept = 0, min(2 * self._kept, _MOST_KEPT)
+            state = self._shrink(state)
+
+    def _step(self, state: Violations) -> tuple[float, float]:
+        """Solve one subproblem. Gives the objective's fall, and the work in kernel entries."""
+        from svmsym.numeric.solvers.working_set_dense import Subproblem
+
+        problem, groups, active = self.problem, self.problem.groups, self.problem.active
+        whole = len(active) <= max(_WHOLE, _FRESH + self._kept)
+        chosen = active if whole else state.working_set(_FRESH, self._kept, self._age)
+        self._age += 1
+        self._age[chosen] = 0
+        present = np.union1d(groups.group[chosen], groups.linked)
+        before = self.gradient[chosen] - state.levels[groups.group[chosen]]
+        part = Subproblem(
+            problem.square(chosen),
+            before.copy(),
+            self.v[chosen],
+            problem.lower[chosen],
+            problem.upper[chosen],
+            np.append(groups.starts(chosen)[present], len(chosen)),
+            np.searchsorted(present, groups.linked),
+            groups.circuits,
+        )
+        tolerance = 2 * state.worst * _TIGHTEN ** (3 if whole else 1)
+        try:
+            part.solve(max(tolerance, state.floor), self._expired)
+        except UnboundedQP as unbounded:
+            ray = np.zeros(len(self.v))
+            ray[chosen] = unbounded.ray
+            raise UnboundedQP(ray) from None
+        step = part.v - self.v[chosen]
+        self.v[chosen] = part.v
+        moved = np.flatnonzero(step)
+        if whole:
+            self.gradient[active] += part.hessian @ step
+        else:
+            free = np.flatnonzero((problem.lower < self.v) & (self.v < problem.upper))
+            self.gradient[active] += problem.active_product(chosen[moved], step[moved], free)
+        fall = -float(step @ (before + part.gradient)) / 2
+        self.objective -= fall
+        self._travel += problem.length[chosen] @ np.abs(step)
+        self._watch_for_ray()
+        return fall, len(moved) * len(active) + 4 * len(chosen) ** 2
+
+    def _watch_for_ray(self) -> None:
+        """The way come so far is a ray, if no bound stands in it and it has no curvature."""
+        problem, way = self.problem, self.v - self._start
+        moved = np.flatnonzero(way)
+        if (
+            not len(moved)
+            or np.isfinite(np.where(way > 0, problem.upper, problem.lower)[moved]).any()
+        ):
+            return
+        curvature = way @ (self.gradient - self._first_gradient)
+        flat = curvature <= 2 * EPSILON * (problem.length @ np.abs(way)) ** 2
+        if flat and not np.isin(moved, problem.active, invert=True).any():
+            raise UnboundedQP(way)
+
+    def _shrink(self, state: Violations) -> Violations:
+        if len(state.subset) <= _WHOLE:
+            return state
+        contenders = state.contenders(_REACH * state.worst)
+        if len(contenders) > _SHRINK * len(state.subset):
+            return state
+        self._aside.append((np.setdiff1d(state.subset, contenders, True), self.v.copy()))
+        self.problem.focus(contenders)
+        return self._violations(contenders)
+
+    def _refocus(self, state: Violations) -> Violations:
+        """Choose the active variables anew, from the conditions on all of them."""
+        active = self.problem.active
+        if len(active) and np.isin(state.contenders(_REACH * state.worst), active).all():
+            if len(active) < len(self.v):
+                self._aside.append((np.setdiff1d(self.everything, active, True), self.v.copy()))
+            return self._violations(active)
+        self.problem.focus(self.everything)
+        return self._shrink(state)
+
+    def _debt(self) -> float:
+        """The kernel entries that catching up would take."""
+        return float(sum(len(them) * np.count_nonzero(self.v != v) for them, v in self._aside))
+
+    def _catch_up(self) -> Violations:
+        for variables, v in self._aside:
+            self.gradient[variables] += self.problem.product(variables, self.v - v)
+        self._aside = []
+        return self._violations(self.everything)
+
+    def _tidy(self) -> Violations:
+        self._catch_up()
+        before, self.v = self.v, tidied(self.problem, self.v)
+        self.gradient += self.problem.product(self.everything, self.v - before)
+        return self._violations(self.everything)
+
+    def _violations(self, subset: Array) -> Violations:
+        return Violations(self.problem, self.v, self.gradient, subset)
+
+    def _met(self, state: Violations, error: Array | float = 0.0) -> bool:
+        target = self.settings.target
+        close = state.worst <= target * state.scale
+        return close and state.gap(error) <= _HEADROOM * target * abs(self.objective)
+
+    def _report(self, state: Violations) -> float:
+        gap = state.gap()
+        if self.settings.progress:
+            self.settings.progress(gap / (gap + abs(self.objective)) if gap else 0.0)
+        return gap
+
+    def _expired(self) -> bool:
+        deadline = self.settings.deadline
+        self.timed_out = deadline is not None and time.monotonic() >= deadline
+        return self.timed_out
