@@ -1,0 +1,75 @@
+"""Choose a method from a QP's structure."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from svmsym.errors import DataError
+from svmsym.numeric.memory import require_memory
+from svmsym.numeric.qp import QP, Answer, Array, Block, Settings
+from svmsym.numeric.solvers.convex import solve_convex
+from svmsym.numeric.solvers.gram import negative_eigenvalue
+from svmsym.numeric.solvers.indefinite import solve_indefinite
+
+_DENSE_KERNEL = 1000  # variables, up to which cvxopt is done before numba has been imported
+
+
+def solve_qp(qp: QP, settings: Settings) -> Answer:
+    """The best point found. Raises UnboundedQP or InfeasibleQP where there is no optimum."""
+    has_kernel = any(block.kernel for block in qp.blocks)
+    large = has_kernel and qp.size > _DENSE_KERNEL
+    if settings.method == "working-set" or (settings.method == "auto" and large):
+        answer = _by_working_sets(qp, settings)
+        if answer is not None:
+            return answer
+        if settings.method == "working-set":
+            raise DataError(
+                "method='working-set' does not apply to this problem's dual: use 'auto' or 'cvxopt'"
+            )
+    with np.errstate(all="ignore"), _blas_threads(qp):
+        grams = [_kernel_matrix(block) for block in qp.blocks]
+        negative = [
+            negative_eigenvalue(gram)
+            if gram is not None and block.kernel and not block.kernel.positive_semidefinite
+            else None
+            for block, gram in zip(qp.blocks, grams, strict=True)
+        ]
+        if not any(negative):
+            return solve_convex(qp, grams, settings)
+        answer = _by_working_sets(qp, settings) if settings.method == "auto" else None
+        answer = answer or solve_indefinite(qp, grams, settings)
+        answer.negative_eigenvalue = min(value for value in negative if value)
+        return answer
+
+
+def _by_working_sets(qp: QP, settings: Settings) -> Answer | None:
+    from svmsym.numeric.solvers import working_set
+
+    return working_set.solve_by_working_sets(qp, settings) if working_set.applies(qp) else None
+
+
+def _kernel_matrix(block: Block) -> Array | None:
+    if block.kernel is None:
+        return None
+    count = block.points.shape[0]
+    require_memory(64 * count**2, f"the kernel matrix of {count:,} points, with its factors,")
+    return block.kernel.between(block.points, block.points)
+
+
+def _blas_threads(qp: QP) -> AbstractContextManager[Any]:
+    """NumPy and SciPy each bring a pool, and the two fight unless the calls are tiny or long."""
+    width = sum(block.points.shape[not block.kernel] for block in qp.blocks) + len(qp.targets)
+    if qp.size * width < 2000 or min(qp.size, width) > 1500:
+        return nullcontext()
+    return _controller().limit(limits=1, user_api="blas")
+
+
+@cache
+def _controller() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,0 +1,214 @@
+"""QPs of each shape, built by hand, and a judge that shares nothing with the solvers."""
+
+from fractions import Fraction
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.numeric.qp import QP, Block, Settings
+from svmsym.numeric.solvers import solve_qp
+
+ONE = np.ones((1, 1))
+
+
+def solve(qp, target=1e-9, **options):
+    return solve_qp(qp, Settings(target, **options))
+
+
+def block(points, mix, shift=0.0, weight=(1.0,), kernel=None):
+    mix = sparse.csr_array(mix, dtype=float)
+    if not sparse.issparse(points):
+        points = np.ascontiguousarray(np.reshape(points, (len(points), -1)), dtype=float)
+    return Block(points, kernel, mix, shift + np.zeros(mix.shape[0]), np.array(weight, float))
+
+
+def build(blocks, linear, rows=None, targets=0.0, lower=0.0, upper=np.inf, diagonal=0.0):
+    zeros = np.zeros(len(linear))
+    rows = sparse.csr_array((0, len(linear)) if rows is None else rows, dtype=float)
+    return QP(
+        tuple(blocks),
+        zeros + diagonal,
+        zeros + linear,
+        0.0,
+        rows,
+        targets + np.zeros(rows.shape[0]),
+        zeros + lower,
+        zeros + upper,
+    )
+
+
+def signs(y):
+    return sparse.diags_array(np.asarray(y, float))
+
+
+def soft_margin(x, y, C=1.0, kernel=None, **changes):
+    blocks = [block(x, signs(y), kernel=kernel)]
+    return build(blocks, -np.ones(len(y)), np.array([y]), upper=C, **changes)
+
+
+def squared_hinge(x, y, C=1.0, kernel=None):
+    return soft_margin(x, y, np.inf, kernel, diagonal=1 / (2 * C))
+
+
+def least_squares(x, y, C=1.0, kernel=None):
+    return soft_margin(x, y, np.inf, kernel, diagonal=1 / C, lower=-np.inf)
+
+
+def penalized_bias(x, y, C=1.0, kernel=None):
+    blocks = [block(x, signs(y), kernel=kernel), block(ONE, np.array([y]))]
+    return build(blocks, -np.ones(len(y)), upper=C)
+
+
+def hinge_prior(x, y, C=1.0, kernel=None):
+    n, prior = len(y), np.ones(x.shape[1]) / 3
+    mix = sparse.vstack([signs(y), sparse.csr_array((1, n))])
+    shift = np.append(np.zeros(n), 1 / C)
+    blocks = [
+        block(np.vstack([x, prior]), mix, shift, [C], kernel),
+        block(ONE, np.array([y]), 0.5 / C, [C]),
+    ]
+    return build(blocks, -np.ones(n), upper=1 / n)
+
+
+def nu_svc(x, y, nu=0.3, kernel=None):
+    n = len(y)
+    mix = sparse.hstack([signs(y), sparse.csr_array((n, 1))])
+    rows = np.array([np.append(y, 0), np.append(np.ones(n), -1)])
+    upper = np.append(np.full(n, 1 / n), np.inf)
+    return build([block(x, mix, kernel=kernel)], np.zeros(n + 1), rows, [0, nu], upper=upper)
+
+
+def _values(x, y):
+    first = x[:, 0] - x[:, 0].mean()
+    return y + first / (np.abs(first).max() or 1)
+
+
+def epsilon_svr(x, y, C=1.0, kernel=None):
+    n, values = len(y), _values(x, y)
+    mix = sparse.hstack([sparse.eye_array(n), -sparse.eye_array(n)])
+    rows = np.repeat([[1.0, -1.0]], n, axis=1)
+    return build([block(x, mix, kernel=kernel)], 0.1 - np.r_[values, -values], rows, upper=C)
+
+
+def nu_svr(x, y, C=1.0, kernel=None):
+    n, values = len(y), _values(x, y)
+    mix = sparse.hstack([sparse.eye_array(n), -sparse.eye_array(n), sparse.csr_array((n, 1))])
+    rows = np.array([np.r_[np.ones(n), -np.ones(n), 0], np.ones(2 * n + 1)])
+    upper = np.append(np.full(2 * n, C), np.inf)
+    blocks = [block(x, mix, kernel=kernel)]
+    return build(blocks, np.r_[-values, values, 0], rows, [0, C * n / 2], upper=upper)
+
+
+def one_class(x, y, nu=0.3, kernel=None):
+    n = len(y)
+    blocks = [block(x, sparse.eye_array(n), kernel=kernel)]
+    return build(blocks, np.zeros(n), np.ones((1, n)), 1.0, upper=1 / (nu * n))
+
+
+def svdd(x, y, C=1.0, kernel=None):
+    n = len(y)
+    lengths = kernel.diagonal(x) if kernel else (x * x).sum(axis=1)
+    blocks = [block(x, sparse.eye_array(n), weight=[2], kernel=kernel)]
+    return build(blocks, -lengths, np.ones((1, n)), 1.0, upper=max(C, 2 / n))
+
+
+def l1_svm(x, y, C=1.0):
+    (n, d), signed = x.shape, x.T * y
+    rows = np.block([[np.vstack([signed, -signed]), np.eye(2 * d)], [y, np.zeros(2 * d)]])
+    upper = np.r_[np.full(n, C), np.full(2 * d, np.inf)]
+    targets = np.append(np.ones(2 * d), 0)
+    return build([], np.r_[-np.ones(n), np.zeros(2 * d)], rows, targets, upper=upper)
+
+
+def svm_plus(x, y, C=1.0, kernel=None):
+    n, eye = len(y), sparse.eye_array(len(y))
+    blocks = [
+        block(x, sparse.hstack([signs(y), sparse.csr_array((n, n))]), kernel=kernel),
+        block(np.sin(np.arange(2 * n)).reshape(n, 2), sparse.hstack([eye, eye]), -C, [0.5]),
+    ]
+    rows = np.array([np.r_[y, np.zeros(n)], np.ones(2 * n)])
+    return build(blocks, np.r_[-np.ones(n), np.zeros(n)], rows, [0, n * C])
+
+
+def crammer_singer(x, y, C=1.0, kernel=None):
+    n = len(y)
+    labels = np.where(y > 0, 2, np.arange(n) % 2) if y.min() < 0 else y
+    own = (np.unique(labels)[:, None] == labels).astype(float)
+    classes = len(own)
+    mix, rows = -sparse.eye_array(own.size), sparse.hstack([sparse.eye_array(n)] * classes)
+    blocks = [block(x, mix, C * own.ravel(), np.ones(classes), kernel)]
+    return build(blocks, own.ravel() - 1, rows, C)
+
+
+def multi_task(x, y, C=1.0, kernel=None):
+    tasks = sparse.vstack([signs(y * (np.arange(len(y)) % 3 == task)) for task in range(3)])
+    blocks = [block(x, signs(y), kernel=kernel), block(x, tasks, 0.0, [0.5] * 3, kernel)]
+    return build(blocks, -np.ones(len(y)), upper=C)
+
+
+KERNEL_SHAPES = [
+    soft_margin,
+    squared_hinge,
+    least_squares,
+    penalized_bias,
+    hinge_prior,
+    nu_svc,
+    epsilon_svr,
+    nu_svr,
+    one_class,
+    svdd,
+    svm_plus,
+    crammer_singer,
+    multi_task,
+]
+SHAPES = [*KERNEL_SHAPES, l1_svm]
+
+
+def blobs(n, d, seed=0, distance=1.2):
+    generator = np.random.default_rng(seed)
+    y = generator.choice([-1.0, 1.0], n)
+    y[:2] = -1, 1
+    return generator.normal(size=(n, d)) + y[:, None] * distance / np.sqrt(d), y
+
+
+def judge(qp, answer, exact=False):
+    """The primal objective and the relative gap, from the answer's float64 values alone.
+
+    Sums are in extended precision, or with `exact` in rationals. A broken primal constraint is
+    charged as if its multiplier could reach Σ|u|.
+    """
+
+    def number(values):
+        if exact:
+            values = values.toarray() if sparse.issparse(values) else values
+            return np.vectorize(Fraction, otypes=[object])(values)
+        return values.astype(np.longdouble)
+
+    assert ((qp.lower <= answer.u) & (answer.u <= qp.upper)).all()
+    u, y, rows = number(answer.u), number(answer.y), number(qp.equalities)
+    unmet = rows @ u - number(qp.targets)
+    terms = abs(qp.equalities) @ np.abs(answer.u) + np.abs(qp.targets)
+    assert (np.abs(unmet.astype(float)) <= 2e-14 * terms).all()
+    own, linear = number(qp.diagonal) * u, number(qp.linear)
+    gradient = own + linear + rows.T @ y
+    value, gap = own @ u / 2 + linear @ u, 0
+    for part, theta in zip(qp.blocks, answer.explicit, strict=True):
+        mix, weight = number(part.mix), number(part.weight)[:, None]
+        c = (mix @ u + number(part.shift)).reshape(len(weight), -1)
+        if part.kernel:
+            outputs = weight * c @ number(part.kernel.between(part.points, part.points))
+            value += (outputs * c).sum() / 2
+        else:
+            points, theta = number(part.points), number(theta)
+            summed = weight * (points.T @ c.T).T
+            value += (summed**2 / weight).sum() / 2
+            gap += ((theta - summed) ** 2 / weight).sum() / 2
+            outputs = (points @ theta.T).T
+        gradient = gradient + mix.T @ outputs.ravel()
+    gradient = gradient.astype(float)
+    room = np.where(gradient > 0, answer.u - qp.lower, qp.upper - answer.u)
+    endless = np.isinf(room)
+    gap = float(gap) + room[~endless] @ np.abs(gradient[~endless])
+    gap += np.abs(gradient[endless]).max(initial=0.0) * np.abs(answer.u).sum()
+    objective = -float(value) - qp.constant
+    return objective, gap / max(abs(objective), 1e-300)
