@@ -1,0 +1,254 @@
+"""Proving a problem convex, and rewriting it without max, abs or squares of compound terms.
+
+A convex term f that the problem only wants smaller can be replaced by a variable u with u ≥ f:
+at an optimum u = f, or lowering u to f costs nothing. A square (a + b)² becomes e² with e = a + b.
+What is left is a minimisation whose quadratic terms each hold one variable.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from svmsym.errors import ProblemError
+from svmsym.problem import limits
+from svmsym.problem import tree as t
+from svmsym.problem.model import Constraint, Declaration, Kind, Problem, Relation, refusal, space_of
+from svmsym.problem.naming import fresh_name
+from svmsym.problem.ranges import range_of
+from svmsym.problem.tree import Letter, Node
+from svmsym.problem.unparse import unparse
+
+_SLACKS = ("xi", "zeta", "u", "v")
+_RESIDUALS = ("e", "u", "v", "w")
+_MULTIPLIERS = ("beta", "eta", "kappa", "omega", "tau", "psi", "chi")
+_SIGN_MULTIPLIERS = ("mu", "eta", "kappa", "omega", "tau", "psi", "chi")
+
+
+@dataclass(frozen=True)
+class Definition:
+    """name[letters] = value."""
+
+    name: str
+    letters: tuple[Letter, ...]
+    value: Node
+
+
+@dataclass(frozen=True)
+class Lifted:
+    """`definitions` gives each new variable's value at an optimum, in the user's own variables."""
+
+    problem: Problem
+    definitions: tuple[Definition, ...]
+
+
+def lift(problem: Problem) -> Lifted:
+    return _Lifter(problem).run()
+
+
+class _Lifter:
+    """Each method's `want` is 1 where the term must be convex, −1 concave, and 0 affine."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.declarations = dict(problem.declarations)
+        self.problem = replace(problem, declarations=self.declarations)
+        self.added: list[Constraint] = []
+        self.definitions: list[Definition] = []
+
+    def run(self) -> Lifted:
+        problem = self.problem
+        objective = self._term(problem.objective, 1 if problem.sense == "minimize" else -1)
+        lifted = {}
+        for old in sorted(problem.constraints, key=lambda c: c.name):
+            if problem.is_constant(old.residual):
+                raise refusal(f"the constraint {old.name} holds no variable", old.place)
+            want = {"<=": 1, ">=": -1, "==": 0}[old.relation]
+            lifted[old.name] = replace(
+                old, left=self._term(old.left, want), right=self._term(old.right, -want)
+            )
+        for variable in sorted(problem.variables, key=lambda v: v.name):
+            if variable.kind == "nonnegative":
+                self.declarations[variable.name] = replace(variable, kind="real")
+                self._constrain(
+                    self._fresh(_SIGN_MULTIPLIERS), self.declarations[variable.name], ">=", t.ZERO
+                )
+        result = replace(
+            problem,
+            sense="minimize",
+            objective=objective if problem.sense == "minimize" else t.negate(objective),
+            constraints=(*(lifted[c.name] for c in problem.constraints), *self.added),
+        )
+        return Lifted(result, tuple(self.definitions))
+
+    def _term(self, node: Node, want: int) -> Node:
+        if isinstance(node, t.Ref) or self.problem.is_constant(node):
+            return node
+        match node:
+            case t.Neg(operand):
+                return replace(node, operand=self._term(operand, -want))
+            case t.Mul():
+                return self._product(node, want)
+            case t.Div(above, below):
+                if not self.problem.is_constant(below):
+                    raise refusal("dividing by a variable is not convex and quadratic", below.place)
+                return replace(node, numerator=self._scaled(above, below, want))
+            case t.Dot(left, right) if left == right:
+                return self._square(t.SquaredNorm(left, place=node.place), left, want)
+            case t.Dot(left, right):
+                if not (self.problem.is_constant(left) or self.problem.is_constant(right)):
+                    raise self._product_refusal(node, "norm(a + b)^2")
+                return t.map_operands(node, lambda side: self._term(side, 0))
+            case t.Power(_, 0):
+                return t.ONE
+            case t.Power(base, 2) | t.SquaredNorm(base):
+                return self._square(node, base, want)
+            case t.Power():
+                reason = (
+                    f"{unparse(node)} is not convex and quadratic: only a square of variables is"
+                )
+                raise refusal(reason, node.place)
+            case t.Max() | t.Abs():
+                self._require_convex(node, want)
+                return self._epigraph(node)
+        return t.map_operands(node, lambda operand: self._term(operand, want))
+
+    def _product(self, node: t.Mul, want: int) -> Node:
+        fixed = [factor for factor in node.factors if self.problem.is_constant(factor)]
+        moving = [factor for factor in node.factors if not self.problem.is_constant(factor)]
+        if len(moving) == 2 and moving[0] == moving[1]:
+            square = t.Power(moving[0], 2, place=node.place)
+            return t.multiply([*fixed, self._scaled(square, t.multiply(fixed), want)])
+        if len(moving) > 1:
+            raise self._product_refusal(node, "(a + b)^2")
+        lifted = self._scaled(moving[0], t.multiply(fixed), want)
+        return replace(node, factors=tuple(lifted if f is moving[0] else f for f in node.factors))
+
+    def _product_refusal(self, node: Node, square: str) -> ProblemError:
+        reason = f"{unparse(node)} multiplies variables together, which is not convex in general"
+        return refusal(
+            reason, node.place, f"if it is part of a square, write the square, as in {square}"
+        )
+
+    def _scaled(self, node: Node, coefficient: Node, want: int) -> Node:
+        sign = range_of(coefficient, self.declarations).sign
+        if want and not sign and not self._is_affine(node):
+            reason = f"{unparse(node)} is not convex unless its coefficient {unparse(coefficient)} has a known sign"
+            rewrite = "a coefficient made of data and parameters declared positive or nonnegative"
+            raise refusal(reason, coefficient.place or node.place, rewrite)
+        return self._term(node, want * sign)
+
+    def _require_convex(self, node: Node, want: int) -> None:
+        if want == 0:
+            reason = f"{unparse(node)} is not affine, which makes the problem not convex here"
+            raise refusal(
+                reason,
+                node.place,
+                "in place of ==, an inequality with this term on the smaller side",
+            )
+        if want < 0:
+            reason = f"{unparse(node)} is pushed upwards here, which makes the problem not convex"
+            raise refusal(reason, node.place, "add it to what is minimised, or bound it from above")
+
+    def _is_affine(self, node: Node) -> bool:
+        if self.problem.is_constant(node):
+            return True
+        moving = [part for part in t.operands(node) if not self.problem.is_constant(part)]
+        if isinstance(node, t.Max | t.Abs | t.Power | t.SquaredNorm):
+            return False
+        if isinstance(node, t.Mul | t.Dot) and len(moving) > 1:
+            return False
+        return all(self._is_affine(part) for part in moving)
+
+    def _square(self, node: Node, base: Node, want: int) -> Node:
+        self._require_convex(node, want)
+        if isinstance(base, t.Abs):
+            base = base.operand
+        # A square grows with a nonnegative base and falls with a nonpositive one.
+        sign = 0 if isinstance(node, t.SquaredNorm) else range_of(base, self.declarations).sign
+        if not sign and not self._is_affine(base):
+            reason = f"the square of {unparse(base)} is not convex unless that has a known sign"
+            raise refusal(
+                reason,
+                node.place,
+                f"max(0, {unparse(base)})^2" if isinstance(node, t.Power) else None,
+            )
+        inner = self._term(base, sign)
+        if not self._is_affine(inner):
+            raise refusal(f"{unparse(node)} is of degree four, so the dual is not a QP", node.place)
+        if not self._holds_one_variable(inner):
+            space = space_of(inner, self.declarations) if isinstance(node, t.SquaredNorm) else ""
+            residual = self._variable(_RESIDUALS, base, space)
+            self._constrain(self._multiplier(inner), residual, "==", inner)
+            inner = residual.ref
+        return t.map_operands(node, lambda _: inner)
+
+    def _holds_one_variable(self, node: Node) -> bool:
+        """Whether the node is a·v + b, with one entry of one variable v."""
+        moving = [part for part in t.operands(node) if not self.problem.is_constant(part)]
+        if isinstance(node, t.Sum | t.Dot) or len(moving) > 1:
+            return False
+        if isinstance(node, t.Mul) and space_of(node, self.declarations) != space_of(
+            moving[0], self.declarations
+        ):
+            return False
+        return all(self._holds_one_variable(part) for part in moving)
+
+    def _epigraph(self, node: Node) -> Node:
+        branches = list(dict.fromkeys(self._branches(node)))
+        if len(branches) > limits.BRANCHES:
+            raise refusal(f"a max has more pieces than the limit of {limits.BRANCHES}", node.place)
+        moving = [self._term(b, 1) for b in branches if not self.problem.is_constant(b)]
+        bound = self._variable(_RESIDUALS[1:] if isinstance(node, t.Abs) else _SLACKS, node, "")
+        name = self._multiplier(node)
+        for number, branch in enumerate(moving):
+            suffix = ("", "_star")[number] if len(moving) <= 2 else f"_{number + 1}"
+            self._constrain(name + suffix, bound, ">=", branch)
+        for branch in filter(self.problem.is_constant, branches):
+            self._constrain(self._fresh(_SIGN_MULTIPLIERS), bound, ">=", branch)
+        return bound.ref
+
+    def _branches(self, node: Node) -> list[Node]:
+        """Terms whose maximum is the node: max(0, |r| − ε) has the three 0, r − ε and −r − ε."""
+        if self.problem.is_constant(node):
+            return [node]
+        if isinstance(node, t.Max):
+            return [branch for option in node.options for branch in self._branches(option)]
+        if isinstance(node, t.Abs):
+            sign = range_of(node.operand, self.declarations).sign
+            if self._is_affine(node.operand):
+                return [node.operand, t.negate(node.operand)]
+            if not sign:
+                reason = f"{unparse(node)} is not convex unless its argument is affine or has a known sign"
+                raise refusal(reason, node.place)
+            return self._branches(node.operand if sign > 0 else t.negate(node.operand))
+        if isinstance(node, t.Add):
+            curved = [term for term in node.terms if not self._is_affine(term)]
+            if len(curved) == 1:
+                return [
+                    t.add(branch if term is curved[0] else term for term in node.terms)
+                    for branch in self._branches(curved[0])
+                ]
+        return [node]
+
+    def _fresh(self, preferred: tuple[str, ...]) -> str:
+        return fresh_name(preferred, {*self.declarations, *(i.name for i in self.problem.letters)})
+
+    def _multiplier(self, node: Node) -> str:
+        """By custom, α belongs to the constraint that holds the samples."""
+        samples = any(self.declarations[name].role == "data" for name in t.names_in(node))
+        return self._fresh(("alpha", *_MULTIPLIERS) if samples else _MULTIPLIERS)
+
+    def _variable(self, preferred: tuple[str, ...], value: Node, space: str) -> Declaration:
+        name, letters = self._fresh(preferred), tuple(sorted(t.free_letters(value)))
+        kind: Kind = "vector" if space else "real"
+        self.declarations[name] = Declaration(
+            name, "variable", letters, kind, space, place=value.place
+        )
+        self.definitions.append(Definition(name, letters, value))
+        return self.declarations[name]
+
+    def _constrain(self, name: str, variable: Declaration, relation: Relation, value: Node) -> None:
+        kind: Kind = variable.kind if relation == "==" else "nonnegative"
+        self.declarations[name] = replace(variable, name=name, role="multiplier", kind=kind)
+        self.added.append(
+            Constraint(name, variable.letters, variable.ref, relation, value, variable.place)
+        )

@@ -1,0 +1,14 @@
+"""Limits on a problem, far above real use, so that absurd input is refused at once."""
+
+CHARACTERS = 50_000
+STATEMENTS = 200
+NODES = 3_000  # numbers, names and operations in the whole problem
+NESTING = 40
+EXPONENT = 16  # also for the product of nested exponents
+DIGITS = 40
+DECIMAL_EXPONENT = 100
+NAME_LENGTH = 40
+LIVE_INDICES = 4  # a constraint's own indices plus the sums around any one term
+FIXED_SIZE = 1_000_000  # the N of 1..N
+BRANCHES = 64  # the linear pieces of one max
+TERMS = 2_000  # in any one expression, once multiplied out

@@ -1,0 +1,146 @@
+"""From text to one syntax tree a statement. Nothing here knows what a name means."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from importlib import resources
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput
+
+from svmsym.errors import ProblemError
+from svmsym.problem import limits
+from svmsym.problem.model import refusal
+from svmsym.problem.tree import Place
+
+KEYWORDS = ("problem", "index", "data", "param", "variable", "minimize", "maximize", "decision")
+_KEYWORD = re.compile(rf"\s*({'|'.join(KEYWORDS)}|subject)\b")
+_LABEL = re.compile(r"\s*\w+\s*(\[[\w\s,]*\])?\s*:")
+_HEADING = re.compile(r"\s*subject\s+to\b\s*:?")
+_TITLE = re.compile(r"\s*problem(\s+|$)")
+_UNFINISHED = re.compile(r"([-+*/^,=:]|^\s*(minimize|maximize|decision))\s*$")
+_CONTINUES = re.compile(r"\s*[-+*/^<>=]")
+_RESPELLINGS = {"≥": ">=", "≤": "<=", "−": "-", "·": "*", "×": "*", "²": "^2", "<": "<=", ">": ">="}
+
+
+@cache
+def _parser() -> Lark:
+    grammar = resources.files(__package__).joinpath("grammar.lark").read_text("utf-8")
+    return Lark(grammar, parser="lalr", propagate_positions=True)
+
+
+def place_of(part: Tree | Token) -> Place:
+    position = part if isinstance(part, Token) else part.meta
+    return Place(position.line or 1, position.column or 1)
+
+
+def read_statements(text: str) -> tuple[str | None, list[Tree]]:
+    """The title, if there is one, and the other statements in order."""
+    if len(text) > limits.CHARACTERS:
+        raise refusal(
+            f"the problem is longer than the limit of {limits.CHARACTERS} characters", None
+        )
+    title, statements, nodes = None, [], 0
+    for number, statement in _logical_lines(text):
+        if heading := _TITLE.match(statement):
+            if title is not None:
+                raise refusal("the problem has a second title", Place(number, 1))
+            title = " ".join(statement[heading.end() :].split())
+            continue
+        if len(statements) == limits.STATEMENTS:
+            raise refusal(
+                f"more statements than the limit of {limits.STATEMENTS}", Place(number, 1)
+            )
+        statements.append(_parse(number, statement))
+        nodes += _count_nodes(statements[-1])
+        if nodes > limits.NODES:
+            reason = f"the problem has more than the limit of {limits.NODES} terms and operations"
+            raise refusal(reason, Place(number, 1))
+    return title, statements
+
+
+def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each statement with its first line's number, continued lines joined and comments cut."""
+    start, pending, depth, open_ended, last = 0, "", 0, False, 0
+    for number, whole in enumerate(text.split("\n"), 1):
+        line = whole.partition("#")[0].rstrip()
+        begins = bool(_KEYWORD.match(line) or _LABEL.match(line))
+        if heading := _HEADING.match(line):
+            line = " " * heading.end() + line[heading.end() :]
+        if not line.strip() and not begins:
+            continue
+        if pending and not begins and (open_ended or _CONTINUES.match(line)):
+            pending += "\n" * (number - last) + line
+        else:
+            if pending:
+                yield start, pending
+            start, pending, depth = number, line if line.strip() else "", 0
+        if _TITLE.match(line):
+            yield start, pending
+            pending = ""
+        depth += line.count("(") + line.count("[") - line.count(")") - line.count("]")
+        open_ended, last = depth > 0 or bool(_UNFINISHED.search(line[-40:])), number
+    if pending:
+        yield start, pending
+
+
+def _parse(number: int, statement: str) -> Tree:
+    padded = "\n" * (number - 1) + statement  # so that lark counts the file's own lines
+    try:
+        return _parser().parse(padded)
+    except UnexpectedInput as error:
+        raise _syntax_error(error, padded) from None
+
+
+def _syntax_error(error: UnexpectedInput, padded: str) -> ProblemError:
+    place, statement = Place(error.line, error.column), " ".join(padded.split())
+    if isinstance(error, UnexpectedCharacters):
+        respelt = _RESPELLINGS.get(error.char)
+        if respelt is None and error.char.isalpha():
+            return refusal(f"unexpected {error.char!r}", place, "spell the letter out, as in theta")
+        return refusal(f"unexpected {error.char!r}", place, respelt and f"write {respelt}")
+    token: Token = error.token  # type: ignore[attr-defined]
+    if not _KEYWORD.match(statement) and not _LABEL.match(statement):
+        if re.search(r"[<>=]=", statement) and ":" not in statement:
+            letters = ", ".join(
+                dict.fromkeys(re.findall(r"[\[,]\s*([A-Za-z]\w*)(?=\s*\])", statement))
+            )
+            label = f"eta[{letters}]" if letters else "eta"
+            reason = "a constraint needs a label, which names its multiplier"
+            return refusal(reason, place, f"{label}: {statement}")
+        first = Place(error.line, 1) if "\n" not in padded.lstrip("\n") else place
+        return refusal(f"a line starts with {', '.join(KEYWORDS)}, or a constraint's label", first)
+    if token.type == "$END":
+        place = Place(token.end_line or 1, token.end_column or 1)
+        if statement.count("(") > statement.count(")") or statement.count("[") > statement.count(
+            "]"
+        ):
+            return refusal("a bracket is never closed", place)
+        if _LABEL.match(statement) and not re.search(r"[<>=]=", statement):
+            return refusal("a constraint needs one of >=, <= and ==", place)
+        return refusal("the statement ends too soon", place)
+    if token.type == "RELATION":
+        return refusal(
+            f"unexpected {token.value}", place, "one relation a constraint, each on its own line"
+        )
+    if token.value == "=" and _LABEL.match(statement):
+        return refusal("unexpected '='", place, "write ==")
+    joined = "TIMES" in getattr(error, "expected", ()) and token.type in ("NAME", "NUMBER", "LPAR")
+    return refusal(
+        f"unexpected {token.value[:40]!r}", place, "write * between factors" if joined else None
+    )
+
+
+def _count_nodes(statement: Tree) -> int:
+    """The tree's size, found without recursion so that its depth can be refused safely."""
+    count, stack = 0, [(statement, 0)]
+    while stack:
+        tree, depth = stack.pop()
+        count += 1
+        depth += 1 + sum(isinstance(c, Token) and c.type == "OVER" for c in tree.children)
+        if depth > limits.NESTING:
+            reason = f"the expression is nested deeper than the limit of {limits.NESTING}"
+            raise refusal(reason, place_of(tree))
+        stack += [(child, depth) for child in tree.children if isinstance(child, Tree)]
+    return count

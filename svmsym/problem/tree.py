@@ -1,0 +1,222 @@
+"""Expression trees, shaped as a person writes them.
+
+The user's problem and every line of a derivation are such trees. The printers print them and the
+checkers evaluate them, so what is checked is what is shown.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+NEW = "@"  # in a decision function, "@x" is the data x of the sample being judged
+
+
+class Place(NamedTuple):
+    line: int
+    column: int
+
+
+class Letter(NamedTuple):
+    """An index that runs over 1..size. `size` names a declared size: "n", or "3" for a fixed one."""
+
+    name: str
+    size: str
+
+
+@dataclass(frozen=True)
+class Node:
+    place: Place | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Number(Node):
+    value: Fraction
+
+
+@dataclass(frozen=True)
+class Ref(Node):
+    """A size, parameter, datum, variable or multiplier, with its indices."""
+
+    name: str
+    indices: tuple[Index, ...] = ()
+
+
+Index: TypeAlias = Letter | Ref  # a Ref here is data that is an index, as in w[t[i]]
+
+
+@dataclass(frozen=True)
+class Add(Node):
+    terms: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Neg(Node):
+    operand: Node
+
+
+@dataclass(frozen=True)
+class Mul(Node):
+    factors: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Div(Node):
+    numerator: Node
+    denominator: Node
+
+
+@dataclass(frozen=True)
+class Power(Node):
+    base: Node
+    exponent: int
+
+
+@dataclass(frozen=True)
+class Sum(Node):
+    letter: Letter
+    body: Node
+
+
+@dataclass(frozen=True)
+class Dot(Node):
+    left: Node
+    right: Node
+
+
+@dataclass(frozen=True)
+class SquaredNorm(Node):
+    operand: Node
+
+
+@dataclass(frozen=True)
+class Abs(Node):
+    operand: Node
+
+
+@dataclass(frozen=True)
+class Max(Node):
+    options: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Delta(Node):
+    left: Index
+    right: Index
+
+
+ZERO, ONE = Number(Fraction(0)), Number(Fraction(1))
+
+_OPERANDS: dict[type, tuple[str, ...]] = {
+    Add: ("terms",),
+    Mul: ("factors",),
+    Max: ("options",),
+    Neg: ("operand",),
+    Abs: ("operand",),
+    SquaredNorm: ("operand",),
+    Div: ("numerator", "denominator"),
+    Power: ("base",),
+    Sum: ("body",),
+    Dot: ("left", "right"),
+}
+
+
+def operands(node: Node) -> tuple[Node, ...]:
+    """The sub-expressions of a node. Indices are not among them."""
+    found = tuple(getattr(node, name) for name in _OPERANDS.get(type(node), ()))
+    return found[0] if isinstance(node, Add | Mul | Max) else found
+
+
+def map_operands(node: Node, change: Callable[[Node], Node]) -> Node:
+    names = _OPERANDS.get(type(node), ())
+    changed = tuple(change(operand) for operand in operands(node))
+    values = (changed,) if isinstance(node, Add | Mul | Max) else changed
+    return replace(node, **dict(zip(names, values, strict=True)))  # type: ignore[arg-type]
+
+
+def indices_of(node: Node) -> tuple[Index, ...]:
+    if isinstance(node, Ref):
+        return node.indices
+    return (node.left, node.right) if isinstance(node, Delta) else ()
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and everything under it, index data included, in reading order."""
+    yield node
+    for part in (*operands(node), *indices_of(node)):
+        if isinstance(part, Node):
+            yield from walk(part)
+
+
+def names_in(node: Node) -> set[str]:
+    return {part.name for part in walk(node) if isinstance(part, Ref)}
+
+
+def free_letters(node: Index | Node) -> tuple[Letter, ...]:
+    """The letters that no sum inside the node binds, in reading order."""
+    if isinstance(node, Letter):
+        return (node,)
+    parts = (*operands(node), *indices_of(node))
+    found = dict.fromkeys(letter for part in parts for letter in free_letters(part))
+    if isinstance(node, Sum):
+        found.pop(node.letter, None)
+    return tuple(found)
+
+
+def reindex_index(index: Index, mapping: Mapping[Letter, Index]) -> Index:
+    if isinstance(index, Letter):
+        return mapping.get(index, index)
+    return replace(index, indices=tuple(reindex_index(inner, mapping) for inner in index.indices))
+
+
+def reindex(node: Node, mapping: Mapping[Letter, Index]) -> Node:
+    """Replace free letters. A sum that would capture a replacement gets a primed letter."""
+    if isinstance(node, Ref):
+        return replace(node, indices=tuple(reindex_index(i, mapping) for i in node.indices))
+    if isinstance(node, Delta):
+        return Delta(reindex_index(node.left, mapping), reindex_index(node.right, mapping))
+    if isinstance(node, Sum):
+        free = free_letters(node)
+        taken = {used.name for old in free for used in free_letters(mapping.get(old, old))}
+        letter = node.letter
+        while letter.name in taken:
+            letter = Letter(letter.name + "'", letter.size)
+        return Sum(letter, reindex(node.body, {**mapping, node.letter: letter}), place=node.place)
+    return map_operands(node, lambda operand: reindex(operand, mapping))
+
+
+def add(terms: Iterable[Node]) -> Node:
+    """A flat sum without its zeros."""
+    flat = [t for term in terms for t in (term.terms if isinstance(term, Add) else (term,))]
+    flat = [term for term in flat if term != ZERO]
+    return Add(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ZERO
+
+
+def multiply(factors: Iterable[Node]) -> Node:
+    """A flat product without its ones."""
+    flat = [
+        f for factor in factors for f in (factor.factors if isinstance(factor, Mul) else (factor,))
+    ]
+    flat = [factor for factor in flat if factor != ONE]
+    return Mul(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ONE
+
+
+def negate(node: Node) -> Node:
+    """Minus the node, term by term."""
+    if isinstance(node, Add):
+        return add(negate(term) for term in node.terms)
+    if isinstance(node, Neg):
+        return node.operand
+    return node if node == ZERO else Neg(node)
+
+
+def subtract(left: Node, right: Node) -> Node:
+    return add([left, negate(right)])
+
+
+def sum_over(letters: Iterable[Letter], body: Node) -> Node:
+    for letter in reversed(tuple(letters)):
+        body = Sum(letter, body)
+    return body

@@ -1,0 +1,65 @@
+"""Expression trees written back in the problem notation."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from svmsym.problem import tree as t
+from svmsym.problem.model import Constraint
+
+
+def unparse(node: t.Node | t.Letter) -> str:
+    match node:
+        case t.Letter(name, _):
+            return name
+        case t.Number(value):
+            return decimal(value) or str(value)
+        case t.Ref(name, indices):
+            name = name.removeprefix(t.NEW)
+            return f"{name}[{', '.join(map(unparse, indices))}]" if indices else name
+        case t.Add((first, *rest)):
+            signed = (
+                f" - {_bracketed(term.operand, t.Add, t.Neg)}"
+                if isinstance(term, t.Neg)
+                else f" + {unparse(term)}"
+                for term in rest
+            )
+            return unparse(first) + "".join(signed)
+        case t.Neg(operand):
+            return "-" + _bracketed(operand, t.Add, t.Neg)
+        case t.Mul(factors):
+            return " * ".join(_bracketed(factor, t.Add, t.Neg) for factor in factors)
+        case t.Div(above, below):
+            return f"{_bracketed(above, t.Add)} / {_bracketed(below, t.Add, t.Neg, t.Mul, t.Div)}"
+        case t.Power(base, exponent):
+            return (
+                f"{_bracketed(base, t.Add, t.Neg, t.Mul, t.Div, t.Power, t.SquaredNorm)}^{exponent}"
+            )
+        case t.SquaredNorm(operand):
+            return f"norm({unparse(operand)})^2"
+        case t.Sum(letter, body):
+            return f"sum({letter.name}, {unparse(body)})"
+    assert isinstance(node, t.Dot | t.Abs | t.Max | t.Delta)
+    arguments = ", ".join(unparse(part) for part in (*t.operands(node), *t.indices_of(node)))
+    return f"{type(node).__name__.lower()}({arguments})"
+
+
+def unparse_constraint(constraint: Constraint) -> str:
+    label = unparse(t.Ref(constraint.name, constraint.letters))
+    return f"{label}: {unparse(constraint.left)} {constraint.relation} {unparse(constraint.right)}"
+
+
+def decimal(value: Fraction) -> str | None:
+    """The number's exact decimal digits, if they end."""
+    places = value.denominator.bit_length()
+    scaled, remainder = divmod(abs(value.numerator) * 10**places, value.denominator)
+    if remainder:
+        return None
+    digits = str(scaled).rjust(places + 1, "0")
+    return "-" * (value < 0) + f"{digits[:-places]}.{digits[-places:]}".rstrip("0").rstrip(".")
+
+
+def _bracketed(node: t.Node, *loose: type) -> str:
+    text = unparse(node)
+    compound_number = isinstance(node, t.Number) and ("/" in text or "-" in text)
+    return f"({text})" if isinstance(node, loose) or compound_number else text

@@ -1,0 +1,101 @@
+"""What every checker returns: one row a condition, and a verdict."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Row:
+    """One condition. `ok` is None where it does not apply, and `note` then says why.
+
+    `worst` is the sample that comes nearest to breaking the condition, or breaks it most, and
+    `samples` lists all that break it. Both count rows from 0.
+    """
+
+    name: str
+    ok: bool | None
+    residual: float | None = None
+    tolerance: float | None = None
+    worst: int | None = None
+    samples: tuple[int, ...] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """`gap` is the relative duality gap, and `objective` the primal's value, where there are any."""
+
+    title: str
+    rows: tuple[Row, ...]
+    gap: float | None = None
+    objective: float | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        """True when something was checked and nothing failed."""
+        return not self.failures and any(row.ok for row in self.rows)
+
+    @property
+    def failures(self) -> tuple[Row, ...]:
+        return tuple(row for row in self.rows if row.ok is not None and not row.ok)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __getitem__(self, name: str) -> Row:
+        for row in self.rows:
+            if row.name == name:
+                return row
+        raise KeyError(f"no row {name!r}; the rows are {', '.join(r.name for r in self.rows)}")
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data for `json.dumps`. A number that is not finite becomes None."""
+        return {"ok": self.ok, **_finite(asdict(self))}
+
+    def __str__(self) -> str:
+        table = [("condition", "result", "residual", "tolerance", "worst row")]
+        for row in self.rows:
+            result = "n/a" if row.ok is None else "ok" if row.ok else "FAILED"
+            figures = (
+                "" if value is None else f"{value:.2g}" for value in (row.residual, row.tolerance)
+            )
+            table.append((row.name, result, *figures, "" if row.worst is None else str(row.worst)))  # type: ignore[arg-type]
+        used = [column for column in zip(*table, strict=True) if any(column[1:])]
+        padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in used]
+        header, *body = (
+            ("  " + "  ".join(cells).rstrip() for cells in zip(*padded, strict=True))
+            if used
+            else [""]
+        )
+        lines = [f"{self.title}: {'passed' if self.ok else 'FAILED'}", header]
+        for line, row in zip(body, self.rows, strict=True):
+            lines += [
+                line,
+                *(f"      {remark}" for remark in (row.note, _listed(row.samples)) if remark),
+            ]
+        return "\n".join([*lines, *self.notes])
+
+    __repr__ = __str__
+
+
+def _listed(samples: tuple[int, ...], most: int = 10) -> str:
+    if not samples:
+        return ""
+    more = f" and {len(samples) - most} more" if len(samples) > most else ""
+    return f"broken by row{'s' * (len(samples) > 1)} {', '.join(map(str, samples[:most]))}{more}"
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

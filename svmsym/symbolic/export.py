@@ -1,0 +1,107 @@
+"""Trees as ordinary SymPy expressions.
+
+Scalars are Symbols or IndexedBase entries, with no assumptions, so that `subs("C", 2)` finds them.
+Vectors stay free of coordinates until `doit` opens their inner products.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy
+
+from svmsym.problem import tree as t
+from svmsym.problem.model import Constraint, space_of
+from svmsym.symbolic.algebra import Scope
+from svmsym.symbolic.records import Condition
+
+
+class Vector(sympy.Expr):  # type: ignore[misc]
+    """Vector(name, *indices): a vector such as θ or x_i. `v[k]` is its k-th coordinate."""
+
+    is_commutative = True
+    _iterable = False
+
+    def __new__(cls, name: sympy.Symbol, *indices: sympy.Expr) -> Vector:
+        return sympy.Expr.__new__(cls, name, *indices)  # type: ignore[no-any-return]
+
+    def __getitem__(self, coordinate: sympy.Expr) -> sympy.Expr:
+        return sympy.IndexedBase(self.args[0])[(*self.args[1:], coordinate)]
+
+    def _shown(self) -> sympy.Expr:
+        return sympy.IndexedBase(self.args[0])[self.args[1:]] if self.args[1:] else self.args[0]
+
+    def _sympystr(self, printer: Any) -> Any:
+        return printer._print(self._shown())
+
+    _latex = _pretty = _sympystr
+
+
+class Dot(sympy.Expr):  # type: ignore[misc]
+    """Dot(a, b, d): the inner product in d dimensions. `doit` writes it as a Sum of coordinates."""
+
+    is_commutative = True
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        left, right, dimension = self.args
+        k = sympy.Dummy("k", integer=True)
+        # Inner products within the two sides are opened first, so that only true vectors remain.
+        sides = (side.doit(**hints) for side in (left, right))
+        product = sympy.prod(
+            s.replace(lambda e: isinstance(e, Vector), lambda v: v[k]) for s in sides
+        )
+        total = sympy.Sum(product, (k, 1, dimension))
+        return total.doit(**hints) if dimension.is_Integer else total
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"dot({printer._print(self.args[0])}, {printer._print(self.args[1])})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\left\langle {printer._print(self.args[0])}, {printer._print(self.args[1])} \right\rangle"
+
+
+def to_sympy(node: t.Node | t.Letter, scope: Scope) -> sympy.Expr:
+    if isinstance(node, t.Letter):
+        return sympy.Symbol(node.name, integer=True)
+    parts = [to_sympy(part, scope) for part in (*t.operands(node), *t.indices_of(node))]
+    match node:
+        case t.Number(value):
+            return sympy.Rational(value.numerator, value.denominator)
+        case t.Ref(name):
+            if name.isdigit():
+                return sympy.Integer(name)
+            symbol = sympy.Symbol(name.replace(t.NEW, "") + "_new" * name.startswith(t.NEW))
+            if scope[name].is_vector:
+                return Vector(symbol, *parts)
+            return sympy.IndexedBase(symbol)[tuple(parts)] if parts else symbol
+        case t.Neg():
+            return -parts[0]
+        case t.Div():
+            return parts[0] / parts[1]
+        case t.Power(_, exponent):
+            return parts[0] ** exponent
+        case t.Sum(letter, _):
+            return sympy.Sum(
+                parts[0], (to_sympy(letter, scope), 1, to_sympy(t.Ref(letter.size), scope))
+            )
+        case t.Dot() | t.SquaredNorm():
+            space = t.Ref(
+                space_of(t.operands(node)[0], scope) or space_of(t.operands(node)[-1], scope)
+            )
+            return Dot(parts[0], parts[-1], to_sympy(space, scope)) if all(parts) else sympy.S.Zero
+    return _CONSTRUCTORS[type(node)](*parts)
+
+
+_CONSTRUCTORS = {
+    t.Add: sympy.Add,
+    t.Mul: sympy.Mul,
+    t.Abs: sympy.Abs,
+    t.Max: sympy.Max,
+    t.Delta: sympy.KroneckerDelta,
+}
+_RELATIONS = {"==": sympy.Eq, ">=": sympy.Ge, "<=": sympy.Le}
+
+
+def relation_to_sympy(relation: Condition | Constraint, scope: Scope) -> sympy.Basic:
+    left, right = to_sympy(relation.left, scope), to_sympy(relation.right, scope)
+    return _RELATIONS[relation.relation](left, right, evaluate=False)

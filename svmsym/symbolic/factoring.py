@@ -1,0 +1,266 @@
+"""From the canonical form back to a tree, ordered and factored as a person would write it."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Hashable, Iterable
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+import sympy
+
+from svmsym.problem import tree as t
+from svmsym.problem.tree import Letter, Node, Ref
+from svmsym.symbolic.algebra import Factors, Monomial, Poly, Scope, Term, atom_key, sides
+
+
+class Product(NamedTuple):
+    """coefficient · Σ_bound factors · brackets."""
+
+    coefficient: sympy.Expr
+    bound: tuple[Letter, ...]
+    factors: Factors
+    brackets: tuple[Node, ...] = ()
+
+
+def tidy(poly: Poly) -> Node:
+    return name_letters(draft(poly), poly.scope)
+
+
+def draft(poly: Poly) -> Node:
+    """The tidy tree, with its sums' letters still to be named."""
+    terms = [_spread(term, poly.scope) for term in poly]
+    return _positive_first(
+        product_node(product, poly.scope)
+        for alike in _grouped(_ordered(terms, poly.scope), lambda term: term[0].bound)
+        for group in _groups(alike, poly.scope)
+        for product in _factored(group, poly.scope)
+    )
+
+
+def _positive_first(terms: Iterable[Node]) -> Node:
+    flat = t.add(terms)
+    if not isinstance(flat, t.Add) or not isinstance(flat.terms[0], t.Neg):
+        return flat
+    lead = next((term for term in flat.terms if not isinstance(term, t.Neg)), flat.terms[0])
+    return t.add([lead, *(term for term in flat.terms if term is not lead)])
+
+
+def roles(atom: Node, scope: Scope) -> set[str]:
+    return {scope[name].role for name in t.names_in(atom)}
+
+
+def is_vector(atom: Node, scope: Scope) -> bool:
+    return isinstance(atom, Ref) and scope[atom.name].is_vector
+
+
+def _unknowns(monomial: Monomial, scope: Scope) -> Factors:
+    return tuple(f for f in monomial.factors if roles(f[0], scope) & {"variable", "multiplier"})
+
+
+def _ordered(terms: list[Term], scope: Scope) -> list[Term]:
+    def rank(term: Term) -> tuple[object, ...]:
+        monomial = term[0]
+        unknowns = _unknowns(monomial, scope)
+        held = {role for atom, _ in unknowns for role in roles(atom, scope)}
+        in_a_sum_with_an_input = bool(monomial.bound) and any(
+            n.startswith(t.NEW) for n in monomial.names()
+        )
+        return (
+            not in_a_sum_with_an_input,
+            "variable" not in held,
+            not unknowns,
+            len(unknowns),
+            [atom_key(atom).replace("[", " ") for atom, _ in unknowns],
+            len(monomial.factors),
+            [(atom_key(atom), power) for atom, power in monomial.factors],
+        )
+
+    return sorted(terms, key=rank)
+
+
+def _spread(term: Term, scope: Scope) -> Term:
+    """α[i, y[i]] reads better as Σ_k δ(k, y[i]) α[i, k], beside the other terms in α[i, k]."""
+    monomial, coefficient = term
+    for position, (atom, power) in enumerate(monomial.factors):
+        if isinstance(atom, Ref) and scope[atom.name].role == "multiplier" and monomial.bound:
+            for place, index in enumerate(atom.indices):
+                if isinstance(index, Ref):
+                    letter = Letter(f"#{len(monomial.bound)}", scope[index.name].size)
+                    spread = Ref(
+                        atom.name, (*atom.indices[:place], letter, *atom.indices[place + 1 :])
+                    )
+                    others = monomial.factors[:position] + monomial.factors[position + 1 :]
+                    factors = (*others, (spread, power), (t.Delta(letter, index), 1))
+                    bound = sorted((*monomial.bound, letter), key=lambda i: i.size)
+                    names = {old: Letter(f"#{n}", old.size) for n, old in enumerate(bound)}
+                    return Monomial(
+                        tuple(names.values()), Monomial((), factors).reindexed(names)
+                    ), coefficient
+    return term
+
+
+def _grouped(terms: list[Term], key: Callable[[Term], Hashable]) -> list[list[Term]]:
+    groups: dict[Hashable, list[Term]] = {}
+    for term in terms:
+        groups.setdefault(key(term), []).append(term)
+    return list(groups.values())
+
+
+def _groups(terms: list[Term], scope: Scope) -> list[list[Term]]:
+    """Gather terms by their vector, by their data or by their unknowns: whichever is briefest."""
+
+    def vector(term: Term) -> Hashable:
+        return tuple(atom for atom, _ in term[0].factors if is_vector(atom, scope))
+
+    def knowns(term: Term) -> Hashable:
+        unknowns = _unknowns(term[0], scope)
+        return tuple(f for f in term[0].factors if f not in unknowns), term[1].as_coeff_Mul()[1]
+
+    ways = (
+        vector if vector(terms[0]) else knowns,
+        lambda term: _unknowns(term[0], scope) or term[0],
+    )
+    return min((_grouped(terms, way) for way in ways), key=len)
+
+
+def common_coefficient(coefficients: list[sympy.Expr]) -> sympy.Expr:
+    """What all share, with the first one's sign."""
+    numbers, rests = zip(*(c.as_coeff_Mul() for c in coefficients), strict=True)
+    shared = sympy.Mul(
+        *(
+            f
+            for f in sympy.Mul.make_args(rests[0])
+            if all(f in sympy.Mul.make_args(r) for r in rests)
+        )
+    )
+    alike = len({abs(number) for number in numbers}) == 1
+    return shared * (numbers[0] if alike else sympy.sign(numbers[0]))
+
+
+def _factored(group: list[Term], scope: Scope) -> list[Product]:
+    (first, coefficient), bound = group[0], group[0][0].bound
+    if len(group) == 1:
+        return [Product(coefficient, bound, first.factors)]
+    shared = tuple(f for f in first.factors if all(f in monomial.factors for monomial, _ in group))
+    common = common_coefficient([value for _, value in group])
+    if not shared and not bound and abs(common) == 1:
+        return [Product(value, (), monomial.factors) for monomial, value in group]
+    if common.could_extract_minus_sign() and not all(
+        c.could_extract_minus_sign() for _, c in group
+    ):
+        common = -common
+    inner = _positive_first(
+        product_node(
+            Product(value / common, (), tuple(f for f in m.factors if f not in shared)), scope
+        )
+        for m, value in group
+    )
+    return [Product(common, bound, shared, (inner,))]
+
+
+def _position(node: Node, scope: Scope) -> int:
+    """α y δ come first, then variables, and inner products and vectors last."""
+    parts = [part for part in t.walk(node) if isinstance(part, t.Dot | t.SquaredNorm)]
+    if parts or any(scope[name].is_vector for name in t.names_in(node)):
+        return 4
+    held = roles(node, scope)
+    return (
+        3
+        if "variable" in held
+        else 0
+        if "multiplier" in held
+        else 1 + isinstance(node, t.Delta | t.Add)
+    )
+
+
+def _power_node(atom: Node, power: int, scope: Scope) -> Node:
+    if isinstance(atom, t.Dot):
+        # Unknowns lead, as in ⟨θ, x⟩, and a new sample trails, as in ⟨x_i, x⟩.
+        left, right = sorted(
+            sides(atom),
+            key=lambda s: (
+                "input" in roles(s, scope),
+                not isinstance(s, Ref) or scope[s.name].role == "data",
+            ),
+        )
+        unknown = roles(left, scope) & {"variable", "multiplier"}
+        atom = t.SquaredNorm(left) if left == right and unknown else t.Dot(left, right)
+    return atom if power == 1 else t.Power(atom, power)
+
+
+def product_node(product: Product, scope: Scope) -> Node:
+    negative, above, below = _fraction(product.coefficient)
+    factors = [_power_node(atom, power, scope) for atom, power in product.factors if power > 0]
+    divisors = [_power_node(atom, -power, scope) for atom, power in product.factors if power < 0]
+    body = t.multiply(
+        sorted([*factors, *product.brackets], key=lambda node: _position(node, scope))
+    )
+    if product.bound or _position(body, scope) == 4:
+        body = t.Div(body, t.multiply(divisors)) if divisors else body
+        node = t.multiply(
+            [above if below == t.ONE else t.Div(above, below), t.sum_over(product.bound, body)]
+        )
+    else:
+        above, below = t.multiply([above, body]), t.multiply([below, *divisors])
+        node = above if below == t.ONE else t.Div(above, below)
+    return t.Neg(node) if negative else node
+
+
+@lru_cache(maxsize=4096)
+def _fraction(coefficient: sympy.Expr) -> tuple[bool, Node, Node]:
+    """Whether it is written with a minus, its numerator and its denominator."""
+    value = sympy.factor(coefficient) if coefficient.has(sympy.Add) else coefficient
+    negative = all(term.could_extract_minus_sign() for term in sympy.Add.make_args(value))
+    above, below = sympy.fraction(-value if negative else value)
+    return negative, _coefficient_node(above), _coefficient_node(below)
+
+
+def _coefficient_node(value: sympy.Expr) -> Node:
+    if value.is_Symbol:
+        return Ref(value.name)
+    if value.is_Add:
+        return _positive_first(map(_coefficient_node, value.as_ordered_terms()))
+    if value.could_extract_minus_sign():
+        return t.Neg(_coefficient_node(-value))
+    if value.is_Rational:
+        return t.Number(Fraction(value.p, value.q))
+    if value.is_Pow:
+        return t.Power(_coefficient_node(value.base), int(value.exp))
+    return t.multiply(map(_coefficient_node, value.as_ordered_factors()))
+
+
+def name_letters(node: Node, scope: Scope) -> Node:
+    """Give each sum the first free letter declared for its set, or else an unused one."""
+    declared = tuple(dict.fromkeys(i for name in sorted(scope) for i in scope[name].letters))
+    taken = {*scope, *(letter.name for letter in declared)}
+
+    def choose(size: str, live: set[str]) -> Letter:
+        own = sorted(letter.name for letter in declared if letter.size == size)
+        start = "ijklpqrstuvwabcefgh"
+        after = start.find(own[0]) if own else 0
+        spare = (name for name in start[after:] + start[:after] if name not in taken)
+        primed = ((own or ["i"])[0] + "'" * count for count in itertools.count(1))
+        return Letter(next(n for n in itertools.chain(own, spare, primed) if n not in live), size)
+
+    def order(letter: Letter) -> int:
+        """Sums nest in the order of the longest index list, as in Σ_i Σ_k α_ik."""
+        longest = max((scope[name].letters for name in sorted(scope)), key=len)
+        return next((n for n, own in enumerate(longest) if own.size == letter.size), len(longest))
+
+    def visit(part: Node, live: set[str], mapping: dict[Letter, t.Index]) -> Node:
+        if isinstance(part, Ref | t.Delta):
+            return t.reindex(part, mapping)
+        if not isinstance(part, t.Sum):
+            return t.map_operands(part, lambda operand: visit(operand, live, mapping))
+        letters, chosen = [], []
+        while isinstance(part, t.Sum) and part.letter not in letters:
+            letters.append(part.letter)
+            part = part.body
+        for letter in sorted(letters, key=order):
+            chosen.append(choose(letter.size, live))
+            live, mapping = live | {chosen[-1].name}, {**mapping, letter: chosen[-1]}
+        return t.sum_over(chosen, visit(part, live, mapping))
+
+    return visit(node, {letter.name for letter in t.free_letters(node)}, {})

@@ -1,0 +1,58 @@
+"""Whether the points of a vector space enter the dual through their inner products alone."""
+
+from __future__ import annotations
+
+from svmsym.problem import tree as t
+from svmsym.problem.model import Declaration, Problem
+from svmsym.symbolic.records import Record
+
+
+def features(problem: Problem) -> Declaration | None:
+    """The data that the argument X binds to."""
+    named = (problem.declarations.get(name) for name in ("x", "X"))
+    return next((declared for declared in named if declared and declared.role == "data"), None)
+
+
+def main_space(problem: Problem) -> str | None:
+    """The space of x, or else of the first vector data by name. A lone kernel acts there."""
+    vectors = sorted(
+        (d for d in problem.givens if d.is_vector and d.role == "data"), key=lambda d: d.name
+    )
+    return next((d.size for d in (features(problem), *vectors) if d and d.is_vector), None)
+
+
+def kernel_obstacle(record: Record, space: str | None = None) -> str | None:
+    """What prevents a kernel on the space (by default the main one), or None if nothing does.
+
+    A kernel stands for ⟨φ(a), φ(b)⟩. So every vector that the dual holds must be a data point,
+    which φ can map, and every vector variable must be a combination of such points.
+    """
+    problem, scope = record.problem, record.scope
+    space = space or main_space(problem)
+    if record.dual is None:
+        return "the problem has no dual in closed form"
+    if space is None:
+        if (x := features(problem)) and len(x.letters) > 1:
+            return f"{x.name} enters through its coordinates, not through inner products"
+        return "the problem has no vector data"
+    written = [
+        problem.objective,
+        *(c.residual for c in problem.constraints),
+        problem.decision or t.ZERO,
+    ]
+    used = {name for node in written for name in t.names_in(node)}
+    if space in used or any(i.size == space for name in used for i in scope[name].letters):
+        return f"the problem uses the dimension {space}, which a feature space does not share"
+    for name in sorted(used):
+        fixed = scope[name].role == "param" or (
+            scope[name].role == "data" and not scope[name].letters
+        )
+        if fixed and scope[name].is_vector and scope[name].size == space:
+            return f"{name} is a fixed vector beside the data, and has no counterpart in a feature space"
+    for name in record.dual.multipliers:
+        if scope[name].is_vector and scope[name].size == space:
+            return f"the dual keeps the vector {name}, which would live in the feature space"
+    for condition in record.dual.conditions:
+        if scope[condition.price].is_vector and scope[condition.price].size == space:
+            return f"{condition.price} has no squared norm of its own, so it is not a sum over the data"
+    return None

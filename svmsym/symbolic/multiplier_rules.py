@@ -1,0 +1,105 @@
+"""The rules that remove multipliers. Each returns its best possible move, or None."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from svmsym.problem import tree as t
+from svmsym.problem.model import Declaration
+from svmsym.problem.ranges import range_of
+from svmsym.symbolic.algebra import Monomial, Poly
+from svmsym.symbolic.expansion import reciprocal
+from svmsym.symbolic.factoring import tidy
+from svmsym.symbolic.lagrangian import degree, multipliers_in, quadratic_form
+from svmsym.symbolic.saddle import Formula, Move, Saddle
+
+
+def _pivot(poly: Poly, holder: Declaration, multiplier: Declaration) -> tuple[t.Ref, Poly] | None:
+    """u and a, where poly = a·u + terms without u, a ≠ 0, and u has one entry for each of poly's."""
+    terms = list(poly.holding([multiplier.name]))
+    if len(terms) != 1 or terms[0][0].bound or holder.size != multiplier.size:
+        return None
+    [(monomial, coefficient)] = terms
+    for atom, _ in monomial.factors:
+        if isinstance(atom, t.Ref) and atom.name == multiplier.name:
+            others = tuple(factor for factor in monomial.factors if factor[0] != atom)
+            factor = Poly(poly.scope, [(Monomial((), others), coefficient)])
+            one_for_one = len(atom.indices) == len(holder.letters) and set(atom.indices) == set(
+                holder.letters
+            )
+            return (
+                (atom, factor)
+                if one_for_one and range_of(tidy(factor), poly.scope).nonzero
+                else None
+            )
+    return None
+
+
+def solve(saddle: Saddle) -> Move | None:
+    """An equality a·u + r = 0 gives u = −r/a, and u ≥ 0 becomes an inequality on r.
+
+    Stationarity in u, which S loses with u, is the way back to the equality's primal variable.
+    """
+    choices = sorted(_solvable(saddle), key=lambda choice: choice[:3])
+    if not choices:
+        return None
+    _, name, price, entry, factor = choices[-1]
+    scope, multiplier, variable = saddle.scope, saddle.scope[name], saddle.scope[price]
+    inverse = -reciprocal(factor)
+    to_own = dict(zip(entry.indices, multiplier.letters, strict=True))
+    value = (saddle.constraint(price).without([name]) * inverse).reindexed(to_own)  # type: ignore[arg-type]
+    recovered = saddle.function.derivative(entry).without([price]) * inverse
+    function = saddle.function.without([price]).substitute(name, multiplier.letters, value)
+    result = saddle.with_function(
+        function,
+        equalities=tuple(other for other in saddle.equalities if other != price),
+        multipliers=tuple(other for other in saddle.multipliers if other != name),
+    )
+    formula = Formula(scope[name], value)
+    return Move("solve", name, result, formula, (formula, Formula(variable, recovered)))
+
+
+def _solvable(saddle: Saddle) -> Iterator[tuple[int, str, str, t.Ref, Poly]]:
+    """Each pivot with its merit. Late names win ties, so that α outlives β, μ and α*."""
+    objective = saddle.objective
+    equalities = {price: saddle.constraint(price) for price in saddle.equalities}
+    for price, equality in equalities.items():
+        held = multipliers_in(equality)
+        for name in held:
+            multiplier = saddle.scope[name]
+            pivot = _pivot(equality, saddle.scope[price], multiplier)
+            if pivot is None or any(degree(monomial, name) > 1 for monomial, _ in objective):
+                continue
+            if name not in objective.names():
+                alone = sum(name in other.names() for other in equalities.values()) == 1
+                yield 3 if alone else 2, name, price, *pivot
+            elif multiplier.kind != "nonnegative" and (multiplier.is_vector or len(held) > 1):
+                yield 1, name, price, *pivot
+            elif len(held) == 2 and not any(monomial.bound for monomial, _ in equality):
+                yield 0, name, price, *pivot
+
+
+def drop(saddle: Saddle) -> Move | None:
+    """μ ≥ 0 that appears only in −(μ + r)²/2c, with r ≥ 0, is best at 0: as for ξ ≥ 0 beside ξ²."""
+    scope = saddle.scope
+    signed = {
+        name: price
+        for price in saddle.inequalities
+        for name in saddle.multipliers
+        if saddle.constraint(price) == Poly.atom(scope, scope[name].ref)
+    }
+    for name, price in sorted(signed.items(), reverse=True):
+        terms = saddle.function.without([price]).holding([name])
+        holders = terms.names() & set(saddle.minimised)
+        if len(terms) != 1 or len(holders) != 1 or (variable := scope[holders.pop()]).is_vector:
+            continue
+        slope = quadratic_form(saddle.function, variable)[1]
+        if _pivot(slope, variable, scope[name]) and range_of(tidy(slope), scope).sign:
+            result = saddle.with_function(
+                saddle.function.without([name]),
+                inequalities=tuple(other for other in saddle.inequalities if other != price),
+                multipliers=tuple(other for other in saddle.multipliers if other != name),
+            )
+            zero = Formula(scope[name], Poly(scope))
+            return Move("drop", name, result, zero, (zero,))
+    return None

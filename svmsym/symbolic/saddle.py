@@ -1,0 +1,130 @@
+"""The function that the elimination transforms, step by step.
+
+S = L + Σ σ·u, with one price σ ≥ 0 for each multiplier u ≥ 0. The problem's optimum is the
+greatest over the multipliers of the least of S over the variables and the prices. A variable that
+enters linearly is itself the price of its coefficient's being 0, so S holds the dual's objective
+and all its constraints at once, and one substitution carries through them all.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import sympy
+
+from svmsym.problem import tree as t
+from svmsym.problem.lifting import Definition
+from svmsym.problem.model import Declaration
+from svmsym.symbolic.algebra import Poly
+from svmsym.symbolic.expansion import reciprocal
+from svmsym.symbolic.factoring import Product, draft, name_letters, product_node, tidy
+from svmsym.symbolic.lagrangian import as_condition, degree, quadratic_form
+from svmsym.symbolic.records import Condition, Rule, Stage
+from svmsym.symbolic.squares import Square, dual_function
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A definition in canonical form."""
+
+    target: Declaration
+    value: Poly
+
+    def written(self) -> Definition:
+        return Definition(self.target.name, self.target.letters, tidy(self.value))
+
+
+@dataclass(frozen=True)
+class Saddle:
+    """`minimised` variables stay in `function`, and stand for their minimisers."""
+
+    function: Poly
+    scope: dict[str, Declaration]
+    variables: tuple[str, ...]
+    multipliers: tuple[str, ...]
+    inequalities: tuple[str, ...]  # their prices
+    equalities: tuple[str, ...] = ()
+    minimised: tuple[str, ...] = ()
+
+    def constraint(self, price: str) -> Poly:
+        return self.function.derivative(self.scope[price].ref)
+
+    @property
+    def prices(self) -> tuple[str, ...]:
+        return (*self.equalities, *self.inequalities)
+
+    @property
+    def objective(self) -> Poly:
+        return self.function.without(self.prices)
+
+    def with_function(self, function: Poly, **changes: tuple[str, ...]) -> Saddle:
+        return replace(self, function=function, **changes)  # type: ignore[arg-type]
+
+    def squares(self) -> tuple[Poly, list[Square]]:
+        """The objective's terms that are affine in the multipliers, and its squares."""
+        rest, squares = self.objective.without(self.variables), []
+        for name in self.minimised:
+            curvature, slope = quadratic_form(rest, self.scope[name])
+            squares.append(Square(self.scope[name], reciprocal(curvature), -slope))
+        rest = rest.without(self.minimised)
+        for name in self.multipliers:
+            if curved := rest.select(lambda monomial, name=name: degree(monomial, name) == 2):  # type: ignore[misc]
+                declared = self.scope[name]
+                squares.append(
+                    Square(
+                        declared,
+                        -quadratic_form(curved, declared)[0],
+                        Poly.atom(self.scope, declared.ref),
+                    )
+                )
+                rest -= curved
+        return rest, sorted(squares, key=lambda square: not square.variable.is_vector)
+
+    def stage(self) -> Stage:
+        terms = [term for name in self.variables for term in self._collected(self.scope[name])]
+        function = name_letters(t.add([*terms, dual_function(*self.squares())]), self.scope)
+        return Stage(function, self.conditions(), self.variables, self.multipliers)
+
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(
+            as_condition(price, self.scope[price].letters, poly, equality=price in self.equalities)
+            for price in self.prices
+            if (poly := self.constraint(price))
+        )
+
+    def _collected(self, variable: Declaration) -> list[t.Node]:
+        """Σ ½c‖v‖² + ⟨v, r⟩, as two terms."""
+        curvature, slope = quadratic_form(self.function, variable)
+        ref, terms = variable.ref, []
+        square = t.SquaredNorm(ref) if variable.is_vector else t.Power(ref, 2)
+        for poly, part in ((curvature.scaled(sympy.Rational(1, 2)), square), (slope, ref)):
+            if not poly:
+                continue
+            (monomial, coefficient), *others = poly
+            if others:
+                coefficient = sympy.Integer(
+                    -1 if all(c.could_extract_minus_sign() for _, c in poly) else 1
+                )
+            factor = draft(poly.scaled(1 / coefficient))
+            if part is ref and variable.is_vector:
+                body: t.Node = t.Dot(ref, factor)
+            else:
+                body = t.multiply(
+                    [part, factor] if monomial.bound and not others else [factor, part]
+                )
+            terms.append(
+                product_node(Product(coefficient, variable.letters, (), (body,)), self.scope)
+            )
+        return terms
+
+
+@dataclass(frozen=True)
+class Move:
+    """What a rule does to the saddle function."""
+
+    rule: Rule
+    subject: str
+    result: Saddle
+    substitution: Formula | None = None
+    way_back: tuple[Formula, ...] = ()
+    assumptions: tuple[Condition, ...] = ()

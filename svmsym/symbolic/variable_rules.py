@@ -1,0 +1,152 @@
+"""The rules that remove primal variables. Each returns its first possible move, or None."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy
+
+from svmsym.problem import tree as t
+from svmsym.problem.naming import fresh_name
+from svmsym.problem.ranges import range_of
+from svmsym.symbolic.algebra import Monomial, Poly, Term
+from svmsym.symbolic.expansion import is_positive, reciprocal
+from svmsym.symbolic.factoring import tidy
+from svmsym.symbolic.lagrangian import degree, multipliers_in, quadratic_form
+from svmsym.symbolic.records import Condition
+from svmsym.symbolic.saddle import Formula, Move, Saddle
+
+
+def _less(names: tuple[str, ...], name: str) -> tuple[str, ...]:
+    return tuple(other for other in names if other != name)
+
+
+def _forms(saddle: Saddle) -> Iterator[tuple[str, Poly, Poly]]:
+    for name in saddle.variables:
+        yield name, *quadratic_form(saddle.function, saddle.scope[name])
+
+
+def vanish(saddle: Saddle) -> Move | None:
+    """⟨r, v⟩ has a least value over v only where r = 0, so the dual requires that."""
+    for name, curvature, _ in _forms(saddle):
+        if not curvature:
+            result = replace(
+                saddle,
+                variables=_less(saddle.variables, name),
+                equalities=(*saddle.equalities, name),
+            )
+            return Move("vanish", name, result)
+    return None
+
+
+def shift(saddle: Saddle) -> Move | None:
+    """Where S holds s·e + M·e for an equality e = 0, the variable s + M takes the place of s.
+
+    This is how Σα = 1 turns (Σα)‖c‖² into ‖c‖². It is done where it leaves fewer multipliers
+    beside squared variables, or, for an equality on a sum, beside the variables at all.
+    """
+    before = _entanglement(saddle, saddle.function)
+    for price in saddle.equalities:
+        declared, equality = saddle.scope[price], saddle.constraint(price)
+        if declared.is_vector:
+            continue
+        for lead in equality.holding(saddle.multipliers):
+            for term in saddle.function.holding(saddle.variables):
+                quotient = _quotient(saddle, term, lead, declared.letters)
+                if quotient is None:
+                    continue
+                function = saddle.function - (quotient * equality).summed(declared.letters)
+                after = _entanglement(saddle, function)
+                simpler = after[0] < before[0] or (lead[0].bound and after < before)
+                if simpler and _still_convex(saddle, function):
+                    formula = Formula(declared, Poly.atom(saddle.scope, declared.ref) - quotient)
+                    return Move("shift", price, saddle.with_function(function), formula, (formula,))
+    return None
+
+
+def _entanglement(saddle: Saddle, function: Poly) -> tuple[int, int]:
+    mixed = function.holding(saddle.variables).holding(saddle.multipliers)
+    return len(mixed.select(lambda m: any(degree(m, name) == 2 for name in saddle.variables))), len(
+        mixed
+    )
+
+
+def _still_convex(saddle: Saddle, function: Poly) -> bool:
+    for name, old, _ in _forms(saddle):
+        new = quadratic_form(function, saddle.scope[name])[0]
+        if new != old and range_of(tidy(new), saddle.scope).sign <= 0:
+            return False
+    return True
+
+
+def _quotient(saddle: Saddle, term: Term, lead: Term, letters: tuple[t.Letter, ...]) -> Poly | None:
+    """M with term = Σ_letters M·lead, if there is one that the lead's own sum does not reach."""
+    monomial, pattern = term[0].apart(), lead[0]
+    anchors = [
+        [
+            atom
+            for atom, _ in m.factors
+            if isinstance(atom, t.Ref) and atom.name in saddle.multipliers
+        ]
+        for m in (pattern, monomial)
+    ]
+    if not all(anchors) or anchors[0][0].name != anchors[1][0].name:
+        return None
+    wanted, found = anchors[0][0].indices, anchors[1][0].indices
+    if set(wanted) != {*letters, *pattern.bound} or len(set(wanted)) < len(wanted):
+        return None
+    if not set(found) <= set(monomial.bound) or len(set(found)) < len(found):
+        return None
+    # Rename the term's letters to the lead's, and take the lead's factors out.
+    mapping = {
+        old: new for old, new in zip(found, wanted, strict=True) if isinstance(old, t.Letter)
+    }
+    renamed = monomial.reindexed(mapping)
+    rest = tuple(factor for factor in renamed if factor not in pattern.factors)
+    reached = {letter for atom, _ in rest for letter in t.free_letters(atom)} & set(pattern.bound)
+    if reached or len(rest) != len(renamed) - len(pattern.factors):
+        return None
+    divisor = Poly.constant(saddle.scope, lead[1])
+    if not (is_positive(divisor) or is_positive(-divisor)):
+        return None
+    bound = tuple(letter for letter in monomial.bound if letter not in mapping)
+    return Poly(saddle.scope, [(Monomial(bound, rest), term[1] / lead[1])])
+
+
+def conjugate(saddle: Saddle) -> Move | None:
+    """Where c may be 0, nothing may be divided by it: ½c‖v‖² = max over w of c⟨v, w⟩ − ½c‖w‖².
+
+    Then v enters linearly, and w, which equals v at the optimum, joins the multipliers.
+    """
+    for name, curvature, _ in _forms(saddle):
+        if multipliers_in(curvature) or is_positive(curvature):
+            continue
+        variable = saddle.scope[name]
+        taken = {*saddle.scope, *(i.name for d in saddle.scope.values() for i in d.letters)}
+        twin = replace(
+            variable, name=fresh_name(("omega", "psi", "chi", "w"), taken), role="multiplier"
+        )
+        saddle.scope[twin.name] = twin
+        v, w = Poly.atom(saddle.scope, variable.ref), Poly.atom(saddle.scope, twin.ref)
+        function = saddle.function - (curvature * ((v - w) * (v - w))).scaled(
+            sympy.Rational(1, 2)
+        ).summed(variable.letters)
+        result = saddle.with_function(function, multipliers=(*saddle.multipliers, twin.name))
+        assumed = Condition("", variable.letters, tidy(curvature), ">=", t.ZERO)
+        return Move("conjugate", name, result, Formula(twin, v), assumptions=(assumed,))
+    return None
+
+
+def minimise(saddle: Saddle) -> Move | None:
+    """With c > 0, ½c‖v‖² + ⟨r, v⟩ is least at v = −r/c, where it is −‖r‖²/2c."""
+    for name, curvature, slope in _forms(saddle):
+        if not multipliers_in(curvature):
+            variable = saddle.scope[name]
+            formula = Formula(variable, -slope * reciprocal(curvature))
+            result = replace(
+                saddle, variables=_less(saddle.variables, name), minimised=(*saddle.minimised, name)
+            )
+            assumed = Condition("", variable.letters, tidy(curvature), ">=", t.ZERO)
+            return Move("minimise", name, result, formula, (formula,), (assumed,))
+    return None
