@@ -20,8 +20,8 @@ from svmsym.numeric.kernels.tiling import (
 )
 from svmsym.numeric.qp import Array, Points
 
-_TRUSTED_SIZE = 2.0  # the largest k·γ‖a‖² for which the matrix product is kept
-_UNDERFLOW = -700.0  # exp is tenfold slower below this, where it is under 1e-304
+_TRUSTED_SIZE = 3.0  # the largest k·γ‖a‖² for which the matrix product is kept
+_UNDERFLOW = -900.0  # the exponent below which k is taken as 0: subnormal numbers are slow
 
 
 @dataclass(frozen=True)
@@ -53,47 +53,55 @@ class RBF(Kernel):
 
     def _pair(self, a: Points, b: Points) -> Tiles:
         a, b = same_storage(a, b)
+        rate = self.gamma / math.log(2)  # powers of 2 are the quicker
         with np.errstate(all="ignore"):
             centre = None if sparse.issparse(a) or not len(b) else _centre(b)
-            left, size = _lifted(a, centre, self.gamma, first=True)
-            right, other = _lifted(b, centre, self.gamma, first=False)
+            left, size = _lifted(a, centre, rate, first=True)
+            right, other = _lifted(b, centre, rate, first=False)
             # The product's exponent is off by about ε·size, so k is off by k·ε·size. Entries above
             # this limit are redone; so are those near 1, which makes k(x, x) exactly 1.
-            limit = -np.log(np.maximum(size / _TRUSTED_SIZE, 1))
+            limit = -np.log2(np.maximum(size / _TRUSTED_SIZE, 1))
             limit -= 4 * EPSILON * (a.shape[1] + 4) * (size + EPSILON)
             limit[~np.isfinite(limit)] = -np.inf
             reach = (np.sqrt(size.max(initial=0)) + np.sqrt(other.max(initial=0))) ** 2
         may_underflow = not reach < -_UNDERFLOW
+        rows, columns = np.arange(len(size)), np.arange(len(other))
 
         def tile(i: Index, j: Index, out: Array) -> None:
             with np.errstate(all="ignore"):
                 products(left[i], right[j], out)
-                doubtful = np.flatnonzero(~(out.max(axis=1) < limit[i]))
-                if len(doubtful):
-                    rows = np.arange(*i.indices(len(size))) if isinstance(i, slice) else i
-                    rows = rows[doubtful]
-                    self._redo(out, doubtful, limit[rows], a[rows], b[j])
-                if may_underflow:
-                    kept = out > _UNDERFLOW
-                    np.maximum(out, _UNDERFLOW, out=out)
-                np.exp(out, out=out)
-                if may_underflow:
+                trusted = out < limit[i, None]
+                if not trusted.all():
+                    _by_differences(out, ~trusted, rate, (a, rows[i]), (b, columns[j]))
+                kept = out > _UNDERFLOW if may_underflow else np.True_
+                if kept.all():
+                    np.exp2(out, out=out)
+                else:
+                    np.exp2(np.maximum(out, _UNDERFLOW, out=out), out=out)
                     out *= kept
 
         return tile
 
-    def _redo(self, out: Array, rows: Array, limit: Array, a: Points, b: Points) -> None:
-        """Recompute the exponents above `limit` in these rows, from the points as given."""
-        above = np.flatnonzero(~(out[rows] < limit[:, None]))
-        if not sparse.issparse(a) and 6 * len(above) > len(rows) * len(b) + 1000:
-            from scipy.spatial.distance import cdist
 
-            out[rows] = -self.gamma * cdist(a, b, "sqeuclidean")
-            return
-        i, j = np.divmod(above, b.shape[0])
-        step = 2**14 if sparse.issparse(a) else 1 + 2**18 // (1 + a.shape[1])
-        for part in slices(len(above), step):
-            out[rows[i[part]], j[part]] = -self.gamma * squared_norms(a[i[part]] - b[j[part]])
+def _by_differences(
+    out: Array,
+    doubtful: Array,
+    rate: float,
+    left: tuple[Points, Array],
+    right: tuple[Points, Array],
+) -> None:
+    """Recompute the doubtful exponents from the points as given: each side's table and rows."""
+    (a, rows), (b, columns) = left, right
+    singly = 4 * (a.shape[1] + 20) * np.count_nonzero(doubtful)  # the two ways' costs
+    together = (a.shape[1] + 2) * out.size + 10**5
+    if together < singly and not sparse.issparse(a):
+        from scipy.spatial.distance import cdist
+
+        np.multiply(cdist(a[rows], b[columns], "sqeuclidean"), -rate, out=out)
+        return
+    i, j = np.divmod(np.flatnonzero(doubtful), len(columns))
+    for part in slices(len(i), 2**14 if sparse.issparse(a) else 1 + 2**18 // (1 + a.shape[1])):
+        out[i[part], j[part]] = -rate * squared_norms(a[rows[i[part]]] - b[columns[j[part]]])
 
 
 def _centre(points: Array) -> Array:

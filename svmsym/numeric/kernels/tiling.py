@@ -92,7 +92,7 @@ def threads(entries: float) -> Iterator[Spread]:
         yield shared
         return
     if entries >= _ENTRIES_WORTH_THREADS and not shared:
-        count = min((pool["num_threads"] for pool in _blas().info()), default=os.cpu_count() or 1)
+        count = max((pool["num_threads"] for pool in _blas().info()), default=os.cpu_count() or 1)
     if count == 1:
         yield lambda job, parts: [job(part) for part in parts]
         return

@@ -8,7 +8,7 @@ from svmsym.numeric.kernels import Kernel, Linear
 from svmsym.numeric.kernels.tiling import TILE_COLUMNS, TILE_ROWS, Index, slices, threads
 from svmsym.numeric.qp import Array, Points
 
-_COLUMNS_A_JOB = 4 * TILE_COLUMNS
+_COLUMNS_A_JOB = 16 * TILE_COLUMNS
 
 
 class KernelRows:
@@ -43,6 +43,13 @@ class KernelRows:
 
         with threads(result.size if self.kernel._thread_safe else 0) as spread:
             spread(fill, slices(len(rows), TILE_ROWS // 2)[::-1])
+        return result
+
+    def rectangle(self, rows: Array, columns: Array) -> Array:
+        result = np.empty((len(rows), len(columns)))
+        with threads(result.size if self.kernel._thread_safe else 0) as spread:
+            bands = slices(len(rows), TILE_ROWS // 2)
+            spread(lambda band: self._tile(rows[band], columns, result[band]), bands)
         return result
 
     def combine(
@@ -106,6 +113,6 @@ class KernelRows:
 
 
 def _even_step(count: int, most: int, multiple: int = 1) -> int:
-    """The length of near-equal parts of at most `most`, whose number is a multiple of `multiple`."""
+    """The length of near-equal parts of at most `most`, a multiple of `multiple` in number."""
     parts = max(-(-count // (most * multiple)), 1) * multiple
     return max(-(-count // parts), 1)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numba
 import numpy as np
 
 from svmsym.numeric.qp import Array
+
+Entries: TypeAlias = tuple[Array, Array, Array]  # a sparse matrix's rows, columns and values
 
 SOLVED, UNFINISHED, UNBOUNDED = 0, 1, 2
 FLAT = 2.0**-51  # curvature below this share of its terms is rounding error
@@ -124,23 +126,29 @@ def take_steps(
 
 
 @_compiled
-def add_mixed(
-    hessian: Array, gram: Array, variables: Array, points: Array, values: Array, weight: float
-) -> None:
-    """hessian += weight·MᵀGM, where M has these values at (points, variables)."""
-    for e in range(len(values)):
-        target, source, factor = hessian[variables[e]], gram[points[e]], weight * values[e]
+def add_mixed(out: Array, gram: Array, left: Entries, right: Entries, weight: float) -> None:
+    """out += weight·L·gram·Rᵀ, for sparse L and R."""
+    variables, points, values = right
+    for e in range(len(left[0])):
+        target, source, factor = out[left[0][e]], gram[left[1][e]], weight * left[2][e]
         for f in range(len(values)):
-            target[np.uint64(variables[f])] += factor * values[f] * source[np.uint64(points[f])]
+            target[variables[f]] += factor * values[f] * source[points[f]]
 
 
 @_compiled
 def add_rows(out: Array, store: Array, slots: Array, weights: Array, start: int, stop: int) -> None:
     """out[:, start:stop] += weights @ store[slots, start:stop], without copying the rows."""
-    for r in range(len(slots)):
-        row = store[slots[r], start:stop]
-        for k in range(len(out)):
-            target, weight = out[k, start:stop], weights[k, r]
-            if weight != 0:
-                for j in range(len(row)):
-                    target[j] += weight * row[j]
+    for k in range(len(out)):
+        target, used = out[k, start:stop], np.flatnonzero(weights[k])
+        fours = len(used) - len(used) % 4
+        for r in range(0, fours, 4):  # several streams at once keep the memory bus busy
+            w, s = weights[k][used[r : r + 4]], slots[used[r : r + 4]]
+            a, b = store[s[0], start:stop], store[s[1], start:stop]
+            c, d = store[s[2], start:stop], store[s[3], start:stop]
+            wa, wb, wc, wd = w[0], w[1], w[2], w[3]
+            for j in range(len(target)):
+                target[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
+        for r in used[fours:]:
+            a, wa = store[slots[r], start:stop], weights[k, r]
+            for j in range(len(target)):
+                target[j] += wa * a[j]

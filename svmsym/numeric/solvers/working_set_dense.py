@@ -23,7 +23,7 @@ _NEGLIGIBLE = 1e-7  # of a flat direction's largest entry
 
 @dataclass
 class Subproblem:
-    """`gradient` and `v` change in place. The last three fields are as in `take_steps`."""
+    """`gradient` and `v` change in place. The groups are laid out as for `take_steps`."""
 
     hessian: Array
     gradient: Array
@@ -33,6 +33,7 @@ class Subproblem:
     starts: Array
     linked: Array
     circuits: Array
+    work: float = 0.0  # so far, in the time of one kernel entry
 
     def solve(self, tolerance: float, expired: Callable[[], bool]) -> None:
         """Work towards a largest violation of `tolerance`, for a bounded time."""
@@ -50,7 +51,11 @@ class Subproblem:
 
     def _pair_steps(self, tolerance: float, limit: int) -> bool:
         ray = np.zeros(len(self.v))
-        outcome = pair_steps.take_steps(*vars(self).values(), float(tolerance), int(limit), ray)
+        state = self.hessian, self.gradient, self.v, self.lower, self.upper
+        layout = self.starts, self.linked, self.circuits
+        outcome = pair_steps.take_steps(*state, *layout, float(tolerance), int(limit), ray)
+        if outcome == pair_steps.UNFINISHED:
+            self.work += limit * len(self.v)
         if outcome == pair_steps.UNBOUNDED:
             raise UnboundedQP(ray)
         return bool(outcome == pair_steps.SOLVED)

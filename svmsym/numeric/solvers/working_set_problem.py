@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from svmsym.numeric.kernels import Linear
 from svmsym.numeric.kernels.base import EPSILON
+from svmsym.numeric.kernels.tiling import slices
 from svmsym.numeric.qp import QP, Array, Block
 from svmsym.numeric.solvers.kernel_cache import KernelRows
 from svmsym.numeric.solvers.working_set_groups import Groups
@@ -20,6 +22,18 @@ class _Reach:
 
     points: Array
     spread: sparse.csr_array  # variables × (K·points)
+
+    def entries(self) -> Iterator[tuple[Array, Array, Array]]:
+        """For each of the K norms: the variables, the places among `points`, and the values."""
+        entries = self.spread.tocoo()
+        norm, place = np.divmod(entries.col, len(self.points))
+        for k in range(self.spread.shape[1] // len(self.points)):
+            own = norm == k
+            yield (
+                entries.row[own].astype(np.uint64),
+                place[own].astype(np.uint64),
+                entries.data[own],
+            )
 
 
 class _Term:
@@ -41,26 +55,26 @@ class _Term:
         entries = part.data, norm * len(points) + place, part.indptr
         return _Reach(points, sparse.csr_array(entries, shape=shape))
 
-    def product(self, variables: Array, step: Array, to: _Reach, wanted: Array | None) -> Array:
-        source = self.reach(variables)
+    def product(self, source: _Reach, step: Array, to: _Reach, wanted: Array | None) -> Array:
         if not len(source.points) or not len(to.points):
             return np.zeros(to.spread.shape[0])
         weights = (source.spread.T @ step).reshape(-1, len(source.points))
         weights *= self.block.weight[:, None]
         return to.spread @ self.rows.combine(source.points, weights, to.points, wanted).ravel()
 
-    def add_square(self, variables: Array, hessian: Array) -> None:
+    def add_to(self, hessian: Array, rows: _Reach, columns: _Reach) -> None:
         from svmsym.numeric.solvers.pair_steps import add_mixed
 
-        reach = self.reach(variables)
-        if not len(reach.points):
+        if not len(rows.points) or not len(columns.points):
             return
-        gram, entries = self.rows.square(reach.points), reach.spread.tocoo()
-        norm, point = np.divmod(entries.col.astype(np.int64), len(reach.points))
-        for k in np.unique(norm):
-            own, weight = norm == k, float(self.block.weight[k])
-            rows = entries.row[own].astype(np.int64)
-            add_mixed(hessian, gram, rows, point[own], entries.data[own], weight)
+        if rows is columns:
+            gram = self.rows.square(rows.points)
+        else:
+            gram = self.rows.rectangle(rows.points, columns.points)
+        for weight, left, right in zip(
+            self.block.weight, rows.entries(), columns.entries(), strict=True
+        ):
+            add_mixed(hessian, gram, left, right, float(weight))
 
     def lengths(self) -> Array:
         """For each variable, a bound on the length of what a unit of it adds to the residuals."""
@@ -115,27 +129,44 @@ class GroupedQP:
             term.focused = term.reach(active)
             term.rows.focus(term.focused.points)
 
-    def active_product(self, variables: Array, step: Array, free: Array) -> Array:
-        """P[active, variables] @ step, keeping the kernel rows of the `free` variables."""
-        result = np.zeros(len(self.active))
-        result[np.searchsorted(self.active, variables)] = self.diagonal[variables] * step
+    def active_operator(self, variables: Array, free: Array) -> Callable[[Array], Array]:
+        """step ↦ P[active, variables] @ step, keeping the kernel rows of the `free` variables."""
+        place, parts = np.searchsorted(self.active, variables), []
         for term in self.terms:
             wanted = np.zeros(term.count, bool)
             wanted[term.spread[free].indices % term.count] = True
-            result += term.product(variables, step, term.focused, wanted)
-        return result
+            parts.append((term, term.reach(variables), wanted))
+
+        def multiply(step: Array) -> Array:
+            result = np.zeros(len(self.active))
+            result[place] = self.diagonal[variables] * step
+            for term, source, wanted in parts:
+                result += term.product(source, step, term.focused, wanted)
+            return result
+
+        return multiply
 
     def product(self, targets: Array, step: Array) -> Array:
         """P[targets] @ step, past the cache."""
         moved = np.flatnonzero(step)
         result = self.diagonal[targets] * step[targets]
         for term in self.terms:
-            result += term.product(moved, step[moved], term.reach(targets), None)
+            result += term.product(term.reach(moved), step[moved], term.reach(targets), None)
         return result
 
     def square(self, variables: Array) -> Array:
         """P[variables, variables]."""
         hessian = np.diag(self.diagonal[variables])
         for term in self.terms:
-            term.add_square(variables, hessian)
+            reach = term.reach(variables)
+            term.add_to(hessian, reach, reach)
         return hessian
+
+    def rectangle(self, rows: Array, columns: Array) -> Array:
+        """The blocks' share of P[rows, columns]. The columns may be in any order."""
+        result = np.zeros((len(rows), len(columns)))
+        for term in self.terms:
+            reach = term.reach(columns)
+            for band in slices(len(rows), 2048):
+                term.add_to(result[band], term.reach(rows[band]), reach)
+        return result

@@ -12,13 +12,13 @@ import numpy as np
 
 from svmsym.numeric.kernels.base import EPSILON
 from svmsym.numeric.qp import Array, Settings, UnboundedQP
+from svmsym.numeric.solvers.working_set_conjugate import FreeFace
+from svmsym.numeric.solvers.working_set_pace import FRESH, Pace
 from svmsym.numeric.solvers.working_set_problem import GroupedQP
 from svmsym.numeric.solvers.working_set_start import tidied
 from svmsym.numeric.solvers.working_set_violations import Violations
 
 _HEADROOM = 0.1
-_FRESH = 512  # violators that join a working set
-_KEPT, _MOST_KEPT = 256, 4096  # free variables that stay in it, at first and at most
 _WHOLE = 1024  # so few active variables are solved together
 _TIGHTEN = 0.1
 _REACH = 1.0
@@ -34,7 +34,7 @@ class Search:
         self.everything = np.arange(len(start))
         self.timed_out = False
         self._start = start
-        self._age, self._kept = np.zeros(len(start)), _KEPT
+        self._age = np.zeros(len(start))  # steps since each variable was in a working set
 
     def run(self) -> None:
         """Descend until the gap is met, by a gradient whose drift is too small to matter."""
@@ -67,42 +67,57 @@ class Search:
 
     def _descend(self) -> None:
         problem = self.problem
-        state, spent = self._refocus(self._violations(self.everything)), 0.0
-        best, idle, slow, mark = np.inf, 0, 0, np.inf
+        state = self._refocus(self._violations(self.everything))
+        pace = Pace()
         while not self._expired():
-            sweep = 1 + state.free.sum() / (_FRESH + self._kept)  # steps that visit all the free
-            finished = self._met(state) or state.worst <= state.floor or idle > 8 + 3 * sweep
-            if finished or spent > 4 * self._debt() > 0:
-                within, state, spent = state.worst, self._catch_up(), 0.0
+            finished = self._met(state) or state.worst <= state.floor or pace.stalled
+            if finished or pace.should_catch_up(self._debt()):
+                within, state = state.worst, self._catch_up()
                 if self._met(state) or (finished and state.worst <= 2 * within):
                     return
-                if finished:
-                    best, idle = np.inf, 0
+                pace.caught_up(surprised=state.worst > 2 * within)
                 state = self._refocus(state)
-            fall, work = self._step(state)
-            state, spent = self._violations(problem.active), spent + work
-            gap = self._report(state)
-            idle = 0 if gap < 0.99 * best or fall > 8 * EPSILON * abs(self.objective) else idle + 1
-            best = min(best, gap)
-            slow, mark = (0, gap) if gap < mark / 2 else (slow + 1, mark)
-            if slow > 4 * sweep and state.free.sum() > self._kept:
-                slow, self._kept = 0, min(2 * self._kept, _MOST_KEPT)
+            before, conjugate = self.objective, pace.conjugate
+            work = self._conjugate_step(state) if conjugate else self._step(state, pace.kept)
+            self._watch_for_ray()
+            state = self._violations(problem.active)
+            fell = before - self.objective > 8 * EPSILON * abs(before)
+            pace.record(state.subset[state.free], self._report(state), fell, work)
             state = self._shrink(state)
 
-    def _step(self, state: Violations) -> tuple[float, float]:
-        """Solve one subproblem. Gives the objective's fall, and the work in kernel entries."""
+    def _conjugate_step(self, state: Violations) -> float:
+        """Move all the free variables together. Gives the work, in kernel entries."""
+        problem, free = self.problem, state.subset[state.free]
+        face = FreeFace(problem, free)
+        goal = _HEADROOM * self.settings.target * abs(self.objective) / state.gap()
+        tolerance = max(
+            min(state.worst * goal, self.settings.target * state.scale) / 4, state.floor
+        )
+        end, change = face.descend(self.v[free], self.gradient[free], tolerance, self._expired)
+        self._move(state, free, end, change)
+        return len(free) * (face.products * len(problem.active) / 6 + 8 * face.factor.shape[1])
+
+    def _move(self, state: Violations, variables: Array, end: Array, change: Array) -> None:
+        """`change` is what the move adds to the active variables' gradient."""
+        step, place = end - self.v[variables], np.searchsorted(state.subset, variables)
+        self.v[variables] = end
+        self.gradient[state.subset] += change
+        self.objective += float(step @ (state.reduced[place] + change[place] / 2))
+        self._travel += self.problem.length[variables] @ np.abs(step)
+
+    def _step(self, state: Violations, kept: int) -> float:
+        """Solve one subproblem. Gives the work, in kernel entries."""
         from svmsym.numeric.solvers.working_set_dense import Subproblem
 
         problem, groups, active = self.problem, self.problem.groups, self.problem.active
-        whole = len(active) <= max(_WHOLE, _FRESH + self._kept)
-        chosen = active if whole else state.working_set(_FRESH, self._kept, self._age)
+        whole = len(active) <= max(_WHOLE, FRESH + kept)
+        chosen = active if whole else state.working_set(FRESH, kept, self._age)
         self._age += 1
         self._age[chosen] = 0
         present = np.union1d(groups.group[chosen], groups.linked)
-        before = self.gradient[chosen] - state.levels[groups.group[chosen]]
         part = Subproblem(
             problem.square(chosen),
-            before.copy(),
+            self.gradient[chosen] - state.levels[groups.group[chosen]],
             self.v[chosen],
             problem.lower[chosen],
             problem.upper[chosen],
@@ -118,18 +133,15 @@ class Search:
             ray[chosen] = unbounded.ray
             raise UnboundedQP(ray) from None
         step = part.v - self.v[chosen]
-        self.v[chosen] = part.v
         moved = np.flatnonzero(step)
         if whole:
-            self.gradient[active] += part.hessian @ step
+            change = part.hessian @ step
         else:
-            free = np.flatnonzero((problem.lower < self.v) & (self.v < problem.upper))
-            self.gradient[active] += problem.active_product(chosen[moved], step[moved], free)
-        fall = -float(step @ (before + part.gradient)) / 2
-        self.objective -= fall
-        self._travel += problem.length[chosen] @ np.abs(step)
-        self._watch_for_ray()
-        return fall, len(moved) * len(active) + 4 * len(chosen) ** 2
+            inside = chosen[(part.lower < part.v) & (part.v < part.upper)]
+            free = np.append(np.setdiff1d(active[state.free], chosen, True), inside)
+            change = problem.active_operator(chosen[moved], free)(step[moved])
+        self._move(state, chosen, part.v, change)
+        return len(moved) * len(active) / 3 + 4 * len(chosen) ** 2 + part.work
 
     def _watch_for_ray(self) -> None:
         """The way come so far is a ray, if no bound stands in it and it has no curvature."""
