@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmsym.errors import DataError
+from svmsym.files.layout import Layout
 from svmsym.files.options import Reading, quote
 
 MAX_WORD_LENGTH = 200
@@ -22,6 +23,7 @@ _MISSING_WORD = re.compile(
 )
 _MISSING_NUMBER = re.compile(r"[-–—.]|--|none|nil|missing|n\.a\.|[+-]?inf(?:inity)?", re.I)
 _SPACES = "[ \u00a0\u202f\u2009'’]"
+_TO_ASCII = str.maketrans("−０１２３４５６７８９．－＋", "-0123456789.-+")
 _MARK_NAMES = {".": "point", ",": "comma"}
 _OTHER = {".": ",", ",": "."}
 _PLAIN = {
@@ -36,9 +38,14 @@ _GROUPED = {
 }
 
 
+class IsText(ValueError):
+    """A word stands where a number belongs. The remedy depends on the column."""
+
+
 def value_of(cell: str, mark: str) -> float | None:
     """The number that a stripped cell spells with this decimal mark, rounded as by `float`."""
-    cell = cell.replace("\u2212", "-")
+    if not cell.isascii():
+        cell = cell.translate(_TO_ASCII)
     if _PLAIN[mark].fullmatch(cell):
         return float(cell.replace(mark, "."))
     if grouped := _GROUPED[mark].fullmatch(cell):
@@ -81,8 +88,8 @@ class CellReader:
     mark: str = "."
     mark_is_certain: bool = True  # or else the other mark in 1.234 is not taken for thousands
 
-    def number(self, cell: str, remedy: str) -> float:
-        """Raises ValueError with the reason; `remedy` is its ending where the cell is text."""
+    def number(self, cell: str) -> float:
+        """Raises ValueError with the reason."""
         value = value_of(cell, self.mark)
         if value is not None and math.isfinite(value):
             other = _OTHER[self.mark]
@@ -97,7 +104,7 @@ class CellReader:
                 f"{quote(cell)} is not a number in a file read with a decimal "
                 f"{_MARK_NAMES[self.mark]}; write every number one way (see --decimal)"
             )
-        raise ValueError(f"{quote(cell)} is text, not a number; {remedy}")
+        raise IsText(f"{quote(cell)} is text, not a number")
 
     def word(self, cell: str, literal: bool = False) -> str:
         """With `literal`, only an empty cell is missing."""
@@ -121,8 +128,8 @@ class CellReader:
         if words is None:
             words = self._are_words(cells, distinct, fault, remedy)
         if words:
-            return self.words(cells, fault, literal=self.reading.options.word_labels)
-        return np.array(_each(cells, lambda cell: self.number(cell, remedy), fault), dtype=float)
+            return self.words(cells, fault)
+        return np.array(_each(cells, self.number, fault, remedy), dtype=float)
 
     def _are_words(
         self, cells: Sequence[str], distinct: Iterable[str], fault: Fault, remedy: str
@@ -152,13 +159,16 @@ class CellReader:
             raise ValueError(f"{what}; fill it in, or leave such rows out with --missing drop")
 
 
-def _each(cells: Sequence[str], convert: Callable[[str], object], fault: Fault) -> list[object]:
+def _each(
+    cells: Sequence[str], convert: Callable[[str], object], fault: Fault, remedy: str = ""
+) -> list[object]:
     converted = {}
     for cell in dict.fromkeys(cells):
         try:
             converted[cell] = convert(cell)
         except ValueError as error:
-            raise fault(cells.index(cell), str(error)) from None
+            message = f"{error}; {remedy}" if isinstance(error, IsText) else str(error)
+            raise fault(cells.index(cell), message) from None
     return [converted[cell] for cell in cells]
 
 
@@ -180,13 +190,20 @@ def complete_rows(
 
 
 def read_labels(
-    cells: Sequence[str], reader: CellReader, fault: Fault, trained_words: bool | None
+    cells: Sequence[str], reader: CellReader, fault: Fault, layout: Layout | None
 ) -> np.ndarray | None:
-    """The label column. `trained_words` is None for a training file."""
-    if trained_words is not None and all(map(_MISSING_WORD.fullmatch, set(cells))):
+    """The label column: words or numbers as in training, where that had labels."""
+    classes = (layout.classes or []) if layout else []
+    literal = reader.reading.options.word_labels or any(
+        _MISSING_WORD.fullmatch(str(each)) for each in classes
+    )
+    if layout and all(_MISSING_WORD.fullmatch(c) and c not in classes for c in set(cells)):
         reader.reading.notes.append("every label is blank")
         return None
-    if reader.reading.options.word_labels or trained_words:
-        return reader.labels(cells, fault, "", True)
+    if literal or (layout and "y" in layout.words):
+        return reader.words(cells, fault, literal)
+    if layout and (layout.label_at is not None or classes) and bool not in map(type, classes):
+        remedy = "training had numbers as labels, so check --label, or pass --label none"
+        return reader.labels(cells, fault, remedy, False)
     remedy = "correct it, or read every label as a word with --word-labels"
     return reader.labels(cells, fault, remedy, None)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from svmsym.files.cells import is_number
-from svmsym.files.options import DELIMITERS, Reading
+from svmsym.files.options import DELIMITERS, Reading, quote
 
 # A row is one string, with this between its cells: a list of cells takes five times the memory.
 # Decoding has refused any text that holds it.
@@ -17,6 +17,8 @@ SEPARATOR = "\x1f"
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 120, 20_000
 _SPACED_CELL = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
+# A spreadsheet that opened the file with the wrong delimiter saves each row as one quoted cell.
+_WRAPPED_ROW = re.compile(r'"(?=.*[,;].*[,;])(?![-+0-9,]+\.[0-9]+"$)(?:[^"]|"")*+"')
 _NUMBERS_AND_GAPS = re.compile(r"[-+0-9.eE]*[0-9][\s,;|]+[-+0-9.eE\s,;|]*")
 
 
@@ -29,7 +31,9 @@ def split_rows(reading: Reading, lines: list[str]) -> tuple[str, list[int], list
     declared = re.fullmatch(r'"?sep=([^\w"])"?[,;\t ]*', lines[0])  # Excel's own hint
     if declared:
         lines[0] = ""
-    delimiter = reading.options.delimiter or (declared and declared[1]) or _detect(lines)
+    if all(_WRAPPED_ROW.fullmatch(line) for line in lines if line):
+        lines = [line[1:-1].replace('""', '"') for line in lines]
+    delimiter = reading.options.delimiter or (declared and declared[1]) or _detect(reading, lines)
     numbers, rows, spanning = [], [], []
     for number, row in _rows(lines, delimiter):
         numbers.append(number)
@@ -87,12 +91,13 @@ def usual_width(sample: Sequence[list[str]]) -> int:
     return max(weights, key=lambda width: (weights[width], width))
 
 
-def _detect(lines: Sequence[str]) -> str:
+def _detect(reading: Reading, lines: Sequence[str]) -> str:
     """The first delimiter that cuts most rows into equally many cells, some of them numbers."""
     head = list(islice((line for line in lines if line.strip() and line[0] != "#"), 2000))
+    head = head[:: 1 + len(head) // 200]
     scores = {}
     for delimiter in DELIMITERS:
-        rows = [row for _, row in _rows(head[:: 1 + len(head) // 200], delimiter)]
+        rows = [row for _, row in _rows(head, delimiter)]
         if not rows:
             continue
         sample = sample_of(rows)
@@ -106,6 +111,21 @@ def _detect(lines: Sequence[str]) -> str:
         numbers = len(flat) - len(texts)
         ragged = sum(len(cells) != width and is_number(cells[0]) for cells in sample)
         if numbers and 2 * uncut < len(usual) and ragged <= len(usual):
-            return delimiter
+            return _comma_or_space(reading, head) if delimiter == "," else delimiter
         scores[delimiter] = (numbers > 0, len(usual) > len(sample) / 2, numbers)
     return max(scores, key=scores.__getitem__, default=",")
+
+
+def _comma_or_space(reading: Reading, head: list[str]) -> str:
+    """Commas cut "1,5 2 cat" evenly too, but there they are decimal marks."""
+    rows = [cells_of(row) for _, row in _rows(head, " ") if re.search("[0-9],[0-9]", row)]
+    widths = set(map(len, rows))
+    commas = (cell for cells in rows for cell in cells if "," in cell)
+    if len(widths) != 1 or widths == {1} or not all(map(is_number, commas)):
+        return ","
+    if widths == {2} and not any(all(map(is_number, cells)) for cells in rows):
+        raise reading.error(
+            f"in the row {quote(' '.join(rows[0]))}, either the comma or the space could divide "
+            "the cells; say which with --delimiter comma or --delimiter space"
+        )
+    return " "

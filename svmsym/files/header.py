@@ -70,30 +70,52 @@ class Top:
         if not row.startswith("#"):
             return False
         cells = cells_of(row)
+        if cells[0] == "#" and self.delimiter != " " and any(cells[1:]):  # a column's name
+            return False
         return is_text(cells[0]) and (0 in self.numeric or len(cells) != self.width)
 
     def _is_title(self, at: int) -> bool:
         cells = cells_of(self.rows[at])
         filled = [cell for cell in cells if cell]
         if self._names_known_columns(cells):
-            return False
+            return self._lacks_a_name_for_row_numbers(at)
         if self.is_comment(self.rows[at]):
             return not (self.reading.options.header and self._is_commented_header(at))
-        if len(filled) >= len(self.filled) and len(cells) >= self.width >= len(filled):
-            return self.delimiter == " " and self._is_heading(at) and self._header_follows(at)
+        if self._is_full(cells):
+            return at + 1 < len(self.rows) and self._is_wide_title(at, cells)
         if not is_text(filled[0]) or self._recurs(at, cells.index(filled[0])):
             return len(filled) == 1 < len(self.filled) - 1 and self._header_follows(at)
         if len(filled) == 1 < len(self.filled) or self._header_follows(at):
-            return len(filled) == 1 or len(cells) != self.width or 2 * len(filled) <= self.width
+            return True
         words = sum(map(is_text, filled))
         uneven = len(cells) != self.width and words > len(self.filled) - len(self.numeric)
         return uneven and 2 * words >= len(filled) and not self.reading.options.header
 
+    def _is_wide_title(self, at: int, cells: list[str]) -> bool:
+        """A title may happen to have as many words as there are columns."""
+        apart = self.lines[at + 1] > self.lines[at] + 1
+        spaced = self.delimiter == " "
+        if not self._is_heading(at) or (spaced and apart and any(map(is_number, cells))):
+            prose = spaced and apart and 2 * sum(map(is_text, cells)) > len(cells)
+            misplaced = any(is_text(cells[column]) for column in self.numeric)
+            return prose and misplaced and not any(self._recurs(at, c) for c in range(len(cells)))
+        below = cells_of(self.rows[at + 1])
+        if spaced and len(below) != self.width and not any(map(is_number, below)):
+            return not self.is_comment(self.rows[at + 1]) and not self._is_subheading(at + 1)
+        # Under a header, one word in the only column of numbers is more likely a typing error.
+        return (apart or spaced or len(self.numeric) > 1) and self._header_follows(at)
+
+    def _is_full(self, cells: list[str]) -> bool:
+        """Whether the row has a cell for each column in use, trailing delimiters aside."""
+        filled = sum(map(bool, cells))
+        return len(self.filled) <= filled <= self.width and len(cells) > max(self.filled, default=0)
+
     def _header_follows(self, at: int) -> bool:
         for later in range(at + 1, min(at + 30, len(self.rows) - 1)):
             cells = cells_of(self.rows[later])
-            if sum(map(bool, cells)) >= len(self.filled) and len(cells) == self.width:
-                return self._is_heading(later) and not self._is_subheading(later)
+            if self._is_full(cells):
+                repeat = self.rows[later] == self.rows[at]
+                return self._is_heading(later) and not (repeat or self._is_subheading(later))
         return False
 
     def _is_heading(self, at: int) -> bool:
@@ -106,7 +128,7 @@ class Top:
         """Whether the row holds units in brackets, or a rule."""
         cells = [cell for cell in cells_of(self.rows[at]) if cell]
         marked = [bool(re.fullmatch(r"\(.*\)|\[.*\]|:?[-=_]{3,}:?", cell)) for cell in cells]
-        return self._is_heading(at) and 2 * sum(marked) > len(marked)
+        return set(cells) == {"-"} or (self._is_heading(at) and 2 * sum(marked) > len(marked))
 
     def _recurs(self, at: int, column: int) -> bool:
         """Whether a word in a column of words comes again in another kind of row."""
@@ -127,7 +149,7 @@ class Top:
         aside = self.layout.set_aside
         needed = {name_key(name) for at, name in enumerate(inputs) if at not in aside}
         given = {name_key(cell) for cell in cells}
-        return len(cells) == self.width and (
+        return sum(map(bool, cells)) <= self.width and (
             cells in (inputs, whole) or (needed <= given and any(map(is_text, needed)))
         )
 
@@ -201,7 +223,7 @@ class Top:
         if self.is_comment(self.rows[at]):  # as numpy.savetxt writes a header
             cells = cells_of(self.rows[at].lstrip("# " + SEPARATOR))
             return cells if len(cells) == self.width and all(map(is_text, cells)) else None
-        if len(cells) == self.width - 1 and self._numbers_its_rows(at + 1):  # as R writes one
+        if self._lacks_a_name_for_row_numbers(at):
             return ["", *cells]
         adjacent = self.lines[at] + 1 == self.lines[at + 1]
         if sum(map(bool, cells)) > 1 and adjacent and self.delimiter != " ":
@@ -212,6 +234,8 @@ class Top:
             )
         return None
 
-    def _numbers_its_rows(self, start: int) -> bool:
-        firsts = (row.partition(SEPARATOR)[0].strip() for row in self.rows[start:])
-        return all(first == str(n) for n, first in enumerate(firsts, 1))
+    def _lacks_a_name_for_row_numbers(self, at: int) -> bool:
+        """Whether this is a header as R writes one."""
+        firsts = (row.partition(SEPARATOR)[0].strip() for row in self.rows[at + 1 :])
+        one_short = 1 < self.rows[at].count(SEPARATOR) + 1 == self.width - 1
+        return one_short and all(first == str(n) for n, first in enumerate(firsts, 1))

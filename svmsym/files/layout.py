@@ -91,7 +91,9 @@ class Layout:
             "names": lambda v: v is None or (_list(v, _text) and len(v) == self.inputs),
             "label_at": lambda v: v is None or _whole(v, 0, self.inputs),
             "label_name": lambda v: v is None or _text(v),
-            "classes": lambda v: v is None or _list(v, lambda c: type(c) in (str, int, float)),
+            "classes": lambda v: (
+                v is None or _list(v, lambda c: type(c) in (str, int, float, bool))
+            ),
             "drop": positions,
             "bind": lambda v: bindings(v, positions),
             "bind_named": lambda v: bindings(v, _text),

@@ -16,7 +16,7 @@ from svmsym.files.matrix import Matrix
 from svmsym.files.options import Reading, quote
 
 _BLOCK_CHARACTERS = 2**16
-_PAIR = re.compile(r"(?:[-+]?[0-9.]+|qid):[^,;|]*")
+_PAIR = re.compile(r"(?:[-+]?[0-9.]+|qid):[^,;|]*(?:,[0-9]+)?")
 _PLAIN_PAIRS = re.compile(r"(?: *+[0-9]{1,9}+:[-+.0-9eE]++(?![^ ]))*+ *+")
 
 
@@ -94,8 +94,7 @@ def _labels(reading: Reading, rows: _Rows, layout: Layout | None) -> np.ndarray 
         if re.fullmatch(r"[-+0-9.]+(?:,[-+0-9.]+)+", label):
             message = f"{quote(label)} is several labels, or has a decimal comma; give one number"
             raise fault(rows.labels.index(label), message)
-    trained_words = None if layout is None else "y" in layout.words
-    return read_labels(rows.labels, CellReader(reading), fault, trained_words)
+    return read_labels(rows.labels, CellReader(reading), fault, layout)
 
 
 def _qids(reading: Reading, rows: _Rows) -> np.ndarray:
@@ -135,9 +134,10 @@ def _plain_pairs(text: str) -> np.ndarray | None:
     text = text.replace("\t", " ")
     if not _PLAIN_PAIRS.fullmatch(text):
         return None
-    tokens = text.replace(":", " ").split()
+    if ":" not in text:
+        return np.empty(0)
     try:
-        flat = np.fromiter(map(float, tokens), float, len(tokens))
+        flat = np.loadtxt([text.replace(":", " ")], comments=None)  # it rounds as `float` does
     except ValueError:
         return None
     return flat if np.isfinite(flat).all() and (flat[0::2] <= MAX_INDEX).all() else None
@@ -163,7 +163,7 @@ def _row(reading: Reading, line: int, text: str) -> np.ndarray:
         try:
             if "," in pair[2] and is_number(pair[2]):
                 raise ValueError(f"{quote(pair[2])} has a comma, which LIBSVM's numbers never do")
-            flat += [float(index), reader.number(pair[2], "a LIBSVM file holds only numbers")]
+            flat += [float(index), reader.number(pair[2])]
         except ValueError as error:
             raise reading.error(str(error), line, f"feature {index}") from None
     return np.array(flat)

@@ -157,7 +157,7 @@ def _at_training_width(reading: Reading, matrix: Matrix, width: int) -> Any:
             lines[0],
             f"feature {X.indices[beyond[0]] + matrix.first_index}",
         )
-    reading.note_lines("ignored features unseen in training in {} row{s}", np.unique(lines))
+    reading.note_lines("ignored features unseen in training in {} row{s}", sorted(set(lines)))
     X.resize((X.shape[0], width))
     return X
 

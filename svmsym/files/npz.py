@@ -44,6 +44,8 @@ def read_npz(reading: Reading, content: bytes, layout: Layout | None) -> Matrix:
                 f"{label} has the shape {y.shape}, but needs one label for each of the "
                 f"{len(X)} rows of X"
             )
+    if y is not None and layout is not None and "y" in layout.words:
+        y = y.astype(str)
     arrays.pop("y", None)
     reading.notes.append("NumPy archive")
     return Matrix(

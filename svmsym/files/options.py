@@ -177,8 +177,8 @@ class Finder:
 
 
 def name_key(name: str) -> str:
-    """Names that differ only in case, or in spaces against underscores, are one name."""
-    return " ".join(name.replace("_", " ").casefold().split())
+    """Names that differ only in case, spaces or underscores are one name."""
+    return "".join(name.replace("_", "").casefold().split())
 
 
 def check_one_role(reading: Reading, roles: Mapping[str, Sequence[int]], base: int = 1) -> None:

@@ -111,6 +111,8 @@ def _read(
             raise reading.error(f"this is {description}")
     lines = without_skipped_lines(reading, text.removesuffix("\n").split("\n"))
     del text
+    if lines[0].startswith("```") and lines[-1] == "```":  # pasted from Markdown
+        lines[0] = lines[-1] = ""
     data_format = data_format or _text_format(reading, lines, layout)
     _check_options_apply(reading, data_format)
     if data_format == "libsvm":

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from svmsym.errors import DataError
-from svmsym.files.cells import CellReader, Fault, is_number, shown_mark, two_readings
+from svmsym.files.cells import CellReader, Fault, IsText, is_number, shown_mark, two_readings
 from svmsym.files.delimited import SEPARATOR, cells_of, split_rows
 from svmsym.files.header import Top
 from svmsym.files.layout import Layout
@@ -120,11 +120,16 @@ class Table:
         self, row: int, columns: Sequence[int], reader: CellReader, remedy: str
     ) -> list[float]:
         cells, values = cells_of(self.rows[row]), []
-        if not any(is_number(cells[at]) for at in columns) and len(columns) > 1:
-            remedy += f"; if the line is not data, pass --skip-lines {self.lines[row]}"
         for at in columns:
             try:
-                values.append(reader.number(cells[at], remedy.format(at + 1)))
+                values.append(reader.number(cells[at]))
+            except IsText as error:
+                if any(map(is_number, self.column(at))):
+                    remedy = (
+                        "other rows have numbers here, so correct it, or pass --skip-lines "
+                        f"{self.lines[row]} or --drop {at + 1}"
+                    )
+                raise self.error(at, row, f"{error}; {remedy.format(at + 1)}") from None
             except ValueError as error:
                 raise self.error(at, row, str(error)) from None
         return values
@@ -181,6 +186,8 @@ def read_table(reading: Reading, text_lines: list[str], layout: Layout | None) -
     body, numbers = list(kept.values()), np.array(list(kept))
     table = Table(reading, delimiter, width, names, top.header_line, body, numbers)
     _refuse_totals(table)
+    if layout is not None and not reading.options.delimiter:
+        _refuse_split_numbers(table, layout)
     return table
 
 
@@ -205,3 +212,15 @@ def _refuse_totals(table: Table) -> None:
         if last > 1 and _TOTAL.fullmatch(cell) and table.column(at).count(cell) == 1:
             remedy = f"leave it out with --skip-lines {table.lines[last]}"
             raise table.error(at, last, f"{quote(cell)} marks a row of totals; {remedy}")
+
+
+def _refuse_split_numbers(table: Table, layout: Layout) -> None:
+    """With one feature and decimal commas in training, 3,1 is either one number or two."""
+    if (layout.n_features, layout.decimal, table.delimiter, table.width) != (1, ",", ",", 2):
+        return
+    if table.names is None and all(is_number(row.replace(SEPARATOR, ",")) for row in table.rows):
+        raise table.reading.error(
+            "each row could be a feature and a label, or one number with a decimal comma; "
+            "say which with --delimiter comma or --delimiter semicolon",
+            table.lines[0],
+        )

@@ -31,8 +31,7 @@ def table_dataset(table: Table, layout: Layout | None) -> Dataset:
     words = [reader.words(table.column(at), table.fault(at)) for at in roles.one_hot]
     y = None
     if roles.label is not None:
-        trained_words = None if layout is None else "y" in layout.words
-        y = read_labels(table.column(roles.label), reader, table.fault(roles.label), trained_words)
+        y = read_labels(table.column(roles.label), reader, table.fault(roles.label), layout)
     extra = {name: _bound(table, reader, name, roles, layout) for name in roles.bind}
 
     arrays = [X, *words, *extra.values(), *([] if y is None else [y])]
@@ -44,11 +43,14 @@ def table_dataset(table: Table, layout: Layout | None) -> Dataset:
     }
     words = [column[keep] for column in words]
 
+    training, numbers = layout is None, X
     if layout is None:
         layout = _layout(table, roles, reader, words, label_record(y, extra))
     if words:
         X = _with_indicators(table, roles, layout, X, words, lines)
     _note_roles(table, roles)
+    if training and reading.options.label is None and y is not None and numeric[:1] == [0]:
+        _note_likelier_label(table, numbers[:, 0], y)
     return Dataset(
         X,
         y,
@@ -129,9 +131,14 @@ def _with_indicators(
                 table.place(at),
             )
         what = f"ignored {{}} unseen value{{s}} in column {at + 1}"
-        table.reading.note_lines(what, lines[unseen])
+        table.reading.note_lines(what, lines[unseen].tolist())
         X[np.flatnonzero(~unseen), start[at] + found[~unseen]] = 1
     return X
+
+
+def _note_likelier_label(table: Table, first: np.ndarray, y: np.ndarray) -> None:
+    if y.dtype.kind == "f" and len(np.unique(first)) == 2 < len(np.unique(y)):
+        table.reading.notes.append("column 1 has two values: if it is the label, pass --label 1")
 
 
 def _note_roles(table: Table, roles: Roles) -> None:

@@ -10,6 +10,7 @@ import lzma
 import os
 import re
 import sys
+import unicodedata
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -123,6 +124,7 @@ def decode(content: bytes, name: str, encoding: str | None, notes: list[str]) ->
     if chosen != "UTF-8":
         notes.append(chosen)
     text = text.replace("\ufeff", "").removesuffix("\x1a")  # DOS ends a file with Ctrl-Z
+    text = unicodedata.normalize("NFC", text)  # é is one letter, however it was typed
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if found := [at for at in map(text.find, _CONTROLS) if at >= 0]:
