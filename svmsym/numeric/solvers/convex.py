@@ -121,7 +121,7 @@ class _Search:
             if found and found[0].gap < np.inf and (face is None or found[0].gap < best.gap):
                 best, face = found
                 monitor.offer(best.u, best.v, best.gap)
-            if best.gap <= monitor.target or (face and abs(problem.objective(best.u, best.v)) == 0):
+            if best.gap <= monitor.target:
                 break
         return best, face
 

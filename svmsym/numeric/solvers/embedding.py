@@ -136,7 +136,7 @@ class Embedding:
         gradient = saddle.matrix @ v.astype(float) + rest.astype(float)
         near = (np.abs(gradient) <= 1e3 * (noise + error)).nonzero()[0]
         gradient[near] = matrices.wide_product(saddle.matrix[near], v) + rest[near]
-        error += noise / 2
+        error[near] += EPS / 2 * (abs(saddle.matrix[near]) @ np.abs(v).astype(float))
         if far.any():
             wide_eps = float(np.finfo(WIDE).eps)
             error += 2 * wide_eps * (abs(saddle.equality_columns) @ (far * self.scale[squares:]))
@@ -153,10 +153,10 @@ def _part(qp: QP, block: Block, gram: Array | None) -> _Part:
     part = _Part(block, points)
     centre = _centre(points) if len(qp.targets) and count > 1 else None
     wide = dimension > max(count, _NEVER_WIDE)
-    if centre is not None and (totals := _totals(qp, block)) is not None:
-        # The centre lies outside the span of wide points, so there it must cancel altogether.
-        if not (wide and (block.shift.any() or (totals @ qp.targets).any())):
-            part.centre, part.totals, part.coordinates = centre, totals, _centred(points, centre)
+    totals = None if centre is None else _totals(qp, block)
+    # The centre lies outside the span of wide points, so there it must cancel altogether.
+    if totals is not None and not (wide and (block.shift.any() or (totals @ qp.targets).any())):
+        part.centre, part.totals, part.coordinates = centre, totals, _centred(points, centre)
     if wide:
         require_memory(40 * count**2, f"the Gram matrix of {count:,} points")
         part.coordinates, part.spanning = factor_gram(dense(part.coordinates @ part.coordinates.T))

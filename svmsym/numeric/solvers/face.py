@@ -86,7 +86,7 @@ class Face:
         if sparse.issparse(block):
             block = block.tocsr()
 
-        # Columns of least curvature are eliminated first, which keeps widely different scales apart.
+        # Columns of least curvature go first, which keeps widely different scales apart.
         squares = int(np.searchsorted(used, problem.squares))
         independent = squares + _Span(matrices.dense(block[:, squares:]).T).chosen
         order = np.concatenate((independent, problem.curvature[used[:squares]].argsort()))

@@ -172,7 +172,7 @@ class _Run:
         self.monitor.offer(u, v, relative)
         self.monitor.check()
         patience = _FINAL_PATIENCE if self.best.gap < 1e-7 else _PATIENCE
-        if relative <= self.tolerance or self.stalled >= patience:
+        if relative <= self.tolerance or self.stalled >= patience or problem.vanishes(u, v, 1e-11):
             raise _Finished
 
     def classified(self) -> Point:

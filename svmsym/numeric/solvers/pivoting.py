@@ -32,13 +32,13 @@ def finish(
     best = None
     try:
         walk = _Walk(problem, start, pivots, monitor)
-        for _ in range(3):
+        for refinements in range(3):
             if not walk.descend():
                 break
             point = walk.settle()
             if best is None or point.gap <= max(best[0].gap, 1e-14):
                 best = point, walk.face
-            if point.gap <= 1e-12 and walk.is_refined:
+            if point.gap <= 1e-12 and refinements:
                 break
     except ArithmeticError:
         pass
@@ -46,7 +46,7 @@ def finish(
 
 
 def ray_near(problem: Saddle, u: Array) -> Array | None:
-    """A ray of unbounded descent, if the large entries of a diverging iterate u are close to one."""
+    """A ray of unbounded descent, if the large entries of a diverging u are close to one."""
     endless = np.where(u > 0, problem.upper, -problem.lower) == np.inf
     sizes = np.abs(u) * problem.norms * (endless & (problem.diagonal == 0))
     if not sizes.any():
@@ -82,7 +82,6 @@ class _Walk:
         most = room[room < np.inf].max(initial=0.0) or 1.0
         self.face = Face(problem, rows, np.clip(room / most, 1e-2, 1.0))
         self.excused = np.zeros(problem.size, bool)  # their violations proved to be rounding
-        self.settled, self.is_refined = 0, False
 
     def measure(self) -> None:
         self.below, self.above = self.u - self.problem.lower, self.problem.upper - self.u
@@ -111,6 +110,8 @@ class _Walk:
             du, dv = face.solve(self.residual, -face.gradient(self.u, self.v))
             self.move(face.rows, du, None)
             self.v += dv
+            if self.problem.vanishes(self.u, self.v, 8 * EPS):
+                self.v[:] = 0.0
             entered = self.enter()
             if entered is None:
                 return True
@@ -215,8 +216,6 @@ class _Walk:
         )
         self.measure()
         self.excused[:] = False
-        self.settled += 1
-        self.is_refined = self.settled > 1
         u, v = self.u.copy(), self.v.copy()
         gap = np.inf
         if problem.meets_equalities(u, self.residual):
@@ -224,4 +223,6 @@ class _Walk:
             gradient[np.abs(gradient) <= _NOISE * problem.gradient_noise(u, v)] = 0.0
             gradient[rows] = 0.0
             gap = problem.relative(problem.gap(u, v, gradient, self.residual), u, v)
+            if not v.any() and problem.only_squares:
+                gap = 0.0
         return Point(u, v, (self.below > 0) & (self.above > 0), gap)

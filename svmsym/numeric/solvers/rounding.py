@@ -15,6 +15,7 @@ from svmsym.numeric.qp import Array
 from svmsym.numeric.solvers.embedding import Embedding
 from svmsym.numeric.solvers.face import Face
 from svmsym.numeric.solvers.matrices import EPS, WIDE
+from svmsym.numeric.solvers.saddle import Saddle
 
 _TRIALS = 4096
 
@@ -31,6 +32,7 @@ class Rounded:
 
 def rounded(embedding: Embedding, u: Array, v: Array, face: Face | None, target: float) -> Rounded:
     problem = embedding.saddle
+    v = _without_dust(problem, v)
     residual = problem.residual(u, v)
     explicit = embedding.explicit(v)
     best = current = _judged(embedding, u, v, explicit, residual)
@@ -43,11 +45,11 @@ def rounded(embedding: Embedding, u: Array, v: Array, face: Face | None, target:
     free = (below > 0) & (above > 0)
     uncentred = float(np.abs(embedding.displacement(explicit)).max(initial=0.0)) * EPS
     for margin in (0.0, 2.0, 4.0, 16.0, 64.0, 1024.0, 16384.0):
-        aim = margin * best.error[rows].max(initial=0.0) * cheap
+        aim = margin * best.error[rows] * cheap
         # Without a Gram matrix g follows v itself, and the last rounding need not be undone.
         gradient = current.gradient[rows] if problem.from_gram else face.gradient(u, v)
         du, dv = face.solve(np.zeros(problem.width), aim - gradient)
-        u, v = u.copy(), v + dv
+        u, v = u.copy(), _without_dust(problem, v + dv)
         u[rows] = np.clip(u[rows] + du * free, problem.lower[rows], problem.upper[rows])
         explicit = embedding.explicit(v)
         if problem.from_gram:
@@ -60,6 +62,13 @@ def rounded(embedding: Embedding, u: Array, v: Array, face: Face | None, target:
         if best.gap <= target / 1000:
             break
     return best
+
+
+def _without_dust(problem: Saddle, v: Array) -> Array:
+    """v, with 0 for each entry too small to show in either g or the objective."""
+    sizes, energies = np.abs(v), problem.curvature * v * v
+    dust = (sizes <= EPS / 16 * sizes.max(initial=0.0)) & (energies <= EPS**2 * energies.sum())
+    return np.where(dust, 0.0, v)
 
 
 def _sum(explicit: list[Array | None], steps: list[Array | None]) -> list[Array | None]:

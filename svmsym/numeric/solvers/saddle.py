@@ -66,6 +66,10 @@ class Saddle:
         inverse[: self.squares] = 1 / self.curvature[: self.squares]
         return inverse
 
+    @cached_property
+    def only_squares(self) -> bool:
+        return not (self.linear.any() or self.diagonal.any())
+
     def origin(self) -> Array:
         return np.clip(0.0, self.lower, self.upper)
 
@@ -87,6 +91,18 @@ class Saddle:
 
     def meets_equalities(self, u: Array, residual: Array) -> bool:
         return bool((np.abs(residual[self.squares :]) <= 64 * self.equality_noise(u)).all())
+
+    def vanishes(self, u: Array, v: Array, tolerance: float) -> bool:
+        """Whether the objective is a sum of squares, each of which has cancelled to nothing.
+
+        Then v = 0 is optimal, and a gap relative to the objective cannot become small.
+        """
+        if not self.only_squares:
+            return False
+        sums = np.abs(self.curvature * v)
+        if sums.max(initial=0.0) > 2 * tolerance * np.abs(u).sum():
+            return False
+        return bool((sums <= tolerance * (abs(self.transposed) @ np.abs(u))).all())
 
     def objective(self, u: Array, v: Array) -> float:
         quadratic = (self.curvature * v) @ v + (self.diagonal * u) @ u
@@ -145,15 +161,9 @@ class Saddle:
             pull = self.offset.astype(float) + self.transposed @ middle
             slope = float(np.abs(self.matrix @ (pull * self.inverse_curvature)).max())
             slope = slope or reach * float(self.inverse_curvature.max(initial=0.0)) or 1.0
-        if not bounded.all():
-            if reach == 0:
-                reach = slope * float(self.curvature.max(initial=0.0)) or 1.0
-                reach = np.inf if self.diagonal[~bounded].all() else reach
-            span = np.where(bounded, span, np.minimum(reach / norms, slope / self.diagonal))
-            span[self.diagonal > 0] = np.minimum(self.upper - self.lower, slope / self.diagonal)[
-                self.diagonal > 0
-            ]
-        return slope, span
+        reach = reach or slope * float(self.curvature.max(initial=0.0)) or 1.0
+        flat = np.where(bounded, span, reach / norms)
+        return slope, np.where(self.diagonal > 0, np.minimum(span, slope / self.diagonal), flat)
 
 
 @dataclass

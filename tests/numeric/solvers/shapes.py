@@ -164,6 +164,43 @@ KERNEL_SHAPES = [
 SHAPES = [*KERNEL_SHAPES, l1_svm]
 
 
+def random_qp(seed):
+    """A small QP on a coarse grid, so that ties, dependence and empty parts are common."""
+    generator = np.random.default_rng(seed)
+    size, count = generator.integers(0, 9), generator.integers(0, 4)
+
+    def integers(*shape):
+        return generator.integers(-2, 3, shape).astype(float)
+
+    blocks = []
+    for _ in range(generator.integers(0, 3)):
+        points, norms = integers(*generator.integers(1, 4, 2)), generator.integers(1, 3)
+        mix, shift = integers(norms * len(points), size), integers(norms * len(points))
+        blocks.append(block(points, mix, shift, generator.choice([0.5, 1, 3], norms)))
+    rows, inside = integers(count, size), integers(size)
+    if count > 1 and generator.random() < 0.3:
+        rows[-1] = 2 * rows[0]
+    targets = rows @ inside + integers(count) * (generator.random() < 0.2)
+    below, above = generator.choice([0, 1, 2, np.inf, np.inf], (2, size))
+    diagonal = generator.choice([0, 0, 0, 1.0], size)
+    return build(blocks, integers(size), rows, targets, inside - below, inside + above, diagonal)
+
+
+def assert_is_ray(qp, ray, tolerance=1e-12):
+    hessian, linear, _ = qp.dense()
+    assert np.isinf(qp.upper[ray > 0]).all() and np.isinf(qp.lower[ray < 0]).all()
+    assert (np.abs(qp.equalities @ ray) <= tolerance * (abs(qp.equalities) @ np.abs(ray))).all()
+    assert ray @ hessian @ ray <= tolerance * (np.abs(ray) @ np.abs(hessian) @ np.abs(ray))
+    assert linear @ ray < 0
+
+
+def assert_is_farkas(qp, farkas):
+    slopes = qp.equalities.T @ farkas
+    moving = np.abs(slopes) > 1e-13 * (abs(qp.equalities).T @ np.abs(farkas))
+    least = slopes[moving] @ np.where(slopes > 0, qp.lower, qp.upper)[moving]
+    assert least - farkas @ qp.targets > 0
+
+
 def blobs(n, d, seed=0, distance=1.2):
     generator = np.random.default_rng(seed)
     y = generator.choice([-1.0, 1.0], n)
