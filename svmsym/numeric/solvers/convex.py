@@ -95,7 +95,7 @@ class _Search:
             ray[rows] = error.ray
             raise UnboundedQP(ray) from None
         u[rows] = point.u
-        point = Point(u, point.v, (problem.lower < u) & (u < problem.upper), point.gap)
+        point = Point(u, point.v, (problem.lower < u) & (u < problem.upper), point.gap, point.exact)
         return point, face and face.within(problem, rows)
 
     def directly(self, problem: Saddle) -> tuple[Point, Face | None]:
@@ -114,7 +114,8 @@ class _Search:
                 raise UnboundedQP(ray)
             starts.insert(0, best)
         order = min(size, max(2 * problem.coordinates, min(width, 500)))
-        pivots = int(min(200 + 20 * size, max(30, _WORK / (1e7 + 8 * order**3))))
+        work = 50 * problem.matrix.size + 2000 * size  # of checking every sign condition
+        pivots = int(min(200 + 20 * size, max(30, _WORK / (1e7 + 8 * order**3 + work))))
         face = None
         for start in starts:
             found = finish(problem, start, pivots, monitor)
@@ -139,7 +140,7 @@ def _answer(
         v, reach = centre_multipliers(problem, point, face)
     last = rounded(embedding, point.u, v, face, monitor.target)
     if face is not None:
-        last.gradient[point.free] = 0.0
+        last.gradient[point.free & point.exact] = 0.0
     scale = embedding.scale[problem.squares :]
     ranges = {
         k: (float(last.y[k] + fall / scale[k]), float(last.y[k] + rise / scale[k]))

@@ -21,7 +21,7 @@ from svmsym.numeric.memory import require_memory
 from svmsym.numeric.qp import QP, Array, Block
 from svmsym.numeric.solvers import matrices
 from svmsym.numeric.solvers.gram import factor_gram
-from svmsym.numeric.solvers.matrices import EPS, SMALL, WIDE, Matrix, dense
+from svmsym.numeric.solvers.matrices import EPS, SMALL, WIDE, WIDE_EPS, Matrix, dense
 from svmsym.numeric.solvers.saddle import Saddle
 
 _NEVER_WIDE = 100  # coordinates, up to which a Gram matrix saves nothing worth its lost digits
@@ -138,8 +138,7 @@ class Embedding:
         gradient[near] = matrices.wide_product(saddle.matrix[near], v) + rest[near]
         error[near] += EPS / 2 * (abs(saddle.matrix[near]) @ np.abs(v).astype(float))
         if far.any():
-            wide_eps = float(np.finfo(WIDE).eps)
-            error += 2 * wide_eps * (abs(saddle.equality_columns) @ (far * self.scale[squares:]))
+            error += 2 * WIDE_EPS * (abs(saddle.equality_columns) @ (far * self.scale[squares:]))
         return gradient, error
 
 

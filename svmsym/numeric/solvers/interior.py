@@ -79,6 +79,7 @@ class _Run:
         self.scalings: list[Array] = []
         self.best_scalings = self.scalings
         self.least_gap, self.least_relative, self.stalled = np.inf, np.inf, 0
+        self.first_gap = 0.0
 
     def solve(self) -> Point:
         problem, norms = self.problem, self.problem.norms
@@ -172,7 +173,9 @@ class _Run:
         self.monitor.offer(u, v, relative)
         self.monitor.check()
         patience = _FINAL_PATIENCE if self.best.gap < 1e-7 else _PATIENCE
-        if relative <= self.tolerance or self.stalled >= patience or problem.vanishes(u, v, 1e-11):
+        self.first_gap = self.first_gap or gap
+        vanished = gap <= 1e-12 * self.first_gap and problem.vanishes(u, v, 1e-11)
+        if relative <= self.tolerance or self.stalled >= patience or vanished:
             raise _Finished
 
     def classified(self) -> Point:

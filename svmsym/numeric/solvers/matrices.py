@@ -14,6 +14,7 @@ Matrix: TypeAlias = Any  # a C-ordered float64 array or a csr_array
 
 EPS = float(np.finfo(np.float64).eps)
 WIDE = np.longdouble
+WIDE_EPS = float(np.finfo(WIDE).eps)
 SMALL = 40_000  # entries, below which a sparse matrix costs more in overhead than it saves
 _CHUNK = 2**17  # entries that are worked on at once, to bound temporaries and stay in cache
 

@@ -18,7 +18,7 @@ from scipy.linalg import blas, lapack
 
 from svmsym.numeric.memory import require_memory
 from svmsym.numeric.qp import Array
-from svmsym.numeric.solvers.matrices import Matrix, dense, weighted_gram
+from svmsym.numeric.solvers.matrices import EPS, Matrix, dense, weighted_gram
 from svmsym.numeric.solvers.saddle import Saddle
 
 Solve: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
@@ -174,8 +174,11 @@ def _lu(system: Array) -> Callable[[Array], Array]:
     if not len(system):
         return np.copy
     factors, pivots, info = lapack.dgetrf(system, overwrite_a=True)
-    if info:
-        raise ArithmeticError
+    if info:  # a pivot cancelled to 0: give it the size of the rounding that it was lost in
+        for k in (factors.diagonal() == 0).nonzero()[0]:
+            factors[k, k] = EPS * (np.abs(factors[k, :k]) @ np.abs(factors[:k, k]))
+        if not factors.diagonal().all():
+            raise ArithmeticError
     return lambda right: lapack.dgetrs(factors, pivots, right)[0]
 
 

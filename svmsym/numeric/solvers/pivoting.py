@@ -18,7 +18,7 @@ import numpy as np
 
 from svmsym.numeric.qp import Array, InfeasibleQP, UnboundedQP
 from svmsym.numeric.solvers.face import DEPENDENT, Face
-from svmsym.numeric.solvers.matrices import EPS, WIDE, dense
+from svmsym.numeric.solvers.matrices import EPS, WIDE, WIDE_EPS, dense
 from svmsym.numeric.solvers.monitor import Monitor
 from svmsym.numeric.solvers.saddle import Point, Saddle
 
@@ -28,14 +28,15 @@ _NOISE = 4  # roundings of g that count as 0
 def finish(
     problem: Saddle, start: Point, pivots: int, monitor: Monitor
 ) -> tuple[Point, Face] | None:
-    """An optimum and its face, or None if `pivots` changes of face do not reach one."""
+    """An optimum and its face, or None if `pivots` changes of face do not get near one."""
     best = None
     try:
         walk = _Walk(problem, start, pivots, monitor)
         for refinements in range(3):
-            if not walk.descend():
+            arrived = walk.descend()
+            point = walk.settle(arrived)
+            if not arrived and (best or not point.gap <= monitor.target):
                 break
-            point = walk.settle()
             if best is None or point.gap <= max(best[0].gap, 1e-14):
                 best = point, walk.face
             if point.gap <= 1e-12 and refinements:
@@ -86,6 +87,7 @@ class _Walk:
     def measure(self) -> None:
         self.below, self.above = self.u - self.problem.lower, self.problem.upper - self.u
         self.residual = self.problem.residual(self.u, self.v)
+        self.measured = self.u.copy()
 
     def descend(self) -> bool:
         """Pivot until no variable breaks its sign condition."""
@@ -203,16 +205,17 @@ class _Walk:
         self.pivots -= 1
         self.face = Face(self.problem, rows)
 
-    def settle(self) -> Point:
-        """Put variables that are within rounding of a bound on it, and sum the residual afresh."""
+    def settle(self, arrived: bool) -> Point:
+        """Put variables that are within rounding of a bound or 0 on it, and sum the residual afresh."""
         problem, rows = self.problem, self.face.rows
         terms = np.abs(self.u[rows]) * problem.norms[rows]
+        noise = 2 * EPS * terms.max(initial=0.0) + WIDE_EPS * (np.abs(self.u) @ problem.norms)
         rounding = np.zeros(problem.size)
-        rounding[rows] = 2 * EPS * terms.max(initial=0.0) / problem.norms[rows]
+        rounding[rows] = noise / problem.norms[rows] + 2 * EPS * np.abs(self.measured[rows])
         self.u = np.where(
             np.minimum(self.below, self.above) <= rounding,
             np.where(self.below <= self.above, problem.lower, problem.upper),
-            np.clip(self.u, problem.lower, problem.upper),
+            np.clip(np.where(np.abs(self.u) > rounding, self.u, 0.0), problem.lower, problem.upper),
         )
         self.measure()
         self.excused[:] = False
@@ -221,8 +224,8 @@ class _Walk:
         if problem.meets_equalities(u, self.residual):
             gradient = problem.gradient(u, v)
             gradient[np.abs(gradient) <= _NOISE * problem.gradient_noise(u, v)] = 0.0
-            gradient[rows] = 0.0
+            gradient[rows] *= not arrived
             gap = problem.relative(problem.gap(u, v, gradient, self.residual), u, v)
-            if not v.any() and problem.only_squares:
+            if arrived and not v.any() and problem.only_squares:
                 gap = 0.0
-        return Point(u, v, (self.below > 0) & (self.above > 0), gap)
+        return Point(u, v, (self.below > 0) & (self.above > 0), gap, arrived)

@@ -36,7 +36,7 @@ def rounded(embedding: Embedding, u: Array, v: Array, face: Face | None, target:
     residual = problem.residual(u, v)
     explicit = embedding.explicit(v)
     best = current = _judged(embedding, u, v, explicit, residual)
-    if face is None or best.gap <= target / 1000:
+    if face is None or not v.any() or best.gap <= target / 1000:
         return best
 
     rows = face.rows

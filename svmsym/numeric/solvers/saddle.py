@@ -153,8 +153,11 @@ class Saddle:
         span = self.upper - self.lower
         bounded = np.isfinite(span)
         norms = self.norms / self.norms.max()
-        forced = float(np.abs(self.offset).max(initial=0.0)) / self.size
-        reach = max(float((span * norms)[bounded].max(initial=0.0)), forced)
+        reach = float((span * norms)[bounded].max(initial=0.0))
+        if not bounded.all() and self.offset.any():  # the u that could balance the offset
+            totals = abs(self.transposed) @ (1 / norms)
+            forced = np.abs(self.offset[totals > 0]) / totals[totals > 0]
+            reach = max(reach, 4 * float(forced.max(initial=0.0)))
         slope = float(np.abs(self.linear).max())
         if slope == 0:
             middle = self.origin() + np.where(bounded, span / 2, reach)
@@ -174,3 +177,4 @@ class Point:
     v: Array
     free: Array
     gap: float = np.inf
+    exact: bool = False  # every sign condition holds to rounding
