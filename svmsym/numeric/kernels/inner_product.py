@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any, ClassVar
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from svmsym.errors import DataError
 from svmsym.numeric.kernels.base import EPSILON, Kernel, as_points, require_same_width
 from svmsym.numeric.kernels.tiling import Index, Tiles, products, same_storage, squared_norms
 from svmsym.numeric.qp import Array, Points
+
+if TYPE_CHECKING:
+    from svmsym.numeric.kernels.feature_map import FeatureMap
 
 MAX_DEGREE = 100
 
@@ -117,6 +120,18 @@ class Polynomial(_OfInnerProduct):
         from svmsym.symbolic import features
 
         return features.affine(self.gamma, self.coef0) ** self.degree
+
+    def feature_map(self, d: int) -> FeatureMap:
+        """This kernel's features in d dimensions, with ⟨φ(x), φ(z)⟩ = k(x, z) checked exactly."""
+        from svmsym.numeric.kernels.feature_map import FeatureMap
+        from svmsym.symbolic.features import polynomial_features
+
+        if not isinstance(d, Integral) or isinstance(d, bool) or d < 1:
+            raise DataError(f"feature_map: d must be a positive whole number, not {d!r}")
+        features = FeatureMap(polynomial_features(self.degree, self.gamma, self.coef0, int(d)), d)
+        if not features.is_map_of(self):
+            raise AssertionError(f"the features derived for {self!r} do not give it back")
+        return features
 
 
 @dataclass(frozen=True)

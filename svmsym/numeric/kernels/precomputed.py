@@ -38,7 +38,7 @@ class Precomputed(Kernel):
             raise DataError(f"X: a precomputed kernel matrix must be square, not {count} × {width}")
         scale = max(points.max(), -points.min()) if count else 0.0
         if not np.isfinite(scale):
-            self._require_finite(points @ np.zeros(count))
+            self._require_finite(dense(abs(points).max(axis=1)))
         for band in slices(count, 1 + 2**22 // (1 + count)):
             place = asymmetry(dense(points[band]), dense(points[:, band]), scale)
             if place:

@@ -45,11 +45,9 @@ class RBF(Kernel):
         return EPSILON * (8 + math.sqrt(as_points(points).shape[1]))
 
     def formula(self) -> Any:
-        import sympy
-
         from svmsym.symbolic import features
 
-        return sympy.exp(-features.rational(self.gamma) * features.DISTANCE**2)
+        return features.gaussian(self.gamma)
 
     def _pair(self, a: Points, b: Points) -> Tiles:
         a, b = same_storage(a, b)

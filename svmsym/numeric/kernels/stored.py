@@ -5,14 +5,17 @@ from __future__ import annotations
 from dataclasses import fields
 from typing import Any
 
-from svmsym.errors import DataError
+from svmsym.errors import DataError, ProblemError
 from svmsym.numeric.kernels.base import Kernel
+from svmsym.numeric.kernels.custom import CustomKernel
+from svmsym.numeric.kernels.feature_map import FeatureMap
 from svmsym.numeric.kernels.inner_product import Linear, Polynomial, Sigmoid
 from svmsym.numeric.kernels.precomputed import Precomputed
 from svmsym.numeric.kernels.rbf import RBF
 
 _KINDS: dict[str, Any] = {
-    kind.name: kind for kind in (Linear, Polynomial, RBF, Sigmoid, Precomputed)
+    kind.name: kind
+    for kind in (Linear, Polynomial, RBF, Sigmoid, Precomputed, CustomKernel, FeatureMap)
 }
 
 
@@ -26,4 +29,7 @@ def kernel_from_json(stored: Any) -> Kernel:
         raise DataError(
             f"stored kernel: a {name} kernel has the keys {['name', *expected]}, not {list(stored)}"
         )
-    return _KINDS[name](*(stored[key] for key in expected))
+    try:
+        return _KINDS[name](*(stored[key] for key in expected))
+    except (DataError, ProblemError) as error:
+        raise DataError(f"stored kernel: {error}") from None

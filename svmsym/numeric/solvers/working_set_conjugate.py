@@ -116,7 +116,7 @@ class FreeFace:
         return (gradient - self.factor @ small) / self.spare
 
     def _less_levels(self, gradients: Array) -> Array:
-        """Each column less the levels that fit it best, so that D⁻¹ times it keeps the equalities."""
+        """Each column less its best-fitting levels, so that D⁻¹ times it keeps the equalities."""
         root = np.sqrt(np.where(self.mass > 0, self.mass, 1))[:, None]
         fitted = (self.members * (1 / self.spare)) @ gradients / root
         fitted[self.groups.linked] = self.span @ (self.span.T @ fitted[self.groups.linked])

@@ -33,7 +33,7 @@ class Search:
         self.problem, self.settings, self.v = problem, settings, start.copy()
         self.everything = np.arange(len(start))
         self.timed_out = False
-        self._start = start
+        self._start, self._random = start, np.random.default_rng(0)
         self._age = np.zeros(len(start))  # steps since each variable was in a working set
 
     def run(self) -> None:
@@ -111,7 +111,7 @@ class Search:
 
         problem, groups, active = self.problem, self.problem.groups, self.problem.active
         whole = len(active) <= max(_WHOLE, FRESH + kept)
-        chosen = active if whole else state.working_set(FRESH, kept, self._age)
+        chosen = active if whole else state.working_set(FRESH, kept, self._age, self._random)
         self._age += 1
         self._age[chosen] = 0
         present = np.union1d(groups.group[chosen], groups.linked)

@@ -8,6 +8,8 @@ from svmsym.numeric.kernels.base import EPSILON
 from svmsym.numeric.qp import Array
 from svmsym.numeric.solvers.working_set_problem import GroupedQP
 
+LOT, POW = 0, 1
+
 
 class Violations:
     """The conditions on the variables `subset`. Arrays run over the subset, or over the groups."""
@@ -49,11 +51,13 @@ class Violations:
         """The variables that are free, or within `reach` of leaving their bound."""
         return self.subset[self._with_extremes(self.each >= -reach)]
 
-    def working_set(self, fresh: int, kept: int, age: Array) -> Array:
+    def working_set(self, fresh: int, kept: int, age: Array, random: np.random.Generator) -> Array:
         """The `fresh` worst violators, half from each side, and up to `kept` free variables."""
         chosen = np.zeros(len(self.subset), bool)
         for side in (self.up, self.down):
-            chosen[_largest(side, np.flatnonzero(side >= -self.worst), fresh // 2)] = True
+            candidates = np.flatnonzero(side >= -self.worst)
+            score = side + self.worst * LOT * random.random(len(side)) ** POW * (side > 0)
+            chosen[_largest(score, candidates, fresh // 2)] = True
         chosen = self._with_extremes(chosen)
         others = np.flatnonzero(self.free & ~chosen)
         chosen[_largest(-age[self.subset], others, kept)] = True
