@@ -10,7 +10,7 @@ import numpy as np
 from svmsym.numeric.qp import QP, Answer, Array, InfeasibleQP, Settings, UnboundedQP
 from svmsym.numeric.solvers import newton, screening
 from svmsym.numeric.solvers.embedding import Embedding
-from svmsym.numeric.solvers.face import Face
+from svmsym.numeric.solvers.face import Face, face_of
 from svmsym.numeric.solvers.interior import interior_point
 from svmsym.numeric.solvers.monitor import Monitor, OutOfTime
 from svmsym.numeric.solvers.multipliers import centre_multipliers
@@ -19,7 +19,7 @@ from svmsym.numeric.solvers.rounding import rounded
 from svmsym.numeric.solvers.saddle import Point, Saddle
 
 _WORK = 2e11  # floating-point operations that one run of pivots may take
-_FEW = 30  # wrongly held variables, up to which pivoting is quicker than starting again
+_FEW = 20  # wrongly held variables, up to which pivoting is quicker than starting again
 
 
 def solve_convex(qp: QP, grams: list[Array | None], settings: Settings) -> Answer:
@@ -88,7 +88,7 @@ class _Search:
                 found = None
                 if warm is not None:
                     start = Point(u[rows], warm.v, warm.free[rows])
-                    found = finish(part, start, 10 * _FEW, self.monitor)
+                    found = finish(part, start, 2 * _FEW, self.monitor)
                 point, face = found or self.directly(part)
         except UnboundedQP as error:
             ray = np.zeros(problem.size)
@@ -136,7 +136,7 @@ def _answer(
         unique = bool(point.free.sum() == point.free[face.rows].sum())
         if not point.free[face.rows].all():
             with suppress(ArithmeticError):
-                face = Face(problem, point.free.nonzero()[0])
+                face = face_of(problem, point.free.nonzero()[0])
         v, reach = centre_multipliers(problem, point, face)
     last = rounded(embedding, point.u, v, face, monitor.target)
     if face is not None:

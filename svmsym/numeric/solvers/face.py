@@ -2,103 +2,50 @@
 
 The system is singular when rows without curvature of their own are dependent (repeated points, or
 more points on the margin than dimensions), or when the equalities are dependent on the moving
-variables. Pivoted QR picks an independent part of each, and what it leaves out is held.
+variables. An independent part of each is picked, and what that leaves out is held.
 """
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from copy import copy
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
+from svmsym.numeric.memory import require_memory
 from svmsym.numeric.qp import Array
 from svmsym.numeric.solvers import matrices, newton
+from svmsym.numeric.solvers.factorisations import sparse_lu
+from svmsym.numeric.solvers.matrices import Matrix, dense
 from svmsym.numeric.solvers.saddle import Saddle
+from svmsym.numeric.solvers.span import DEPENDENT, Span
 
-DEPENDENT = 2e-14  # distance from a span, for a unit vector, that counts as none
-_LARGEST = 6000  # unknowns in the dense part of a face
-
-
-class FaceTooLarge(ArithmeticError):
-    pass
+_LARGEST_CORE = 1500  # thin columns of a sparse problem, up to which they are treated as dense
 
 
-class _Span:
-    """An independent subset of some vectors, by pivoted QR. It favours large `preference`."""
-
-    def __init__(self, vectors: Array, preference: Array | float = 1.0) -> None:
-        self.chosen = np.zeros(0, int)
-        if not vectors.size:
-            return
-        weights = preference / matrices.row_norms(vectors)
-        work = 64 * (len(vectors) + 1)
-        packed, order, self.tau, _, _ = lapack.dgeqp3((vectors * weights[:, None]).T, work, True)
-        distances = np.abs(packed.diagonal())
-        order = order[: len(distances)] - 1
-        if isinstance(preference, np.ndarray):
-            distances = distances / preference[order]
-        small = distances <= DEPENDENT * np.sqrt(len(distances))
-        rank = int(small.argmax()) if small.any() else len(small)
-        self.chosen, self.packed = order[:rank], packed[:, :rank]
-        self.weights = weights[self.chosen]
-
-    def express(self, vector: Array) -> Array:
-        """The coefficients of the chosen vectors' combination that is nearest to `vector`."""
-        rank = len(self.chosen)
-        if not rank:
-            return np.zeros(0)
-        rotated = lapack.dormqr("L", "T", self.packed, self.tau[:rank], vector[:, None], 64)[0]
-        return lapack.dtrtrs(self.packed[:rank], rotated[:rank])[0][:, 0] * self.weights
+def face_of(problem: Saddle, rows: Array, preference: Array | None = None) -> Face:
+    """The face on which `rows` move. Among dependent ones it favours a large `preference`."""
+    peeling = _Peeling(problem, rows)
+    thin = np.count_nonzero(peeling.used >= problem.coordinates)
+    if sparse.issparse(problem.matrix) and thin > _LARGEST_CORE:
+        return _SparseFace(problem, rows)
+    return _DenseFace(problem, rows, peeling, preference)
 
 
-class Face:
-    """`rows` are the variables that move, and `held` the equalities whose multipliers do not.
+class Face(ABC):
+    problem: Saddle
+    rows: Array  # the variables that move
+    block: Matrix  # their rows of M
+    held: Array  # the equalities' columns whose multipliers do not move
 
-    In a sparse problem, an equality with a single moving variable decides that variable, which
-    in turn decides the multiplier. Such pairs are peeled off, and only the core is factorised.
-    """
+    @abstractmethod
+    def solve(self, a: Array, b: Array) -> tuple[Array, Array]:
+        """(du, dv) of the Newton system, with du on `rows`. The held equalities are left out."""
 
-    def __init__(self, problem: Saddle, rows: Array, preference: Array | None = None) -> None:
-        self.problem = problem
-        block = problem.matrix[rows]
-        peeled, self.peeled_columns, self.pivots = _single_entries(block, problem.squares)
-        self.peeled = block[peeled]
-        core = np.delete(np.arange(len(rows)), peeled) if len(peeled) else np.arange(len(rows))
-        if len(peeled):
-            block = block[core]
-        self.used = used = matrices.column_sizes(block).nonzero()[0]
-        if len(used) + min(len(core), 2 * len(used)) > _LARGEST:
-            raise FaceTooLarge
-        if len(used) < problem.width:
-            block = block[:, used]
-
-        flat = problem.diagonal[rows[core]] == 0
-        self.span = _Span(
-            matrices.dense(block[flat]), 1.0 if preference is None else preference[core[flat]]
-        )
-        basic = np.concatenate((flat.nonzero()[0][self.span.chosen], (~flat).nonzero()[0]))
-        self.rows = rows[np.concatenate((peeled, core[basic]))]
-        self.block = problem.matrix[self.rows]
-        self.norms = problem.norms[self.rows[len(peeled) :]]
-        block = block[basic] / self.norms[:, None]
-        if sparse.issparse(block):
-            block = block.tocsr()
-
-        # Columns of least curvature go first, which keeps widely different scales apart.
-        squares = int(np.searchsorted(used, problem.squares))
-        independent = squares + _Span(matrices.dense(block[:, squares:]).T).chosen
-        order = np.concatenate((independent, problem.curvature[used[:squares]].argsort()))
-        self.columns = used[order]
-        held = np.arange(problem.width) >= problem.squares
-        held[self.columns] = held[self.peeled_columns] = False
-        self.held = held.nonzero()[0]
-        self.solve_core = newton.low_rank(
-            block[:, order],
-            problem.curvature[self.columns],
-            problem.diagonal[self.rows[len(peeled) :]] / self.norms**2,
-        )
+    @abstractmethod
+    def combination(self, vector: Array) -> Array:
+        """A du, free of curvature, that makes Mᵀdu + vector small."""
 
     def within(self, problem: Saddle, rows: Array) -> Face:
         """The same face, in the problem of which this one's is the part `rows`."""
@@ -112,38 +59,15 @@ class Face:
         total = matrices.wide_product(self.block, v) + problem.linear[rows]
         return (total + problem.diagonal[rows] * u[rows]).astype(float)
 
-    def solve(self, a: Array, b: Array) -> tuple[Array, Array]:
-        """(du, dv) of the Newton system, with du on `rows`. The held equalities are left out."""
-        count = len(self.pivots)
-        if count:
-            first = -a[self.peeled_columns] / self.pivots
-            a = a + first @ self.peeled
-        dv = a * self.problem.inverse_curvature
-        du, dv[self.columns] = self.solve_core(a[self.columns], b[count:] / self.norms)
-        du /= self.norms
-        if count:
-            own = self.problem.diagonal[self.rows[:count]] * first
-            dv[self.peeled_columns] = (b[:count] - self.peeled @ dv - own) / self.pivots
-            du = np.concatenate((first, du))
-        return du, dv
-
     def cancel(self, vector: Array, size: float) -> Array | None:
         """A du, free of curvature, with Mᵀdu + vector = 0; `size` is the scale of its terms."""
-        count, rank = len(self.pivots), len(self.span.chosen)
-        du = np.zeros(len(self.rows))
-        left = vector
-        if count:
-            du[:count] = -vector[self.peeled_columns] / self.pivots
-            du[self.problem.diagonal[self.rows] > 0] = 0.0
-            left = vector + du[:count] @ self.peeled
-        du[count : count + rank] = -self.span.express(left[self.used])
+        du, norms = self.combination(vector), self.problem.norms[self.rows]
         left = (vector + matrices.wide_combination(self.block, du)).astype(float)
-        terms = np.abs(du) * self.problem.norms[self.rows]
-        size += np.sqrt(terms @ terms)
-        if np.sqrt(left @ left) > DEPENDENT * np.sqrt(rank + 1) * size:
+        size += float(np.linalg.norm(du * norms))
+        if not np.linalg.norm(left) <= DEPENDENT * np.sqrt(np.count_nonzero(du) + 1) * size:
             return None
-        du[count : count + rank] -= self.span.express(left[self.used])
-        du[np.abs(du) * self.problem.norms[self.rows] <= DEPENDENT * size] = 0.0
+        du += self.combination(left)
+        du[np.abs(du) * norms <= DEPENDENT * size] = 0.0
         return du
 
     def idle_direction(self, column: int) -> Array:
@@ -156,11 +80,145 @@ class Face:
         return direction
 
 
-def _single_entries(block: matrices.Matrix, squares: int) -> tuple[Array, Array, Array]:
-    """Row, column and value of entries that are alone in an equality's column, one a row."""
-    if isinstance(block, np.ndarray):
-        return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
-    counts = np.bincount(block.indices, minlength=block.shape[1])
-    entries = ((counts[block.indices] == 1) & (block.indices >= squares)).nonzero()[0]
-    rows, first = np.unique(np.searchsorted(block.indptr, entries, "right") - 1, return_index=True)
-    return rows, block.indices[entries[first]], block.data[entries[first]]
+class _Pairs:
+    """Entries of a CSR block, no two in one row or column, each of which is a pivot by itself."""
+
+    def __init__(self, block: Matrix, entries: Array) -> None:
+        self.rows = self.columns = self.values = entries
+        if len(entries):
+            entries = entries[np.unique(block.indices[entries], return_index=True)[1]]
+            rows = np.searchsorted(block.indptr, entries, "right") - 1
+            self.rows, first = np.unique(rows, return_index=True)
+            self.columns, self.values = block.indices[entries[first]], block.data[entries[first]]
+            self.block = block[self.rows]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+class _Peeling:
+    """The parts of a sparse face that need no factorisation, and the `core` that is left.
+
+    An equality with one moving variable decides that variable, which then decides its multiplier:
+    those are `forced`. A variable in one equality alone decides the multiplier, and then takes up
+    what is left of the equality: those are `slacks`.
+    """
+
+    def __init__(self, problem: Saddle, rows: Array) -> None:
+        block, in_core = problem.matrix[rows], np.ones(len(rows), bool)
+        self.forced = self.slacks = _Pairs(block, np.zeros(0, int))
+        if sparse.issparse(block):
+            lengths = np.diff(block.indptr)
+            usable = (block.indices >= problem.squares) & np.repeat(
+                problem.diagonal[rows] == 0, lengths
+            )
+            alone = np.bincount(block.indices, minlength=problem.width)[block.indices] == 1
+            self.forced = _Pairs(block, (usable & alone).nonzero()[0])
+            self.slacks = _Pairs(
+                block, (usable & ~alone & np.repeat(lengths == 1, lengths)).nonzero()[0]
+            )
+            in_core[self.forced.rows] = in_core[self.slacks.rows] = False
+            block = block[in_core]
+        self.core = in_core.nonzero()[0]
+        sizes = matrices.column_sizes(block)
+        sizes[self.slacks.columns] = 0.0
+        self.used = sizes.nonzero()[0]
+        self.block = block if len(self.used) == problem.width else block[:, self.used]
+
+
+class _DenseFace(Face):
+    """`rows` holds the forced variables, then the core's, and then the slacks."""
+
+    def __init__(
+        self, problem: Saddle, rows: Array, peeling: _Peeling, preference: Array | None
+    ) -> None:
+        self.problem, self.forced, self.slacks = problem, peeling.forced, peeling.slacks
+        block, core, self.used = peeling.block, peeling.core, peeling.used
+        flat = problem.diagonal[rows[core]] == 0
+        order = len(self.used) + min(len(core), 2 * len(self.used))
+        require_memory(16 * order**2 + 24 * len(self.used) * flat.sum(), "the active set's system")
+        self.span = Span(dense(block[flat]), None if preference is None else preference[core[flat]])
+        basic = np.concatenate((flat.nonzero()[0][self.span.chosen], (~flat).nonzero()[0]))
+        self.rows = rows[np.concatenate((self.forced.rows, core[basic], self.slacks.rows))]
+        self.core = slice(len(self.forced), len(self.forced) + len(basic))
+        self.block = problem.matrix[self.rows]
+        self.norms = matrices.row_norms(block)[basic]
+        block = matrices.scaled_rows(block[basic], 1 / self.norms)
+
+        # Columns of least curvature go first, which keeps widely different scales apart.
+        squares = int(np.searchsorted(self.used, problem.squares))
+        independent = squares + Span(dense(block[:, squares:]).T).chosen
+        picked = np.concatenate((independent, problem.curvature[self.used[:squares]].argsort()))
+        self.columns = self.used[picked]
+        held = np.arange(problem.width) >= problem.squares
+        held[self.columns] = held[self.forced.columns] = held[self.slacks.columns] = False
+        self.held = held.nonzero()[0]
+        self.solve_core = newton.low_rank(
+            block[:, picked],
+            problem.curvature[self.columns],
+            problem.diagonal[self.rows[self.core]] / self.norms**2,
+        )
+
+    def solve(self, a: Array, b: Array) -> tuple[Array, Array]:
+        forced, slacks, core = self.forced, self.slacks, self.core
+        du, left = self.start(a)
+        dv, right = left * self.problem.inverse_curvature, b
+        if slacks:
+            known = np.zeros(len(a))
+            known[slacks.columns] = dv[slacks.columns] = b[core.stop :] / slacks.values
+            right = b - self.block @ known
+        du[core], dv[self.columns] = self.solve_core(left[self.columns], right[core] / self.norms)
+        du[core] /= self.norms
+        if forced:
+            dv[forced.columns] = (b[: core.start] - forced.block @ dv) / forced.values
+        return self.completed(du, a), dv
+
+    def combination(self, vector: Array) -> Array:
+        du, left = self.start(vector)
+        du[self.core][: len(self.span.chosen)] = -self.span.express(left[self.used])
+        return self.completed(du, vector)
+
+    def start(self, a: Array) -> tuple[Array, Array]:
+        """du with the forced variables filled in, and a + Mᵀdu."""
+        du, forced = np.zeros(len(self.rows)), self.forced
+        if not forced:
+            return du, a
+        du[: len(forced)] = -a[forced.columns] / forced.values
+        return du, a + du[: len(forced)] @ forced.block
+
+    def completed(self, du: Array, a: Array) -> Array:
+        if self.slacks:
+            du[self.core.stop :] = -(a + du @ self.block)[self.slacks.columns] / self.slacks.values
+        return du
+
+
+class _SparseFace(Face):
+    """Sparse LU finds no rank, so a small ridge stands in for it and refinement takes it out."""
+
+    def __init__(self, problem: Saddle, rows: Array) -> None:
+        self.problem, self.rows, self.held = problem, rows, np.zeros(0, int)
+        self.block = problem.matrix[rows]
+        slope, spans = problem.typical_sizes()
+        self.unit = slope / float(np.median(spans[spans > 0]))
+        self.solve_all = self.factor(problem.curvature)
+
+    def factor(self, curvature: Array) -> newton.Solve:
+        block, unit, width = self.block, self.unit, self.problem.width
+        delta = self.problem.diagonal[self.rows]
+        first = sparse.diags_array(curvature * unit + 1e-10 * (curvature == 0))
+        second = sparse.diags_array(delta / unit + 1e-10 * (delta == 0))
+        inverse = sparse_lu(sparse.block_array([[first, -block.T], [block, second]]))
+
+        def solve(a: Array, b: Array) -> tuple[Array, Array]:
+            both = inverse(np.concatenate((a * unit, b)))
+            return both[width:] / unit, both[:width]
+
+        return newton.refined(solve, block, curvature, delta, steps=3)
+
+    def solve(self, a: Array, b: Array) -> tuple[Array, Array]:
+        return self.solve_all(a, b)
+
+    def combination(self, vector: Array) -> Array:
+        # With curvature in every column, the Newton system is that of least squares.
+        solve = self.factor(np.full(self.problem.width, 1 / self.unit))
+        return solve(vector, np.zeros(len(self.rows)))[0] * (self.problem.diagonal[self.rows] == 0)

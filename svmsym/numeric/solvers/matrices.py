@@ -27,8 +27,8 @@ def is_better_dense(nonzeros: int, rows: int, columns: int) -> bool:
     return rows * columns <= max(SMALL, 4 * nonzeros)
 
 
-def chunks(rows: int, columns: int) -> Iterator[slice]:
-    step = max(256, _CHUNK // max(columns, 1))
+def chunks(rows: int, columns: int, least: int = 1) -> Iterator[slice]:
+    step = max(least, 256, _CHUNK // max(columns, 1))
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
@@ -57,19 +57,45 @@ def row_norms(matrix: Matrix) -> Array:
     return np.sqrt(np.where(squares > 0, squares, 1.0))
 
 
+def scaled_rows(matrix: Matrix, factors: Array) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return matrix * factors[:, None]
+    scaled = matrix.tocsr(copy=True)
+    scaled.data *= np.repeat(factors, np.diff(scaled.indptr))
+    return scaled
+
+
 def weighted_gram(matrix: Matrix, weights: Array) -> Array:
     """Mᵀdiag(weights)M, dense, for weights ≥ 0."""
     rows, columns = matrix.shape
-    roots = np.sqrt(weights)[:, None]
+    roots = np.sqrt(weights)
     if sparse.issparse(matrix) and matrix.nnz < 0.06 * rows * columns:
-        scaled = matrix.copy()
-        scaled.data *= np.repeat(roots[:, 0], np.diff(matrix.indptr))
+        scaled = scaled_rows(matrix, roots)
         return (scaled.T @ scaled).toarray()
     gram = np.zeros((columns, columns))
-    for part in chunks(rows, columns):
-        scaled = dense(matrix[part]) * roots[part]
+    for part in chunks(rows, columns, least=4 * columns):
+        scaled = dense(matrix[part]) * roots[part, None]
         gram += scaled.T @ scaled
     return gram
+
+
+def diagonal_blocks(matrix: Matrix) -> list[tuple[Array, Array, Matrix]]:
+    """A CSR matrix as (rows, columns, block), cut wherever no row has entries on both sides."""
+    rows = np.diff(matrix.indptr).nonzero()[0]
+    if not len(rows):
+        return []
+    first = np.minimum.reduceat(matrix.indices, matrix.indptr[rows])
+    last = np.maximum.reduceat(matrix.indices, matrix.indptr[rows])
+    reach = np.arange(matrix.shape[1])
+    np.maximum.at(reach, first, last)
+    ends = 1 + (np.maximum.accumulate(reach) == np.arange(len(reach))).nonzero()[0]
+    blocks = []
+    for start, end in zip((0, *ends), ends, strict=False):
+        own = rows[(first >= start) & (first < end)]
+        block = matrix[own][:, start:end]
+        block = block.toarray() if is_better_dense(block.nnz, *block.shape) else block
+        blocks.append((own, np.arange(start, end), block))
+    return blocks
 
 
 def wide_product(matrix: Matrix, vector: Array) -> Array:

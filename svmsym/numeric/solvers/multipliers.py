@@ -9,8 +9,9 @@ from __future__ import annotations
 import numpy as np
 
 from svmsym.numeric.qp import Array
-from svmsym.numeric.solvers.face import DEPENDENT, Face
+from svmsym.numeric.solvers.face import Face
 from svmsym.numeric.solvers.saddle import Point, Saddle
+from svmsym.numeric.solvers.span import DEPENDENT
 
 _MOST_COUPLED = 8  # directions, up to which linear programmes find the exact ranges
 _MOST_DIRECTIONS = 2000

@@ -1,4 +1,4 @@
-"""Three ways to solve the Newton system of a `Saddle`, for a diagonal Δ ≥ 0:
+"""Four ways to solve the Newton system of a `Saddle`, for a diagonal Δ ≥ 0:
 
     curvature∘dv − Mᵀdu = a,    M·dv + Δ∘du = b.
 
@@ -18,29 +18,42 @@ from scipy.linalg import blas, lapack
 
 from svmsym.numeric.memory import require_memory
 from svmsym.numeric.qp import Array
-from svmsym.numeric.solvers.matrices import EPS, Matrix, dense, weighted_gram
+from svmsym.numeric.solvers.factorisations import RIDGE, cholesky, dense_lu, sparse_lu
+from svmsym.numeric.solvers.matrices import (
+    Matrix,
+    chunks,
+    dense,
+    diagonal_blocks,
+    scaled_rows,
+    weighted_gram,
+)
 from svmsym.numeric.solvers.saddle import Saddle
 
 Solve: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 Factor: TypeAlias = Callable[[Array], Solve]
 
-_RIDGE = 1e-14  # relative; it lets dependent columns through, and the iteration corrects for it
-
 
 def choose(problem: Saddle) -> tuple[str, Factor]:
     """The name and the factorisation that suit the problem's structure."""
-    size, width, coordinates = problem.size, problem.width, problem.coordinates
+    matrix, size, width = problem.matrix, problem.size, problem.width
+    coordinates = problem.coordinates
     if size < 3 * coordinates and (problem.from_gram or size > 300):
         require_memory(8 * size * (3 * size + width), f"a dense system in {size:,} variables")
-        return "dense", _Dense(problem).factor
-    if sparse.issparse(problem.matrix) and width - coordinates > max(100, coordinates // 2):
-        thin = problem.matrix[:, coordinates:]
+        return "dense", _Dense(matrix, problem.curvature).factor
+    if sparse.issparse(matrix) and width - coordinates > max(100, coordinates // 2):
+        thin = matrix[:, coordinates:]
         if (np.diff(thin.indptr) ** 2.0).sum() < 20 * size + (width - coordinates) ** 2 / 4:
-            require_memory(24 * (size + width) * coordinates, "the projected points")
+            require_memory(32 * width * coordinates, f"a system with {width:,} columns")
             return "sparse", _Sparse(problem, thin).factor
+        alone = np.diff(matrix.indptr) == 1
+        if 0 < (others := size - int(alone.sum())) < 2 * width:
+            require_memory(
+                24 * others * (others + width), f"a dense system in {others:,} variables"
+            )
+            return "dense", _Slacks(problem, alone).factor
     order = width + min(size, 2 * width)
     require_memory(24 * order**2, f"a dense system in {order:,} unknowns")
-    return "low rank", partial(low_rank, problem.matrix, problem.curvature, ridge=_RIDGE)
+    return "low rank", partial(low_rank, matrix, problem.curvature, ridge=RIDGE)
 
 
 def low_rank(matrix: Matrix, curvature: Array, delta: Array, ridge: float = 0.0) -> Solve:
@@ -67,7 +80,7 @@ def low_rank(matrix: Matrix, curvature: Array, delta: Array, ridge: float = 0.0)
     diagonal = np.einsum("ii->i", system)
     diagonal[:width] += curvature * unit + ridge * (diagonal[:width] + (curvature == 0))
     diagonal[width:] = small / unit
-    solve_small = _lu(system)
+    solve_small = dense_lu(system)
     transposed = matrix.T
 
     def solve(a: Array, b: Array) -> tuple[Array, Array]:
@@ -85,111 +98,123 @@ def low_rank(matrix: Matrix, curvature: Array, delta: Array, ridge: float = 0.0)
 class _Dense:
     """Cholesky on the Hessian, with a Schur complement for the equalities, at O(rows³)."""
 
-    def __init__(self, problem: Saddle) -> None:
-        self.problem = problem
-        roots = np.sqrt(problem.inverse_curvature[: problem.squares])
-        scaled = dense(problem.matrix[:, : problem.squares]) * roots
-        self.hessian = blas.dsyrk(1.0, scaled.T, trans=1, lower=1)
-        self.equalities = np.asfortranarray(dense(problem.equality_columns))
+    def __init__(self, matrix: Matrix, curvature: Array) -> None:
+        self.matrix, self.flat = matrix, curvature == 0
+        self.inverse = np.where(self.flat, 0.0, 1 / curvature)
+        self.hessian = weighted_gram(matrix.T, self.inverse)
+        self.equalities = np.asfortranarray(dense(matrix[:, self.flat]))
 
     def factor(self, delta: Array) -> Solve:
-        problem, squares = self.problem, self.problem.squares
-        root = _cholesky(self.hessian, delta)
-        has_equalities = squares < problem.width
+        root, has_equalities = cholesky(self.hessian, delta), self.flat.any()
         if has_equalities:
             half = blas.dtrsm(1.0, root, self.equalities, lower=1)
-            schur = _cholesky(blas.dsyrk(1.0, half, trans=1, lower=1), 0.0)
+            schur = cholesky(half.T @ half, 0.0)
 
         def solve(a: Array, b: Array) -> tuple[Array, Array]:
-            forward = blas.dtrsv(
-                root, b - problem.matrix @ (a * problem.inverse_curvature), lower=1
-            )
-            dy = a[squares:]
+            forward = blas.dtrsv(root, b - self.matrix @ (a * self.inverse), lower=1)
+            dy = a[self.flat]
             if has_equalities:
                 dy = lapack.dpotrs(schur, dy + forward @ half, lower=1)[0]
                 forward -= half @ dy
             du = blas.dtrsv(root, forward, lower=1, trans=1)
-            dv = (a + problem.transposed @ du) * problem.inverse_curvature
-            dv[squares:] = dy
+            dv = (a + du @ self.matrix) * self.inverse
+            dv[self.flat] = dy
             return du, dv
 
         return solve
 
 
+class _Slacks:
+    """Fold each variable that is in one column alone into that column's curvature.
+
+    That leaves the dense system in the other variables, however many inequalities there are.
+    """
+
+    def __init__(self, problem: Saddle, alone: Array) -> None:
+        self.problem, self.alone = problem, alone
+        self.slacks, self.others = problem.matrix[alone], dense(problem.matrix[~alone])
+
+    def factor(self, delta: Array) -> Solve:
+        alone, slacks, weights = self.alone, self.slacks, 1 / delta[self.alone]
+        curvature = self.problem.curvature + weights @ slacks.power(2)
+        solve_others = _Dense(self.others, curvature).factor(delta[~alone])
+
+        def solve(a: Array, b: Array) -> tuple[Array, Array]:
+            du = np.empty_like(b)
+            du[~alone], dv = solve_others(a + (weights * b[alone]) @ slacks, b[~alone])
+            du[alone] = weights * (b[alone] - slacks @ dv)
+            return du, dv
+
+        return refined(solve, self.problem.matrix, self.problem.curvature, delta)
+
+
 class _Sparse:
     """Sparse LU for the many thin columns S, and a dense Schur complement for the points' Z.
 
-    With W = 1/Δ and Y = (curvature + SᵀWS)⁻¹SᵀWZ, the complement is summed as the squares of
-    Z − SY. Subtracting two normal matrices would cancel every digit as W grows.
+    With W = 1/Δ, N = curvature + SᵀWS and Y = N⁻¹SᵀWZ, the complement is ZᵀWZ − YᵀNY. That is
+    cheap, as ZᵀWZ is block diagonal, but it cancels as W grows. From then on the complement is
+    summed as the squares of Z − SY.
     """
 
     def __init__(self, problem: Saddle, thin: Matrix) -> None:
         self.problem, self.thin = problem, thin
         self.points = problem.matrix[:, : problem.coordinates]
+        self.blocks = diagonal_blocks(self.points)
 
     def factor(self, delta: Array) -> Solve:
-        from scipy.sparse.linalg import splu
-
-        thin, count = self.thin, self.problem.coordinates
+        thin, points, count = self.thin, self.points, self.problem.coordinates
         curvature, weights = self.problem.curvature, 1 / delta
-        weighted = (sparse.diags_array(weights) @ thin).T.tocsr()
+        weighted = scaled_rows(thin, weights).T.tocsr()
         normal = weighted @ thin
         sizes = normal.diagonal() + curvature[count:]
-        ridge = np.where(sizes > 0, _RIDGE * sizes, 1.0)
-        try:
-            lu = splu(
-                (normal + sparse.diags_array(curvature[count:] + ridge)).tocsc(),
-                permc_spec="MMD_AT_PLUS_A",
-                diag_pivot_thresh=0.0,
-                options={"SymmetricMode": True},
-            )
-        except RuntimeError as error:
-            raise ArithmeticError from error
+        ridge = np.where(sizes > 0, RIDGE * sizes, 1.0)
+        solve_thin = sparse_lu(
+            normal + sparse.diags_array(curvature[count:] + ridge), definite=True
+        )
         if count:
-            fit = np.ascontiguousarray(lu.solve((weighted @ self.points).toarray()))
-            projected = self.points - thin @ fit
-            schur = weighted_gram(projected, weights)
-            if curvature[count:].any():
-                schur += weighted_gram(fit, curvature[count:])
-            root = _cholesky(schur, curvature[:count])
+            cross = (weighted @ points).toarray()
+            fit = np.ascontiguousarray(solve_thin(cross))
+            schur = self.complement(weights, cross, fit)
+            root = cholesky(schur, curvature[:count])
 
         def solve(a: Array, b: Array) -> tuple[Array, Array]:
-            rest = lu.solve(a[count:] + weighted @ b)
+            rest = solve_thin(a[count:] + weighted @ b)
+            du = weights * (b - thin @ rest)
             if not count:
-                return weights * (b - thin @ rest), rest
-            pull = a[:count] - a[count:] @ fit + (weights * b) @ projected
-            first = lapack.dpotrs(root, pull, lower=1)[0]
-            du = weights * (b - thin @ rest - projected @ first)
-            return du, np.concatenate((first, rest - fit @ first))
+                return du, rest
+            left = a + self.problem.transposed @ du
+            left[count:] -= curvature[count:] * rest
+            first = lapack.dpotrs(root, left[:count] - left[count:] @ fit, lower=1)[0]
+            dv = np.concatenate((first, rest - fit @ first))
+            return weights * (b - self.problem.matrix @ dv), dv
 
-        def refined(a: Array, b: Array) -> tuple[Array, Array]:
-            du, dv = solve(a, b)
-            more = solve(a - curvature * dv + self.problem.transposed @ du, np.zeros_like(b))
-            return du + more[0], dv + more[1]
+        return refined(solve, self.problem.matrix, curvature, delta)
 
-        return refined
-
-
-def _lu(system: Array) -> Callable[[Array], Array]:
-    if not len(system):
-        return np.copy
-    factors, pivots, info = lapack.dgetrf(system, overwrite_a=True)
-    if info:  # a pivot cancelled to 0: give it the size of the rounding that it was lost in
-        for k in (factors.diagonal() == 0).nonzero()[0]:
-            factors[k, k] = EPS * (np.abs(factors[k, :k]) @ np.abs(factors[:k, k]))
-        if not factors.diagonal().all():
-            raise ArithmeticError
-    return lambda right: lapack.dgetrs(factors, pivots, right)[0]
+    def complement(self, weights: Array, cross: Array, fit: Array) -> Array:
+        size, count = self.points.shape
+        curvature = self.problem.curvature
+        schur = np.zeros((count, count))
+        for rows, columns, block in self.blocks:
+            schur[np.ix_(columns, columns)] = weighted_gram(block, weights[rows])
+        lost = RIDGE * schur.diagonal()
+        schur -= cross.T @ fit
+        if (lost <= 1e-3 * curvature[:count] + 1e-7 * schur.diagonal()).all():
+            return schur
+        schur = weighted_gram(fit, curvature[count:])
+        for part in chunks(size, count // 8):
+            schur += weighted_gram(self.points[part] - self.thin[part] @ fit, weights[part])
+        return schur
 
 
-def _cholesky(matrix: Array, shift: Array | float) -> Array:
-    """The lower factor of matrix + diag(shift), with the least ridge that lets it exist."""
-    for ridge in (_RIDGE / 10, _RIDGE * 1e2, _RIDGE * 1e5):
-        system = np.array(matrix, order="F")
-        diagonal = np.einsum("ii->i", system)
-        diagonal += shift + ridge * diagonal
-        diagonal[diagonal == 0] = 1.0
-        root, info = lapack.dpotrf(system, lower=1, overwrite_a=True, clean=0)
-        if not info:
-            return root
-    raise ArithmeticError
+def refined(solve: Solve, matrix: Matrix, curvature: Array, delta: Array, steps: int = 1) -> Solve:
+    """`solve`, with iterative refinement."""
+    transposed = matrix.T
+
+    def again(a: Array, b: Array) -> tuple[Array, Array]:
+        du, dv = solve(a, b)
+        for _ in range(steps):
+            more = solve(a - curvature * dv + transposed @ du, b - matrix @ dv - delta * du)
+            du, dv = du + more[0], dv + more[1]
+        return du, dv
+
+    return again

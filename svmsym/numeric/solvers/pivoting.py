@@ -17,10 +17,11 @@ from __future__ import annotations
 import numpy as np
 
 from svmsym.numeric.qp import Array, InfeasibleQP, UnboundedQP
-from svmsym.numeric.solvers.face import DEPENDENT, Face
+from svmsym.numeric.solvers.face import Face, face_of
 from svmsym.numeric.solvers.matrices import EPS, WIDE, WIDE_EPS, dense
 from svmsym.numeric.solvers.monitor import Monitor
 from svmsym.numeric.solvers.saddle import Point, Saddle
+from svmsym.numeric.solvers.span import DEPENDENT
 
 _NOISE = 4  # roundings of g that count as 0
 
@@ -55,7 +56,7 @@ def ray_near(problem: Saddle, u: Array) -> Array | None:
     for threshold in (1e-2, 1e-5):
         rows = (sizes > threshold * sizes.max()).nonzero()[0]
         try:
-            face = Face(problem, rows, sizes[rows] / sizes.max())
+            face = face_of(problem, rows, sizes[rows] / sizes.max())
         except ArithmeticError:
             return None
         ray = np.zeros(problem.size)
@@ -81,7 +82,7 @@ class _Walk:
         rows = (start.free & (lower < upper)).nonzero()[0]
         room = np.minimum(self.below, self.above)[rows] * problem.norms[rows]
         most = room[room < np.inf].max(initial=0.0) or 1.0
-        self.face = Face(problem, rows, np.clip(room / most, 1e-2, 1.0))
+        self.face = face_of(problem, rows, np.clip(room / most, 1e-2, 1.0))
         self.excused = np.zeros(problem.size, bool)  # their violations proved to be rounding
 
     def measure(self) -> None:
@@ -203,7 +204,7 @@ class _Walk:
 
     def change(self, rows: Array) -> None:
         self.pivots -= 1
-        self.face = Face(self.problem, rows)
+        self.face = face_of(self.problem, rows)
 
     def settle(self, arrived: bool) -> Point:
         """Put variables that are within rounding of a bound or 0 on it, and sum the residual afresh."""
