@@ -6,9 +6,11 @@ import numpy as np
 
 from svmsym.numeric.kernels import Kernel, Linear
 from svmsym.numeric.kernels.tiling import TILE_COLUMNS, TILE_ROWS, Index, slices, threads
+from svmsym.numeric.memory import available_memory
 from svmsym.numeric.qp import Array, Points
 
 _COLUMNS_A_JOB = 16 * TILE_COLUMNS
+_ALWAYS_SPARE = 2**26
 
 
 class KernelRows:
@@ -21,7 +23,10 @@ class KernelRows:
     def __init__(self, kernel: Kernel, points: Points, budget: int) -> None:
         self.kernel, self.points, self._count = kernel, points, points.shape[0]
         self._tile = kernel._tiles(points, points, None)
-        self._entries = min(max(int(budget), 0) // 8, self._count**2)
+        budget = min(max(budget, 0), 8 * self._count**2)
+        if budget > _ALWAYS_SPARE and (available := available_memory()) is not None:
+            budget = min(budget, available // 2)
+        self._entries = int(budget) // 8
         self._memory: Array | None = None
         self.columns = np.empty(0, int)
         self._slot = np.full(self._count, -1)  # of each point

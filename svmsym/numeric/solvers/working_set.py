@@ -28,20 +28,22 @@ def solve_by_working_sets(qp: QP, settings: Settings) -> Answer:
     problem = GroupedQP(qp, groups, settings.cache_bytes)
     search = Search(problem, feasible_start(problem), settings)
     stopped: Literal["time limit", "interrupt"] | None = None
+    descent = None
     with threads(float(qp.size) ** 2):
         try:
             search.run()
             stopped = "time limit" if search.timed_out else None
-            eigenvalue = None if stopped else negative_eigenvalue(problem, search.v)
         except KeyboardInterrupt:
-            stopped, eigenvalue, search.v = "interrupt", None, tidied(problem, search.v)
+            stopped, search.v = "interrupt", tidied(problem, search.v)
             search.evaluate()
         except UnboundedQP as unbounded:
-            eigenvalue = negative_eigenvalue(problem, unbounded.ray)
+            descent = unbounded.ray
+        eigenvalue = negative_eigenvalue(problem, search.v if descent is None else descent)
+        if descent is not None:
             if eigenvalue is None:
                 ray = np.empty(qp.size)
-                ray[groups.order] = unbounded.ray / groups.scale
-                raise UnboundedQP(ray / np.abs(ray).max() + 0.0) from None
+                ray[groups.order] = descent / groups.scale
+                raise UnboundedQP(ray / np.abs(ray).max() + 0.0)
             search.evaluate()  # without convexity a ray says nothing about the primal
         answer = answer_at(problem, search.v, search.gradient)
     answer.stopped, answer.negative_eigenvalue = stopped, eigenvalue

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy import linalg
 
+from svmsym.numeric.kernels import Precomputed
 from svmsym.numeric.kernels.base import EPSILON
-from svmsym.numeric.qp import Answer, Array
+from svmsym.numeric.qp import Answer, Array, Points
 from svmsym.numeric.solvers.kernel_cache import KernelRows
 from svmsym.numeric.solvers.working_set_groups import Groups
 from svmsym.numeric.solvers.working_set_problem import GroupedQP
@@ -15,6 +16,7 @@ from svmsym.numeric.solvers.working_set_violations import Violations
 _TIE = 1e-11  # gradients this close, relative to their size, are taken as equal
 _TWINS_SOUGHT = 1000
 _SUBMATRIX_SIZES = 600, 2500
+_LANCZOS_STEPS = 40
 
 
 def answer_at(problem: GroupedQP, v: Array, gradient: Array) -> Answer:
@@ -108,4 +110,21 @@ def _in_submatrices(rows: KernelRows, order: Array) -> float | None:
             least = float(linalg.eigvalsh(gram, subset_by_index=(0, 0))[0])
             if least < -noise:
                 return least
+    if isinstance(rows.kernel, Precomputed) and size < len(order):  # its products are cheap
+        least = _least_ritz_value(rows.points)
+        if least < -noise * len(order) / size:
+            return least
     return None
+
+
+def _least_ritz_value(matrix: Points) -> float:
+    """By Lanczos with full reorthogonalisation. The least eigenvalue is no higher."""
+    basis, images = np.zeros((2, _LANCZOS_STEPS, matrix.shape[0]))
+    vector = np.random.default_rng(0).normal(size=matrix.shape[0])
+    for step in range(_LANCZOS_STEPS):
+        for _ in range(3):
+            vector = vector - (basis @ vector) @ basis
+            vector /= np.linalg.norm(vector) or 1
+        basis[step] = vector
+        images[step] = vector = matrix @ vector
+    return float(np.linalg.eigvalsh(basis @ images.T)[0])

@@ -136,8 +136,8 @@ def _nystrom(problem: GroupedQP, free: Array) -> tuple[Array, Array]:
     landmarks = np.sort(np.random.default_rng(0).choice(free, max(count, 1), replace=False))
     square = problem.square(landmarks) - np.diag(problem.diagonal[landmarks])
     root, pivots, rank, _ = linalg.lapack.dpstrf(square, tol=1e-10 * abs(square).max(), lower=1)
-    rank = max(rank, 0)
-    inverse = np.linalg.inv(np.tril(root[:rank, :rank])).T
+    inverse = np.tril(root[:rank, :rank])
+    inverse = (linalg.lapack.dtrtri(inverse, lower=1)[0] if rank else inverse).T
     factor = problem.rectangle(free, landmarks[pivots[:rank] - 1])
 
     def whiten(band: slice) -> None:

@@ -13,6 +13,7 @@ from svmsym.numeric.qp import Array
 
 FRESH = 256  # violators that join a working set
 _KEPT, _MOST_KEPT = 256, 4096  # free variables that stay in it, at first and at most
+_YIELD = 0.5
 _SETTLED = 0.02  # the share of the free variables that may change in a sweep, on a settled face
 
 
@@ -27,6 +28,14 @@ class Pace:
         self._face, self._steps = np.empty(0, int), 0
         self._owed = 0.0  # work for working sets, before conjugate gradients are tried again
         self._gap = math.inf
+        self._scatter, self._random = 0.0, np.random.default_rng(0)
+
+    def luck(self, count: int) -> Array:
+        return self._scatter * self._random.random(count) ** 4
+
+    def record_yield(self, share: float) -> None:
+        """Where few of a working set move, its violators were neighbours: spread the next one."""
+        self._scatter = min(2 * self._scatter + 0.5, 8.0) if share < _YIELD else self._scatter / 2
 
     def record(self, free: Array, gap: float, fell: bool, work: float) -> None:
         """Take note of a step. `fell` says that the objective did, by more than rounding."""

@@ -33,7 +33,7 @@ class Search:
         self.problem, self.settings, self.v = problem, settings, start.copy()
         self.everything = np.arange(len(start))
         self.timed_out = False
-        self._start, self._random = start, np.random.default_rng(0)
+        self._start = start
         self._age = np.zeros(len(start))  # steps since each variable was in a working set
 
     def run(self) -> None:
@@ -47,7 +47,7 @@ class Search:
             drift = self.problem.rounding * self._travel * self.problem.length
             if not self.timed_out and not self._met(state, drift):
                 state = self.evaluate()
-            if state.gap() < best_gap:
+            if state.gap() <= best_gap:
                 best, best_gap = self.v.copy(), self._report(state)
             if self._met(state):
                 self.timed_out = False
@@ -78,7 +78,7 @@ class Search:
                 pace.caught_up(surprised=state.worst > 2 * within)
                 state = self._refocus(state)
             before, conjugate = self.objective, pace.conjugate
-            work = self._conjugate_step(state) if conjugate else self._step(state, pace.kept)
+            work = self._conjugate_step(state) if conjugate else self._step(state, pace)
             self._watch_for_ray()
             state = self._violations(problem.active)
             fell = before - self.objective > 8 * EPSILON * abs(before)
@@ -105,13 +105,14 @@ class Search:
         self.objective += float(step @ (state.reduced[place] + change[place] / 2))
         self._travel += self.problem.length[variables] @ np.abs(step)
 
-    def _step(self, state: Violations, kept: int) -> float:
+    def _step(self, state: Violations, pace: Pace) -> float:
         """Solve one subproblem. Gives the work, in kernel entries."""
         from svmsym.numeric.solvers.working_set_dense import Subproblem
 
         problem, groups, active = self.problem, self.problem.groups, self.problem.active
-        whole = len(active) <= max(_WHOLE, FRESH + kept)
-        chosen = active if whole else state.working_set(FRESH, kept, self._age, self._random)
+        whole = len(active) <= max(_WHOLE, FRESH + pace.kept)
+        luck = pace.luck(len(active))
+        chosen = active if whole else state.working_set(FRESH, pace.kept, self._age, luck)
         self._age += 1
         self._age[chosen] = 0
         present = np.union1d(groups.group[chosen], groups.linked)
@@ -134,6 +135,7 @@ class Search:
             raise UnboundedQP(ray) from None
         step = part.v - self.v[chosen]
         moved = np.flatnonzero(step)
+        pace.record_yield(len(moved) / len(chosen))
         if whole:
             change = part.hessian @ step
         else:
@@ -154,7 +156,7 @@ class Search:
             return
         curvature = way @ (self.gradient - self._first_gradient)
         flat = curvature <= 2 * EPSILON * (problem.length @ np.abs(way)) ** 2
-        if flat and not np.isin(moved, problem.active, invert=True).any():
+        if flat and way @ self._first_gradient < 0 and np.isin(moved, problem.active).all():
             raise UnboundedQP(way)
 
     def _shrink(self, state: Violations) -> Violations:
@@ -204,7 +206,7 @@ class Search:
     def _report(self, state: Violations) -> float:
         gap = state.gap()
         if self.settings.progress:
-            self.settings.progress(gap / (gap + abs(self.objective)) if gap else 0.0)
+            self.settings.progress(1 / (1 + abs(self.objective) / gap) if gap else 0.0)
         return gap
 
     def _expired(self) -> bool:

@@ -8,8 +8,6 @@ from svmsym.numeric.kernels.base import EPSILON
 from svmsym.numeric.qp import Array
 from svmsym.numeric.solvers.working_set_problem import GroupedQP
 
-LOT, POW = 0, 1
-
 
 class Violations:
     """The conditions on the variables `subset`. Arrays run over the subset, or over the groups."""
@@ -45,19 +43,23 @@ class Violations:
         """
         excess, width = np.maximum(self.each + error, 0), self.below + self.above
         finite = np.isfinite(width)
-        return float(excess[finite] @ width[finite] + excess[~finite].max(initial=0) * self.total)
+        infeasibility = excess[~finite].max(initial=0)
+        stretch = infeasibility and infeasibility * (self.total or np.inf)
+        return float(excess[finite] @ width[finite] + stretch)
 
     def contenders(self, reach: float) -> Array:
         """The variables that are free, or within `reach` of leaving their bound."""
         return self.subset[self._with_extremes(self.each >= -reach)]
 
-    def working_set(self, fresh: int, kept: int, age: Array, random: np.random.Generator) -> Array:
-        """The `fresh` worst violators, half from each side, and up to `kept` free variables."""
+    def working_set(self, fresh: int, kept: int, age: Array, luck: Array) -> Array:
+        """`fresh` violators, half from each side, and up to `kept` recent free variables.
+
+        Violators are ranked by their violation, plus `luck` times the worst.
+        """
         chosen = np.zeros(len(self.subset), bool)
         for side in (self.up, self.down):
-            candidates = np.flatnonzero(side >= -self.worst)
-            score = side + self.worst * LOT * random.random(len(side)) ** POW * (side > 0)
-            chosen[_largest(score, candidates, fresh // 2)] = True
+            score = side + self.worst * luck * (side > 0)
+            chosen[_largest(score, np.flatnonzero(side >= -self.worst), fresh // 2)] = True
         chosen = self._with_extremes(chosen)
         others = np.flatnonzero(self.free & ~chosen)
         chosen[_largest(-age[self.subset], others, kept)] = True
