@@ -112,7 +112,10 @@ class _Search:
             best = interior_point(problem, factor, tolerance, monitor)
             if best.gap > 1e-2 and (ray := ray_near(problem, best.u)) is not None:
                 raise UnboundedQP(ray)
-            starts.insert(0, best)
+            drifted = (
+                best.gap > 1e-2 and np.abs(best.u).max() > 1e4 * problem.typical_sizes()[1].max()
+            )
+            starts.insert(1 if drifted else 0, best)
         order = min(size, max(2 * problem.coordinates, min(width, 500)))
         work = 50 * problem.matrix.size + 2000 * size  # of checking every sign condition
         pivots = int(min(200 + 20 * size, max(30, _WORK / (1e7 + 8 * order**3 + work))))
@@ -131,7 +134,8 @@ def _answer(
     embedding: Embedding, point: Point, face: Face | None, method: str, monitor: Monitor
 ) -> Answer:
     problem = embedding.saddle
-    v, reach, unique = point.v, {}, True
+    v, unique = point.v, True
+    reach: dict[int, tuple[float, float]] = {}
     if face is not None:
         unique = bool(point.free.sum() == point.free[face.rows].sum())
         if not point.free[face.rows].all():

@@ -16,12 +16,15 @@ from svmsym.numeric.solvers.gram import negative_eigenvalue
 from svmsym.numeric.solvers.indefinite import solve_indefinite
 
 _DENSE_KERNEL = 1000  # variables, up to which cvxopt is done before numba has been imported
+_LOW_RANK = 3000  # the lesser of points and coordinates, above which no factorisation is quick
 
 
 def solve_qp(qp: QP, settings: Settings) -> Answer:
     """The best point found. Raises UnboundedQP or InfeasibleQP where there is no optimum."""
-    has_kernel = any(block.kernel for block in qp.blocks)
-    large = has_kernel and qp.size > _DENSE_KERNEL
+    large = any(
+        qp.size > _DENSE_KERNEL if block.kernel else min(block.points.shape) > _LOW_RANK
+        for block in qp.blocks
+    )
     if settings.method == "working-set" or (settings.method == "auto" and large):
         answer = _by_working_sets(qp, settings)
         if answer is not None:

@@ -14,7 +14,7 @@ from svmsym.numeric.solvers.saddle import Point, Saddle
 from svmsym.numeric.solvers.span import DEPENDENT
 
 _MOST_COUPLED = 8  # directions, up to which linear programmes find the exact ranges
-_MOST_DIRECTIONS = 2000
+_MOST_ENTRIES = 2e7  # directions × variables, beyond which the multipliers stay as they are
 
 
 def centre_multipliers(
@@ -25,31 +25,35 @@ def centre_multipliers(
     `face` is that of the free variables. With many coupled directions, each is followed alone,
     which finds a part of each range.
     """
-    if not 0 < len(face.held) <= _MOST_DIRECTIONS:
+    if not 0 < len(face.held) <= _MOST_ENTRIES / max(problem.size, problem.width, 1):
         return point.v, {}
     directions = np.array([face.idle_direction(column) for column in face.held]).T
+    steps = directions[problem.squares :]
+    # Along a direction that moves no g at all, the interior point may have drifted far.
+    terms = abs(problem.equality_columns) @ np.abs(steps)
+    moves = problem.equality_columns @ steps
+    moves[np.abs(moves) <= 100 * DEPENDENT * terms] = 0.0
+    v = point.v - directions @ (point.v[face.held] * ~moves.any(axis=0))
     side = (point.u < problem.upper).astype(float) - (point.u > problem.lower)
     rows = side.nonzero()[0]
-    slack = np.maximum(side * problem.gradient(point.u, point.v), 0.0)[rows]
-    columns, steps = problem.equality_columns[rows], directions[problem.squares :]
-    rates = side[rows, None] * (columns @ steps)
-    rates[np.abs(rates) <= 100 * DEPENDENT * (abs(columns) @ np.abs(steps))] = 0.0
+    slack = np.maximum(side * problem.gradient(point.u, v), 0.0)[rows]
+    rates = side[rows, None] * moves[rows]
     coupled = (np.count_nonzero(rates, axis=1) > 1).any()
     if coupled and len(face.held) <= _MOST_COUPLED:
         t, low, high = _by_programmes(slack, rates, steps)
     else:
         t, low, high = _by_turns(slack, rates, steps, coupled)
-    noise = 8 * DEPENDENT * float(np.abs(point.v).max())
+    noise = 8 * DEPENDENT * float(np.abs(v).max())
     ranges = {int(k): (float(low[k]), float(high[k])) for k in (high - low > noise).nonzero()[0]}
-    return point.v + directions @ t, ranges
+    return v + directions @ t, ranges
 
 
 def _by_turns(slack: Array, rates: Array, steps: Array, coupled: bool) -> tuple[Array, ...]:
     """Go to the middle along each direction in turn, or to the end if there is only one."""
     t = np.zeros(rates.shape[1])
     for k, rate in enumerate(rates.T):
-        ends = [end for end in _interval(slack, rate) if np.isfinite(end)]
-        t[k] = sum(ends) / max(len(ends), 1)
+        finite = [end for end in _interval(slack, rate) if np.isfinite(end)]
+        t[k] = sum(finite) / max(len(finite), 1)
         slack = np.maximum(slack + t[k] * rate, 0.0)
     ends = np.array([_interval(slack, rate) for rate in rates.T]).T
     moves = np.where(steps != 0, steps * ends[:, None, :], 0.0)
@@ -74,7 +78,7 @@ def _by_programmes(slack: Array, rates: Array, steps: Array) -> tuple[Array, ...
     np.minimum.at(least, kind.ravel(), slack)
     unit = least.max() or 1.0
     ends, corners = np.zeros((2, len(steps))), []
-    for k in steps.any(axis=1).nonzero()[0]:
+    for k in np.flatnonzero(steps.any(axis=1)):
         for end, sign in zip(ends, (1.0, -1.0), strict=True):
             found = linprog(sign * steps[k], -distinct, least / unit, bounds=(None, None))
             end[k] = unit * steps[k] @ found.x if found.success else -sign * np.inf

@@ -207,7 +207,7 @@ class _Walk:
         self.face = face_of(self.problem, rows)
 
     def settle(self, arrived: bool) -> Point:
-        """Put variables that are within rounding of a bound or 0 on it, and sum the residual afresh."""
+        """Put each variable within rounding of a bound, or of 0, on it, and sum R afresh."""
         problem, rows = self.problem, self.face.rows
         terms = np.abs(self.u[rows]) * problem.norms[rows]
         noise = 2 * EPS * terms.max(initial=0.0) + WIDE_EPS * (np.abs(self.u) @ problem.norms)

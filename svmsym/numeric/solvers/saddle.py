@@ -38,7 +38,7 @@ class Saddle:
     upper: Array
     coordinates: int  # how many columns are in the first run
     squares: int  # how many are in the first two
-    from_gram: bool  # some columns are a factor of a Gram matrix
+    from_gram: bool  # some columns are a factor of a Gram matrix, and stand for it only to rounding
 
     @property
     def size(self) -> int:

@@ -249,3 +249,19 @@ def judge(qp, answer, exact=False):
     gap += np.abs(gradient[endless]).max(initial=0.0) * np.abs(answer.u).sum()
     objective = -float(value) - qp.constant
     return objective, gap / max(abs(objective), 1e-300)
+
+
+def badly_scaled(seed, most_rows=30):
+    """(x, y, C), with scales 1e-6 to 1e8, offsets to 1e6, and repeated and contradictory rows."""
+    generator = np.random.default_rng(seed)
+    n, d = generator.integers(2, most_rows), generator.integers(1, 6)
+    x, y = blobs(n, d, seed, generator.choice([0, 1.2, 6]))
+    if generator.random() < 0.3:
+        x = np.round(2 * x)
+    for chance, most, sign in ((0.4, n, 1), (0.3, 3, -1)):
+        if generator.random() < chance:
+            rows = generator.integers(0, n, generator.integers(1, most + 1))
+            x, y = np.vstack([x, x[rows]]), np.r_[y, sign * y[rows]]
+    scales = 10 ** generator.uniform(-6, 8, generator.choice([1, d]))
+    offsets = 10 ** generator.uniform(0, 6, d) * generator.choice([-1, 1], d)
+    return x * scales + offsets * generator.integers(2), y, 10 ** generator.uniform(-6, 6)
