@@ -6,6 +6,7 @@ Vectors stay free of coordinates until `doit` opens their inner products.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import sympy
@@ -21,12 +22,20 @@ class Vector(sympy.Expr):  # type: ignore[misc]
 
     is_commutative = True
     _iterable = False
+    _diff_wrt = True
 
     def __new__(cls, name: sympy.Symbol, *indices: sympy.Expr) -> Vector:
         return sympy.Expr.__new__(cls, name, *indices)  # type: ignore[no-any-return]
 
     def __getitem__(self, coordinate: sympy.Expr) -> sympy.Expr:
         return sympy.IndexedBase(self.args[0])[(*self.args[1:], coordinate)]
+
+    def _eval_derivative(self, by: sympy.Expr) -> sympy.Expr | None:
+        """By a vector, this is the multiple of the identity matrix."""
+        if isinstance(by, Vector) and by.args[0] == self.args[0]:
+            pairs = zip(self.args[1:], by.args[1:], strict=True)
+            return sympy.Mul(*(sympy.KroneckerDelta(*pair) for pair in pairs))
+        return None if self.args[0] in by.free_symbols else sympy.S.Zero
 
     def _shown(self) -> sympy.Expr:
         return sympy.IndexedBase(self.args[0])[self.args[1:]] if self.args[1:] else self.args[0]
@@ -41,6 +50,18 @@ class Dot(sympy.Expr):  # type: ignore[misc]
     """Dot(a, b, d): the inner product in d dimensions. `doit` writes it as a Sum of coordinates."""
 
     is_commutative = True
+
+    def _eval_derivative(self, by: sympy.Expr) -> sympy.Expr | None:
+        """The product rule. By a vector it gives the gradient, and by a coordinate a Sum."""
+        left, right, dimension = self.args
+        if isinstance(by, Vector):
+            if any(inner.has(by.args[0]) for side in (left, right) for inner in side.atoms(Dot)):
+                return None
+            return left.diff(by) * right + left * right.diff(by)
+        if any(vector.args[0] in by.free_symbols for vector in self.atoms(Vector)):
+            return self.doit().diff(by) if isinstance(by, sympy.Indexed) else None
+        pairs = ((left.diff(by), right), (left, right.diff(by)))
+        return sympy.Add(*(Dot(*pair, dimension) for pair in pairs if sympy.S.Zero not in pair))
 
     def doit(self, **hints: Any) -> sympy.Expr:
         left, right, dimension = self.args
@@ -57,13 +78,19 @@ class Dot(sympy.Expr):  # type: ignore[misc]
         return f"dot({printer._print(self.args[0])}, {printer._print(self.args[1])})"
 
     def _latex(self, printer: Any) -> str:
-        return rf"\left\langle {printer._print(self.args[0])}, {printer._print(self.args[1])} \right\rangle"
+        left, right = map(printer._print, self.args[:2])
+        if left == right:
+            return rf"{{\left\lVert {left} \right\rVert^{{2}}}}"
+        return rf"\left\langle {left}, {right} \right\rangle"
 
 
-def to_sympy(node: t.Node | t.Letter, scope: Scope) -> sympy.Expr:
+def to_sympy(
+    node: t.Node | t.Letter, scope: Scope, kernels: Mapping[str, Any] | None = None
+) -> sympy.Expr:
+    """`kernels` maps a space to the SymPy function that stands for its inner product."""
     if isinstance(node, t.Letter):
         return sympy.Symbol(node.name, integer=True)
-    parts = [to_sympy(part, scope) for part in (*t.operands(node), *t.indices_of(node))]
+    parts = [to_sympy(part, scope, kernels) for part in (*t.operands(node), *t.indices_of(node))]
     match node:
         case t.Number(value):
             return sympy.Rational(value.numerator, value.denominator)
@@ -88,6 +115,8 @@ def to_sympy(node: t.Node | t.Letter, scope: Scope) -> sympy.Expr:
             space = t.Ref(
                 space_of(t.operands(node)[0], scope) or space_of(t.operands(node)[-1], scope)
             )
+            if kernels and space.name in kernels:
+                return kernels[space.name](parts[0], parts[-1])
             return Dot(parts[0], parts[-1], to_sympy(space, scope)) if all(parts) else sympy.S.Zero
     return _CONSTRUCTORS[type(node)](*parts)
 

@@ -31,7 +31,7 @@ def tidy(poly: Poly) -> Node:
 def draft(poly: Poly) -> Node:
     """The tidy tree, with its sums' letters still to be named."""
     terms = [_spread(term, poly.scope) for term in poly]
-    return _positive_first(
+    return positive_first(
         product_node(product, poly.scope)
         for alike in _grouped(_ordered(terms, poly.scope), lambda term: term[0].bound)
         for group in _groups(alike, poly.scope)
@@ -39,7 +39,7 @@ def draft(poly: Poly) -> Node:
     )
 
 
-def _positive_first(terms: Iterable[Node]) -> Node:
+def positive_first(terms: Iterable[Node]) -> Node:
     flat = t.add(terms)
     if not isinstance(flat, t.Add) or not isinstance(flat.terms[0], t.Neg):
         return flat
@@ -151,7 +151,7 @@ def _factored(group: list[Term], scope: Scope) -> list[Product]:
         c.could_extract_minus_sign() for _, c in group
     ):
         common = -common
-    inner = _positive_first(
+    inner = positive_first(
         product_node(
             Product(value / common, (), tuple(f for f in m.factors if f not in shared)), scope
         )
@@ -221,7 +221,7 @@ def _coefficient_node(value: sympy.Expr) -> Node:
     if value.is_Symbol:
         return Ref(value.name)
     if value.is_Add:
-        return _positive_first(map(_coefficient_node, value.as_ordered_terms()))
+        return positive_first(map(_coefficient_node, value.as_ordered_terms()))
     if value.could_extract_minus_sign():
         return t.Neg(_coefficient_node(-value))
     if value.is_Rational:

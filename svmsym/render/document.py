@@ -1,0 +1,132 @@
+"""What a document says, apart from how any format prints it.
+
+A `str` is always plain text, which each printer escapes. Formulas are `Math`.
+"""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from svmsym.render.maths import Math, raw
+
+
+@dataclass(frozen=True)
+class Link:
+    """LaTeX and the terminal print the text alone."""
+
+    text: str
+    target: str
+
+
+Inline: TypeAlias = str | Math | Link
+Text: TypeAlias = tuple[Inline, ...]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    parts: Text
+
+
+@dataclass(frozen=True)
+class Line:
+    """Lines align where `right` starts. `note` stands apart, as "i = 1, …, n" does."""
+
+    left: Math
+    right: Math
+    note: Math = field(default_factory=Math)
+
+
+@dataclass(frozen=True)
+class Equations:
+    lines: tuple[Line, ...]
+    boxed: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    header: tuple[Text, ...]
+    rows: tuple[tuple[Text, ...], ...]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`path` names a PNG file, from the folder that the document is saved in.
+
+    Where `png` holds the picture, saving the document saves it too.
+    """
+
+    path: str
+    caption: Text
+    png: bytes | None = field(default=None, repr=False)
+
+
+Block: TypeAlias = Heading | Paragraph | Equations | Table | Figure
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    blocks: tuple[Block, ...]
+
+
+def phrase(template: str, /, **values: Inline | Text) -> Text:
+    """The template, with each {name} replaced by text or a formula."""
+    parts: list[Inline] = []
+    for literal, name, _, _ in string.Formatter().parse(template):
+        value = () if name is None else values[name]
+        parts += [literal, *(value if isinstance(value, tuple) else (value,))]
+    return tuple(part for part in parts if part)
+
+
+def say(template: str, /, **values: Inline | Text) -> Paragraph:
+    return Paragraph(phrase(template, **values))
+
+
+def listed(items: Sequence[Inline | Text], last: str = "and") -> Text:
+    """a, b and c."""
+    parts: list[Inline] = []
+    for number, item in enumerate(items):
+        separator = "" if not number else f" {last} " if number == len(items) - 1 else ", "
+        parts += [separator, *(item if isinstance(item, tuple) else (item,))]
+    return tuple(part for part in parts if part)
+
+
+def table(header: Sequence[Inline | Text], rows: Sequence[Sequence[Inline | Text]]) -> Table:
+    def cells(row: Sequence[Inline | Text]) -> tuple[Text, ...]:
+        return tuple(cell if isinstance(cell, tuple) else (cell,) for cell in row)
+
+    return Table(cells(header), tuple(map(cells, rows)))
+
+
+def display(*formulas: Math) -> Equations:
+    """Formulas on lines of their own, flush with each other."""
+    return Equations(tuple(Line(Math(), formula) for formula in formulas))
+
+
+def program(
+    sense: str,
+    unknowns: Math,
+    objective: Math,
+    constraints: Sequence[tuple[Math, Math]],
+    *,
+    boxed: bool = False,
+) -> Equations:
+    """An optimisation problem. Each constraint comes with its note."""
+    verb = sense.replace("ize", "ise")
+    head = raw(rf"\text{{{verb}}}\quad", f"{verb}  ")
+    if 0 < len(unknowns.text) <= 24:
+        head = raw(rf"\underset{{{unknowns.tex}}}{{\text{{{verb}}}}}\quad", f"{verb}  ")
+    subject = raw(r"\text{subject to}\quad", "subject to  ")
+    lines = (
+        Line(Math() if number else subject, formula, note)
+        for number, (formula, note) in enumerate(constraints)
+    )
+    return Equations((Line(head, objective), *lines), boxed)

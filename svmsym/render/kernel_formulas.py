@@ -1,0 +1,60 @@
+"""A kernel's or a feature's SymPy formula, in the letters of a document's own two points."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import sympy
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.str import StrPrinter
+
+from svmsym.render import maths as m
+from svmsym.render.maths import Math, raw
+from svmsym.render.names import lowered
+from svmsym.render.typesetting import bracketed, superscript
+from svmsym.symbolic.kernel_formula import DISTANCE, DOT, ENTRY, NORM, coordinates_in
+
+
+def kernel_formula(formula: sympy.Expr, first: Math, second: Math) -> Math:
+    points = {"x": first, "z": second}
+    names = {
+        DOT: bracketed(first + m.COMMA + second, "<"),
+        DISTANCE: bracketed(first + m.MINUS + second, "||"),
+        **{NORM[point]: bracketed(shown, "||") for point, shown in points.items()},
+    }
+    places = {ENTRY[point]: (point, "k") for point in points} | {
+        symbol: (point, str(number)) for symbol, (point, number) in coordinates_in(formula).items()
+    }
+    for symbol, (point, place) in places.items():
+        tex = points[point].tex if points[point].tex.isalpha() else f"{{{points[point].tex}}}"
+        names[symbol] = raw(f"{tex}_{{{place}}}", points[point].text + lowered(place))
+    plain = {symbol: sympy.Symbol(f"q{n:06}") for n, symbol in enumerate(sorted(names, key=str))}
+    shown = {plain[symbol]: name for symbol, name in names.items()}
+
+    def whole(part: sympy.Expr) -> Math:
+        text = _Text(shown).doprint(part).replace("sqrt(2)", "√2").replace("sqrt", "√")
+        text = re.sub(r"\*\*(\d+)", lambda power: superscript(int(power[1])), text)
+        text = text.replace("**", "^").replace("*", "·").replace("-", "−").replace("\0", "*")
+        return raw(_Latex(shown).doprint(part), text)
+
+    return m.from_sympy(formula.xreplace(plain), whole)
+
+
+class _Latex(LatexPrinter):  # type: ignore[misc]
+    def __init__(self, shown: dict[sympy.Symbol, Math]) -> None:
+        super().__init__({"symbol_names": {symbol: name.tex for symbol, name in shown.items()}})
+
+    def _print_ExpBase(self, power: Any, exp: str | None = None) -> str:
+        tex = rf"\exp\left({self._print(power.args[0])}\right)"
+        return tex if exp is None else f"{tex}^{{{exp}}}"
+
+
+class _Text(StrPrinter):  # type: ignore[misc]
+    def __init__(self, shown: dict[sympy.Symbol, Math]) -> None:
+        super().__init__()
+        self._shown = shown
+
+    def _print_Symbol(self, symbol: sympy.Symbol) -> str:
+        name = self._shown[symbol].text if symbol in self._shown else str(symbol.name)
+        return name.replace("*", "\0")  # a name's asterisk is no product

@@ -1,0 +1,110 @@
+"""A document as LaTeX."""
+
+from __future__ import annotations
+
+import re
+
+from svmsym.errors import DataError
+from svmsym.render import document as d
+from svmsym.render.layout import inline_tex, tex_rows
+from svmsym.render.maths import Math
+from svmsym.render.tex_text import escape
+from svmsym.render.tex_width import tex_width
+
+# In ems. A fragment fits the article class's own text width, at any of its three sizes.
+_PAGE, _FRAGMENT = 40.0, 32.0
+_PACKAGES = {d.Table: ("booktabs", "longtable"), d.Figure: ("graphicx",)}
+
+
+def to_latex(document: d.Document, *, standalone: bool = True) -> str:
+    width = _PAGE if standalone else _FRAGMENT
+    extra = {name for block in document.blocks for name in _PACKAGES.get(type(block), ())}
+    packages = rf"\usepackage{{{','.join(['amsmath', 'amssymb', *sorted(extra)])}}}"
+    body = [
+        r"\begingroup",
+        r"\allowdisplaybreaks\setlength{\emergencystretch}{8em}",
+        rf"\section*{{\raggedright\boldmath {escape(document.title)}}}",
+    ]
+    for block in document.blocks:
+        # A blank line before a display would put an empty line of text above it.
+        body += [*([] if isinstance(block, d.Equations) else [""]), _block(block, width)]
+    body += [r"\par\endgroup"]
+    if not standalone:
+        return "\n".join([f"% Needs {packages}", *body, ""])
+    preamble = [
+        r"\documentclass[11pt]{article}",
+        r"\usepackage[a4paper,margin=25mm]{geometry}",
+        packages,
+        r"\setlength{\parindent}{0pt}",
+        r"\setlength{\parskip}{0.5em}",
+    ]
+    return "\n".join([*preamble, r"\begin{document}", *body, r"\end{document}", ""])
+
+
+def _inline(parts: d.Text) -> str:
+    return "".join(
+        f"${inline_tex(part)}$"
+        if isinstance(part, Math)
+        else escape(part.text if isinstance(part, d.Link) else part)
+        for part in parts
+    )
+
+
+def _block(block: d.Block, width: float) -> str:
+    match block:
+        case d.Heading(text):
+            return rf"\subsection*{{\raggedright\boldmath {escape(text)}}}"
+        case d.Paragraph(parts):
+            return _inline(parts)
+        case d.Equations(lines, boxed=True):
+            rows = " \\\\\n".join(tex_rows(lines, width - 3))
+            return f"\\[\\boxed{{\\quad\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\\quad}}\\]"
+        case d.Equations(lines):
+            rows = " \\\\\n".join(tex_rows(lines, width))
+            return f"\\begin{{alignat*}}{{2}}\n{rows}\n\\end{{alignat*}}"
+        case d.Table():
+            return _table(block, width)
+    return _figure(block)
+
+
+def _table(table: d.Table, width: float) -> str:
+    """Where the table is too wide, its widest columns wrap."""
+
+    def measure(cell: d.Text) -> float:
+        return sum(
+            tex_width(p.tex) if isinstance(p, Math) else 0.56 * len(getattr(p, "text", p))
+            for p in cell
+        )
+
+    natural = [max(map(measure, column)) for column in zip(table.header, *table.rows, strict=True)]
+    room, columns = width - 1.2 * len(natural), ["l"] * len(natural)
+    for done, number in enumerate(sorted(range(len(natural)), key=natural.__getitem__)):
+        share = room / (len(natural) - done)
+        if natural[number] > share:
+            columns[number] = f"p{{{share:.1f}em}}"
+        room -= min(share, natural[number])
+
+    def row(cells: tuple[d.Text, ...]) -> str:
+        shown = (
+            r"\raggedright " * (column != "l") + _inline(cell)
+            for column, cell in zip(columns, cells, strict=True)
+        )
+        return " & ".join(shown) + r" \tabularnewline"
+
+    head = [rf"\begin{{longtable}}{{{''.join(columns)}}}", r"\toprule", row(table.header)]
+    rows = [r"\midrule\endhead", *map(row, table.rows), r"\bottomrule", r"\end{longtable}"]
+    return "\n".join([*head, *rows])
+
+
+def _figure(figure: d.Figure) -> str:
+    if not re.fullmatch(r"[\w./ -]+", figure.path):
+        raise DataError(f"LaTeX cannot include {figure.path!r}: use letters, digits and -_./")
+    size = r"width=0.8\linewidth,height=0.4\textheight,keepaspectratio"
+    return "\n".join(
+        [
+            r"\begin{center}\begin{minipage}{0.9\linewidth}\centering",
+            rf"\includegraphics[{size}]{{{figure.path}}}\par",
+            rf"\small {_inline(figure.caption)}",
+            r"\end{minipage}\end{center}",
+        ]
+    )

@@ -1,0 +1,83 @@
+"""A document as Markdown, with maths that both GitHub and Jupyter set.
+
+GitHub reads a formula as Markdown first. So none holds a backslash before punctuation, an angle
+bracket, an asterisk, a bar, or an underscore that could open emphasis.
+"""
+
+from __future__ import annotations
+
+import re
+from urllib.parse import quote
+
+from svmsym.render import document as d
+from svmsym.render.layout import inline_tex, tex_rows
+from svmsym.render.maths import Math
+
+_WIDTH = 42.0  # ems
+_SPELT_OUT = {
+    "\\\\": r"\cr ",
+    r"\{": r"\lbrace ",
+    r"\}": r"\rbrace ",
+    r"\|": r"\Vert ",
+    r"\,": r"\thinspace ",
+    r"\;": r"\enspace ",
+    r"\!": "",
+    r"\_": r"\underline{\enspace}",
+    r"\operatorname": r"\mathrm",
+    "<": r"\lt ",
+    ">": r"\gt ",
+    "*": r"\ast ",
+    "|": r"\vert ",
+}
+_UNSAFE = re.compile("|".join(map(re.escape, _SPELT_OUT)))
+
+
+def to_markdown(document: d.Document) -> str:
+    return (
+        "\n\n".join([f"# {escape(document.title)}", *map(block_markdown, document.blocks)]) + "\n"
+    )
+
+
+def escape(text: str) -> str:
+    text = re.sub(r"[\\`*_\[\]#|~]", r"\\\g<0>", re.sub(r"\s+", " ", text))
+    text = "".join(char if char.isprintable() else "\ufffd" for char in text)
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # Each dollar sign in an element of its own, so that no two of them enclose a formula.
+    return text.replace("$", r"<span>\$</span>")
+
+
+def aligned(lines: tuple[d.Line, ...]) -> str:
+    rows = " \\cr\n".join(map(_safe, tex_rows(lines, _WIDTH)))
+    return f"\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
+
+
+def _safe(tex: str) -> str:
+    spelt = _UNSAFE.sub(lambda found: _SPELT_OUT[found[0]], tex)
+    return re.sub(r" +", " ", re.sub(r"(?<![A-Za-z0-9])_", " _ ", spelt)).strip()
+
+
+def _inline(parts: d.Text) -> str:
+    return "".join(
+        f"${_safe(inline_tex(part))}$"
+        if isinstance(part, Math)
+        else f"[{escape(part.text)}]({quote(part.target)})"
+        if isinstance(part, d.Link)
+        else escape(part)
+        for part in parts
+    )
+
+
+def block_markdown(block: d.Block) -> str:
+    match block:
+        case d.Heading(text):
+            return f"## {escape(text)}"
+        case d.Paragraph(parts):
+            return re.sub(r"^(\d*)([-+.)=])(?=[-= ]|$)", r"\1\\\2", _inline(parts).strip())
+        case d.Equations(lines, boxed):
+            body = aligned(lines)
+            return f"$$\n\\boxed{{{body}}}\n$$" if boxed else f"$$\n{body}\n$$"
+        case d.Table(header, rows):
+            cells = [map(_inline, header), ["---"] * len(header), *(map(_inline, r) for r in rows)]
+            return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+    plain = "".join(getattr(part, "text", str(part)) for part in block.caption)
+    return f"![{escape(plain)}]({quote(block.path)})\n\n{_inline(block.caption)}"

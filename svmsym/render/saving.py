@@ -1,0 +1,89 @@
+"""A document as a file, in the format that the file's suffix names."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from svmsym.errors import DataError
+from svmsym.files.atomic import write_atomically
+from svmsym.render.document import Document, Figure
+from svmsym.render.latex import to_latex
+from svmsym.render.markdown import to_markdown
+from svmsym.render.text import to_text
+
+_PATIENCE = 120  # seconds for pdflatex
+
+
+def save(document: Document, path: str | os.PathLike[str], *, standalone: bool = True) -> None:
+    """Write .tex, .md, .txt or .pdf. Figures that hold their pictures are saved beside it."""
+    if not isinstance(path, str | os.PathLike):
+        raise DataError(f"cannot write to {path!r}: give the name of a file")
+    folder, suffix = Path(path).parent, Path(path).suffix.lower()
+    if suffix == ".pdf":
+        write_atomically(path, to_pdf(document, folder))
+        return
+    if suffix not in (".tex", ".md", ".txt"):
+        raise DataError(f"cannot tell the format of {path}: end it in .tex, .md, .txt or .pdf")
+    printers = {".md": to_markdown, ".txt": to_text}
+    content = (
+        to_latex(document, standalone=standalone)
+        if suffix == ".tex"
+        else printers[suffix](document)
+    )
+    for block in document.blocks:
+        if isinstance(block, Figure) and block.png is not None:
+            write_atomically(folder / block.path, block.png)
+    write_atomically(path, content)
+
+
+def to_pdf(document: Document, folder: Path) -> bytes:
+    """Compile in a scratch folder. Figures without their pictures are looked for in `folder`."""
+    program = shutil.which("pdflatex")
+    if program is None:
+        raise DataError(
+            "a PDF needs pdflatex, which is not installed or not on the PATH. "
+            "Install TeX Live or MiKTeX, or save as .tex and compile that elsewhere"
+        )
+    with tempfile.TemporaryDirectory(prefix="svmsym-") as name:
+        scratch, blocks = Path(name), list(document.blocks)
+        for number, block in enumerate(blocks):
+            if isinstance(block, Figure):
+                (scratch / f"figure{number}.png").write_bytes(_picture(block, folder))
+                blocks[number] = replace(block, path=f"figure{number}.png")
+        source = to_latex(replace(document, blocks=tuple(blocks)))
+        (scratch / "document.tex").write_text(source, "utf-8")
+        for _ in range(2):
+            if "Rerun" not in _compile(program, scratch):  # long tables settle on a second run
+                break
+        return (scratch / "document.pdf").read_bytes()
+
+
+def _picture(figure: Figure, folder: Path) -> bytes:
+    try:
+        return figure.png or (folder / figure.path).read_bytes()
+    except OSError as error:
+        raise DataError(f"cannot read the figure {figure.path}: {error.strerror}") from None
+
+
+def _compile(program: str, scratch: Path) -> str:
+    options = ["-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error"]
+    try:
+        run = subprocess.run(
+            [program, *options, "document.tex"],
+            cwd=scratch,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_PATIENCE,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise DataError(f"pdflatex did not finish: {error}") from None
+    log = (run.stdout + run.stderr).decode("utf-8", "replace")
+    if run.returncode or not (scratch / "document.pdf").exists():
+        errors = (line.lstrip("! ") for line in log.splitlines() if line.startswith("!"))
+        raise DataError(f"pdflatex failed: {next(errors, log.strip()[-200:])}")
+    return log

@@ -1,0 +1,45 @@
+"""A derivation told as a document, one function a section."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from svmsym.errors import DataError
+from svmsym.render.document import Document
+from svmsym.render.sections import cases, dual, kernels, primal, recovery, substitution
+from svmsym.render.sections.context import Context
+from svmsym.symbolic.engine import Derived
+
+if TYPE_CHECKING:
+    from svmsym.numeric.kernels import Kernel
+
+LEVELS = ("full", "brief")
+
+
+def derivation_document(
+    found: Derived,
+    *,
+    level: str = "full",
+    notation: str = "theta",
+    rename: Mapping[str, str] | None = None,
+    kernel: Kernel | bool | None = None,
+) -> Document:
+    """With no word on `kernel`, the full level ends with the kernel form or what prevents it."""
+    if not isinstance(level, str) or level not in LEVELS:
+        raise DataError(f"level is {level!r}; choose {' or '.join(map(repr, LEVELS))}")
+    if kernel is not None and kernel is not False:
+        kernels.require(found, kernel)
+    c, full = Context(found.record, notation, rename, full=level == "full"), level == "full"
+    blocks = [*primal.problem(c), *(kernels.introduction(c, kernel) if kernel else ())]
+    blocks += [*primal.lifting(c), *primal.lagrangian(c), *primal.stationarity(c)]
+    if found.record.dual is None:
+        blocks += [*dual.kkt(c), *dual.missing(str(found.failure[0]))]
+        return Document(found.record.problem.title, tuple(blocks))
+    blocks += substitution.section(c) if full else ()
+    blocks += [*dual.section(c, kernel=bool(kernel)), *dual.kkt(c)]
+    if full:
+        blocks += [*cases.section(c), *recovery.section(c, kernel=bool(kernel))]
+    blocks += dual.decision(c, kernel=bool(kernel))
+    blocks += kernels.section(c) if full and kernel is None else ()
+    return Document(found.record.problem.title, tuple(blocks))

@@ -1,0 +1,84 @@
+"""What complementary slackness implies, case by case."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from svmsym.problem import tree as t
+from svmsym.render import maths as m
+from svmsym.render.document import Block, Equations, Heading, Line, Text, listed, phrase, say
+from svmsym.render.maths import Math
+from svmsym.render.sections.context import Context
+from svmsym.symbolic.consequences import Analysis, Claim
+from svmsym.symbolic.expansion import expand
+
+
+def section(c: Context) -> Iterator[Block]:
+    if not c.analyses:
+        return
+    yield Heading("What complementary slackness implies")
+    plain = [a for a in c.analyses if a.bound is None and not a.used and not a.equality]
+    for analysis in c.analyses:
+        if analysis not in plain:
+            yield say("{reason}:", reason=_reason(c, analysis))
+            yield _lines(c, [analysis])
+        if analysis.bound is not None and analysis.bound_may_be_zero:
+            yield say(
+                "These hold where {positive}. Where it is 0, so are both multipliers, and nothing "
+                "follows from them.",
+                positive=c.relation(Claim(analysis.bound, ">", t.ZERO)),
+            )
+    if plain:
+        yield say(
+            "A product is 0 only if one of its factors is. So a constraint with a positive "
+            "multiplier holds with equality:"
+        )
+        yield _lines(c, plain)
+    yield from _support(c)
+
+
+def _reason(c: Context, analysis: Analysis) -> Text:
+    own = c.math(analysis.multiplier)
+    if analysis.bound is not None and analysis.partner:
+        return phrase(
+            "A constraint with a positive multiplier holds with equality, and by stationarity "
+            "{partner} is positive exactly where {below}. That leaves three cases",
+            partner=c.math(analysis.partner),
+            below=c.relation(Claim(analysis.multiplier, "<", analysis.bound)),
+        )
+    formulas = listed([line.left + line.right for line in map(c.definition, analysis.used)])
+    using = phrase(" With {formulas} put in", formulas=formulas) if formulas else (" It says",)
+    if analysis.equality:
+        return phrase("The constraint of {u} is an equality, whatever its sign.", u=own) + using
+    return phrase("Where {u} is positive, its constraint holds with equality.", u=own) + using
+
+
+def _lines(c: Context, analyses: list[Analysis]) -> Equations:
+    lines = []
+    for case in (case for analysis in analyses for case in analysis.cases):
+        premise = m.joined(m.APART, c.claims(case.premises))
+        conclusion = m.joined(m.APART, map(c.relation, case.conclusions))
+        lines.append(Line(premise, (m.IMPLIES if premise else Math()) + conclusion))
+    return Equations(tuple(lines))
+
+
+def _support(c: Context) -> Iterator[Block]:
+    """Where a vector is a sum of multiples of one family's multipliers, their zeros drop out."""
+    signed = {a.multiplier.name for a in c.analyses if not a.equality}
+    for step in c.record.steps:
+        formula = step.substitution
+        if step.rule != "minimise" or formula is None or not c.scope[formula.name].is_vector:
+            continue
+        poly = expand(formula.value, c.scope)
+        held = sorted(name for name in poly.names() if c.scope[name].role == "multiplier")
+        families = {c.scope[name].letters for name in held}
+        whole = held and set(held) <= signed and not poly.without(held)
+        if whole and len(families) == 1 and len(families.pop()) == 1:
+            positive = [c.relation(Claim(c.scope[name].ref, ">", t.ZERO)) for name in held]
+            yield say(
+                "So {v} is a combination of the samples with {positive} alone. These are the "
+                "support vectors.",
+                v=c.entry(formula.name),
+                positive=listed(positive, "or"),
+            )
+            return

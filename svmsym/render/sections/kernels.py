@@ -1,0 +1,123 @@
+"""The dual and the decision function with a kernel in place of each inner product."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from svmsym.errors import DataError
+from svmsym.problem.model import quoting, refusal
+from svmsym.render import maths as m
+from svmsym.render.document import Block, Equations, Heading, Line, Text, phrase, say
+from svmsym.render.kernel_formulas import kernel_formula
+from svmsym.render.maths import Math
+from svmsym.render.names import symbol
+from svmsym.render.sections import dual, recovery
+from svmsym.render.sections.context import Context
+from svmsym.render.typesetting import applied, bracketed
+from svmsym.symbolic.engine import Derived
+from svmsym.symbolic.kernel_form import kernel_obstacle
+
+if TYPE_CHECKING:
+    from svmsym.numeric.kernels import Kernel
+
+_CONCAVITY = (
+    "This needs a positive semidefinite kernel. With any other there is no such map, and a point "
+    "that meets the KKT conditions need not be a global optimum."
+)
+
+
+def require(found: Derived, kernel: object = True) -> None:
+    """Raise unless the kernel is one, and the problem has a kernel form."""
+    if kernel is not True:
+        from svmsym.numeric.kernels import Kernel
+
+        if not isinstance(kernel, Kernel):
+            raise DataError(f"kernel is {kernel!r}; give True, or a kernel such as RBF(gamma=0.5)")
+    found.require_dual()
+    problem = found.record.problem
+    if obstacle := kernel_obstacle(found.record):
+        with quoting(problem.text, problem.source):
+            raise refusal(f"there is no kernel form: {obstacle}", problem.objective.place)
+
+
+class _Letters:
+    """Two points of the kernel's space, and the feature map."""
+
+    def __init__(self, c: Context) -> None:
+        space = c.kernel_math.kernel_space
+        points = (d for d in c.record.problem.givens if d.is_vector and d.size == space)
+        name = c.notation[min(points, key=lambda d: d.name != "x").name]
+        self.first, self.second = symbol(name), symbol(name + "'")
+        self.map = symbol(c.notation.unused(("phi", "psi", "Phi")))
+        self.kernel = applied(symbol(c.kernel_math.kernel), self.first, self.second)
+
+    def identity(self) -> Math:
+        images = (applied(self.map, point) for point in (self.first, self.second))
+        return self.kernel + m.EQUALS + bracketed(m.joined(m.COMMA, images), "<")
+
+
+def introduction(c: Context, kernel: Kernel | bool) -> Iterator[Block]:
+    letters = _Letters(c)
+    formula = None if isinstance(kernel, bool) else kernel.formula()
+    yield say(
+        "Throughout, a point {x} stands for its image {image} in a feature space, where the kernel "
+        "gives the inner products: {identity}. {caveat}{next}",
+        x=letters.first,
+        image=applied(letters.map, letters.first),
+        identity=letters.identity(),
+        caveat=_CONCAVITY,
+        next=" The kernel is" * (formula is not None),
+    )
+    if formula is not None:
+        shown = kernel_formula(formula, letters.first, letters.second)
+        yield Equations((Line(letters.kernel, m.EQUALS + shown),))
+
+
+def section(c: Context) -> Iterator[Block]:
+    yield Heading("The kernel form")
+    if obstacle := kernel_obstacle(c.record):
+        yield say("There is none, because {obstacle}.", obstacle=_in_notation(c, obstacle))
+        return
+    letters = _Letters(c)
+    yield say(
+        "The points {x} enter the dual through their inner products alone. So they may be "
+        "replaced by their images under a feature map {map}, of which only the kernel {identity} "
+        "is needed:",
+        x=letters.first,
+        map=letters.map,
+        identity=letters.identity(),
+    )
+    yield dual.boxed(c, kernel=True)
+    lines = dual.decision_line(c, kernel=True).lines if c.decision else ()
+    for found in c.recoveries:
+        lines += recovery.formulas(c, found, kernel=True).lines
+    if lines:
+        yield say(
+            "The same goes for {what}:",
+            what=phrase(
+                "{decision}{both}{offsets}",
+                decision="the decision function" * bool(c.decision),
+                both=", and for " * bool(c.decision and c.recoveries),
+                offsets=_offsets(c),
+            ),
+        )
+        yield Equations(lines)
+    yield say(_CONCAVITY)
+
+
+def _offsets(c: Context) -> Text:
+    names = dict.fromkeys(f.name for found in c.recoveries for f in found.formulas)
+    return (*c.entries(names), ", with the indices chosen as above") if names else ()
+
+
+def _in_notation(c: Context, obstacle: str) -> Text:
+    """The sentence names one thing at most: first, or after "dimension" or "vector"."""
+    words = obstacle.split(" ")
+    for number, word in enumerate(words):
+        name = word.rstrip(",")
+        named = words[number - 1] in ("dimension", "vector") if number else name != "the"
+        if named and name in c.scope and not (number and word == name):
+            before, after = " ".join([*words[:number], ""]), " ".join(words[number:])
+            return tuple(filter(None, (before, c.bare([name]), after.removeprefix(name))))
+    return (obstacle,)

@@ -1,0 +1,154 @@
+"""The way back from the dual's solution to the primal's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from svmsym.problem import tree as t
+from svmsym.problem.lifting import Definition
+from svmsym.render import maths as m
+from svmsym.render.document import Block, Equations, Heading, Line, Text, listed, phrase, say
+from svmsym.render.maths import Math
+from svmsym.render.sections.context import Context, plural
+from svmsym.symbolic.offsets import Recovery, offsets, zero_gap
+from svmsym.symbolic.rewriting import Unconfirmed, over_data
+
+
+def section(c: Context, *, kernel: bool) -> Iterator[Block]:
+    yield Heading("Recovering the primal solution")
+    direct = _direct(c)
+    if direct:
+        yield say("Given a solution of the dual, the substitutions above yield")
+        yield Equations(tuple(map(c.definition, direct)))
+    slacks = [a for a in c.analyses if a.slack]
+    known = {d.name for d in (*direct, *(f for r in c.recoveries for f in r.formulas))}
+    known |= {a.slack.name for a in slacks if a.slack}
+    lifted = [d for d in c.record.lifted.definitions if d.name not in known]
+    known |= {d.name for d in lifted}
+    if others := [v.name for v in c.record.lifted.problem.variables if v.name not in known]:
+        yield say(
+            "No formula in the multipliers is given for {names}. With the multipliers known, any "
+            "values that meet the KKT conditions are optimal. A solver finds such values along "
+            "with the dual's solution, from the multipliers of the dual's own constraints.",
+            names=c.entries(others),
+        )
+    for number, recovery in enumerate(c.recoveries):
+        yield say("{lead}{choice}", lead=() if number else _lead(c), choice=_choice(c, recovery))
+        yield formulas(c, recovery, kernel=kernel)
+    yield from _none_free(c)
+    if least := [*(a.slack for a in slacks if a.slack), *lifted]:
+        yield say(
+            "Last, {names} can be taken as low as {their} constraints allow:"
+            if all(isinstance(d.value, t.Max | t.Abs) for d in least)
+            else "Last, {names} can be read from {their} constraints:",
+            names=c.entries(d.name for d in least),
+            their=plural(least, "its", "their"),
+        )
+        yield Equations(tuple(map(c.definition, least)))
+    if claim := zero_gap(c.record):
+        yield say("At the optimum the primal and the dual have the same value, which says that")
+        yield Equations((Line(Math(), c.relation(claim)),))
+
+
+def _direct(c: Context) -> list[Definition]:
+    """The minimised variables, after whichever removed multipliers their formulas hold."""
+    found: list[Definition] = []
+    for step in c.record.steps:
+        needed = any(step.subject in t.names_in(d.value) for d in found)
+        if step.substitution and step.rule in ("solve", "drop") and needed:
+            found.insert(0, step.substitution)
+        elif step.substitution and step.rule == "minimise":
+            found.append(step.substitution)
+    return found
+
+
+def _recovered(c: Context) -> list[str]:
+    return list(dict.fromkeys(f.name for recovery in c.recoveries for f in recovery.formulas))
+
+
+def _lead(c: Context) -> Text:
+    names = _recovered(c)
+    return phrase(
+        "Stationarity does not give {names}, but a constraint that holds with equality does. ",
+        names=c.entries(names, "or"),
+    )
+
+
+def _choice(c: Context, recovery: Recovery) -> Text:
+    def with_letter(letter: t.Letter) -> Text:
+        own = [p for p in recovery.premises if letter in t.free_letters(p.left)]
+        return (c.math(letter), " with ", *listed(c.claims(own)))
+
+    if len(recovery.formulas) > 1:
+        first, second = map(with_letter, recovery.letters)
+        return phrase("Take any {a}, and any {b}. Their two equations give", a=first, b=second)
+    letters = listed([c.math(letter) for letter in recovery.letters])
+    if not recovery.premises:
+        return phrase("For any {letters},", letters=letters)
+    premises = listed(c.claims(recovery.premises))
+    return phrase("For any {letters} with {premises},", letters=letters, premises=premises)
+
+
+def formulas(c: Context, recovery: Recovery, *, kernel: bool) -> Equations:
+    """With a kernel there is no vector to take inner products with, so it is written out."""
+    lines = []
+    for formula in recovery.formulas:
+        line = c.definition(formula)
+        with suppress(Unconfirmed):
+            value = over_data(formula.value, c.record) if kernel else None
+            if value is not None:
+                line = Line(line.left, m.EQUALS + c.formula(value, kernel=True))
+        lines.append(line)
+    return Equations(tuple(lines))
+
+
+def _none_free(c: Context) -> Iterator[Block]:
+    names = _recovered(c)
+    if not names or not all(recovery.premises for recovery in c.recoveries):
+        return
+    holders = {
+        k.name for k in c.record.lifted.problem.constraints if names[0] in t.names_in(k.residual)
+    }
+    # The interval is exact only if its bounds come from every constraint that holds the offset.
+    bounded = {b.premises[0].left for recovery in c.recoveries for b in recovery.bounds}
+    covered = {
+        ref.name
+        for analysis in c.analyses
+        if analysis.multiplier in bounded
+        for ref in (analysis.multiplier, analysis.partner)
+        if ref
+    }
+    if offsets(c.record) != names[:1] or not holders <= covered:
+        yield say(
+            "If no multiplier lies strictly inside its range, the cases above are linear "
+            "inequalities in {names}. Any values that meet all of them are optimal.",
+            names=c.entries(names),
+        )
+        return
+    doubtful = [a.bound for a in c.analyses if a.bound is not None and a.bound_may_be_zero]
+    yield say(
+        "If there is no such index, each case above still bounds {v} on one side{aside}:",
+        v=c.entry(names[0]),
+        aside=phrase(", wherever {b} is not 0", b=listed([*map(c.math, doubtful)], "or"))
+        if doubtful
+        else "",
+    )
+    lines = []
+    for recovery in c.recoveries:
+        line = c.definition(recovery.formulas[0])
+        for relation in (">=", "<="):
+            options = [
+                m.joined(m.COMMA, c.claims(bound.premises))
+                for bound in recovery.bounds
+                if bound.relation == relation
+            ]
+            if options:
+                either = m.joined(m.raw(r"\quad\text{or}\quad", "  or  ", -1), options)
+                value = m.RELATIONS[relation] + c.math(recovery.formulas[0].value)
+                lines.append(Line(line.left, value, m.raw(r"\text{if}\quad", "if  ") + either))
+    yield Equations(tuple(lines))
+    yield say(
+        "Every value between the greatest lower bound and the least upper bound is then optimal. "
+        "The midpoint is the usual choice."
+    )

@@ -1,0 +1,151 @@
+"""The elimination, line by line, with one sentence on why each step holds."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from svmsym.problem import tree as t
+from svmsym.problem.lifting import Definition
+from svmsym.render import maths as m
+from svmsym.render.document import Block, Equations, Heading, Line, Text, listed, phrase, say
+from svmsym.render.maths import Math
+from svmsym.render.sections.context import Context, plural
+from svmsym.symbolic.factoring import name_letters
+from svmsym.symbolic.records import Condition, Step
+from svmsym.symbolic.rewriting import Unconfirmed, confirm, substituted
+
+
+def section(c: Context) -> Iterator[Block]:
+    yield Heading("Eliminating the variables")
+    collect, *steps = c.record.steps
+    if not steps or steps[0].rule != "vanish":
+        yield say("{reason}", reason=reason(c, [collect]))
+        yield _chain(c, c.math(collect.after.function))
+    for rule, alike in itertools.groupby(steps, lambda step: step.rule):
+        group = list(alike)
+        for run in [group] if rule == "vanish" else [[step] for step in group]:
+            lead = (*reason(c, [collect]), " ") if run[0] is steps[0] and rule == "vanish" else ()
+            yield say("{lead}{reason}", lead=lead, reason=reason(c, run))
+            yield from working(c, run)
+
+
+def _chain(c: Context, *formulas: Math) -> Equations:
+    lefts = itertools.chain([c.lagrangian], itertools.repeat(Math()))
+    return Equations(tuple(map(Line, lefts, (m.EQUALS + formula for formula in formulas))))
+
+
+def working(c: Context, steps: Sequence[Step]) -> Iterator[Block]:
+    step, before, after = steps[0], steps[0].before, steps[-1].after
+    shown = [c.math(after.function)]
+    if step.rule == "vanish":
+        marking = replace(c.math, vanishing=frozenset(s.subject for s in steps))
+        shown.insert(0, marking(before.function))
+    elif step.rule == "minimise" and step.substitution:
+        literal = name_letters(substituted(before.function, step.substitution), c.scope)
+        try:
+            confirm(literal, after.function, c.scope)
+            shown[:0] = [c.math(literal)] if literal != after.function else []
+        except Unconfirmed:
+            pass
+    elif step.rule == "solve":
+        old = {condition.price: condition for condition in before.conditions}
+        changed = [new for new in after.conditions if new != old.get(new.price)]
+        lines = (
+            Line(c.relation(old[new.price]), m.IMPLIES + c.relation(new))
+            for new in changed
+            if new.price in old
+        )
+        if rewritten := tuple(lines):
+            yield Equations(rewritten)
+        if after.function == before.function:
+            return
+    yield _chain(c, *shown)
+
+
+def reason(c: Context, steps: Sequence[Step]) -> Text:
+    """Why a step holds, or a run of steps by the rule vanish."""
+    step, function = steps[0], c.lagrangian
+    if step.rule == "collect":
+        return phrase("Gather the terms of {L} by variable.", L=function)
+    names = [s.subject for s in steps]
+    if step.rule == "vanish":
+        return phrase(
+            "{L} is linear in {names}, so it has a least value only if {each} coefficient is 0. "
+            "The dual takes {that} as {constraints}, and the marked {terms}:",
+            L=function,
+            names=c.entries(names),
+            each=plural(names, "the", "each"),
+            that=plural(names, "that", "those"),
+            constraints=plural(names, "a constraint", "constraints"),
+            terms=plural(names, "term vanishes", "terms vanish"),
+        )
+    assert step.substitution is not None
+    line, subject = c.definition(step.substitution), c.entry(step.subject)
+    value = line.left + line.right
+    if step.rule == "minimise":
+        return phrase(
+            "In {v}, {L} is a strictly convex quadratic, least at {value}. "
+            "Put that in, and multiply out:",
+            v=subject,
+            L=function,
+            value=value,
+        )
+    if step.rule == "conjugate":
+        return phrase(
+            "The weight of the square of {v} may be 0, so nothing can be divided by it. But a "
+            "square is the greatest of its tangents. With a new multiplier {w} as the point of "
+            "contact, best at {value}, {L} becomes linear in {v}:",
+            v=subject,
+            w=line.left,
+            value=value,
+            L=function,
+        )
+    if step.rule == "drop":
+        return phrase(
+            "Raising {u} only lowers this function, so {value} is best:", u=subject, value=value
+        )
+    if step.rule == "shift":
+        return _shift(c, step, step.substitution)
+    used = _condition(step, step.way_back[-1].name)
+    return phrase(
+        "The constraint {used} gives {value}, which removes {u}{changes}",
+        used=c.relation(used),
+        value=value,
+        u=subject,
+        changes=_changes(step),
+    )
+
+
+def _condition(step: Step, price: str) -> Condition:
+    return next(condition for condition in step.before.conditions if condition.price == price)
+
+
+def _changes(step: Step) -> Text:
+    places = []
+    if any(new not in step.before.conditions for new in step.after.conditions):
+        places.append("the other constraints")
+    if step.after.function != step.before.function:
+        places.append("the function")
+    return (" from ", *listed(places), ":") if places else (".",)
+
+
+def _shift(c: Context, step: Step, shift: Definition) -> Text:
+    used = c.relation(_condition(step, step.subject))
+    entry = c.scope[shift.name].ref
+    terms = shift.value.terms if isinstance(shift.value, t.Add) else ()
+    aside: Text = ()
+    if entry in terms:
+        price = t.subtract(entry, t.add(term for term in terms if term != entry))
+        aside = phrase(
+            ", though its own multiplier in the dual is then {price} and no longer {v}",
+            price=c.math(price),
+            v=c.math(entry),
+        )
+    return phrase(
+        "The constraint {used} holds throughout the dual, so it may be used in the other "
+        "terms{aside}:",
+        used=used,
+        aside=aside,
+    )

@@ -1,0 +1,227 @@
+"""What complementary slackness implies, case by case, read from the constraints' structure.
+
+Each printed side is confirmed, by the exact interpreter, to be the combination of the problem's own
+constraints that the argument uses. Where no argument applies, only what always holds is stated.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from svmsym.problem import tree as t
+from svmsym.problem.lifting import Definition
+from svmsym.problem.model import Constraint, Declaration
+from svmsym.problem.ranges import range_of
+from svmsym.problem.tree import Letter, Node, Ref
+from svmsym.symbolic.algebra import Poly
+from svmsym.symbolic.expansion import expand, is_positive, reciprocal
+from svmsym.symbolic.factoring import positive_first, tidy
+from svmsym.symbolic.records import Record
+from svmsym.symbolic.rewriting import Unconfirmed, confirm, folded, replaced, substituted
+
+FLIPPED = {">=": "<=", "<=": ">=", "==": "==", ">": "<", "<": ">"}
+
+
+@dataclass(frozen=True)
+class Claim:
+    left: Node
+    relation: str  # one of FLIPPED
+    right: Node
+
+
+@dataclass(frozen=True)
+class Case:
+    """Where every premise holds at an optimum, so does every conclusion."""
+
+    premises: tuple[Claim, ...]
+    conclusions: tuple[Claim, ...]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The cases of one multiplier.
+
+    `gap` is at least 0 where the multiplier is 0, is 0 where it is strictly inside its range, and
+    is at most 0 where it is at `bound`. A bound comes from a `slack` variable, which the `partner`
+    multiplier's constraint holds too. If `bound_may_be_zero`, the cases hold where it is positive.
+    `used` lists the formulas that were put in for other variables.
+    """
+
+    multiplier: Ref
+    letters: tuple[Letter, ...]
+    cases: tuple[Case, ...]
+    gap: Node
+    equality: bool = False
+    bound: Node | None = None
+    bound_may_be_zero: bool = False
+    partner: Ref | None = None
+    slack: Definition | None = None
+    used: tuple[Definition, ...] = ()
+
+    @property
+    def inside(self) -> tuple[Claim, ...]:
+        """The premises under which `gap` is 0."""
+        positive = () if self.equality else (Claim(self.multiplier, ">", t.ZERO),)
+        below = () if self.bound is None else (Claim(self.multiplier, "<", self.bound),)
+        return (*positive, *below)
+
+
+def analyses(record: Record) -> list[Analysis]:
+    problem = record.lifted.problem
+    found: dict[str, Analysis] = {}
+    covered = {step.subject for step in record.steps if step.rule == "drop"}
+    for variable in problem.variables:
+        with suppress(Unconfirmed):
+            boxed = _boxed(record, variable)
+            if boxed and boxed.partner:
+                names = {boxed.multiplier.name, boxed.partner.name}
+                if not names & covered:
+                    found[boxed.multiplier.name] = boxed
+                    covered |= names
+    for constraint in problem.constraints:
+        if constraint.name not in covered and not record.scope[constraint.name].is_vector:
+            try:
+                found[constraint.name] = _unbounded(record, constraint)
+            except Unconfirmed:
+                found[constraint.name] = _as_stated(constraint)
+    return [found[c.name] for c in problem.constraints if c.name in found]
+
+
+def _margin(constraint: Constraint) -> Node:
+    """By how much the constraint holds."""
+    return t.negate(constraint.residual)
+
+
+def _boxed(record: Record, slack: Declaration) -> Analysis | None:
+    """A variable ξ with the cost U·ξ, held up by two constraints a(ξ − p) ≥ 0 and b(ξ − q) ≥ 0.
+
+    Stationarity is aα + bμ = U. So α < U/a makes μ > 0 and ξ = q ≥ p, and α > 0 makes ξ = p ≥ q.
+    """
+    scope, entry = record.scope, slack.ref
+    holders = [c for c in record.lifted.problem.constraints if slack.name in t.names_in(c.residual)]
+    if len(holders) != 2 or slack.is_vector or not slack.letters:
+        return None
+    if any(c.relation == "==" or set(c.letters) != set(slack.letters) for c in holders):
+        return None
+    kept = record.dual.multipliers if record.dual else ()
+    holders.sort(key=lambda c: (len(t.names_in(c.residual)) == 1, c.name not in kept, c.name))
+    margins = [expand(_margin(c), scope) for c in holders]
+    [derivative] = [s.derivative for s in record.kkt.stationarity if s.variable == slack.name]
+    first, second = (scope[c.name].ref for c in holders)
+    cost = expand(replaced(derivative, {first: t.ZERO, second: t.ZERO}), scope)
+    weights = [
+        expand(replaced(tidy(margin.holding([slack.name])), {entry: t.ONE}), scope)
+        for margin in margins
+    ]
+    if not cost or not all(_is_known(poly) for poly in (cost, *weights)):
+        return None
+    if not all(is_positive(weight) for weight in weights):
+        return None
+    p, q = (-m.without([slack.name]) * reciprocal(w) for m, w in zip(margins, weights, strict=True))
+    floors = [written(tidy(floor), record) for floor in (p, q)]
+    a, b, bound = *map(tidy, weights), tidy(cost * reciprocal(weights[0]))
+    for constraint, weight, floor in zip(holders, (a, b), floors, strict=True):
+        confirm(_margin(constraint), t.Mul((weight, t.Add((entry, t.Neg(floor))))), scope)
+    confirm(derivative, t.subtract(t.Mul((a, t.subtract(bound, first))), t.Mul((b, second))), scope)
+    gap = tidy(q - p)
+    confirm(gap, t.Add((floors[1], t.Neg(floors[0]))), scope)
+    flip = holders[0].relation == "<="
+    at_p, at_q = (Claim(entry, "==", floor) for floor in floors)
+    inside = (Claim(first, ">", t.ZERO), Claim(first, "<", bound))
+    cases = (
+        Case((Claim(first, "==", t.ZERO),), (_claim(gap, ">=", record, flip), at_q)),
+        Case(inside, (_claim(gap, "==", record, flip), at_q)),
+        Case((Claim(first, "==", bound),), (_claim(gap, "<=", record, flip), at_p)),
+    )
+    return Analysis(
+        first,
+        holders[0].letters,
+        cases,
+        gap,
+        bound=bound,
+        bound_may_be_zero=not range_of(bound, scope).is_positive,
+        partner=second,
+        slack=Definition(slack.name, slack.letters, t.Max((floors[1], floors[0]))),
+    )
+
+
+def _is_known(poly: Poly) -> bool:
+    return all(poly.scope[name].role not in ("variable", "multiplier") for name in poly.names())
+
+
+def _unbounded(record: Record, constraint: Constraint) -> Analysis:
+    """A positive multiplier makes its constraint tight. A squared slack is put in by its formula."""
+    scope, multiplier = record.scope, Ref(constraint.name, constraint.letters)
+    margin, used = _margin(constraint), []
+    dropped = [s.substitution for s in record.steps if s.rule == "drop" and s.substitution]
+    for step in record.steps:
+        formula = step.substitution
+        if step.rule != "minimise" or formula is None or scope[formula.name].is_vector:
+            continue
+        own = set(formula.letters) == set(constraint.letters) and bool(formula.letters)
+        value = formula.value
+        for zero in dropped:
+            value = substituted(value, zero)
+        local = not any(isinstance(part, t.Sum) for part in t.walk(value))
+        if own and local and formula.name in t.names_in(margin):
+            used.append(Definition(formula.name, formula.letters, tidy(expand(value, scope))))
+            confirm(used[-1].value, formula.value, scope, tuple(dropped))
+            margin = substituted(margin, used[-1])
+    confirm(margin, _margin(constraint), scope, tuple(used))
+    flip = constraint.relation == "<="
+    tight, equality = _claim(margin, "==", record, flip), constraint.relation == "=="
+    if equality:
+        cases: tuple[Case, ...] = (Case((), (tight,)),)
+    else:
+        loose = _claim(replaced(margin, {multiplier: t.ZERO}), ">=", record, flip)
+        cases = (
+            Case((Claim(multiplier, "==", t.ZERO),), (loose,)),
+            Case((Claim(multiplier, ">", t.ZERO),), (tight,)),
+        )
+    return Analysis(multiplier, constraint.letters, cases, margin, equality, used=tuple(used))
+
+
+def _as_stated(constraint: Constraint) -> Analysis:
+    multiplier, equality = Ref(constraint.name, constraint.letters), constraint.relation == "=="
+    premises = () if equality else (Claim(multiplier, ">", t.ZERO),)
+    case = Case(premises, (Claim(constraint.left, "==", constraint.right),))
+    return Analysis(multiplier, constraint.letters, (case,), _margin(constraint), equality)
+
+
+def written(node: Node, record: Record) -> Node:
+    """The node, with the decision function's name wherever its formula stands."""
+    terms, rest = folded(node, record)
+    if not terms:
+        return node
+    found = positive_first([tidy(rest), *terms])
+    confirm(found, node, record.scope)
+    return found
+
+
+def _claim(gap: Node, relation: str, record: Record, flip: bool) -> Claim:
+    """`gap relation 0`, with the samples' own terms on the left, as in y_i − f(x_i) ≤ ε."""
+    scope = record.scope
+    terms, rest = folded(gap, record)
+
+    def of_a_sample(name: str) -> bool:
+        declared = scope[name]
+        return (declared.role, declared.kind) == ("data", "real") or (
+            not terms and declared.role == "variable"
+        )
+
+    moving = rest.holding(filter(of_a_sample, rest.names()))
+    left, right = t.add([tidy(moving), *terms]), moving - rest
+    negated = t.negate(left)
+    if _leads_with_minus(left) or (flip and not _leads_with_minus(negated)):
+        claim = Claim(positive_first([negated]), FLIPPED[relation], tidy(-right))
+        confirm(t.Add((claim.right, t.Neg(claim.left))), gap, scope)
+    else:
+        claim = Claim(positive_first([left]), relation, tidy(right))
+        confirm(t.Add((claim.left, t.Neg(claim.right))), gap, scope)
+    return claim
+
+
+def _leads_with_minus(node: Node) -> bool:
+    first = positive_first([node])
+    return isinstance(first.terms[0] if isinstance(first, t.Add) else first, t.Neg)

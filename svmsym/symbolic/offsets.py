@@ -1,0 +1,180 @@
+"""Formulas for the scalars that the dual loses, such as θ₀, ρ, ε and r.
+
+They enter the Lagrangian linearly, so stationarity says nothing of their values. A multiplier
+strictly inside its range makes a constraint tight, and that is an equation for them.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from svmsym.problem import tree as t
+from svmsym.problem.lifting import Definition
+from svmsym.problem.ranges import range_of
+from svmsym.problem.tree import Node, Ref
+from svmsym.symbolic.algebra import Poly, Scope
+from svmsym.symbolic.consequences import Analysis, Claim
+from svmsym.symbolic.expansion import expand, is_positive, reciprocal
+from svmsym.symbolic.factoring import name_letters, tidy
+from svmsym.symbolic.records import Record
+from svmsym.symbolic.rewriting import Unconfirmed, briefest, confirm, replaced, substituted
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The offset is at least, or at most, its formula's value wherever the premises hold."""
+
+    premises: tuple[Claim, ...]
+    relation: str
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """The formulas hold for any values of the letters that meet the premises."""
+
+    letters: tuple[t.Letter, ...]
+    premises: tuple[Claim, ...]
+    formulas: tuple[Definition, ...]
+    bounds: tuple[Bound, ...] = ()
+
+
+def offsets(record: Record) -> list[str]:
+    """The unindexed scalars that enter the Lagrangian linearly."""
+    linear = {step.subject for step in record.steps if step.rule == "vanish"}
+    variables = record.lifted.problem.variables
+    return [v.name for v in variables if v.name in linear and not v.letters and not v.is_vector]
+
+
+def recoveries(record: Record, analyses: list[Analysis]) -> list[Recovery]:
+    """In order of use: one offset at a time where an equation holds only one, and else two."""
+    scope, wanted = record.scope, offsets(record)
+    slacks = {s.subject for s in record.steps if s.rule == "vanish"} - set(wanted)
+    # An equation is no use if it holds a slack of its own, whose value is not known either.
+    usable = [
+        a
+        for a in analyses
+        if a.letters
+        if not any(
+            isinstance(part, Ref) and part.name in slacks and set(part.indices) <= set(a.letters)
+            for part in t.walk(a.gap)
+            if t.indices_of(part)
+        )
+    ]
+    found: list[Recovery] = []
+    while wanted:
+        held = [(a, [name for name in wanted if name in t.names_in(a.gap)]) for a in usable]
+        new = []
+        for analysis, names in held:
+            with suppress(Unconfirmed):
+                new += _single(analysis, names[0], scope) if len(names) == 1 else []
+        if not new and len(wanted) == 2:
+            with suppress(Unconfirmed):
+                new = _pair([a for a, names in held if names], wanted, scope)
+        if not new:
+            break
+        found += new
+        wanted = [n for n in wanted if all(f.name != n for r in new for f in r.formulas)]
+    return found
+
+
+def _slope(gap: Node, name: str, scope: Scope) -> Poly:
+    return expand(gap, scope).derivative(Ref(name))
+
+
+def _labels(slope: Poly) -> list[Ref]:
+    atoms = dict.fromkeys(atom for monomial, _ in slope for atom, _ in monomial.factors)
+    return [a for a in atoms if isinstance(a, Ref) and slope.scope[a.name].kind == "sign"]
+
+
+def _signed(value: int) -> Node:
+    return t.ONE if value > 0 else t.Neg(t.ONE)
+
+
+def _single(analysis: Analysis, name: str, scope: Scope) -> list[Recovery]:
+    """gap = slope·(v − value), so the gap's sign in each case bounds v by the value."""
+    slope = _slope(analysis.gap, name, scope)
+    if not slope or not range_of(tidy(slope), scope).nonzero:
+        return []
+    rest = replaced(analysis.gap, {Ref(name): t.ZERO})
+    if tidy(slope) in (t.ONE, t.Neg(t.ONE)):
+        value = briefest(t.negate(rest) if tidy(slope) == t.ONE else rest, scope)
+    else:
+        value = tidy(-expand(rest, scope) * reciprocal(slope))
+    confirm(analysis.gap, t.Mul((tidy(slope), t.Add((Ref(name), t.Neg(value))))), scope)
+    formula = Definition(name, (), value)
+    bounds = () if analysis.equality else tuple(_bounds(analysis, slope, scope))
+    return [Recovery(analysis.letters, analysis.inside, (formula,), bounds)]
+
+
+def _bounds(analysis: Analysis, slope: Poly, scope: Scope) -> Iterator[Bound]:
+    labels = _labels(slope)[:1]
+    ends = [(t.ZERO, 1), *([] if analysis.bound is None else [(analysis.bound, -1)])]
+    for (end, side), value in itertools.product(ends, (1, -1) if labels else (1,)):
+        fixed = dict.fromkeys(labels, _signed(value))
+        signed = expand(replaced(tidy(slope), fixed), scope).scaled(side)
+        if is_positive(signed) or is_positive(-signed):
+            premises = (Claim(label, "==", sign) for label, sign in fixed.items())
+            relation = ">=" if is_positive(signed) else "<="
+            yield Bound((Claim(analysis.multiplier, "==", end), *premises), relation)
+
+
+def _pair(analyses: list[Analysis], names: list[str], scope: Scope) -> list[Recovery]:
+    """Two equations, from two constraints or from one at each label, by Cramer's rule."""
+    equations: list[tuple[t.Letter, tuple[Claim, ...], Node]] = []
+    for analysis in (a for a in analyses if len(a.letters) == 1):
+        labels = [y for name in names for y in _labels(_slope(analysis.gap, name, scope))][:1]
+        for value in (1, -1) if labels else (1,):
+            fixed = dict.fromkeys(labels, _signed(value))
+            premises = (*analysis.inside, *(Claim(y, "==", sign) for y, sign in fixed.items()))
+            equations.append((analysis.letters[0], premises, replaced(analysis.gap, fixed)))
+    for (i, first, one), (own, second, other) in itertools.combinations(equations, 2):
+        j = _twin(own, i, scope)
+        other = t.reindex(other, {own: j})
+        second = tuple(
+            Claim(t.reindex(c.left, {own: j}), c.relation, t.reindex(c.right, {own: j}))
+            for c in second
+        )
+        (a, b), (c, d) = ([_slope(gap, name, scope) for name in names] for gap in (one, other))
+        determinant = a * d - b * c
+        if not determinant or not range_of(tidy(determinant), scope).nonzero:
+            continue
+        p, q = (expand(gap, scope).without(names) for gap in (one, other))
+        formulas = tuple(
+            Definition(name, (), tidy(above * reciprocal(determinant)))
+            for name, above in zip(names, (b * q - d * p, c * p - a * q), strict=True)
+        )
+        for gap in (one, other):
+            confirm(substituted(substituted(gap, formulas[0]), formulas[1]), t.ZERO, scope)
+        return [Recovery((i, j), (*first, *second), formulas)]
+    return []
+
+
+def _twin(letter: t.Letter, beside: t.Letter, scope: Scope) -> t.Letter:
+    """A letter for the same set that differs from `beside`: the one that a sum would take."""
+    inner = t.Letter("#", letter.size)
+    named = name_letters(t.Sum(inner, t.Delta(inner, beside)), scope)
+    assert isinstance(named, t.Sum)
+    return named.letter
+
+
+def zero_gap(record: Record) -> Claim | None:
+    """Where the objective is one square c‖v‖², the dual is g − c‖v‖², and no gap means 2c‖v‖² = g."""
+    scope, objective = record.scope, record.lifted.problem.objective
+    minimised = [s.substitution for s in record.steps if s.rule == "minimise"]
+    square = expand(objective, scope)
+    if record.dual is None or len(square) != 1 or len(minimised) != 1 or minimised[0] is None:
+        return None
+    if square.names() != {minimised[0].name}:
+        return None
+    dual = record.steps[-1].after.function
+    linear = tidy(expand(t.Add((dual, substituted(objective, minimised[0]))), scope))
+    claim = Claim(tidy(square.scaled(2)), "==", linear)
+    try:
+        difference = t.Add((claim.left, t.Neg(claim.right)))
+        confirm(difference, t.Add((objective, t.Neg(dual))), scope, (minimised[0],))
+    except Unconfirmed:
+        return None
+    return claim

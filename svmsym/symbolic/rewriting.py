@@ -1,0 +1,204 @@
+"""Other ways to write a recorded tree, each confirmed by the exact interpreter before it is shown."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from svmsym.problem import tree as t
+from svmsym.problem.lifting import Definition
+from svmsym.problem.model import space_of
+from svmsym.problem.tree import Node, Ref
+from svmsym.symbolic.algebra import Poly, Scope
+from svmsym.symbolic.expansion import expand
+from svmsym.symbolic.factoring import draft, name_letters, positive_first, tidy
+from svmsym.symbolic.instances import Instance
+from svmsym.symbolic.interpreter import tabulate
+from svmsym.symbolic.records import Record
+
+_TRIALS = 3
+_ATTEMPTS = 20  # to find an instance that divides nothing by zero
+_MOST_FOLDS = 32  # ways to apply the decision function that are tried on one expression
+
+
+class Unconfirmed(Exception):
+    """The interpreter did not confirm an identity, so what rests on it goes unsaid."""
+
+
+@dataclass(frozen=True)
+class Decision(Node):
+    """The decision function at some data, as in f_k(x_i). `value` is what that stands for."""
+
+    indices: tuple[t.Index, ...]
+    arguments: tuple[Ref, ...]
+    value: Node
+
+
+def unfolded(node: Node) -> Node:
+    return node.value if isinstance(node, Decision) else t.map_operands(node, unfolded)
+
+
+def confirm(first: Node, second: Node, scope: Scope, given: tuple[Definition, ...] = ()) -> None:
+    """Raise Unconfirmed unless the two are equal at random rational points, where `given` hold."""
+    difference = t.Add((unfolded(first), t.Neg(unfolded(second))))
+    letters = t.free_letters(difference)
+    unknowns = [n for n, d in scope.items() if d.role in ("variable", "multiplier")]
+    for trial in range(_TRIALS):
+        for attempt in range(_ATTEMPTS):
+            instance = Instance(scope, trial, attempt)
+            values = {**instance.given, **instance.draw(unknowns)}
+            try:
+                for known in given:
+                    values[known.name] = tabulate(known.value, known.letters, values)
+                if any(tabulate(difference, letters, values).values()):
+                    raise Unconfirmed
+            except ZeroDivisionError:
+                continue
+            break
+        else:
+            raise Unconfirmed
+
+
+def substituted(node: Node, definition: Definition) -> Node:
+    """The definition's value, as it is written, in the place of each use of its name."""
+    if isinstance(node, Ref) and node.name == definition.name:
+        return t.reindex(definition.value, dict(zip(definition.letters, node.indices, strict=True)))
+    return _flat(t.map_operands(node, lambda operand: substituted(operand, definition)))
+
+
+def replaced(node: Node, entries: Mapping[Ref, Node]) -> Node:
+    """Only these very entries are replaced: α_i, but neither α_j nor the α_i of a sum over i."""
+    if isinstance(node, Ref):
+        return entries.get(node, node)
+    if isinstance(node, t.Sum):
+        entries = {e: v for e, v in entries.items() if node.letter not in t.free_letters(e)}
+    return _flat(t.map_operands(node, lambda operand: replaced(operand, entries)))
+
+
+def _flat(node: Node) -> Node:
+    if isinstance(node, t.Add):
+        return t.add(node.terms)
+    if isinstance(node, t.Neg) and node.operand == t.ZERO:
+        return t.ZERO
+    return t.multiply(node.factors) if isinstance(node, t.Mul) else node
+
+
+def briefest(node: Node, scope: Scope) -> Node:
+    """As it is written or multiplied out, whichever is shorter: ‖x − c‖² stays whole."""
+    written = positive_first([node])
+    return min(tidy(expand(node, scope)), written, key=lambda tree: len(list(t.walk(tree))))
+
+
+def over_data(node: Node, record: Record) -> Node | None:
+    """The node with its vector variables as sums over the data, if the dual gives them so."""
+    scope = record.scope
+    known = tuple(
+        step.substitution
+        for step in record.steps
+        if step.substitution
+        if step.rule in ("solve", "drop")
+        or (step.rule == "minimise" and scope[step.subject].is_vector)
+    )
+    poly = expand(node, scope)
+    for definition in known:
+        value = expand(definition.value, scope)
+        poly = poly.substitute(definition.name, definition.letters, value)
+    if any(scope[n].is_vector and scope[n].role == "variable" for n in poly.names()):
+        return None
+    found = tidy(poly)
+    confirm(found, node, scope, known[::-1])
+    return found
+
+
+def between_points(node: Node, space: str, scope: Scope) -> Node:
+    """The node with each inner product of the space multiplied out into those of two points."""
+
+    def visit(part: Node) -> Node:
+        if not isinstance(part, t.Dot | t.SquaredNorm):
+            return _flat(t.map_operands(part, visit))
+        sides = t.operands(part)
+        if space_of(sides[0], scope) != space or all(isinstance(side, Ref) for side in sides):
+            return part
+        return draft(expand(part, scope))
+
+    if (opened := visit(node)) == node:
+        return node
+    found = name_letters(opened, scope)
+    confirm(found, node, scope)
+    return found
+
+
+def decision_at_input(record: Record) -> Decision | None:
+    """f(x), at a new sample."""
+    decision = record.problem.decision
+    if decision is None:
+        return None
+    inputs = sorted(record.problem.inputs, key=lambda d: (not d.is_vector, d.name))
+    own = tuple(Ref(declared.name) for declared in inputs)
+    return Decision(t.free_letters(decision), own, decision)
+
+
+def folded(node: Node, record: Record) -> tuple[list[Node], Poly]:
+    """Terms that hold the decision function, such as y_i f(x_i), and the rest of the node."""
+    scope = record.scope
+    rest, terms = expand(node, scope), []
+    free = set(t.free_letters(node))
+    refs = dict.fromkeys(part for part in t.walk(node) if isinstance(part, Ref))
+    labels = [r for r in refs if scope[r.name].kind == "sign" and set(t.free_letters(r)) <= free]
+    for decision in itertools.islice(_applications(record, list(refs), free), _MOST_FOLDS):
+        value = expand(decision.value, scope)
+        variables = {name for name in value.names() if scope[name].role == "variable"}
+        size = len(value.holding(variables))
+        for label, sign in itertools.product((t.ONE, *labels), (1, -1)):
+            left = rest - (expand(label, scope) * value).scaled(sign)
+            if size and len(left.holding(variables)) == len(rest.holding(variables)) - size:
+                term = t.multiply([label, decision])
+                rest, terms = left, [*terms, term if sign > 0 else t.Neg(term)]
+    return terms, rest
+
+
+def _applications(record: Record, refs: list[Ref], free: set[t.Letter]) -> Iterator[Decision]:
+    """The decision function at each choice among the entries and indices that `refs` holds."""
+    scope, general = record.scope, decision_at_input(record)
+    if general is None or not general.arguments:
+        return
+    choices: list[list[tuple[Ref, tuple[t.Index, ...]]]] = []
+    for argument in general.arguments:
+        declared = scope[argument.name]
+        alike = (
+            Ref(r.name, r.indices[:1])
+            for r in refs
+            if r.indices and r.indices[0] in free
+            if (scope[r.name].role, scope[r.name].kind) == ("data", declared.kind)
+            if scope[r.name].size == declared.size and len(r.indices) == len(declared.letters) + 1
+        )
+        choices.append([(entry, entry.indices) for entry in dict.fromkeys(alike)])
+    indices = [*sorted(free), *(r for r in refs if scope[r.name].kind == "index")]
+
+    def size(index: t.Index) -> str:
+        return index.size if isinstance(index, t.Letter) else scope[index.name].size
+
+    letters = t.free_letters(general.value)
+    options = [[index for index in indices if size(index) == own.size] for own in letters]
+    for data in itertools.product(*choices):
+        entries = {new.name: entry for new, (entry, _) in zip(general.arguments, data, strict=True)}
+        for chosen in itertools.product(*options):
+            bound = {part.letter for part in t.walk(general.value) if isinstance(part, t.Sum)}
+            if not bound & {i for entry in entries.values() for i in t.free_letters(entry)}:
+                value = t.reindex(general.value, dict(zip(letters, chosen, strict=True)))
+                yield Decision(chosen, tuple(entries.values()), _at(value, entries))
+
+
+def _at(node: Node, entries: Mapping[str, Ref]) -> Node:
+    def index(old: t.Index) -> t.Index:
+        if isinstance(old, t.Letter):
+            return old
+        entry = entries.get(old.name, Ref(old.name))
+        return Ref(entry.name, (*entry.indices, *map(index, old.indices)))
+
+    if isinstance(node, Ref):
+        return index(node)  # type: ignore[return-value]
+    if isinstance(node, t.Delta):
+        return t.Delta(index(node.left), index(node.right))
+    return t.map_operands(node, lambda operand: _at(operand, entries))
