@@ -10,12 +10,16 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that a command loads only the libraries that it needs.
 _HOMES = {
     "derivation": "Derivation derive",
-    "errors": "AccuracyWarning DataError Infeasible NoSolution NotSeparable ProblemError SvmsymError Unbounded",
+    "errors": "AccuracyWarning DataError Infeasible NoSolution NotSeparable ProblemError "
+    "SvmsymError Unbounded",
     "numeric.kernels": "CustomKernel FeatureMap Linear Polynomial Precomputed RBF Sigmoid",
     "problem": "Problem catalogue",
     "report": "Report",
-    "solution": "Solution load solve",
+    "solution": "Solution load",
+    "solving": "Interrupted solve",
     "candidates": "verify",
+    "certificates": "Certificate",
+    "auditing": "AuditReport audit",
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
 _SUBMODULES = ("margins", "plot", "sklearn", "testing")

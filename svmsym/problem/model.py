@@ -116,13 +116,15 @@ class Problem:
         return not roles & {"variable", "multiplier"}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Problem) and self._identity() == other._identity()
+        return other is self or (
+            isinstance(other, Problem) and self._identity() == other._identity()
+        )
 
     def __hash__(self) -> int:
         return hash(self.text)
 
     def _identity(self) -> tuple[object, ...]:
-        return self.text, self.objective, self.constraints, self.decision
+        return self.text, self.objective, self.constraints, self.decision, self.declarations
 
     def __str__(self) -> str:
         return self.text

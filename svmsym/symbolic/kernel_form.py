@@ -21,6 +21,14 @@ def main_space(problem: Problem) -> str | None:
     return next((d.size for d in (features(problem), *vectors) if d and d.is_vector), None)
 
 
+def sample_set(problem: Problem) -> str | None:
+    """The size of the set that numbers the rows of X, or else of the first indexed data by name."""
+    data = sorted(
+        (d for d in problem.givens if d.role == "data"), key=lambda d: (d.name != "y", d.name)
+    )
+    return next((d.letters[0].size for d in (features(problem), *data) if d and d.letters), None)
+
+
 def kernel_obstacle(record: Record, space: str | None = None) -> str | None:
     """What prevents a kernel on the space (by default the main one), or None if nothing does.
 

@@ -1,0 +1,259 @@
+"""A solution as versioned JSON: the problem's text, its values, and the data that predicts."""
+
+from __future__ import annotations
+
+import math
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.errors import DataError, SvmsymError
+from svmsym.files.stored import read_stored, write_stored
+from svmsym.numeric.arrays import as_labels, as_numbers
+from svmsym.numeric.data import Data
+from svmsym.numeric.kernels import Precomputed, kernel_from_json
+from svmsym.numeric.memory import require_memory
+from svmsym.numeric.qp import Array, Points
+from svmsym.problem import tree as t
+from svmsym.problem.lifting import lift
+from svmsym.problem.model import Declaration, Problem
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Summary:
+    objective: float
+    gap: float
+    margin: float | None
+    support: Array
+    verified: bool
+    tolerance: float
+    method: str
+    notes: tuple[str, ...]
+
+
+def write_model(path: str | os.PathLike[str], body: dict[str, Any]) -> None:
+    write_stored(path, "model", VERSION, body)
+
+
+def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
+    return read_stored(path, "model", VERSION)
+
+
+def _needed_whole(problem: Problem) -> set[str]:
+    """The parameters, and the training data that the decision function names itself."""
+    named = t.names_in(problem.decision or t.ZERO)
+    return {d.name for d in problem.givens if d.role == "param" or d.name in named}
+
+
+def model_to_json(problem: Problem, data: Data, summary: Summary) -> dict[str, Any]:
+    lifted, whole = lift(problem).problem, _needed_whole(problem) & data.values.keys()
+    values = {d.name: data.values[d.name] for d in (*lifted.variables, *lifted.multipliers)}
+    expansions = {name: value for name, value in values.items() if isinstance(value, dict)}
+    points = {}
+    for name in sorted({member for value in expansions.values() for member in value} - whole):
+        used = np.any(
+            [value[name].any(axis=0) for value in expansions.values() if name in value], axis=0
+        )
+        precomputed = isinstance(data.kernels[problem.declarations[name].size], Precomputed)
+        rows = np.flatnonzero(used & (not precomputed))
+        points[name] = {"rows": rows.tolist(), "points": _array(data.values[name][rows])}
+    return {
+        "problem": problem.text,
+        "objective": summary.objective,
+        "gap": summary.gap if math.isfinite(summary.gap) else None,
+        "verified": summary.verified,
+        "tolerance": summary.tolerance,
+        "margin": summary.margin,
+        "method": summary.method,
+        "notes": list(summary.notes),
+        "sizes": dict(data.sizes),
+        "labels": {name: _labels(labels) for name, labels in data.labels.items()},
+        "kernels": {space: kernel.to_json() for space, kernel in data.kernels.items()},
+        "given": {name: _array(data.values[name]) for name in sorted(whole)},
+        "support": summary.support.tolist(),
+        "values": {name: _array(value) for name, value in values.items() if name not in expansions},
+        "expansions": {
+            name: {m: w.tolist() for m, w in value.items()} for name, value in expansions.items()
+        },
+        "points": points,
+    }
+
+
+def _labels(labels: Array) -> list[Any]:
+    return [label.item() if isinstance(label, np.generic) else label for label in labels]
+
+
+def _array(array: Points) -> Any:
+    if not sparse.issparse(array):
+        return np.asarray(array).tolist()
+    return {
+        "starts": array.indptr.tolist(),
+        "columns": array.indices.tolist(),
+        "entries": array.data.tolist(),
+    }
+
+
+def model_from_json(stored: Any, source: str) -> tuple[Problem, Data, Summary]:
+    try:
+        problem = Problem.parse(stored["problem"])
+        return problem, _data(stored, problem), _summary(stored)
+    except KeyError as error:
+        raise DataError(f"{source} is damaged: it lacks {error}") from None
+    except (SvmsymError, TypeError, ValueError, AttributeError, IndexError, OverflowError) as error:
+        raise DataError(f"{source} is damaged: {error}") from None
+
+
+def _expect(holds: object, what: str) -> None:
+    if not holds:
+        raise ValueError(what)
+
+
+def _summary(stored: dict[str, Any]) -> Summary:
+    _expect(isinstance(stored["verified"], bool), "verified is neither true nor false")
+    _expect(isinstance(stored["notes"], list), "notes is not a list")
+    _expect(
+        all(isinstance(text, str) for text in (stored["method"], *stored["notes"])),
+        "a note is not text",
+    )
+    objective, tolerance = (
+        float(as_numbers(stored[key], key).item()) for key in ("objective", "tolerance")
+    )
+    gap, margin = (
+        None if stored[key] is None else float(as_numbers(stored[key], key).item())
+        for key in ("gap", "margin")
+    )
+    support = _rows(stored["support"], max(stored["sizes"].values(), default=0), "support")
+    gap = math.inf if gap is None else gap
+    return Summary(
+        objective,
+        gap,
+        margin,
+        support,
+        stored["verified"],
+        tolerance,
+        stored["method"],
+        tuple(stored["notes"]),
+    )
+
+
+def _rows(listed: Any, count: int, what: str) -> Array:
+    _expect(
+        isinstance(listed, list) and all(type(row) is int and 0 <= row < count for row in listed),
+        f"{what} holds other than row numbers",
+    )
+    return np.array(listed, dtype=np.intp)
+
+
+def _data(stored: dict[str, Any], problem: Problem) -> Data:
+    lifted, sizes = lift(problem).problem, stored["sizes"]
+    for name, size in sizes.items():
+        _expect(
+            problem.declarations[name].role == "size" and type(size) is int and size > 0,
+            f"{name} is not a size",
+        )
+    labels = {
+        name: as_labels(listed, f"labels of {name}") for name, listed in stored["labels"].items()
+    }
+    for name, found in labels.items():
+        _expect(
+            found.shape == (sizes.get(name, 2),) and np.array_equal(found, np.unique(found)),
+            f"the labels of {name} are not sorted and distinct",
+        )
+    kernels = {space: kernel_from_json(kernel) for space, kernel in stored["kernels"].items()}
+    data, values = Data(sizes, {}, labels, kernels), {}
+    used = {
+        name
+        for node in (
+            problem.objective,
+            problem.decision or t.ZERO,
+            *(c.residual for c in problem.constraints),
+        )
+        for name in t.names_in(node)
+    }
+    for declared in (problem.declarations[name] for name in used | stored["given"].keys()):
+        if declared.name in _needed_whole(problem):
+            values[declared.name] = _read(stored["given"][declared.name], declared, data)
+        _expect(
+            declared.role != "size" or declared.name in sizes, f"it lacks the size {declared.name}"
+        )
+        if (
+            declared.kind in ("sign", "index")
+            and declared.role != "param"
+            and declared.default is None
+        ):
+            _expect(
+                (declared.size or declared.name.removeprefix(t.NEW)) in labels,
+                f"it lacks the labels of {declared.name}",
+            )
+    for name, part in stored["points"].items():
+        values[name] = _scattered(part, problem.declarations[name], data)
+    for declared in (*lifted.variables, *lifted.multipliers):
+        if not (declared.is_vector and declared.size in kernels):
+            values[declared.name] = _read(stored["values"][declared.name], declared, data)
+            continue
+        expansion = {
+            name: as_numbers(weights, declared.name)
+            for name, weights in stored["expansions"][declared.name].items()
+        }
+        _expect(expansion, f"{declared.name} has no weights")
+        for name, weights in expansion.items():
+            _expect(
+                weights.shape == (data.count(declared.letters), values[name].shape[0]),
+                f"{declared.name} has the wrong shape",
+            )
+            _expect(
+                problem.declarations[name].size == declared.size,
+                f"{name} is in another space than {declared.name}",
+            )
+        values[declared.name] = expansion
+    _expect(
+        all(any(d.is_vector and d.size == space for d in problem.givens) for space in kernels),
+        "a kernel has no space",
+    )
+    return data.with_values(values)
+
+
+def _read(written: Any, declared: Declaration, data: Data, rows: int | None = None) -> Any:
+    shape = data.shape(declared.letters)
+    if declared.is_vector:
+        shape = (math.prod(shape) if rows is None else rows, data.sizes[declared.size])
+    if isinstance(written, dict) and declared.is_vector and declared.role == "data":
+        starts = _rows(written["starts"], len(written["entries"]) + 1, "starts")
+        columns = _rows(written["columns"], shape[1], "columns")
+        matrix = sparse.csr_array(
+            (as_numbers(written["entries"], declared.name), columns, starts), shape=shape
+        )
+        matrix.check_format(full_check=True)
+        return matrix
+    array = as_numbers(written, declared.name) if rows != 0 else np.zeros(shape)
+    _expect(array.shape == shape, f"{declared.name} has the shape {array.shape}, not {shape}")
+    if declared.kind != "index":
+        return array
+    return _rows(np.ravel(written).tolist(), data.sizes[declared.size], declared.name).reshape(
+        shape
+    )
+
+
+def _scattered(part: dict[str, Any], declared: Declaration, data: Data) -> Points:
+    """The support vectors in their own rows. The other rows have no weight, and are left 0."""
+    _expect(declared.is_vector and declared.role == "data", f"{declared.name} is not vector data")
+    count = data.count(declared.letters)
+    require_memory(8 * count, f"{count:,} rows")
+    rows = _rows(part["rows"], count, "rows")
+    points = _read(part["points"], declared, data, len(rows))
+    if sparse.issparse(points) or not len(rows):
+        placing = sparse.csr_array(
+            (np.ones(len(rows)), (rows, np.arange(len(rows)))), shape=(count, len(rows))
+        )
+        whole = placing @ sparse.csr_array(points)
+        whole.sort_indices()
+        return whole
+    require_memory(8 * count * points.shape[1], f"{count:,} rows")
+    whole = np.zeros((count, points.shape[1]))
+    whole[rows] = points
+    return whole

@@ -1,0 +1,272 @@
+"""Binding users' arguments to a problem's data and parameters, and reading the sizes off them."""
+
+from __future__ import annotations
+
+import difflib
+import keyword
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.errors import DataError
+from svmsym.numeric.arrays import as_labels, as_numbers, listed, require
+from svmsym.numeric.data import Data, dense
+from svmsym.numeric.kernels import Kernel, Linear, Precomputed
+from svmsym.numeric.memory import require_memory
+from svmsym.numeric.qp import Array
+from svmsym.problem import tree as t
+from svmsym.problem.model import Declaration, Problem
+from svmsym.symbolic.kernel_form import features, kernel_obstacle, main_space
+from svmsym.symbolic.records import Record
+
+
+def argument_name(name: str) -> str:
+    """How Python code spells a problem's name."""
+    name = name.removeprefix(t.NEW)
+    return "X" if name == "x" else name + "_" * keyword.iskeyword(name)
+
+
+def by_name(given: Mapping[str, Any], known: Iterable[str], what: str) -> dict[str, Any]:
+    """The arguments under the problem's own names. `lambda_` and `lambda` are one name."""
+    names = {
+        spelling: name
+        for name in known
+        for spelling in (name.removeprefix(t.NEW), argument_name(name))
+    }
+    found = {}
+    for spelling, value in given.items():
+        if spelling not in names:
+            choices = list(dict.fromkeys(map(argument_name, names.values())))
+            close = difflib.get_close_matches(str(spelling), choices, n=1)
+            hint = (
+                f"did you mean {close[0]}?" if close else f"it has {', '.join(choices) or 'none'}"
+            )
+            raise DataError(f"the problem has no {what} {spelling}: {hint}")
+        if names[spelling] in found:
+            raise DataError(f"{spelling} is given twice")
+        if value is not None:
+            found[names[spelling]] = value
+    return found
+
+
+class Sizes(dict[str, int]):
+    """Each size, checked against every array that shows it."""
+
+    def __init__(self, known: Mapping[str, int] | None = None, origin: str = "the problem") -> None:
+        super().__init__(known or {})
+        self.origins = dict.fromkeys(self, origin)
+
+    def observe(self, size: str, count: int, argument: str, unit: str) -> None:
+        if count == 0:
+            raise DataError(f"{argument} is empty: it has no {unit}")
+        if self.setdefault(size, count) != count:
+            raise DataError(
+                f"{argument} has {count} {unit}, but {self.origins[size]} has {self[size]}"
+            )
+        self.origins.setdefault(size, argument)
+
+
+def shaped(array: Any, declared: Declaration, sizes: Sizes, argument: str) -> Any:
+    """The array in the declared shape, with vectors as the rows of a matrix."""
+    wanted = [letter.size for letter in declared.letters] + [declared.size] * declared.is_vector
+    if sparse.issparse(array) and not (declared.is_vector and len(wanted) == 2):
+        array = dense(array)
+    if array.ndim == 1 and len(wanted) == 2:
+        array = array[:, None]  # one feature
+    elif (
+        array.ndim == 0
+        and declared.is_vector
+        and not declared.letters
+        and sizes.get(declared.size) == 1
+    ):
+        array = array[None]
+    while array.ndim > len(wanted) and 1 in (array.shape[0], array.shape[-1]):
+        array = array[..., 0] if array.shape[-1] == 1 else array[0]
+    if array.ndim != len(wanted):
+        expected = f"an array of shape ({', '.join(wanted)})" if wanted else "one number"
+        raise DataError(f"{argument} must be {expected}, not of shape {array.shape}")
+    for axis, (size, count) in enumerate(zip(wanted, array.shape, strict=True)):
+        coordinates = declared.is_vector and axis == len(wanted) - 1
+        sizes.observe(
+            size, count, argument, "features" if coordinates else "columns" if axis else "rows"
+        )
+    if declared.is_vector and not sparse.issparse(array):
+        return np.ascontiguousarray(array.reshape(-1, array.shape[-1]))
+    return array
+
+
+def read_numbers(value: Any, declared: Declaration, sizes: Sizes) -> Any:
+    argument = argument_name(declared.name)
+    array = shaped(as_numbers(value, argument), declared, sizes, argument)
+    if declared.kind in ("positive", "nonnegative"):
+        require(
+            array > 0 if declared.kind == "positive" else array >= 0, array, argument, declared.kind
+        )
+    return array
+
+
+def gather(known: Iterable[str], X: Any, y: Any, others: Mapping[str, Any]) -> dict[str, Any]:
+    positional = {name: value for name, value in (("X", X), ("y", y)) if value is not None}
+    return by_name({**others, **positional}, known, "data or parameter")
+
+
+def bind(record: Record, X: Any, y: Any, others: Mapping[str, Any], kernel: Any = None) -> Data:
+    problem = record.problem
+    declared = {
+        d.name: d for d in problem.declarations.values() if d.role in ("size", "data", "param")
+    }
+    open_sizes = [name for name, d in declared.items() if d.role == "size" and d.default is None]
+    given = gather([*(d.name for d in problem.givens), *open_sizes], X, y, others)
+    sizes = Sizes({name: int(name) for name in declared if name.isdigit()})
+    for name in set(open_sizes) & set(given):
+        if (
+            isinstance(given[name], bool)
+            or not isinstance(given[name], Integral)
+            or given[name] < 1
+        ):
+            raise DataError(f"the size {name} must be a whole number from 1, not {given[name]!r}")
+        sizes.observe(name, int(given.pop(name)), f"the size {name}", "entries")
+
+    values: dict[str, Any] = {}
+    labels: dict[str, Array] = {}
+    # One number for indexed scalars fills them, as a default does, once the sizes are known.
+    fills = {n: v for n, v in given.items() if _is_fill(v, declared[n])}
+    for name in sorted(
+        given.keys() - fills.keys(),
+        key=lambda name: (declared[name] is not features(problem), name),
+    ):
+        if declared[name].kind in ("sign", "index"):
+            values[name] = shaped(as_labels(given[name], name), declared[name], sizes, name)
+        else:
+            values[name] = read_numbers(given[name], declared[name], sizes)
+    for name in [name for name in values if declared[name].kind == "sign"]:
+        values[name], labels[name] = _signs(values[name], name)
+    _number_the_labels(values, labels, declared, sizes)
+
+    used = _used_names(problem)
+    for absent in (d for d in problem.givens if d.name not in values and d.name in used):
+        if absent.name not in fills and absent.default is None:
+            raise DataError(f"the problem needs {argument_name(absent.name)}, which has no default")
+    needed = [d for d in problem.declarations.values() if d.name in used or d.role == "variable"]
+    for size in sorted(_sizes_of(needed, problem) - sizes.keys()):
+        raise DataError(f"no data shows the size {size}: pass it, as in {argument_name(size)}=3")
+    for absent in (d for d in problem.givens if d.name not in values and d.name in used):
+        values[absent.name] = _filled(fills.get(absent.name, absent.default), absent, sizes)
+    data = Data(dict(sizes), values, labels)
+    unknowns = sum(
+        data.count(d.letters)
+        for d in (*record.lifted.problem.variables, *record.lifted.problem.multipliers)
+    )
+    require_memory(200 * unknowns, f"a problem with {unknowns:,} variables and multipliers")
+    return Data(data.sizes, values, labels, _kernels(record, data, kernel))
+
+
+def _is_fill(value: Any, declared: Declaration) -> bool:
+    scalars = declared.letters and declared.kind in ("real", "positive", "nonnegative")
+    return bool(scalars) and declared.name not in ("x", "y") and np.isscalar(value)
+
+
+def _written(problem: Problem) -> list[t.Node]:
+    return [
+        problem.objective,
+        *(c.residual for c in problem.constraints),
+        problem.decision or t.ZERO,
+    ]
+
+
+def _used_names(problem: Problem) -> set[str]:
+    return {name for node in _written(problem) for name in t.names_in(node)}
+
+
+def _sizes_of(declarations: list[Declaration], problem: Problem) -> set[str]:
+    summed = {
+        part.letter.size
+        for node in _written(problem)
+        for part in t.walk(node)
+        if isinstance(part, t.Sum)
+    }
+    shapes = {size for d in declarations for size in (*(i.size for i in d.letters), d.size) if size}
+    return summed | shapes | {d.name for d in declarations if d.role == "size"}
+
+
+def _filled(value: Any, declared: Declaration, sizes: Sizes) -> Array:
+    number = as_numbers(value, argument_name(declared.name))
+    shape = [sizes[letter.size] for letter in declared.letters] + [
+        sizes.get(declared.size, 0)
+    ] * declared.is_vector
+    require_memory(8 * int(np.prod(shape, dtype=float)), declared.name)
+    return read_numbers(np.full(shape, number), declared, sizes)  # type: ignore[no-any-return]
+
+
+def _signs(array: Array, name: str) -> tuple[Array, Array]:
+    """Of two labels, the one that sorts later is +1."""
+    classes = np.unique(array)
+    if len(classes) == 2:
+        return np.where(array == classes[1], 1.0, -1.0), classes
+    if len(classes) > 2:
+        first = np.sort(np.unique(array, return_index=True)[1])[2]
+        raise DataError(
+            f"{name} has {len(classes)} different labels ({listed(classes)}), and the third is in "
+            f"row {first}; this problem takes two classes"
+        )
+    if (name != "y" or not array.ndim) and classes[0] in (-1, 1):
+        return array.astype(float), np.array([-1, 1])
+    raise DataError(
+        f"{name} has only one class, {listed(classes)}, in every row; the problem needs two"
+    )
+
+
+def _number_the_labels(
+    values: dict[str, Any],
+    labels: dict[str, Array],
+    declared: Mapping[str, Declaration],
+    sizes: Sizes,
+) -> None:
+    """The distinct values of all the data that indexes a set, sorted, stand for its members."""
+    indexing = [declared[name] for name in values if declared[name].kind == "index"]
+    for size in sorted({d.size for d in indexing}):
+        names = [d.name for d in indexing if d.size == size]
+        if len({values[name].dtype.kind in "OUS" for name in names}) > 1:
+            raise DataError(
+                f"{' and '.join(names)} index one set, so they must all be words or all numbers"
+            )
+        labels[size] = np.unique(np.concatenate([values[name].ravel() for name in names]))
+        if "y" in names and len(labels[size]) == 1:
+            raise DataError(
+                f"y has only one class, {listed(labels[size])}, in every row; the problem needs two or more"
+            )
+        sizes.observe(size, len(labels[size]), " with ".join(names), "different labels")
+        values |= {name: np.asarray(np.searchsorted(labels[size], values[name])) for name in names}
+
+
+def _kernels(record: Record, data: Data, kernel: Any) -> dict[str, Kernel]:
+    """One kernel acts on the space of x. A mapping gives one to the space of each named data."""
+    problem, chosen = record.problem, {}
+    vectors = {d.name: d for d in problem.givens if d.is_vector and d.name in data.values}
+    if isinstance(kernel, Mapping):
+        wanted = [
+            (vectors[name].size, k) for name, k in by_name(kernel, vectors, "vector data").items()
+        ]
+    else:
+        wanted = [] if kernel is None else [(main_space(problem) or "", kernel)]
+    for space, one in wanted:
+        if not isinstance(one, Kernel):
+            raise DataError(f"kernel must be a kernel such as svmsym.RBF(gamma=0.5), not {one!r}")
+        if any(other == space and one != rival for other, rival in wanted):
+            raise DataError(f"kernel: the space of dimension {space} is given two kernels")
+        if isinstance(one, Linear):
+            continue
+        if obstacle := kernel_obstacle(record, space):
+            raise DataError(f"kernel: this problem has no kernel form, because {obstacle}")
+        members = [name for name, declared in vectors.items() if declared.size == space]
+        if isinstance(one, Precomputed) and len(members) > 1:
+            raise DataError(
+                f"kernel: a precomputed matrix covers one set of points, not {' and '.join(members)}"
+            )
+        for name in members:
+            one.check(data.values[name])
+        chosen[space] = one
+    return chosen

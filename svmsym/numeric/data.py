@@ -1,0 +1,86 @@
+"""Numbers for a problem's names, and reading them over grids of indices."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.numeric.kernels import Kernel
+from svmsym.numeric.memory import require_memory
+from svmsym.numeric.qp import Array, Points
+from svmsym.problem.tree import Index, Letter, Ref
+
+# Vectors in a kernel's feature space: for each named data, a (vectors × its points) array of weights.
+Expansion: TypeAlias = dict[str, Array]
+Axes: TypeAlias = tuple[Letter, ...]
+
+
+@dataclass(frozen=True)
+class Data:
+    """A scalar's array has one axis an index. Vectors are the rows of a matrix, or an Expansion.
+
+    Sign data is held as ±1, and index data as positions from 0. `labels` has the user's own values
+    for them: by the data's name for signs, and by the size's name for indices. `kernels` has the
+    spaces whose inner product is not the plain one.
+    """
+
+    sizes: Mapping[str, int]
+    values: Mapping[str, Any]
+    labels: Mapping[str, Array] = field(default_factory=dict)
+    kernels: Mapping[str, Kernel] = field(default_factory=dict)
+
+    def with_values(self, more: Mapping[str, Any]) -> Data:
+        return replace(self, values={**self.values, **more})
+
+    def shape(self, letters: Axes) -> tuple[int, ...]:
+        return tuple(self.sizes[letter.size] for letter in letters)
+
+    def count(self, letters: Axes) -> int:
+        return math.prod(self.shape(letters))
+
+    def number(self, name: str) -> Any:
+        return np.float64(self.sizes[name] if name in self.sizes else self.values[name])
+
+    def grid(self, index: Index, axes: Axes) -> Array:
+        """The index's value at each point of the axes, with length 1 along those it ignores."""
+        if isinstance(index, Ref):
+            return self.entries(self.values[index.name], index.indices, axes)
+        shape = [1] * len(axes)
+        shape[axes.index(index)] = -1
+        return np.arange(self.sizes[index.size]).reshape(shape)
+
+    def entries(self, array: Array, indices: tuple[Index, ...], axes: Axes) -> Array:
+        """array[indices] over the axes: a view where the indices are letters in the axes' order."""
+        if indices == tuple(letter for letter in axes if letter in indices):
+            return np.reshape(array, [self.sizes[i.size] if i in indices else 1 for i in axes])
+        return array[tuple(self.grid(index, axes) for index in indices)]
+
+    def flat(self, indices: tuple[Index, ...], letters: Axes, axes: Axes) -> Array:
+        """The row of name[indices] among all the entries of name[letters]."""
+        row = np.zeros((1,) * len(axes), dtype=np.intp)
+        for number, (index, letter) in enumerate(zip(indices, letters, strict=True)):
+            grid = self.grid(index, axes)
+            row = row * self.sizes[letter.size] + grid if number else grid
+        return row
+
+
+def dense(points: Points) -> Array:
+    if not sparse.issparse(points):
+        return np.asarray(points)
+    require_memory(
+        8 * math.prod(points.shape), f"a dense {points.shape[0]} × {points.shape[1]} matrix"
+    )
+    return np.asarray(points.toarray())
+
+
+def stacked(parts: list[Points]) -> Points:
+    if len(parts) == 1:
+        return parts[0]
+    if any(sparse.issparse(part) for part in parts):
+        return sparse.csr_array(sparse.vstack([sparse.csr_array(part) for part in parts]))
+    return np.vstack(parts)

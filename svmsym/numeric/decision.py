@@ -1,0 +1,95 @@
+"""A solved problem's decision function on new samples, and the labels that it gives."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from svmsym.errors import DataError
+from svmsym.numeric.arrays import as_labels, listed, require
+from svmsym.numeric.binding import Sizes, argument_name, gather, read_numbers, shaped
+from svmsym.numeric.data import Axes, Data
+from svmsym.numeric.emission import Emitted
+from svmsym.numeric.products import Products
+from svmsym.numeric.qp import Array
+from svmsym.problem import tree as t
+from svmsym.problem.model import Declaration, Problem
+from svmsym.symbolic.classifier import on_samples
+from svmsym.symbolic.expansion import expand
+
+_ROW = t.Letter("$row", "$rows")
+
+
+@lru_cache(maxsize=128)
+def _compiled(problem: Problem) -> tuple[Emitted, Axes]:
+    if problem.decision is None:
+        raise DataError(
+            "the problem has no decision function: add a line that starts with decision"
+        )
+    inputs = {d.name: replace(d, letters=(_ROW, *d.letters)) for d in problem.inputs}
+    scope = {**problem.declarations, **inputs, _ROW.size: Declaration(_ROW.size, "size")}
+    function = expand(on_samples(problem.decision, _ROW, training=False), scope)
+    return Emitted(function), (_ROW, *t.free_letters(problem.decision))
+
+
+def decision_values(problem: Problem, data: Data, X: Any, others: Mapping[str, Any]) -> Array:
+    """One value a row, or one a row and class where the function has a free index."""
+    function, axes = _compiled(problem)
+    if not problem.inputs:
+        raise DataError("the decision function takes no data of a new sample")
+    given = gather((d.name for d in problem.inputs), X, None, others)
+    sizes, values = Sizes(data.sizes, "the training data"), {}
+    for declared in (function.scope[d.name] for d in problem.inputs):
+        argument = argument_name(declared.name)
+        if declared.name not in given:
+            raise DataError(f"the decision function needs {argument} for each new sample")
+        value = given[declared.name]
+        if declared.kind in ("sign", "index"):
+            values[declared.name] = _positions(
+                shaped(as_labels(value, argument), declared, sizes, argument), declared, data
+            )
+        else:
+            values[declared.name] = read_numbers(value, declared, sizes)
+    new = replace(data, sizes=sizes, values={**data.values, **values})
+    with np.errstate(all="ignore"):
+        scores = function.table(Products(new, function.scope), axes)
+    require(np.isfinite(scores), scores, "the decision function", "finite: scale the features")
+    return scores
+
+
+def _positions(given: Array, declared: Declaration, data: Data) -> Array:
+    argument = argument_name(declared.name)
+    labels = data.labels[declared.size or declared.name.removeprefix(t.NEW)]
+    alike = (given.dtype.kind in "OUS") == (labels.dtype.kind in "OUS")
+    found = (
+        np.searchsorted(labels, given).clip(max=len(labels) - 1)
+        if alike
+        else np.zeros(given.shape, int)
+    )
+    require(
+        alike & (labels[found] == given),
+        given,
+        argument,
+        f"one of the training data's {listed(labels)}",
+    )
+    return found if declared.kind == "index" else 2.0 * found - 1
+
+
+def predictions(problem: Problem, data: Data, scores: Array) -> Array:
+    """The user's own labels for classes, the values for real y, and ±1 where there is no y."""
+    assert problem.decision is not None
+    y = problem.declarations.get("y")
+    if letters := t.free_letters(problem.decision):
+        best, labels = scores.argmax(axis=1), data.labels.get(letters[0].size)
+        return best if labels is None else labels[best]  # type: ignore[no-any-return]
+    if y is None or y.role != "data":
+        return np.where(scores >= 0, 1, -1)
+    return (
+        data.labels["y"][(scores > 0).astype(int)]
+        if y.kind == "sign" and "y" in data.labels
+        else scores
+    )

@@ -1,0 +1,263 @@
+"""Canonical expressions as vectorised functions.
+
+A monomial's factors are grouped by the letters they hold. Each group has no sum in it, so lambdify
+turns it into a NumPy function over a grid. The groups are then contracted over the bound letters
+by einsum. A lambdified Sum would be a Python loop.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+import sympy
+from scipy import sparse
+
+from svmsym.numeric.data import Axes, Data, Expansion, dense
+from svmsym.numeric.memory import require_memory
+from svmsym.numeric.products import Products
+from svmsym.numeric.qp import Array
+from svmsym.problem import tree as t
+from svmsym.problem.tree import Letter, Node, Ref
+from svmsym.symbolic.algebra import Factors, Monomial, Poly, Scope
+from svmsym.symbolic.expansion import expand
+
+Reader = Callable[[Products, Axes], Array]
+
+
+@lru_cache(maxsize=1024)
+def _lambdified(expression: sympy.Expr, count: int) -> Callable[..., Any]:
+    """The arguments are a0, a1, …, so that no user's text reaches the generated code."""
+    return sympy.lambdify(sympy.symbols(f"a:{count}"), expression, modules="math")  # type: ignore[no-any-return]
+
+
+def _reader(atom: Node, scope: Scope) -> Reader:
+    if isinstance(atom, Ref):
+        shape = scope[atom.name].letters
+
+        def entries(products: Products, axes: Axes) -> Array:
+            data = products.data
+            return data.entries(
+                dense(data.values[atom.name]).reshape(data.shape(shape)), atom.indices, axes
+            )
+
+        return entries
+    if isinstance(atom, t.Delta):
+        return lambda p, axes: 1.0 * (p.data.grid(atom.left, axes) == p.data.grid(atom.right, axes))
+    if isinstance(atom, t.Dot) and isinstance(atom.left, Ref) and isinstance(atom.right, Ref):
+        left, right = atom.left, atom.right
+        return lambda products, axes: products.inner(left, right, axes)  # type: ignore[no-any-return]
+    parts = [
+        Emitted(expand(part, scope))
+        for part in (t.operands(atom) if isinstance(atom, t.Max | t.Abs) else [atom])
+    ]
+
+    def whole(products: Products, axes: Axes) -> Array:
+        value = reduce(np.maximum, (part.table(products, axes) for part in parts))
+        return np.abs(value) if isinstance(atom, t.Abs) else value
+
+    return whole
+
+
+class _Group:
+    """Factors that hold the same letters, times a coefficient."""
+
+    def __init__(
+        self, letters: Axes, factors: Factors, coefficient: sympy.Expr, scope: Scope
+    ) -> None:
+        self.letters, self.readers = letters, [_reader(atom, scope) for atom, _ in factors]
+        self.parameters = sorted(symbol.name for symbol in coefficient.free_symbols)
+        arguments = sympy.symbols(f"a:{len(self.parameters) + len(factors)}")
+        renamed = coefficient.xreplace(
+            {sympy.Symbol(n): a for n, a in zip(self.parameters, arguments, strict=False)}
+        )
+        powers = (
+            a**power
+            for a, (_, power) in zip(arguments[len(self.parameters) :], factors, strict=True)
+        )
+        self.function = _lambdified(renamed * sympy.Mul(*powers), len(arguments))
+
+    def __call__(self, products: Products) -> Array:
+        numbers = (products.data.number(name) for name in self.parameters)
+        return np.asarray(
+            self.function(*numbers, *(read(products, self.letters) for read in self.readers)),
+            dtype=float,
+        )
+
+
+class _Term:
+    """A monomial, with its vector and its multiplier set aside where they are asked for."""
+
+    def __init__(
+        self, monomial: Monomial, coefficient: sympy.Expr, scope: Scope, unknowns: frozenset[str]
+    ) -> None:
+        refs = [atom for atom, _ in monomial.factors if isinstance(atom, Ref)]
+        self.vector = next((ref for ref in refs if scope[ref.name].is_vector), None)
+        self.unknown = next((ref for ref in refs if ref.name in unknowns), None)
+        aside = [ref for ref in (self.unknown, self.vector) if ref]
+        self.kept = tuple(
+            dict.fromkeys(i for ref in aside for i in t.free_letters(ref) if i in monomial.bound)
+        )
+        grouped: dict[Axes, Factors] = {}
+        for factor in monomial.factors:
+            if factor[0] not in aside:
+                letters = tuple(sorted(t.free_letters(factor[0])))
+                grouped[letters] = (*grouped.get(letters, ()), factor)
+        self.groups = [
+            _Group(letters, factors, sympy.S.One if number else coefficient, scope)
+            for number, (letters, factors) in enumerate(
+                sorted((grouped or {(): ()}).items(), key=lambda g: len(g[0]))
+            )
+        ]
+
+    def contracted(self, products: Products, axes: Axes) -> Array:
+        """The product summed over every letter but the axes, with length 1 along those it ignores."""
+        numbers: dict[Letter, int] = {}
+        operands: list[Any] = []
+        for group in self.groups:
+            operands += [
+                group(products),
+                [numbers.setdefault(i, len(numbers)) for i in group.letters],
+            ]
+        held = tuple(letter for letter in axes if letter in numbers)
+        require_memory(
+            16 * products.data.count(held), f"a table over {' × '.join(i.size for i in held)}"
+        )
+        clever = len(self.groups) > 1 and len(held) < len(numbers) > 1
+        result = np.einsum(*operands, [numbers[letter] for letter in held], optimize=clever)
+        return products.data.entries(result, held, axes)
+
+
+@dataclass(frozen=True)
+class Affine:
+    """matrix·u + shift."""
+
+    matrix: sparse.csr_array
+    shift: Array
+
+
+class Emitted:
+    """One expression, compiled. To use `affine`, name the multipliers that it is affine in."""
+
+    def __init__(self, poly: Poly, unknowns: frozenset[str] = frozenset()) -> None:
+        self.scope = poly.scope
+        self.terms = [_Term(monomial, value, poly.scope, unknowns) for monomial, value in poly]
+        self.basis = sorted({term.vector.name for term in self.terms if term.vector})
+
+    def table(self, products: Products, letters: Axes) -> Array:
+        """A scalar expression at every value of its free letters."""
+        total = np.zeros(products.data.shape(letters))
+        for term in self.terms:
+            total += term.contracted(products, letters)
+        return total
+
+    def weights(self, products: Products, letters: Axes) -> Expansion:
+        """A vector expression, as weights on the named vectors that it combines."""
+        data, count = products.data, products.data.count(letters)
+        found = {}
+        for name, _, width in self._spans(data):
+            require_memory(8 * count * width, f"the weights of {count} vectors on {name}")
+            found[name] = np.zeros(count * width)
+        for term, axes, row, values in self._entries(products, letters):
+            assert term.vector is not None
+            declared = self.scope[term.vector.name]
+            place = row * data.count(declared.letters) + data.flat(
+                term.vector.indices, declared.letters, axes
+            )
+            found[declared.name] += _scattered(
+                place, values, data.shape(axes), len(found[declared.name])
+            )
+        return {name: weights.reshape(count, -1) for name, weights in found.items()}
+
+    def vectors(self, products: Products, letters: Axes, space: str) -> Array | Expansion:
+        """A vector expression's value: coordinates, or under a kernel an Expansion over the data."""
+        data, weights = products.data, self.weights(products, letters)
+        if space not in data.kernels:
+            zero = np.zeros((data.count(letters), data.sizes[space]))
+            return sum((w @ data.values[name] for name, w in weights.items()), zero)
+        members = [
+            d for d in self.scope.values() if d.role == "data" and d.is_vector and d.size == space
+        ]
+        total = {
+            d.name: np.zeros((data.count(letters), data.count(d.letters)))
+            for d in members
+            if d.name in data.values
+        }
+        for name, w in weights.items():
+            value = data.values[name]
+            for member, inner in value.items() if isinstance(value, dict) else [(name, None)]:
+                total[member] += w if inner is None else w @ inner
+        return total
+
+    def affine(
+        self, products: Products, letters: Axes, offsets: Mapping[str, int], width: int
+    ) -> Affine:
+        """One row an entry. A vector expression has one for each entry and point of its basis."""
+        data = products.data
+        starts = {name: start for name, start, _ in self._spans(data)}
+        points = sum(count for _, _, count in self._spans(data)) or 1
+        height = data.count(letters) * points
+        require_memory(16 * height, f"a constraint or a square with {height:,} entries")
+        shift, triplets = np.zeros(height), []
+        for term, axes, row, values in self._entries(products, letters):
+            if term.vector:
+                own = self.scope[term.vector.name].letters
+                row = (
+                    row * points
+                    + starts[term.vector.name]
+                    + data.flat(term.vector.indices, own, axes)
+                )
+            if term.unknown is None:
+                shift += _scattered(row, values, data.shape(axes), height)
+                continue
+            own = self.scope[term.unknown.name].letters
+            column = offsets[term.unknown.name] + data.flat(term.unknown.indices, own, axes)
+            triplets.append([_spread(part, data.shape(axes)) for part in (values, row, column)])
+        if not triplets:
+            return Affine(sparse.csr_array((height, width)), shift)
+        values, rows, columns = map(np.concatenate, zip(*triplets, strict=True))
+        return Affine(_compressed(values, rows, columns, (height, width)), shift)
+
+    def _spans(self, data: Data) -> Iterator[tuple[str, int, int]]:
+        start = 0
+        for name in self.basis:
+            count = data.count(self.scope[name].letters)
+            yield name, start, count
+            start += count
+
+    def _entries(
+        self, products: Products, letters: Axes
+    ) -> Iterator[tuple[_Term, Axes, Array, Array]]:
+        for term in self.terms:
+            axes = letters + term.kept
+            require_memory(
+                48 * products.data.count(axes), f"a table over {' × '.join(i.size for i in axes)}"
+            )
+            yield (
+                term,
+                axes,
+                products.data.flat(letters, letters, axes),
+                term.contracted(products, axes),
+            )
+
+
+def _spread(array: Array, shape: tuple[int, ...]) -> Array:
+    return (array if array.shape == shape else np.broadcast_to(array, shape)).ravel()
+
+
+def _scattered(places: Array, values: Array, shape: tuple[int, ...], length: int) -> Array:
+    return np.bincount(_spread(places, shape), _spread(values, shape), length)
+
+
+def _compressed(
+    values: Array, rows: Array, columns: Array, shape: tuple[int, int]
+) -> sparse.csr_array:
+    order = np.argsort(rows, kind="stable")
+    starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=shape[0]))])
+    matrix = sparse.csr_array((values[order], columns[order], starts), shape=shape)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix

@@ -1,0 +1,214 @@
+"""The lambdified functions of a derivation, for users' own numerics."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from svmsym.errors import DataError
+from svmsym.numeric.binding import bind
+from svmsym.numeric.data import Data
+from svmsym.numeric.emission import Emitted
+from svmsym.numeric.products import Products
+from svmsym.numeric.program import Assembly, EmittedFormula, program_of
+from svmsym.numeric.qp import QP, Array
+from svmsym.numeric.values import read_values, shown
+from svmsym.problem import tree as t
+from svmsym.problem.model import Declaration
+from svmsym.symbolic.engine import Derived
+from svmsym.symbolic.expansion import expand
+from svmsym.symbolic.saddle import Formula
+
+
+class Functions:
+    """Vectorised functions of a point, emitted from the derived expressions by lambdify.
+
+    Each takes (values, X, y, kernel=..., **data), with the data as `svmsym.solve` takes it.
+    `values` maps the names of variables and multipliers to numbers, as a Solution does. The
+    primal's gradient and the residuals belong to the lifted problem, which has no max or abs.
+    """
+
+    def __init__(self, derived: Derived) -> None:
+        self._derived, self._record, self._scope = derived, derived.record, derived.record.scope
+        self._lifted = derived.record.lifted.problem
+
+    def primal_objective(
+        self, values: Mapping[str, Any], X: Any = None, y: Any = None, **data: Any
+    ) -> float:
+        return self._scalar(self._objective, self._point(values, X, y, data))
+
+    def primal_gradient(
+        self, values: Mapping[str, Any], X: Any = None, y: Any = None, **data: Any
+    ) -> dict[str, Any]:
+        return self._each(self._gradient, self._point(values, X, y, data))
+
+    def lagrangian(
+        self, values: Mapping[str, Any], X: Any = None, y: Any = None, **data: Any
+    ) -> float:
+        return self._scalar(self._lagrangian, self._point(values, X, y, data))
+
+    def kkt_residuals(
+        self, values: Mapping[str, Any], X: Any = None, y: Any = None, **data: Any
+    ) -> dict[str, dict[str, Any]]:
+        """For each of the four conditions, arrays by name that are all 0 exactly at an optimum."""
+        point = self._point(values, X, y, data)
+        residuals = self._each(self._constraints, point)
+        signed = {
+            c.name: self._value(c.name, point)
+            for c in self._lifted.constraints
+            if c.relation != "=="
+        }
+        return {
+            "stationarity": self._each(self._stationarity, point),
+            "primal_feasibility": {
+                name: np.maximum(g, 0) if name in signed else g for name, g in residuals.items()
+            },
+            "dual_feasibility": {name: np.maximum(-u, 0) for name, u in signed.items()},
+            "complementary_slackness": {name: u * residuals[name] for name, u in signed.items()},
+        }
+
+    def dual_objective(
+        self, values: Mapping[str, Any], X: Any = None, y: Any = None, **data: Any
+    ) -> float:
+        return self._dual(self._point(values, X, y, data))[1]
+
+    def dual_gradient(
+        self, values: Mapping[str, Any], X: Any = None, y: Any = None, **data: Any
+    ) -> dict[str, Any]:
+        point = self._point(values, X, y, data)
+        assembly, _, gradient = self._dual(point)
+        return {
+            name: shown(part, self._scope[name], point)
+            for name, part in assembly.named(gradient).items()
+        }
+
+    def qp(self, X: Any = None, y: Any = None, *, kernel: Any = None, **data: Any) -> QP:
+        """The dual as a minimisation, in blocks. `dense()` gives its P, q and constant.
+
+        Its variables are the dual's multipliers in sorted order, and then one slack for each
+        inequality that is not a bound.
+        """
+        return program_of(self._derived).assemble(bind(self._record, X, y, data, kernel)).qp
+
+    def _formula(self, target: Declaration, node: t.Node) -> EmittedFormula:
+        return EmittedFormula(Formula(target, expand(node, self._scope)))
+
+    @cached_property
+    def _objective(self) -> EmittedFormula:
+        return self._formula(Declaration("", "variable"), self._record.problem.objective)
+
+    @cached_property
+    def _lagrangian(self) -> EmittedFormula:
+        return self._formula(Declaration("", "variable"), self._record.kkt.lagrangian)
+
+    @cached_property
+    def _gradient(self) -> list[EmittedFormula]:
+        objective = expand(self._lifted.objective, self._scope).scaled(self._sign)
+        return [
+            EmittedFormula(Formula(v, objective.derivative(v.ref))) for v in self._lifted.variables
+        ]
+
+    @cached_property
+    def _stationarity(self) -> list[EmittedFormula]:
+        return [
+            self._formula(self._scope[s.variable], s.derivative)
+            for s in self._record.kkt.stationarity
+        ]
+
+    @cached_property
+    def _constraints(self) -> list[EmittedFormula]:
+        return [self._formula(self._scope[c.name], c.residual) for c in self._lifted.constraints]
+
+    @cached_property
+    def _implied(self) -> list[EmittedFormula]:
+        """What a point need not give: lifted variables, their twins, and vectors under a kernel."""
+        moves = self._derived.elimination.moves if self._derived.elimination else ()
+        minimisers = self._derived.elimination.minimisers() if self._derived.elimination else []
+        vectors = [formula for formula in minimisers if formula.target.is_vector]
+        vectors += [
+            m.way_back[1]
+            for m in reversed(moves)
+            if m.rule == "solve" and m.way_back[1].target.is_vector
+        ]
+        lifted = [
+            self._formula(self._scope[d.name], d.value) for d in self._record.lifted.definitions
+        ]
+        twins = [m.substitution for m in moves if m.rule == "conjugate"]
+        return [*map(EmittedFormula, vectors), *lifted, *(EmittedFormula(f) for f in twins if f)]
+
+    @property
+    def _sign(self) -> int:
+        return 1 if self._record.problem.sense == "minimize" else -1
+
+    def _point(self, values: Mapping[str, Any], X: Any, y: Any, others: dict[str, Any]) -> Data:
+        kernel = others.pop("kernel", None)
+        data = bind(self._record, X, y, others, kernel)
+        unknowns = {
+            name: d
+            for name, d in self._scope.items()
+            if d.role == "multiplier" or d in self._lifted.variables
+        }
+        data = data.with_values(read_values(values, unknowns, data))
+        for formula in self._implied:
+            target = formula.target
+            optional = (
+                target.name not in self._record.problem.declarations or target.size in data.kernels
+            )
+            if (
+                optional
+                and target.name not in data.values
+                and formula.needs <= {*data.values, *data.sizes}
+            ):
+                data = data.with_values({target.name: formula(data)})
+        return data
+
+    def _require(self, names: set[str], point: Data) -> None:
+        if missing := sorted(names - {*point.values, *point.sizes}):
+            raise DataError(f"values lacks {', '.join(missing)}")
+
+    def _value(self, name: str, point: Data) -> Any:
+        self._require({name}, point)
+        return shown(point.values[name], self._scope[name], point)
+
+    def _scalar(self, formula: EmittedFormula, point: Data) -> float:
+        self._require(formula.needs, point)
+        return float(formula(point))
+
+    def _each(self, formulas: list[EmittedFormula], point: Data) -> dict[str, Any]:
+        """A vector under a kernel is given by its weights on the points."""
+        found = {}
+        for formula in formulas:
+            self._require(formula.needs, point)
+            value = formula(point)
+            found[formula.target.name] = (
+                np.hstack(list(value.values())).squeeze()
+                if isinstance(value, dict)
+                else shown(value, formula.target, point)
+            )
+        return found
+
+    def _dual(self, point: Data) -> tuple[Assembly, float, Array]:
+        """The value and gradient of the QP's objective, turned back into the dual's."""
+        program = program_of(self._derived)
+        self._require(set(program.multipliers), point)
+        assembly = program.assemble(point)
+        qp, given = assembly.qp, [np.ravel(point.values[name]) for name in program.multipliers]
+        u = np.concatenate([*given, np.zeros(qp.size - sum(map(len, given)))])
+        value, gradient = (
+            qp.constant + u @ (qp.linear + qp.diagonal * u / 2),
+            qp.linear + qp.diagonal * u,
+        )
+        for block in qp.blocks:
+            weights, points = block.coefficients(u), block.points
+            products = (
+                block.kernel.expand(points, points, weights)
+                if block.kernel
+                else (weights @ points) @ points.T
+            )
+            scaled = block.weight[:, None] * products
+            value += np.vdot(weights, scaled) / 2
+            gradient += block.mix.T @ scaled.ravel()
+        return assembly, -self._sign * float(value), -self._sign * gradient

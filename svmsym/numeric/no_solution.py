@@ -1,0 +1,161 @@
+"""Saying why a problem has no optimum, in the user's own names."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from svmsym.errors import Infeasible, NotSeparable, Unbounded
+from svmsym.numeric.binding import argument_name
+from svmsym.numeric.data import Data
+from svmsym.numeric.feasible_set import FeasibleSet
+from svmsym.numeric.program import Assembly, Program
+from svmsym.numeric.qp import QP, Array, InfeasibleQP, Settings
+from svmsym.numeric.solvers import solve_qp
+from svmsym.problem import tree as t
+from svmsym.problem.unparse import unparse
+from svmsym.symbolic.kernel_form import features
+
+_NEGLIGIBLE = 1e-9  # of the largest weight in a ray
+_DOUBLINGS = 60
+_CERTIFICATES = 6
+
+
+def infeasible(assembly: Assembly, ray: Array) -> Infeasible:
+    """The ray weighs the primal's constraints so that their sum reads 0 ≥ 1."""
+    ray = ray / np.abs(ray).max()
+    named = {name: weights for name, weights in assembly.named(ray).items() if np.any(weights)}
+    if hulls := _overlap(assembly, ray):
+        return hulls
+    parts = []
+    for name, weights in named.items():
+        rows = np.unique(np.nonzero(np.abs(np.atleast_1d(weights)) > _NEGLIGIBLE)[0])
+        parts.append(f"{name} at {_rows(rows)}" if assembly.program.scope[name].letters else name)
+    return Infeasible(
+        f"no point meets every constraint: these contradict each other: {'; '.join(parts)}", named
+    )
+
+
+def _overlap(assembly: Assembly, ray: Array) -> NotSeparable | None:
+    """Where the ray's weights on the points cancel, and follow the labels' signs, the hulls meet."""
+    data, x = assembly.data, features(assembly.program.record.problem)
+    y = assembly.program.scope.get("y")
+    if x is None or y is None or y.kind != "sign" or "y" not in data.values:
+        return None
+    labels, points = data.values["y"], data.values[x.name]
+    held = [w for w in assembly.named(ray).values() if np.any(w)]
+    if len(held) != 1 or held[0].shape != labels.shape or labels.ndim != 1 or held[0].min() < 0:
+        return None
+    weights, kernel = held[0], data.kernels.get(x.size)
+    totals = [weights[labels == sign].sum() for sign in (1, -1)]
+    if not np.isclose(*totals, rtol=1e-6) or points.shape[0] != len(labels):
+        return None
+    weights = weights / np.where(labels > 0, *totals)
+    rows = [np.flatnonzero((weights > 0) & (labels == sign)) for sign in (1, -1)]
+    sources = f"{_rows(rows[0])} and of {_rows(rows[1])}"
+    if kernel:
+        return NotSeparable(
+            f"the classes are not separable in the kernel's feature space: the convex hulls of {sources} meet there. A soft margin allows that",
+            weights,
+        )
+    ends = [weights[part] @ points[part] for part in rows]
+    if np.any(np.abs(ends[0] - ends[1]) > 1e-6 * (weights @ abs(points))):
+        return None
+    point = (ends[0] + ends[1]) / 2
+    shown = ", ".join(f"{value:.6g}" for value in point[:6]) + ", …" * (len(point) > 6)
+    message = f"the classes are not separable: the point ({shown}) lies in the convex hulls both of {sources}. A soft margin allows that"
+    return NotSeparable(message, weights, point)
+
+
+def _rows(rows: Array, most: int = 8) -> str:
+    more = f" and {len(rows) - most} more" if len(rows) > most else ""
+    return f"row{'s' * (len(rows) != 1)} {', '.join(map(str, rows[:most]))}{more}"
+
+
+def unbounded(assembly: Assembly, farkas: Array | None) -> Unbounded:
+    """No multipliers meet the dual's constraints. Name them, and how far a parameter may go."""
+    program, data, feasible = assembly.program, assembly.data, assembly.feasible
+    assert program.record.dual is not None
+    if farkas is None:
+        assert feasible.conflict is not None
+        prices = {feasible.conflict[0]}
+    else:
+        prices = {
+            feasible.owner(row)[0]
+            for row in np.flatnonzero(np.abs(farkas) > _NEGLIGIBLE * np.abs(farkas).max())
+        }
+    conditions = program.record.dual.conditions
+    written = [
+        f"{unparse(c.left)} {c.relation} {unparse(c.right)}"
+        for c in conditions
+        if c.price in prices
+    ]
+    message = f"the problem has no finite optimum: no multipliers within their bounds meet {' and '.join(written)}"
+    mentioned = {
+        name for c in conditions for side in (c.left, c.right) for name in t.names_in(side)
+    }
+    limits = {}
+    for parameter in program.record.problem.givens:
+        name = parameter.name
+        tunable = parameter.role == "param" and not parameter.letters and not parameter.is_vector
+        if (
+            farkas is not None
+            and tunable
+            and name in mentioned
+            and (limit := _limit(program, data, name, farkas))
+        ):
+            limits[name], now = limit, float(data.values[name])
+            side = "at most" if limit < now else "at least"
+            message += f". {argument_name(name)} = {now:.12g} is past its limit on this data: it must be {side} {limit:.12g}"
+    return Unbounded(message, limits)
+
+
+def _shortfall(feasible: FeasibleSet, farkas: Array) -> float:
+    """The least of yᵀ(Au − b) within the bounds: while it is positive, no u has Au = b."""
+    if len(farkas) != len(feasible.targets):
+        return np.nan
+    slopes = feasible.equalities.T @ farkas
+    moving = np.abs(slopes) > _NEGLIGIBLE * (abs(feasible.equalities).T @ np.abs(farkas))
+    corner = np.where(slopes > 0, feasible.lower, feasible.upper)
+    return float(slopes[moving] @ corner[moving] - farkas @ feasible.targets)
+
+
+def _limit(program: Program, data: Data, name: str, farkas: Array) -> float | None:
+    """Move the parameter until the certificate lapses, and go on while a new one appears."""
+
+    def at(value: float) -> FeasibleSet:
+        with np.errstate(all="ignore"):
+            return program.feasible_set(data.with_values({name: np.float64(value)}))
+
+    value = float(data.values[name])
+    for _ in range(_CERTIFICATES):
+        trials = (
+            value * factor**count for count in range(1, _DOUBLINGS, 3) for factor in (0.5, 2.0)
+        )
+        inside = next((trial for trial in trials if _shortfall(at(trial), farkas) <= 0), None)
+        if inside is None:
+            return None
+        direction = np.sign(inside - value)
+        while abs(inside - value) > 1e-14 * abs(value):
+            middle = (inside + value) / 2
+            inside, value = (
+                (middle, value) if _shortfall(at(middle), farkas) <= 0 else (inside, middle)
+            )
+        feasible = at(inside + direction * 1e-7 * abs(inside))
+        zeros = np.zeros(len(feasible.lower))
+        qp = QP(
+            (),
+            zeros + 1,
+            zeros,
+            0.0,
+            feasible.equalities,
+            feasible.targets,
+            feasible.lower,
+            feasible.upper,
+        )
+        try:
+            solve_qp(qp, Settings(target=1e-6))
+        except InfeasibleQP as error:
+            farkas, value = error.farkas, inside
+        else:
+            return None if feasible.conflict else float(f"{inside:.12g}")
+    return None

@@ -1,0 +1,23 @@
+"""Solving an assembled QP, with its failures turned into the user's errors."""
+
+from __future__ import annotations
+
+from svmsym.numeric.no_solution import infeasible, unbounded
+from svmsym.numeric.program import Assembly
+from svmsym.numeric.qp import QP, Answer, InfeasibleQP, Settings, UnboundedQP
+from svmsym.numeric.solvers import solve_qp
+
+LINEAR_TARGET = 1e-9
+KERNEL_TARGET = 1e-8
+
+
+def solve_assembly(assembly: Assembly, settings: Settings, qp: QP | None = None) -> Answer:
+    """`qp` is a variant of the assembly's own, with the same variables and rows."""
+    if assembly.feasible.conflict:
+        raise unbounded(assembly, None)
+    try:
+        return solve_qp(qp or assembly.qp, settings)
+    except UnboundedQP as error:
+        raise infeasible(assembly, error.ray) from None
+    except InfeasibleQP as error:
+        raise unbounded(assembly, error.farkas) from None

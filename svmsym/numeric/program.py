@@ -1,0 +1,221 @@
+"""From a derivation and data to the QP, and from the QP's answer back to every named value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.errors import DataError
+from svmsym.numeric.coordinates import Coordinates
+from svmsym.numeric.data import Data, Expansion, stacked
+from svmsym.numeric.emission import Affine, Emitted
+from svmsym.numeric.feasible_set import FeasibleSet, Rows
+from svmsym.numeric.products import Products
+from svmsym.numeric.qp import QP, Answer, Array, Block
+from svmsym.problem.model import Declaration
+from svmsym.symbolic.algebra import Poly
+from svmsym.symbolic.engine import Derived
+from svmsym.symbolic.saddle import Formula
+
+
+class _Square(NamedTuple):
+    variable: Declaration
+    weight: Emitted
+    root: Emitted
+
+
+class EmittedFormula:
+    def __init__(self, formula: Formula) -> None:
+        self.target, self.value = formula.target, Emitted(formula.value)
+        self.needs = formula.value.names()
+
+    def __call__(self, data: Data) -> Any:
+        products, target = Products(data, self.value.scope), self.target
+        if target.is_vector:
+            return self.value.vectors(products, target.letters, target.size)
+        return self.value.table(products, target.letters)
+
+
+@lru_cache(maxsize=128)
+def program_of(derived: Derived) -> Program:
+    return Program(derived)
+
+
+class Program:
+    """A dual compiled once, for any data."""
+
+    def __init__(self, derived: Derived) -> None:
+        elimination = derived.require_dual()
+        saddle = elimination.saddle
+        self.record, self.scope = derived.record, saddle.scope
+        kept = (self.scope[name] for name in (*saddle.multipliers, *saddle.equalities))
+        opened = Coordinates(self.scope, {declared.size for declared in kept if declared.is_vector})
+        self.flat_scope, self.multipliers = opened.scope, saddle.multipliers
+        unknowns = frozenset(saddle.multipliers)
+        rest, squares = saddle.squares()
+        self.rest = Emitted(opened(rest), unknowns)
+        self.squares = [
+            _Square(
+                opened.scope[s.variable.name],
+                Emitted(opened(s.weight)),
+                Emitted(opened(s.root), unknowns),
+            )
+            for s in squares
+        ]
+        self.constraints = [
+            (price, price in saddle.equalities, Emitted(opened(saddle.constraint(price)), unknowns))
+            for price in saddle.prices
+        ]
+        self.way_back = [EmittedFormula(formula) for formula in elimination.way_back()]
+
+    def offsets(self, data: Data) -> tuple[dict[str, int], int]:
+        """Where each multiplier starts in u, and how many entries they have in all."""
+        offsets, width = {}, 0
+        for name in self.multipliers:
+            offsets[name] = width
+            width += data.count(self.flat_scope[name].letters)
+        return offsets, width
+
+    def feasible_set(self, data: Data) -> FeasibleSet:
+        products, (offsets, width) = Products(data, self.scope), self.offsets(data)
+        families = [
+            Rows(
+                price,
+                equality,
+                _finite(poly.affine(products, self.flat_scope[price].letters, offsets, width)),
+            )
+            for price, equality, poly in self.constraints
+        ]
+        return FeasibleSet(families, width)
+
+    def assemble(self, data: Data) -> Assembly:
+        with np.errstate(all="ignore"):
+            return Assembly(self, data)
+
+
+def _finite(affine: Affine) -> Affine:
+    _require_finite(affine.matrix.data, affine.shift)
+    return affine
+
+
+def _require_finite(*arrays: Array) -> None:
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise DataError(
+            "with this data and these parameters, the problem divides by zero or overflows"
+        )
+
+
+@dataclass(frozen=True)
+class _Numbers:
+    """One square on this data. `block` is its place among the QP's, or None if it is diagonal."""
+
+    square: _Square
+    weight: Array
+    root: Affine
+    block: int | None
+
+
+class Assembly:
+    """The QP for one data set, with what is needed to read its answer."""
+
+    def __init__(self, program: Program, data: Data) -> None:
+        self.program, self.data = program, data
+        self.feasible = feasible = program.feasible_set(data)
+        self.offsets, _ = program.offsets(data)
+        products, size = Products(data, program.scope), len(feasible.lower)
+        rest = _finite(program.rest.affine(products, (), self.offsets, size))
+        self._linear, self._constant = 0.0 - rest.matrix.toarray()[0], -float(rest.shift[0])
+        self._diagonal, self._blocks = np.zeros(size), []  # type: ignore[var-annotated]
+        self.squares = [
+            self._add(square, products) for square in program.squares if square.root.terms
+        ]
+        _require_finite(self._linear, self._diagonal, np.float64(self._constant))  # type: ignore[arg-type]
+        self.qp = QP(
+            tuple(self._blocks),
+            self._diagonal,
+            self._linear,
+            self._constant,
+            feasible.equalities,
+            feasible.targets,
+            feasible.lower,
+            feasible.upper,
+        )
+
+    def _add(self, square: _Square, products: Products) -> _Numbers:
+        variable, data = square.variable, self.data
+        weight = square.weight.table(products, variable.letters).ravel()
+        root = _finite(
+            square.root.affine(products, variable.letters, self.offsets, len(self._linear))
+        )
+        _require_finite(weight)
+        counts = np.diff(root.matrix.indptr)
+        if variable.is_vector or counts.max() > 1:
+            points = stacked([data.values[name] for name in square.root.basis] or [np.ones((1, 1))])
+            self._blocks.append(
+                Block(points, data.kernels.get(variable.size), root.matrix, root.shift, weight)
+            )
+            return _Numbers(square, weight, root, len(self._blocks) - 1)
+        # ½w(au + s)² with one multiplier in each entry.
+        held, a, size = counts == 1, root.matrix.data, len(self._linear)
+        self._diagonal += np.bincount(root.matrix.indices, weight[held] * a * a, size)
+        self._linear += np.bincount(root.matrix.indices, weight[held] * a * root.shift[held], size)
+        self._constant += float(weight @ root.shift**2) / 2
+        return _Numbers(square, weight, root, None)
+
+    def _stored(self, name: str, flat: Array) -> Array:
+        declared, data = self.program.scope[name], self.data
+        return flat.reshape(
+            (data.count(declared.letters), -1)
+            if declared.is_vector
+            else data.shape(declared.letters)
+        )
+
+    def named(self, u: Array) -> dict[str, Array]:
+        """The dual's multipliers, cut out of the QP's vector."""
+        flat = self.program.flat_scope
+        spans = {
+            name: slice(start, start + self.data.count(flat[name].letters))
+            for name, start in self.offsets.items()
+        }
+        return {name: self._stored(name, u[span]) for name, span in spans.items()}
+
+    def weights(self, numbers: _Numbers, u: Array) -> Expansion:
+        """A vector variable as a combination of the data."""
+        combined = (numbers.root.matrix @ u + numbers.root.shift).reshape(len(numbers.weight), -1)
+        counts = [self.data.values[name].shape[0] for name in numbers.square.root.basis]
+        parts = np.split(numbers.weight[:, None] * combined, np.cumsum(counts)[:-1], axis=1)
+        return dict(zip(numbers.square.root.basis, parts, strict=True))
+
+    def recover(self, answer: Answer) -> dict[str, Any]:
+        """Every variable and multiplier, through the derivation's own steps in reverse."""
+        values: dict[str, Any] = self.named(answer.u)
+        for square in self.program.squares:
+            if not square.root.terms:
+                declared = self.program.scope[square.variable.name]
+                values[declared.name] = EmittedFormula(Formula(declared, Poly(self.program.scope)))(
+                    self.data
+                )
+        for numbers in self.squares:
+            variable = numbers.square.variable
+            if variable.role != "variable":
+                continue
+            if numbers.block is None:
+                flat = numbers.weight * (numbers.root.matrix @ answer.u + numbers.root.shift)
+                values[variable.name] = self._stored(variable.name, flat)
+            elif (explicit := answer.explicit[numbers.block]) is not None:
+                values[variable.name] = self._stored(variable.name, explicit)
+            else:
+                values[variable.name] = self.weights(numbers, answer.u)
+        for price, flat in self.feasible.prices(answer.y, answer.gradient).items():
+            values[price] = self._stored(price, flat)
+        for formula in self.program.way_back:
+            values[formula.target.name] = formula(self.data.with_values(values))
+        lifted = self.program.record.lifted.problem
+        return {
+            declared.name: values[declared.name]
+            for declared in (*lifted.variables, *lifted.multipliers)
+        }

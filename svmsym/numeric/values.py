@@ -1,0 +1,39 @@
+"""Variables and multipliers between the shapes that users see and those that Data holds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from svmsym.errors import DataError
+from svmsym.numeric.arrays import as_numbers
+from svmsym.numeric.binding import Sizes, by_name, shaped
+from svmsym.numeric.data import Data, dense
+from svmsym.problem.model import Declaration
+
+
+def read_values(given: Any, unknowns: Mapping[str, Declaration], data: Data) -> dict[str, Any]:
+    if not hasattr(given, "keys"):
+        example = next(iter(unknowns))
+        raise DataError(
+            f"values must map names to numbers, as in {{{example!r}: …}}, not be a {type(given).__name__}"
+        )
+    values = {}
+    for name, value in by_name(dict(given), unknowns, "variable or multiplier").items():
+        declared = unknowns[name]
+        if declared.is_vector and declared.size in data.kernels:
+            raise DataError(
+                f"{name} lives in the kernel's feature space: give the multipliers in its place"
+            )
+        values[name] = shaped(
+            dense(as_numbers(value, name)), declared, Sizes(data.sizes, "the data"), name
+        )
+    return values
+
+
+def shown(value: Any, declared: Declaration, data: Data) -> Any:
+    """A float, or a new array with one axis an index and a last one for a vector's coordinates."""
+    shape = data.shape(declared.letters) + ((-1,) if declared.is_vector else ())
+    return np.array(value).reshape(shape) + 0.0 if shape else float(np.reshape(value, ())) + 0.0

@@ -1,0 +1,199 @@
+"""Solving: bind, assemble, solve, recover, and then verify from the original problem."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from numbers import Real
+from typing import Any, get_args
+
+import numpy as np
+
+from svmsym.errors import AccuracyWarning, DataError
+from svmsym.numeric.binding import bind
+from svmsym.numeric.kernels import Kernel
+from svmsym.numeric.optimum import KERNEL_TARGET, LINEAR_TARGET, solve_assembly
+from svmsym.numeric.program import Assembly, program_of
+from svmsym.numeric.qp import Answer, Array, Method, Settings
+from svmsym.problem import ProblemLike, find_problem
+from svmsym.problem import tree as t
+from svmsym.progress import progress_line
+from svmsym.files.model import Summary
+from svmsym.solution import Solution
+from svmsym.symbolic.engine import derived
+from svmsym.symbolic.kernel_form import features, sample_set
+from svmsym.verification.kkt import kkt_report, measure
+from svmsym.verification.margin import data_margin
+from svmsym.verification.measurement import Measurement
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a solve. `solution` is the best point that it had reached."""
+
+    def __init__(self, solution: Solution) -> None:
+        super().__init__()
+        self.solution = solution
+
+
+def solve(
+    problem: ProblemLike,
+    X: Any = None,
+    y: Any = None,
+    *,
+    kernel: Kernel | Mapping[str, Kernel] | None = None,
+    tolerance: float | None = None,
+    method: Method = "auto",
+    time_limit: float | None = None,
+    cache_size: float = 2048,
+    progress: bool | Callable[[float], None] | None = None,
+    **data: Any,
+) -> Solution:
+    """Solve a problem through its derived dual, and verify the result against its primal.
+
+    X and y bind to the data x and y. Further data and parameters are keywords, with `lambda_` for
+    lambda. `tolerance` is the target relative gap: 1e-9, or 1e-8 with a kernel. A solve that
+    misses it, or reaches `time_limit` seconds, returns its best point with an AccuracyWarning.
+    `cache_size` bounds the kernel cache, in MiB. `progress` shows the gap on standard error (by
+    default, on a terminal only), or is a function that is told it.
+    """
+    start, found = time.monotonic(), derived(find_problem(problem))
+    program, bound = program_of(found), bind(found.record, X, y, data, kernel)
+    if method not in get_args(Method):
+        raise DataError(f"method must be one of {', '.join(get_args(Method))}, not {method!r}")
+    default = KERNEL_TARGET if bound.kernels else LINEAR_TARGET
+    settings = Settings(
+        target=default if tolerance is None else relative_tolerance(tolerance),
+        method=method,
+        deadline=None if time_limit is None else start + _positive(time_limit, "time_limit"),
+        cache_bytes=int(_positive(cache_size, "cache_size") * 2**20),
+    )
+    if progress is None:
+        progress = bool(sys.stderr and sys.stderr.isatty())
+    with (
+        progress_line(settings.target)
+        if progress is True
+        else nullcontext(progress or None) as told
+    ):
+        assembly = program.assemble(bound)
+        answer, measured = best_point(assembly, replace(settings, progress=told))  # type: ignore[arg-type]
+
+    notes = tuple(dict.fromkeys(_notes(assembly, answer, measured)))
+    report = kkt_report(measured, settings.target, notes)
+    summary = Summary(
+        measured.objective,
+        measured.gap,
+        data_margin(measured),
+        _support(assembly, answer, measured),
+        report.ok,
+        settings.target,
+        answer.method,
+        report.notes,
+    )
+    solution = Solution(found.record.problem, measured.given, summary, report)
+    if answer.stopped == "interrupt":
+        raise Interrupted(solution)
+    if not report.ok:
+        reasons = [row.note or row.name for row in report.failures if row.name != "duality gap"]
+        stopped = f"stopped at its {answer.stopped} and " if answer.stopped else ""
+        reached = f"it {stopped}reached a gap of {measured.gap:.2g}, against a target of {settings.target:g}"
+        warnings.warn(
+            f"the solution is not verified: {'; '.join([reached, *reasons])}",
+            AccuracyWarning,
+            stacklevel=2,
+        )
+    return solution
+
+
+def _positive(value: Any, argument: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise DataError(f"{argument} must be a positive, finite number, not {value!r}")
+    return float(value)
+
+
+def relative_tolerance(value: Any) -> float:
+    if _positive(value, "tolerance") >= 1:
+        raise DataError(f"tolerance is a relative gap, so it must be below 1, not {value!r}")
+    return float(value)
+
+
+def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurement]:
+    def judged(answer: Answer) -> tuple[Answer, Measurement]:
+        with np.errstate(all="ignore"):
+            return answer, measure(
+                assembly.program.record, assembly.data.with_values(assembly.recover(answer))
+            )
+
+    answer, measured = best = judged(solve_assembly(assembly, settings))
+    if measured.gap <= settings.target or answer.stopped or answer.negative_eigenvalue is not None:
+        return best
+    # Where C dwarfs the objective, a constraint broken by rounding alone costs more than the target.
+    # Solving with each constraint tightened by its rounding costs only multiplier × rounding.
+    room = _rounding_room(assembly, measured)
+    if room is None or not room @ np.abs(answer.u) < measured.excess / 2:
+        return best
+    tightened = replace(assembly.qp, linear=assembly.qp.linear - room)
+    return min(
+        best, judged(solve_assembly(assembly, settings, tightened)), key=lambda pair: pair[1].gap
+    )
+
+
+def _rounding_room(assembly: Assembly, measured: Measurement) -> Array | None:
+    room = np.zeros(assembly.qp.size)
+    for slack in measured.slacks:
+        start = assembly.offsets.get(slack.constraint.name)
+        if start is not None and slack.constraint.relation != "==":
+            margin = 4 * (slack.residual.radius + slack.violation.max()) + np.spacing(
+                slack.residual.size
+            )
+            room[start : start + margin.size] = margin.ravel()
+    return room if room.any() else None
+
+
+def _notes(assembly: Assembly, answer: Answer, measured: Measurement) -> Iterator[str]:
+    if answer.stopped:
+        yield f"The solve stopped early, at the {answer.stopped}."
+    declared = assembly.program.record.problem.declarations
+    for row, (low, high) in answer.ranges.items():
+        price, entry = assembly.feasible.owner(row)
+        if price not in declared:
+            continue
+        if declared[price].letters or not np.isfinite([low, high]).any():
+            yield f"{price} is not unique."
+            continue
+        # The price is −y, and the way back may shift it.
+        shift = np.ravel(measured.given.values[price])[entry] + answer.y[row]
+        span = f"[{shift - high:.9g}, {shift - low:.9g}]"
+        given = "the midpoint" if np.isfinite(high - low) else "one of them"
+        yield f"{price} is not unique: any value in {span} is optimal, and {given} is given."
+    if not answer.unique:
+        yield "The multipliers are not unique."
+
+
+def _support(assembly: Assembly, answer: Answer, measured: Measurement) -> Array:
+    """The rows that a vector variable combines, or else those with a nonzero multiplier."""
+    problem = assembly.program.record.lifted.problem
+    x, samples = features(problem), sample_set(problem)
+    if samples is None:
+        return np.zeros(0, int)
+    count = assembly.data.sizes.get(samples, 0)
+    used = [
+        assembly.weights(numbers, answer.u)[x.name].any(axis=0).reshape(count, -1).any(axis=1)
+        for numbers in assembly.squares
+        if x and x.name in numbers.square.root.basis
+    ] or [
+        np.moveaxis(slack.weight, [i.size for i in slack.constraint.letters].index(samples), 0)
+        .reshape(count, -1)
+        .any(axis=1)
+        for slack in measured.slacks
+        if any(i.size == samples for i in slack.constraint.letters)
+        if any(
+            problem.declarations[name].role == "data"
+            for name in t.names_in(slack.constraint.residual)
+        )
+    ]
+    return np.flatnonzero(np.any(used, axis=0)) if used else np.zeros(0, int)

@@ -1,0 +1,1 @@
+"""Judging a point against the primal as the user wrote it, on no solver's word."""

@@ -1,0 +1,61 @@
+"""Whether a kernel's matrix is positive semidefinite on this data.
+
+If it is not, the dual is not concave, and the KKT conditions prove no optimum.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import linalg
+
+from svmsym.numeric.data import Data, stacked
+from svmsym.numeric.kernels import Kernel
+from svmsym.numeric.memory import require_memory
+from svmsym.numeric.qp import Points
+from svmsym.report import Row
+from svmsym.symbolic.records import Record
+
+NAME = "kernel is positive semidefinite"
+MOST_POINTS = 12_000  # for a whole Cholesky factorisation
+_EIGENVALUE_POINTS = 2_000
+
+
+def definiteness_rows(record: Record, data: Data) -> Iterator[Row]:
+    for space, kernel in data.kernels.items():
+        if not kernel.positive_semidefinite:
+            members = [d.name for d in record.problem.givens if d.is_vector and d.size == space]
+            yield _row(
+                kernel, stacked([data.values[name] for name in members if name in data.values])
+            )
+
+
+def _row(kernel: Kernel, points: Points) -> Row:
+    count = points.shape[0]
+    rows = np.unique(np.linspace(0, count - 1, min(count, _EIGENVALUE_POINTS)).astype(int))
+    gram = kernel.between(points[rows], points, rows)
+    share = 8 * kernel.rounding(
+        points
+    )  # times the matrix's norm, what rounding does to an eigenvalue
+    allowed = share * float(np.linalg.norm(gram)) * np.sqrt(len(rows))
+    least = float(linalg.eigvalsh(gram, subset_by_index=(0, 0))[0])
+    if least < -allowed:
+        part = "" if len(rows) == count else f" on {len(rows)} of the points"
+        note = f"the kernel matrix{part} has the eigenvalue {least:.3g}, so a KKT point need not be a global optimum"
+        return Row(NAME, False, -least, allowed, note=note)
+    if count > MOST_POINTS:
+        note = f"not established: {count} points are more than the {MOST_POINTS} that can be tested"
+        return Row(NAME, False, note=note)
+    if count > len(rows):
+        require_memory(16 * count**2, "testing the kernel matrix")
+        gram = kernel.between(points, points)
+        allowed = share * float(np.linalg.norm(gram)) * np.sqrt(count)
+        gram[np.diag_indices(count)] += allowed
+        try:
+            linalg.cholesky(gram.T, overwrite_a=True, check_finite=False)
+        except linalg.LinAlgError:
+            return Row(
+                NAME, False, note=f"the kernel matrix has an eigenvalue below {-allowed:.3g}"
+            )
+    return Row(NAME, True, max(-least, 0.0), allowed)

@@ -1,0 +1,90 @@
+"""Arrays in extended precision that know how far rounding may have moved them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from svmsym.numeric.qp import Array
+
+Wide = (
+    np.longdouble
+)  # 64 bits of mantissa on x86; where it is float64, more solves miss their target
+EPSILON = float(np.finfo(np.float64).eps)
+_ROUNDING = 16 * float(np.finfo(Wide).eps)  # of the terms' total size, for a whole expression
+
+
+def magnitude(value: Any) -> Array:
+    return np.abs(np.asarray(value, dtype=np.float64))
+
+
+class Estimate:
+    """`size` is the sum of the terms' magnitudes. `error` is what float64 kernel values brought."""
+
+    __slots__ = ("error", "size", "value")
+
+    def __init__(self, value: Any, size: Any = None, error: Any = None) -> None:
+        self.value = np.asarray(value, dtype=Wide)
+        self.size = magnitude(value) if size is None else size
+        self.error = error
+
+    @property
+    def radius(self) -> Array:
+        return _plus(_ROUNDING * self.size, self.error)  # type: ignore[no-any-return]
+
+    def mapped(self, linear: Callable[[Any], Any]) -> Estimate:
+        """Through a map that only selects, repeats or adds up entries."""
+        error = (
+            None if self.error is None else linear(np.broadcast_to(self.error, self.value.shape))
+        )
+        return Estimate(linear(self.value), linear(self.size), error)
+
+    def __getitem__(self, index: Any) -> Estimate:
+        return self.mapped(lambda array: array[index])
+
+    def __add__(self, other: Estimate) -> Estimate:
+        return Estimate(
+            self.value + other.value, self.size + other.size, _plus(self.error, other.error)
+        )
+
+    def __radd__(self, zero: int) -> Estimate:
+        return self
+
+    def __neg__(self) -> Estimate:
+        return Estimate(-self.value, self.size, self.error)
+
+    def __abs__(self) -> Estimate:
+        return Estimate(np.abs(self.value), self.size, self.error)
+
+    def __mul__(self, other: Estimate) -> Estimate:
+        a, b = magnitude(self.value), magnitude(other.value)
+        size = a * other.size + (self.size - a) * (b + _ROUNDING * other.size)
+        error = None if self.error is None else self.error * b
+        if other.error is not None:
+            error = _plus(error, other.error * _plus(a, self.error))
+        return Estimate(self.value * other.value, size, error)
+
+    def reciprocal(self) -> Estimate:
+        inverse = 1 / self.value
+        slope = magnitude(inverse) ** 2
+        return Estimate(
+            inverse, self.size * slope, None if self.error is None else self.error * slope
+        )
+
+
+def _plus(first: Any, second: Any) -> Any:
+    return second if first is None else first if second is None else first + second
+
+
+def maximum(options: Sequence[Estimate]) -> Estimate:
+    """An option that is surely not the greatest passes on none of its rounding."""
+    value = reduce(np.maximum, (option.value for option in options))
+    size, error = np.zeros(value.shape), np.zeros(value.shape)
+    for option in options:
+        contends = option.value + option.radius >= value
+        size = np.maximum(size, contends * option.size)
+        error = np.maximum(error, contends * _plus(0.0, option.error))
+    return Estimate(value, size, error)

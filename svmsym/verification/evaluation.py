@@ -1,0 +1,216 @@
+"""Expression trees evaluated over all their indices at once, in extended precision.
+
+It reads the trees as they were written and checked, and uses none of the emitted functions.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from operator import add, mul
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.numeric.data import Axes, Data, dense
+from svmsym.numeric.memory import require_memory
+from svmsym.problem import tree as t
+from svmsym.problem.model import Declaration, space_of
+from svmsym.problem.tree import Letter, Node, Ref
+from svmsym.verification.estimates import Estimate, Wide, magnitude, maximum
+from svmsym.verification.wide_products import WideProducts, combine
+
+_MOST_COORDINATES = 4_000_000  # past this, ‖a − b‖² is taken from inner products
+
+
+class Evaluator:
+    def __init__(self, data: Data, scope: Mapping[str, Declaration]) -> None:
+        self.data, self.scope, self.products = data, scope, WideProducts(data, scope)
+        self._known: dict[tuple[Node, Axes], Estimate] = {}
+
+    def table(self, node: Node, letters: Axes = ()) -> Estimate:
+        """A scalar at every value of the letters."""
+        if (node, letters) not in self._known:
+            estimate, shape = self._value(node, letters), self.data.shape(letters)
+            if estimate.value.shape != shape:
+                estimate = estimate.mapped(lambda array: np.broadcast_to(array, shape))
+            self._known[node, letters] = estimate
+        return self._known[node, letters]
+
+    def length(self, node: Node, letters: Axes) -> Estimate:
+        """A scalar's absolute value, or a vector's norm, at every value of the letters."""
+        space = space_of(node, self.scope)
+        if not space:
+            return abs(self.table(node, letters))
+        weights, kernel = self._weights(node, letters), self.data.kernels.get(space)
+        if kernel:
+            norms = self.products.length(kernel, self._over_the_data(weights))
+        else:
+            vectors = reduce(
+                add, (combine(w, self.data.values[name]) for name, w in weights.items())
+            )
+            norms = vectors.mapped(lambda array: np.sqrt((array * array).sum(axis=1)))
+        return norms.mapped(lambda array: array.reshape(self.data.shape(letters)))
+
+    def _value(self, node: Node, axes: Axes) -> Estimate:
+        data = self.data
+        match node:
+            case Ref(name, indices):
+                if name in data.sizes:
+                    return Estimate(data.number(name))
+                declared, array = self.scope[name], dense(data.values[name])
+                if declared.is_vector:  # its coordinates run along the last axis
+                    array, indices = (
+                        array.reshape(*data.shape(declared.letters), -1),
+                        (*indices, axes[-1]),
+                    )
+                return Estimate(data.entries(array, indices, axes) if indices else array)
+            case t.Number(value):
+                return Estimate(Wide(str(value.numerator)) / Wide(str(value.denominator)))
+            case t.Add(terms):
+                return reduce(add, (self._value(term, axes) for term in terms))
+            case t.Mul(factors):
+                return reduce(mul, (self._value(factor, axes) for factor in factors))
+            case t.Neg(operand):
+                return -self._value(operand, axes)
+            case t.Div(above, below):
+                return self._value(above, axes) * self._value(below, axes).reciprocal()
+            case t.Power(base, exponent):
+                factor = self._value(base, axes)
+                return reduce(
+                    mul,
+                    [factor.reciprocal() if exponent < 0 else factor] * abs(exponent),
+                    Estimate(1),
+                )
+            case t.Sum(letter, body):
+                inner = _inside(letter, axes)
+                require_memory(128 * data.count(t.free_letters(body)), f"a sum over {letter.name}")
+                return self._summed(
+                    self._value(
+                        t.reindex(body, {letter: inner}) if inner != letter else body,
+                        (inner, *axes),
+                    ),
+                    (inner,),
+                    axes,
+                )
+            case t.Abs(operand):
+                return abs(self._value(operand, axes))
+            case t.Max(options):
+                return maximum([self._value(option, axes) for option in options])
+            case t.Delta(left, right):
+                return Estimate(data.grid(left, axes) == data.grid(right, axes))
+            case t.Dot(left, right):
+                return self._dot(left, right, axes)
+            case t.SquaredNorm(operand):
+                return self._squared_norm(operand, axes)
+        raise TypeError(f"not an expression: {node!r}")
+
+    def _summed(self, estimate: Estimate, letters: Axes, axes: Axes) -> Estimate:
+        """Over the letters, which are the leading axes."""
+        leading = self.data.shape(letters)
+
+        def total(array: np.ndarray) -> np.ndarray:
+            shape = (1,) * (len(letters) + len(axes) - np.ndim(array)) + np.shape(array)
+            wanted = leading + shape[len(letters) :]
+            return (array if np.shape(array) == wanted else np.broadcast_to(array, wanted)).sum(
+                axis=tuple(range(len(letters)))
+            )  # type: ignore[no-any-return]
+
+        return estimate.mapped(total) if letters else estimate
+
+    def _terms(self, vector: Node, axes: Axes) -> Iterator[tuple[Axes, Estimate | None, Ref]]:
+        """The vector as Σ_letters weight·atom, for several (letters, weight, atom)."""
+        match vector:
+            case Ref():
+                yield (), None, vector
+            case t.Add(terms):
+                for term in terms:
+                    yield from self._terms(term, axes)
+            case t.Sum(letter, body):
+                inner = _inside(letter, axes)
+                for letters, weight, atom in self._terms(
+                    t.reindex(body, {letter: inner}), (inner, *axes)
+                ):
+                    yield (*letters, inner), weight, atom
+            case t.Neg() | t.Mul() | t.Div():
+                [inner_vector] = [part for part in t.operands(vector) if space_of(part, self.scope)]
+                scale = self._value(
+                    t.map_operands(vector, lambda p: t.ONE if p is inner_vector else p), axes
+                )
+                for letters, weight, atom in self._terms(inner_vector, axes):
+                    yield letters, scale if weight is None else weight * scale, atom
+
+    def _dot(self, left: Node, right: Node, axes: Axes) -> Estimate:
+        total = Estimate(0)
+        for outer, first, a in self._terms(left, axes):
+            for inner, second, b in self._terms(right, outer + axes):
+                product = self.products.inner(a, b, inner + outer + axes)
+                product = reduce(
+                    mul, (weight for weight in (first, second) if weight is not None), product
+                )
+                total += self._summed(product, inner + outer, axes)
+        return total
+
+    def _squared_norm(self, vector: Node, axes: Axes) -> Estimate:
+        """A difference is taken before it is squared where it can be, so that nothing cancels."""
+        space, letters = space_of(vector, self.scope), t.free_letters(vector)
+        if any(isinstance(part, t.Sum) for part in t.walk(vector)):
+            own = tuple(letter for letter in axes if letter in letters)
+            length = self.length(vector, own).mapped(
+                lambda array: self.data.entries(array, own, axes)
+            )
+            return length * length
+        coordinate = Letter("$", space)
+        plain = not any(
+            isinstance(part, t.Dot | t.SquaredNorm) for part in t.walk(vector)
+        ) and not any(sparse.issparse(self.data.values.get(name)) for name in t.names_in(vector))
+        small = self.data.count((*letters, coordinate)) <= _MOST_COORDINATES
+        if isinstance(vector, Ref) or space in self.data.kernels or not plain or not small:
+            return self._dot(vector, vector, axes)
+        coordinates = self._value(vector, (*axes, coordinate))
+        return (coordinates * coordinates).mapped(lambda array: array.sum(axis=-1))
+
+    def _weights(self, vector: Node, letters: Axes) -> dict[str, Estimate]:
+        """For each named vector, its weight in each entry of the expression."""
+        data, found = self.data, {}  # type: ignore[var-annotated]
+        for summed, weight, atom in self._terms(vector, letters):
+            axes, own = summed + letters, self.scope[atom.name].letters
+            shape = data.count(letters), data.count(own)
+            require_memory(
+                64 * max(shape[0] * shape[1], data.count(axes)), f"the weights on {atom.name}"
+            )
+            places = data.flat(letters, letters, axes) * shape[1] + data.flat(
+                atom.indices, own, axes
+            )
+            places = np.broadcast_to(places, data.shape(axes)).ravel()
+
+            def scatter(
+                array: np.ndarray,
+                places: np.ndarray = places,
+                axes: Axes = axes,
+                shape: tuple[int, int] = shape,
+            ) -> np.ndarray:
+                total = np.zeros(shape[0] * shape[1], np.asarray(array).dtype)
+                np.add.at(total, places, np.broadcast_to(array, data.shape(axes)).ravel())
+                return total.reshape(shape)
+
+            found[atom.name] = found.get(atom.name, 0) + (weight or Estimate(1)).mapped(scatter)
+        return found
+
+    def _over_the_data(self, weights: dict[str, Estimate]) -> dict[str, Estimate]:
+        found = {}  # type: ignore[var-annotated]
+        for name, weight in weights.items():
+            value = self.data.values[name]
+            for member, inner in value.items() if isinstance(value, dict) else [(name, None)]:
+                part = (
+                    weight
+                    if inner is None
+                    else Estimate(weight.value @ inner.astype(Wide), weight.size @ magnitude(inner))
+                )
+                found[member] = found.get(member, 0) + part
+        return found
+
+
+def _inside(letter: Letter, axes: Axes) -> Letter:
+    """A sum's letter, renamed where an enclosing sum or label already uses it."""
+    return Letter(f"{letter.name}${len(axes)}", letter.size) if letter in axes else letter

@@ -1,0 +1,61 @@
+"""The data's margin, and the row for margin = 1/‖θ‖.
+
+With no slack, every sample has y·f ≥ 1. A positive multiplier puts its sample at y·f = 1. Then the
+least of y·f/‖θ‖, which is the margin, is 1/‖θ‖.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from svmsym.report import Row
+from svmsym.symbolic.classifier import classifier_of
+from svmsym.verification.estimates import EPSILON, magnitude
+from svmsym.verification.measurement import Measurement
+
+NAME = "margin = 1/‖θ‖"
+
+
+def data_margin(measured: Measurement) -> float | None:
+    """The least y·f/‖θ‖, which is negative where a sample is misclassified."""
+    classifier = classifier_of(measured.record.lifted.problem)
+    if classifier is None:
+        return None
+    squared = measured.evaluator.table(classifier.squared_slope).value
+    scores = measured.evaluator.table(classifier.score, (classifier.letter,)).value
+    return float(scores.min() / np.sqrt(squared)) if squared > 0 else None
+
+
+def margin_row(measured: Measurement, tolerance: float, allowance: float) -> Row:
+    classifier = classifier_of(measured.record.lifted.problem)
+    if classifier is None:
+        return Row(NAME, None, note="the problem is not a two-class classifier with one θ")
+    if classifier.constraint is None:
+        return Row(NAME, None, note="no constraint asks for y·f ≥ 1")
+    margin, evaluator, letters = data_margin(measured), measured.evaluator, (classifier.letter,)
+    if margin is None:
+        return Row(NAME, None, note="‖θ‖² is not positive, so there is no boundary to measure from")
+    weight = next(s.weight for s in measured.slacks if s.constraint.name == classifier.constraint)
+    if not weight.any():
+        return Row(NAME, None, note="every multiplier is 0, so no sample need lie on the margin")
+    scores, inverse = (
+        evaluator.table(classifier.score, letters),
+        float(evaluator.table(classifier.squared_slope).value) ** -0.5,
+    )
+    worst = int(scores.value.argmin())
+    allowed = (
+        tolerance
+        + allowance / weight.max()
+        + float(np.max(4 * EPSILON * scores.size + scores.radius))
+    )
+    figures = f"the margin is {margin:.9g} and 1/‖θ‖ is {inverse:.9g}"
+    if count := int(
+        np.count_nonzero(magnitude(evaluator.table(classifier.slack, letters).value) > tolerance)
+    ):
+        held = (
+            f"{count} sample{' is' if count == 1 else 's are'} held to a level other than y·f = 1"
+        )
+        return Row(NAME, None, note=f"it needs no slack, and {held}; {figures}")
+    residual = abs(float(scores.value[worst] - 1))
+    holds = bool(residual <= allowed)
+    return Row(NAME, holds, residual, allowed, worst, () if holds else (worst,), figures)

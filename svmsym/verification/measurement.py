@@ -1,0 +1,230 @@
+"""How far a primal point and its multipliers are from optimal.
+
+For multipliers u ≥ 0, the least of the Lagrangian L(·, u) is a lower bound on the optimum. L is a
+sum of parabolas, one for each entry v of a variable, so that least value is L − Σ‖∂L/∂v‖²/2c_v,
+given that the derivative is 0 wherever c_v = 0. Hence
+
+    primal − dual = Σ u·slack + Σ‖∂L/∂v‖²/2c_v,
+
+a sum of nonnegative terms in which nothing cancels. What the identity assumes is charged for:
+- a broken constraint costs its violation times the most that its multiplier can be;
+- a derivative that should be 0 and is off by a share ρ of its terms costs what moving every
+  multiplier by that share could cost;
+- each term is widened by its own rounding.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from svmsym.numeric.data import Axes, Data
+from svmsym.numeric.qp import Array
+from svmsym.problem import tree as t
+from svmsym.problem.model import Constraint
+from svmsym.symbolic.records import Record
+from svmsym.verification.estimates import EPSILON, Estimate, magnitude
+from svmsym.verification.evaluation import Evaluator
+
+
+@dataclass(frozen=True)
+class Slack:
+    """One constraint. `residual` is g, or ‖g‖ for vectors. `weight` is |u|, and `price` bounds it."""
+
+    constraint: Constraint
+    residual: Estimate
+    weight: Array
+    price: Array
+
+    @property
+    def violation(self) -> Array:
+        value = self.residual.value.astype(float)
+        return np.abs(value) if self.constraint.relation == "==" else np.maximum(value, 0)
+
+    @property
+    def possible_violation(self) -> Array:
+        value = self.residual.value.astype(float)
+        return np.maximum(
+            (np.abs(value) if self.constraint.relation == "==" else value) + self.residual.radius, 0
+        )
+
+
+@dataclass(frozen=True)
+class Gradient:
+    name: str
+    letters: Axes
+    norm: Estimate
+    curvature: Array
+
+
+class Measurement:
+    """`data` holds every variable and multiplier of the lifted problem."""
+
+    def __init__(self, record: Record, data: Data) -> None:
+        self.record, self.given = record, data
+        lifted = record.lifted.problem
+        clipped = {
+            d.name: np.maximum(data.values[d.name], 0)
+            for d in lifted.multipliers
+            if d.kind == "nonnegative"
+        }
+        self.data = data.with_values(clipped)
+        self.evaluator = evaluator = Evaluator(self.data, record.scope)
+        self.slacks = [self._slack(c) for c in lifted.constraints]
+        self.gradients = [
+            Gradient(
+                s.variable,
+                s.condition.letters,
+                evaluator.length(s.derivative, s.condition.letters),
+                evaluator.table(s.curvature, s.condition.letters).value.astype(float),
+            )
+            for s in record.kkt.stationarity
+        ]
+        self.written = self._as_written()
+        self.primal = evaluator.table(record.problem.objective)
+        self.objective = float(self.primal.value)
+        self._bound()
+
+    def _residual(self, constraint: Constraint) -> Estimate:
+        measure = (
+            self.evaluator.length
+            if self.record.scope[constraint.name].is_vector
+            else self.evaluator.table
+        )
+        return measure(constraint.residual, constraint.letters)
+
+    def _slack(self, constraint: Constraint) -> Slack:
+        weight = self.evaluator.length(
+            self.record.scope[constraint.name].ref, constraint.letters
+        ).value.astype(float)
+        price = np.asarray(weight.max())
+        for condition in self.record.dual.conditions if self.record.dual else ():
+            if condition.relation == "<=" and condition.left == t.Ref(
+                constraint.name, condition.letters
+            ):
+                price = np.maximum(
+                    weight,
+                    self.evaluator.table(condition.right, condition.letters).value.astype(float),
+                )
+        return Slack(constraint, self._residual(constraint), weight, price)
+
+    def _as_written(self) -> list[Slack]:
+        """The user's own constraints, before lifting, and the signs that they declared."""
+        own = {c.name: c for c in self.record.problem.constraints}
+        introduced = {definition.name for definition in self.record.lifted.definitions}
+        found = []
+        for slack in self.slacks:
+            constraint = own.get(slack.constraint.name, slack.constraint)
+            if introduced.isdisjoint(t.names_in(constraint.left)):
+                found.append(
+                    Slack(constraint, self._residual(constraint), slack.weight, slack.price)
+                )
+        return found
+
+    def _bound(self) -> None:
+        primal = self.primal if self.record.problem.sense == "minimize" else -self.primal
+        difference = (primal + -self.evaluator.table(self.record.lifted.problem.objective)).value
+        slackness = sum(self._weighted_slack(slack) for slack in self.slacks)
+        self.share = share = max(_share(gradient) for gradient in self.gradients)
+        gap = (
+            float(difference)
+            + slackness
+            + sum(_descent(g, g.norm.value.astype(float)) for g in self.gradients)
+        )
+        self.lower_bound = float(primal.value) - gap
+
+        doubt = 2 * float(primal.radius) + share * float(primal.size)
+        for slack in self.slacks:
+            doubt += _total(
+                slack.weight * (slack.residual.radius + share * magnitude(slack.residual.value))
+            )
+        doubt += sum(_total(slack.price * slack.possible_violation) for slack in self.written)
+        for gradient in self.gradients:
+            norm = gradient.norm.value.astype(float)
+            doubt += _descent(
+                gradient, norm + gradient.norm.radius + share * gradient.norm.size
+            ) - _descent(gradient, norm)
+            if np.any(flat := gradient.curvature <= 0):
+                reach = self.evaluator.length(
+                    self.record.scope[gradient.name].ref, gradient.letters
+                ).value.astype(float)
+                doubt += _total(flat * norm * reach)
+        self.excess = max(gap, 0) + doubt
+        self.scale = max(
+            abs(self.objective), min(abs(self.lower_bound), abs(self.objective) or np.inf)
+        )
+        self.is_zero = self._is_zero()
+        self.gap = (
+            0.0
+            if self.is_zero or self.excess == 0
+            else self.excess / self.scale
+            if self.scale
+            else np.inf
+        )
+        if not np.isfinite(self.excess + self.objective):
+            self.gap = np.inf
+
+    def _weighted_slack(self, slack: Slack) -> float:
+        """−Σ u·g. For vectors it is bounded from above."""
+        name, residual = slack.constraint.name, slack.residual.value
+        if self.record.scope[name].is_vector:
+            return _total(slack.weight * residual)
+        return -_total(self.data.values[name] * residual)
+
+    def _is_zero(self) -> bool:
+        """Whether both objectives are 0 to rounding, so that no relative gap exists."""
+        noise = 8 * EPSILON * float(self.primal.size)
+        if abs(self.objective) > noise:
+            return False
+        noise += sum(
+            8 * EPSILON * _total(slack.weight * slack.residual.size) for slack in self.slacks
+        )
+        noise += sum(
+            _descent(gradient, 32 * EPSILON * gradient.norm.size) for gradient in self.gradients
+        )
+        if self.objective:
+            # It must also be nothing beside the objective of a trivial point, not just beside its terms.
+            names = [variable.name for variable in self.record.problem.variables]
+            trivial = self._objective_without(names) or max(
+                self._objective_without([n]) for n in names
+            )
+            noise = min(noise, 4 * EPSILON * trivial)
+        self.noise = noise
+        return self.excess <= noise and abs(self.objective) <= noise
+
+    def _objective_without(self, names: list[str]) -> float:
+        data = self.data.with_values({name: _zeros(self.data.values[name]) for name in names})
+        return abs(
+            float(Evaluator(data, self.record.scope).table(self.record.problem.objective).value)
+        )
+
+
+def _zeros(value: Any) -> Any:
+    return (
+        {name: 0 * weights for name, weights in value.items()}
+        if isinstance(value, dict)
+        else 0 * value
+    )
+
+
+def _total(array: Any) -> float:
+    return float(np.sum(array))
+
+
+def _share(gradient: Gradient) -> float:
+    """Where the curvature is 0, the greatest share of a derivative's terms that fails to cancel."""
+    flat = (gradient.curvature <= 0) & (gradient.norm.size > 0)
+    return float(
+        np.max(
+            (gradient.norm.value.astype(float) + gradient.norm.radius) / gradient.norm.size,
+            where=flat,
+            initial=0,
+        )
+    )
+
+
+def _descent(gradient: Gradient, norm: Array) -> float:
+    """Σ‖∂L/∂v‖²/2c over the entries that are curved."""
+    return float(np.sum(norm * norm / (2 * gradient.curvature), where=gradient.curvature > 0))

@@ -1,0 +1,45 @@
+"""From residuals and tolerances, entry by entry, to one row of a report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmsym.numeric.data import Axes
+from svmsym.report import Row
+
+
+class Residuals(NamedTuple):
+    what: str
+    letters: Axes
+    residual: Any
+    tolerance: Any
+
+
+def summarise(name: str, families: Iterable[Residuals], samples: str | None) -> Row:
+    """The row shows the entry that uses most of its tolerance. `samples` names their index set."""
+    row, greatest, broken, culprits = Row(name, True, 0.0, 0.0), -1.0, set(), []  # type: ignore[var-annotated]
+    worst, greatest_in_a_sample = None, -1.0
+    for family in families:
+        residual, tolerance = np.broadcast_arrays(family.residual, family.tolerance)
+        used = np.where(residual == 0, 0.0, residual / tolerance)
+        used[np.isnan(used)] = np.inf
+        entry = np.unravel_index(used.argmax(), used.shape)
+        if used[entry] > greatest:
+            greatest, row = (
+                used[entry],
+                Row(name, True, float(residual[entry]), float(tolerance[entry])),
+            )
+        axis = next((n for n, letter in enumerate(family.letters) if letter.size == samples), None)
+        if axis is not None and used[entry] > greatest_in_a_sample:
+            worst, greatest_in_a_sample = int(entry[axis]), used[entry]
+        if used[entry] > 1:
+            place = f" at {', '.join(map(str, entry))}" if entry and axis is None else ""
+            culprits.append(family.what + place)
+            broken.update(() if axis is None else np.nonzero(used > 1)[axis].tolist())
+    if culprits and not broken:
+        worst = None
+    note = f"fails for {'; '.join(culprits)}" if culprits else ""
+    return Row(name, not culprits, row.residual, row.tolerance, worst, tuple(sorted(broken)), note)
