@@ -103,7 +103,7 @@ class Derivation:
 
     @property
     def kernel_dual(self) -> Dual:
-        """The dual and its decision function with k(x_i, x_j), or ProblemError with the obstacle."""
+        """The dual and its decision function with k(x_i, x_j). Raises ProblemError if none."""
         from svmsym.render.sections.kernels import require
         from svmsym.views import Dual
 

@@ -86,6 +86,10 @@ def phrase(template: str, /, **values: Inline | Text) -> Text:
     return tuple(part for part in parts if part)
 
 
+def plain(parts: Text) -> str:
+    return "".join(part if isinstance(part, str) else part.text for part in parts)
+
+
 def say(template: str, /, **values: Inline | Text) -> Paragraph:
     return Paragraph(phrase(template, **values))
 

@@ -41,7 +41,7 @@ def kernel_formula(formula: sympy.Expr, first: Math, second: Math) -> Math:
     return m.from_sympy(formula.xreplace(plain), whole)
 
 
-class _Latex(LatexPrinter):  # type: ignore[misc]
+class _Latex(LatexPrinter):
     def __init__(self, shown: dict[sympy.Symbol, Math]) -> None:
         super().__init__({"symbol_names": {symbol: name.tex for symbol, name in shown.items()}})
 
@@ -50,7 +50,7 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
         return tex if exp is None else f"{tex}^{{{exp}}}"
 
 
-class _Text(StrPrinter):  # type: ignore[misc]
+class _Text(StrPrinter):
     def __init__(self, shown: dict[sympy.Symbol, Math]) -> None:
         super().__init__()
         self._shown = shown

@@ -71,10 +71,9 @@ def _table(table: d.Table, width: float) -> str:
     """Where the table is too wide, its widest columns wrap."""
 
     def measure(cell: d.Text) -> float:
-        return sum(
-            tex_width(p.tex) if isinstance(p, Math) else 0.56 * len(getattr(p, "text", p))
-            for p in cell
-        )
+        formulas = [part for part in cell if isinstance(part, Math)]
+        letters = len(d.plain(cell)) - len(d.plain(tuple(formulas)))
+        return 0.56 * letters + sum(tex_width(formula.tex) for formula in formulas)
 
     natural = [max(map(measure, column)) for column in zip(table.header, *table.rows, strict=True)]
     room, columns = width - 1.2 * len(natural), ["l"] * len(natural)

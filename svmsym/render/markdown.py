@@ -79,5 +79,4 @@ def block_markdown(block: d.Block) -> str:
         case d.Table(header, rows):
             cells = [map(_inline, header), ["---"] * len(header), *(map(_inline, r) for r in rows)]
             return "\n".join(f"| {' | '.join(row)} |" for row in cells)
-    plain = "".join(getattr(part, "text", str(part)) for part in block.caption)
-    return f"![{escape(plain)}]({quote(block.path)})\n\n{_inline(block.caption)}"
+    return f"![{escape(d.plain(block.caption))}]({quote(block.path)})\n\n{_inline(block.caption)}"

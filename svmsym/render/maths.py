@@ -67,7 +67,7 @@ class Math:
         lines: list[Math] = []
         rest = self.pieces
         while measure(Math(rest)) > (room := width - indent * bool(lines)):
-            breaks = []
+            breaks: list[tuple[bool, float, int]] = []
             for at in (n for n, piece in enumerate(rest) if n and piece.cost < math.inf):
                 used = measure(Math(rest[:at]))
                 if used > room and breaks:

@@ -8,24 +8,22 @@ import unicodedata
 from svmsym.render.names import GREEK
 
 _LONGEST_WORD = 24  # letters, past which a word may break anywhere
+_SIGNS = (
+    r"<< >> || −- ±\pm ×\times ·\cdot ≤\le ≥\ge ≠\ne ≈\approx ∞\infty →\to ←\leftarrow ∈\in "
+    r"⇒\Rightarrow ‖\| ⟨\langle ⟩\rangle √\surd ∂\partial ∑\Sigma ϵ\epsilon ϕ\phi ς\varsigma "
+    r"ℓ\ell ′{}' \\backslash {\lbrace }\rbrace °{}^\circ ½\frac12 "
+    "ΑA ΒB ΕE ΖZ ΗH ΙI ΚK ΜM ΝN ΟO ΡP ΤT ΧX οo"
+)
+_LETTERS = "ßss æae ÆAE œoe ŒOE øo ØO łl ŁL ıi"
 _MATHS = {
     **{letter: command for command, letter in GREEK.values()},
-    **dict(zip("<>|−±×·≤≥≠≈∞→←⇒∈‖⟨⟩√∂∑ϵφςℓ′", [r"<", r">", r"|", r"-", r"\pm", r"\times", r"\cdot", r"\le", r"\ge", r"\ne", r"\approx", r"\infty", r"\to", r"\leftarrow", r"\Rightarrow", r"\in", r"\|", r"\langle", r"\rangle", r"\surd", r"\partial", r"\Sigma", r"\epsilon", r"\varphi", r"\varsigma", r"\ell", r"{}'"], strict=True)),
-    **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)),
-    "\\": r"\backslash",
-    "{": r"\lbrace",
-    "}": r"\rbrace",
-    "°": r"{}^\circ",
-    "½": r"\frac12",
-}  # fmt: skip
+    **{pair[0]: pair[1:] for pair in _SIGNS.split()},
+}
 _PLAIN = {
     **{char: rf"\ensuremath{{{command}}}" for char, command in _MATHS.items()},
     **{char: "\\" + char for char in "#%&_"},
     **{char: f"{{{char}}}" for char in "[]*"},  # never an optional argument or a starred form
-    **{
-        char: f"{{\\{command}}}"
-        for char, command in zip("ßæÆœŒøØłŁı", "ss ae AE oe OE o O l L i".split(), strict=True)  # noqa: SIM905
-    },
+    **{pair[0]: f"{{\\{pair[1:]}}}" for pair in _LETTERS.split()},
     "$": r"\symbol{36}",
     "^": r"\^{}",
     "~": r"\~{}",
@@ -66,7 +64,7 @@ def _character(char: str) -> str:
         return _PLAIN[char]
     if char.isascii() and char.isprintable():
         return char
-    base, *marks = unicodedata.normalize("NFD", char)
+    base, *marks = list(unicodedata.normalize("NFD", char))
     if len(marks) == 1 and marks[0] in _ACCENTS and base.isascii() and base.isalpha():
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     if (plain := unicodedata.normalize("NFKC", char)) != char:

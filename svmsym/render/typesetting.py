@@ -1,4 +1,4 @@
-"""Expression trees as formulas. Nothing is reordered or simplified: the tree is what was checked."""
+"""Expression trees as formulas. Nothing is reordered: the tree is what was checked."""
 
 from __future__ import annotations
 
@@ -109,8 +109,8 @@ class Typesetter:
             case t.Delta(left, right):
                 return symbol("delta", [self(left), self(right)])
         assert isinstance(node, Decision)
-        name = symbol(self.function, [self(index) for index in node.indices])
-        return applied(name, *map(self, node.arguments)) if node.arguments else name
+        head = symbol(self.function, [self(index) for index in node.indices])
+        return applied(head, *map(self, node.arguments)) if node.arguments else head
 
     def relation(self, left: t.Node, relation: str, right: t.Node) -> Math:
         return self(left) + m.RELATIONS[relation] + self(right)
@@ -152,9 +152,11 @@ class Typesetter:
             part = part.vanishing() if marked else part
             if found:
                 dotted = part.tex[0].isdigit() or (_is_number(factor) and found.tex[-1].isdigit())
-                worded = r"\mathrm" in found.pieces[-1].tex + part.pieces[0].tex
+                worded = part.tex.startswith(r"\mathrm") or isinstance(factor, Decision)
+                worded |= found.pieces[-1].tex.startswith(r"\mathrm")
+                worded |= isinstance(factor, t.Dot) and self._has_kernel(factor.left)
                 spaced = worded or part.text[0] == "Σ" or "_" in found.pieces[-1].text
-                spaced = spaced or isinstance(factor, t.Max | Decision)
+                spaced = spaced or isinstance(factor, t.Max)
                 tex, text = (r"\cdot", "·") if dotted else (r"\," * worded, " " * spaced)
                 both = marked and found.pieces[-1].vanishes
                 found += Math((Piece(tex, text, 2.5, factor=not dotted, vanishes=both),))
@@ -162,7 +164,7 @@ class Typesetter:
         return found
 
     def _quotient(self, above: t.Node, below: t.Node) -> Math:
-        if isinstance(below, t.Number) and isinstance(above, t.SquaredNorm | t.Sum):
+        if isinstance(below, t.Number) and isinstance(above, t.SquaredNorm | t.Sum | t.Power):
             return self._product((t.Div(t.ONE, below), above))
         top = bracketed(self(above)) if _is_open(above) else self._operand(above)
         simple = isinstance(below, t.Ref | t.Power) or self(below).text.isdigit()

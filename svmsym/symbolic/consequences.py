@@ -18,7 +18,7 @@ from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.expansion import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import positive_first, tidy
 from svmsym.symbolic.records import Record
-from svmsym.symbolic.rewriting import Unconfirmed, confirm, folded, replaced, substituted
+from svmsym.symbolic.rewriting import Unconfirmed, briefest, confirm, folded, replaced, substituted
 
 FLIPPED = {">=": "<=", "<=": ">=", "==": "==", ">": "<", "<": ">"}
 
@@ -125,6 +125,9 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
         confirm(_margin(constraint), t.Mul((weight, t.Add((entry, t.Neg(floor))))), scope)
     confirm(derivative, t.subtract(t.Mul((a, t.subtract(bound, first))), t.Mul((b, second))), scope)
     gap = tidy(q - p)
+    if (a, b) == (t.ONE, t.ONE):
+        one, other = (replaced(_margin(c), {entry: t.ZERO}) for c in holders)
+        gap = briefest(t.subtract(one, other), scope)
     confirm(gap, t.Add((floors[1], t.Neg(floors[0]))), scope)
     flip = holders[0].relation == "<="
     at_p, at_q = (Claim(entry, "==", floor) for floor in floors)
@@ -151,7 +154,7 @@ def _is_known(poly: Poly) -> bool:
 
 
 def _unbounded(record: Record, constraint: Constraint) -> Analysis:
-    """A positive multiplier makes its constraint tight. A squared slack is put in by its formula."""
+    """A positive multiplier makes its constraint tight. A squared slack goes in by its formula."""
     scope, multiplier = record.scope, Ref(constraint.name, constraint.letters)
     margin, used = _margin(constraint), []
     dropped = [s.substitution for s in record.steps if s.rule == "drop" and s.substitution]
@@ -179,6 +182,8 @@ def _unbounded(record: Record, constraint: Constraint) -> Analysis:
             Case((Claim(multiplier, "==", t.ZERO),), (loose,)),
             Case((Claim(multiplier, ">", t.ZERO),), (tight,)),
         )
+        if isinstance(margin, Ref):  # that ρ ≥ 0 needs no case of its own
+            cases = cases[1:]
     return Analysis(multiplier, constraint.letters, cases, margin, equality, used=tuple(used))
 
 
@@ -194,7 +199,8 @@ def written(node: Node, record: Record) -> Node:
     terms, rest = folded(node, record)
     if not terms:
         return node
-    found = positive_first([tidy(rest), *terms])
+    indexed = rest.holding(name for name in rest.names() if record.scope[name].letters)
+    found = positive_first([tidy(indexed), *terms, tidy(rest - indexed)])
     confirm(found, node, record.scope)
     return found
 
@@ -202,6 +208,9 @@ def written(node: Node, record: Record) -> Node:
 def _claim(gap: Node, relation: str, record: Record, flip: bool) -> Claim:
     """`gap relation 0`, with the samples' own terms on the left, as in y_i − f(x_i) ≤ ε."""
     scope = record.scope
+    sizes = {abs(coefficient.as_coeff_Mul()[0]) for _, coefficient in expand(gap, scope)}
+    if len(sizes) == 1:  # 2θ ≥ 0 is θ ≥ 0
+        gap = t.Div(gap, tidy(Poly.constant(scope, sizes.pop())))
     terms, rest = folded(gap, record)
 
     def of_a_sample(name: str) -> bool:

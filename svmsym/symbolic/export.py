@@ -17,7 +17,7 @@ from svmsym.symbolic.algebra import Scope
 from svmsym.symbolic.records import Condition
 
 
-class Vector(sympy.Expr):  # type: ignore[misc]
+class Vector(sympy.Expr):
     """Vector(name, *indices): a vector such as θ or x_i. `v[k]` is its k-th coordinate."""
 
     is_commutative = True
@@ -25,7 +25,7 @@ class Vector(sympy.Expr):  # type: ignore[misc]
     _diff_wrt = True
 
     def __new__(cls, name: sympy.Symbol, *indices: sympy.Expr) -> Vector:
-        return sympy.Expr.__new__(cls, name, *indices)  # type: ignore[no-any-return]
+        return sympy.Expr.__new__(cls, name, *indices)
 
     def __getitem__(self, coordinate: sympy.Expr) -> sympy.Expr:
         return sympy.IndexedBase(self.args[0])[(*self.args[1:], coordinate)]
@@ -46,7 +46,7 @@ class Vector(sympy.Expr):  # type: ignore[misc]
     _latex = _pretty = _sympystr
 
 
-class Dot(sympy.Expr):  # type: ignore[misc]
+class Dot(sympy.Expr):
     """Dot(a, b, d): the inner product in d dimensions. `doit` writes it as a Sum of coordinates."""
 
     is_commutative = True

@@ -73,6 +73,7 @@ def _ordered(terms: list[Term], scope: Scope) -> list[Term]:
             not unknowns,
             len(unknowns),
             [atom_key(atom).replace("[", " ") for atom, _ in unknowns],
+            not monomial.factors,
             len(monomial.factors),
             [(atom_key(atom), power) for atom, power in monomial.factors],
         )
@@ -118,9 +119,19 @@ def _groups(terms: list[Term], scope: Scope) -> list[list[Term]]:
         unknowns = _unknowns(term[0], scope)
         return tuple(f for f in term[0].factors if f not in unknowns), term[1].as_coeff_Mul()[1]
 
+    def multipliers(term: Term) -> Hashable:
+        return tuple(f for f in term[0].factors if "multiplier" in roles(f[0], scope)) or term[0]
+
+    def data(term: Term) -> Hashable:
+        unknowns = _unknowns(term[0], scope)
+        known = (f for f in term[0].factors if f not in unknowns and not isinstance(f[0], t.Delta))
+        return (term[0].bound and tuple(known)) or term[0]
+
     ways = (
         vector if vector(terms[0]) else knowns,
         lambda term: _unknowns(term[0], scope) or term[0],
+        multipliers,
+        data,
     )
     return min((_grouped(terms, way) for way in ways), key=len)
 
@@ -160,19 +171,46 @@ def _factored(group: list[Term], scope: Scope) -> list[Product]:
     return [Product(common, bound, shared, (inner,))]
 
 
+def _holds_vector(node: Node, scope: Scope) -> bool:
+    return any(scope[name].is_vector for name in t.names_in(node))
+
+
 def _position(node: Node, scope: Scope) -> int:
-    """α y δ come first, then variables, and inner products and vectors last."""
-    parts = [part for part in t.walk(node) if isinstance(part, t.Dot | t.SquaredNorm)]
-    if parts or any(scope[name].is_vector for name in t.names_in(node)):
-        return 4
+    """α, y, other data and δ come first, then variables, inner products and vectors, and sums."""
     held = roles(node, scope)
-    return (
-        3
-        if "variable" in held
-        else 0
-        if "multiplier" in held
-        else 1 + isinstance(node, t.Delta | t.Add)
-    )
+    if isinstance(node, t.Sum):
+        return 6
+    if _holds_vector(node, scope):
+        return 5
+    if held & {"variable", "multiplier"}:
+        return 4 if "variable" in held else 0
+    if isinstance(node, Ref) and scope[node.name].kind == "sign":
+        return 1
+    return 3 if isinstance(node, t.Delta | t.Add) else 2
+
+
+def _signed(node: Node, scope: Scope) -> tuple[bool, Node]:
+    """Whether a minus comes out, and what is left: α* − α is −(α − α*), and z − x is −(x − z)."""
+    if isinstance(node, t.Neg):
+        negative, inner = _signed(node.operand, scope)
+        return not negative, inner
+    if isinstance(node, t.Sum | t.Mul | t.Dot):
+        parts = [_signed(operand, scope) for operand in t.operands(node)]
+        rest = (part for _, part in parts)
+        return sum(sign for sign, _ in parts) % 2 == 1, t.map_operands(node, lambda _: next(rest))
+    if not isinstance(node, t.Add):
+        return False, node
+
+    def lead(term: Node) -> list[str]:
+        own = sorted(name for name in t.names_in(term) if scope[name].role == "multiplier")
+        bare = term.operand if isinstance(term, t.Neg) else term
+        point = is_vector(bare, scope) and roles(bare, scope) == {"data"}
+        return own or [atom_key(bare)] * point
+
+    terms = sorted(node.terms, key=lead)
+    if lead(terms[0]) and isinstance(terms[0], t.Neg):
+        return True, t.negate(t.add(terms))
+    return False, node
 
 
 def _power_node(atom: Node, power: int, scope: Scope) -> Node:
@@ -191,13 +229,13 @@ def _power_node(atom: Node, power: int, scope: Scope) -> Node:
 
 
 def product_node(product: Product, scope: Scope) -> Node:
-    negative, above, below = _fraction(product.coefficient)
+    turned, brackets = _signed(t.multiply(product.brackets), scope)
+    negative, above, below = _fraction(-product.coefficient if turned else product.coefficient)
     factors = [_power_node(atom, power, scope) for atom, power in product.factors if power > 0]
     divisors = [_power_node(atom, -power, scope) for atom, power in product.factors if power < 0]
-    body = t.multiply(
-        sorted([*factors, *product.brackets], key=lambda node: _position(node, scope))
-    )
-    if product.bound or _position(body, scope) == 4:
+    factors += brackets.factors if isinstance(brackets, t.Mul) else [brackets]
+    body = t.multiply(sorted(factors, key=lambda node: _position(node, scope)))
+    if product.bound or _holds_vector(body, scope):
         body = t.Div(body, t.multiply(divisors)) if divisors else body
         node = t.multiply(
             [above if below == t.ONE else t.Div(above, below), t.sum_over(product.bound, body)]
@@ -214,6 +252,12 @@ def _fraction(coefficient: sympy.Expr) -> tuple[bool, Node, Node]:
     value = sympy.factor(coefficient) if coefficient.has(sympy.Add) else coefficient
     negative = all(term.could_extract_minus_sign() for term in sympy.Add.make_args(value))
     above, below = sympy.fraction(-value if negative else value)
+    factors = list(above.as_ordered_factors())
+    for place, factor in enumerate(factors if negative else ()):
+        # −C(τ − 1) is C(1 − τ).
+        if factor.is_Add and any(term.could_extract_minus_sign() for term in factor.args):
+            factors[place] = -factor
+            return False, t.multiply(map(_coefficient_node, factors)), _coefficient_node(below)
     return negative, _coefficient_node(above), _coefficient_node(below)
 
 

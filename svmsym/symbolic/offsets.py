@@ -18,17 +18,18 @@ from svmsym.problem.tree import Node, Ref
 from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.consequences import Analysis, Claim
 from svmsym.symbolic.expansion import expand, is_positive, reciprocal
-from svmsym.symbolic.factoring import name_letters, tidy
+from svmsym.symbolic.factoring import Product, common_coefficient, name_letters, product_node, tidy
 from svmsym.symbolic.records import Record
 from svmsym.symbolic.rewriting import Unconfirmed, briefest, confirm, replaced, substituted
 
 
 @dataclass(frozen=True)
 class Bound:
-    """The offset is at least, or at most, its formula's value wherever the premises hold."""
+    """The offset is at least, or at most, the value wherever the premises hold."""
 
     premises: tuple[Claim, ...]
     relation: str
+    value: Node
 
 
 @dataclass(frozen=True)
@@ -105,12 +106,12 @@ def _single(analysis: Analysis, name: str, scope: Scope) -> list[Recovery]:
         value = tidy(-expand(rest, scope) * reciprocal(slope))
     confirm(analysis.gap, t.Mul((tidy(slope), t.Add((Ref(name), t.Neg(value))))), scope)
     formula = Definition(name, (), value)
-    bounds = () if analysis.equality else tuple(_bounds(analysis, slope, scope))
+    bounds = () if analysis.equality else tuple(_bounds(analysis, slope, value))
     return [Recovery(analysis.letters, analysis.inside, (formula,), bounds)]
 
 
-def _bounds(analysis: Analysis, slope: Poly, scope: Scope) -> Iterator[Bound]:
-    labels = _labels(slope)[:1]
+def _bounds(analysis: Analysis, slope: Poly, limit: Node) -> Iterator[Bound]:
+    scope, labels = slope.scope, _labels(slope)[:1]
     ends = [(t.ZERO, 1), *([] if analysis.bound is None else [(analysis.bound, -1)])]
     for (end, side), value in itertools.product(ends, (1, -1) if labels else (1,)):
         fixed = dict.fromkeys(labels, _signed(value))
@@ -118,7 +119,10 @@ def _bounds(analysis: Analysis, slope: Poly, scope: Scope) -> Iterator[Bound]:
         if is_positive(signed) or is_positive(-signed):
             premises = (Claim(label, "==", sign) for label, sign in fixed.items())
             relation = ">=" if is_positive(signed) else "<="
-            yield Bound((Claim(analysis.multiplier, "==", end), *premises), relation)
+            at_end = replaced(limit, {analysis.multiplier: end})
+            shown = briefest(at_end, scope)
+            confirm(shown, at_end, scope)
+            yield Bound((Claim(analysis.multiplier, "==", end), *premises), relation, shown)
 
 
 def _pair(analyses: list[Analysis], names: list[str], scope: Scope) -> list[Recovery]:
@@ -143,13 +147,24 @@ def _pair(analyses: list[Analysis], names: list[str], scope: Scope) -> list[Reco
             continue
         p, q = (expand(gap, scope).without(names) for gap in (one, other))
         formulas = tuple(
-            Definition(name, (), tidy(above * reciprocal(determinant)))
+            Definition(name, (), _factored(above * reciprocal(determinant)))
             for name, above in zip(names, (b * q - d * p, c * p - a * q), strict=True)
         )
         for gap in (one, other):
             confirm(substituted(substituted(gap, formulas[0]), formulas[1]), t.ZERO, scope)
         return [Recovery((i, j), (*first, *second), formulas)]
     return []
+
+
+def _factored(poly: Poly) -> Node:
+    """With a coefficient that all terms share outside one bracket."""
+    coefficients = [coefficient for _, coefficient in poly]
+    if len(poly) < 2 or abs(common := common_coefficient(coefficients)) == 1:
+        return tidy(poly)
+    if len({c.could_extract_minus_sign() for c in coefficients}) > 1 and common.is_negative:
+        common = -common
+    inner = tidy(poly.scaled(1 / common))
+    return product_node(Product(common, (), (), (inner,)), poly.scope)
 
 
 def _twin(letter: t.Letter, beside: t.Letter, scope: Scope) -> t.Letter:
@@ -161,7 +176,7 @@ def _twin(letter: t.Letter, beside: t.Letter, scope: Scope) -> t.Letter:
 
 
 def zero_gap(record: Record) -> Claim | None:
-    """Where the objective is one square c‖v‖², the dual is g − c‖v‖², and no gap means 2c‖v‖² = g."""
+    """If the objective is one square c‖v‖², the dual is g − c‖v‖², and no gap means 2c‖v‖² = g."""
     scope, objective = record.scope, record.lifted.problem.objective
     minimised = [s.substitution for s in record.steps if s.rule == "minimise"]
     square = expand(objective, scope)

@@ -1,4 +1,4 @@
-"""Other ways to write a recorded tree, each confirmed by the exact interpreter before it is shown."""
+"""Other ways to write a recorded tree, each confirmed by the exact interpreter."""
 
 from __future__ import annotations
 
@@ -142,7 +142,8 @@ def decision_at_input(record: Record) -> Decision | None:
 def folded(node: Node, record: Record) -> tuple[list[Node], Poly]:
     """Terms that hold the decision function, such as y_i f(x_i), and the rest of the node."""
     scope = record.scope
-    rest, terms = expand(node, scope), []
+    rest = expand(node, scope)
+    terms: list[Node] = []
     free = set(t.free_letters(node))
     refs = dict.fromkeys(part for part in t.walk(node) if isinstance(part, Ref))
     labels = [r for r in refs if scope[r.name].kind == "sign" and set(t.free_letters(r)) <= free]
@@ -163,7 +164,7 @@ def _applications(record: Record, refs: list[Ref], free: set[t.Letter]) -> Itera
     scope, general = record.scope, decision_at_input(record)
     if general is None or not general.arguments:
         return
-    choices: list[list[tuple[Ref, tuple[t.Index, ...]]]] = []
+    choices: list[list[Ref]] = []
     for argument in general.arguments:
         declared = scope[argument.name]
         alike = (
@@ -173,8 +174,8 @@ def _applications(record: Record, refs: list[Ref], free: set[t.Letter]) -> Itera
             if (scope[r.name].role, scope[r.name].kind) == ("data", declared.kind)
             if scope[r.name].size == declared.size and len(r.indices) == len(declared.letters) + 1
         )
-        choices.append([(entry, entry.indices) for entry in dict.fromkeys(alike)])
-    indices = [*sorted(free), *(r for r in refs if scope[r.name].kind == "index")]
+        choices.append(list(dict.fromkeys(alike)))
+    indices: list[t.Index] = [*sorted(free), *(r for r in refs if scope[r.name].kind == "index")]
 
     def size(index: t.Index) -> str:
         return index.size if isinstance(index, t.Letter) else scope[index.name].size
@@ -182,7 +183,7 @@ def _applications(record: Record, refs: list[Ref], free: set[t.Letter]) -> Itera
     letters = t.free_letters(general.value)
     options = [[index for index in indices if size(index) == own.size] for own in letters]
     for data in itertools.product(*choices):
-        entries = {new.name: entry for new, (entry, _) in zip(general.arguments, data, strict=True)}
+        entries = {new.name: entry for new, entry in zip(general.arguments, data, strict=True)}
         for chosen in itertools.product(*options):
             bound = {part.letter for part in t.walk(general.value) if isinstance(part, t.Sum)}
             if not bound & {i for entry in entries.values() for i in t.free_letters(entry)}:

@@ -69,7 +69,8 @@ def dual_function(rest: Poly, squares: Iterable[Square]) -> Node:
     for square in squares:
         own, weight = square.variable.letters, square.weight.scaled(-_HALF)
         parts = _parts(square.root, own)
-        moving = [p for p in parts if _has_multiplier(p.amount) or _has_multiplier(p.carrier)]
+        moving = [p for p in parts if _multipliers(p.amount) or _multipliers(p.carrier)]
+        moving.sort(key=lambda part: _multipliers(part.whole()))
         root = sum((part.whole() for part in moving), Poly(scope))
         fixed = square.root - root
         rest += (weight * (fixed * (fixed + root.scaled(2)))).summed(own)
@@ -95,14 +96,21 @@ def dual_function(rest: Poly, squares: Iterable[Square]) -> Node:
     return name_letters(t.add([draft(rest), *doubles, *whole]), scope)
 
 
-def _has_multiplier(poly: Poly) -> bool:
-    return any(poly.scope[name].role == "multiplier" for name in poly.names())
+def _multipliers(poly: Poly) -> list[str]:
+    return sorted(name for name in poly.names() if poly.scope[name].role == "multiplier")
 
 
 def _split(poly: Poly) -> tuple[sympy.Expr, Factors, Poly]:
-    """coefficient · shared factors · what is left, whose leading unknown has a plus sign."""
+    """coefficient · shared factors · what is left, whose leading unknown has a plus sign.
+
+    Multipliers that are all taken from something known stay so, as in Cδ − α.
+    """
     terms = sorted(poly, key=lambda term: _lead_rank(poly, term))
     coefficient = common_coefficient([value for _, value in terms])
+    moving = poly.holding(_multipliers(poly))
+    minus = [[c.could_extract_minus_sign() for _, c in part] for part in (moving, poly - moving)]
+    if moving and all(minus[0]) and minus[1] == [False]:
+        coefficient = -coefficient
     shared = tuple(
         factor
         for factor in terms[0][0].factors
@@ -137,7 +145,7 @@ def _parts(root: Poly, own: tuple[Letter, ...]) -> list[_Part]:
     carriers: dict[tuple[tuple[Letter, ...], Poly], Poly] = {}
     for (letters, vector), terms in sorted(by_vector.items(), key=lambda item: str(item[0])):
         coefficient, shared, left = _split(Poly(scope, terms))
-        # Known factors that pick out the variable's own entry, such as δ(k, t_i), ride with the vector.
+        # Known factors that pick the variable's own entry, as δ(k, t_i) does, ride with the vector.
         riding = tuple(
             f
             for f in shared

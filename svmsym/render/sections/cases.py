@@ -6,7 +6,17 @@ from collections.abc import Iterator
 
 from svmsym.problem import tree as t
 from svmsym.render import maths as m
-from svmsym.render.document import Block, Equations, Heading, Line, Text, listed, phrase, say
+from svmsym.render.document import (
+    Block,
+    Equations,
+    Heading,
+    Line,
+    Paragraph,
+    Text,
+    listed,
+    phrase,
+    say,
+)
 from svmsym.render.maths import Math
 from svmsym.render.sections.context import Context
 from svmsym.symbolic.consequences import Analysis, Claim
@@ -14,13 +24,14 @@ from svmsym.symbolic.expansion import expand
 
 
 def section(c: Context) -> Iterator[Block]:
-    if not c.analyses:
+    telling = [a for a in c.analyses if a.used or not a.equality]
+    if not telling:
         return
     yield Heading("What complementary slackness implies")
-    plain = [a for a in c.analyses if a.bound is None and not a.used and not a.equality]
-    for analysis in c.analyses:
+    plain = [a for a in telling if a.bound is None and not a.used]
+    for analysis in telling:
         if analysis not in plain:
-            yield say("{reason}:", reason=_reason(c, analysis))
+            yield Paragraph(_reason(c, analysis))
             yield _lines(c, [analysis])
         if analysis.bound is not None and analysis.bound_may_be_zero:
             yield say(
@@ -42,15 +53,17 @@ def _reason(c: Context, analysis: Analysis) -> Text:
     if analysis.bound is not None and analysis.partner:
         return phrase(
             "A constraint with a positive multiplier holds with equality, and by stationarity "
-            "{partner} is positive exactly where {below}. That leaves three cases",
+            "{partner} is positive exactly where {below}. That leaves three cases:",
             partner=c.math(analysis.partner),
             below=c.relation(Claim(analysis.multiplier, "<", analysis.bound)),
         )
     formulas = listed([line.left + line.right for line in map(c.definition, analysis.used)])
-    using = phrase(" With {formulas} put in", formulas=formulas) if formulas else (" It says",)
-    if analysis.equality:
-        return phrase("The constraint of {u} is an equality, whatever its sign.", u=own) + using
-    return phrase("Where {u} is positive, its constraint holds with equality.", u=own) + using
+    tight = (
+        "An equality has no slack, so the constraint of {u} is tight whatever its sign."
+        if analysis.equality
+        else "Where {u} is positive, its constraint holds with equality."
+    )
+    return phrase(tight + " Putting in {formulas} gives", u=own, formulas=formulas)
 
 
 def _lines(c: Context, analyses: list[Analysis]) -> Equations:
@@ -76,8 +89,7 @@ def _support(c: Context) -> Iterator[Block]:
         if whole and len(families) == 1 and len(families.pop()) == 1:
             positive = [c.relation(Claim(c.scope[name].ref, ">", t.ZERO)) for name in held]
             yield say(
-                "So {v} is a combination of the samples with {positive} alone. These are the "
-                "support vectors.",
+                "Only the samples with {positive} contribute to {v}. They are the support vectors.",
                 v=c.entry(formula.name),
                 positive=listed(positive, "or"),
             )

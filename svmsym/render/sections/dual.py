@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from svmsym.problem.model import Constraint
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Heading, Line, program, say
 from svmsym.render.maths import Math, raw
@@ -39,7 +40,7 @@ def missing(reason: str) -> Iterator[Block]:
 
 def kkt_lines(c: Context) -> Equations:
     system = c.record.kkt
-    parts = {
+    parts: dict[str, Sequence[Condition | Constraint]] = {
         "stationarity": [stated.condition for stated in system.stationarity],
         "primal feasibility": c.record.lifted.problem.constraints,
         "dual feasibility": system.signs,
@@ -93,7 +94,3 @@ def decision(c: Context, *, kernel: bool) -> Iterator[Block]:
     else:
         yield say("Putting in what stationarity gives writes it in terms of the multipliers:")
     yield decision_line(c, kernel=kernel)
-
-
-def stated_lines(c: Context, conditions: tuple[Condition, ...]) -> Equations:
-    return Equations(tuple(Line(Math(), *shown) for shown in c.conditions(conditions)))

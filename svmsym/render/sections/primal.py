@@ -156,7 +156,7 @@ def partial(c: Context, name: str) -> Math:
 def stationarity(c: Context) -> Iterator[Block]:
     yield Heading("Stationarity")
     yield say(
-        "{L} is convex in the variables, so it is least exactly where each partial derivative is 0:",
+        "{L} is convex in the variables, so it is least exactly where its derivatives are 0:",
         L=c.lagrangian,
     )
     lines = []

@@ -14,6 +14,10 @@ from svmsym.render.sections.context import Context, plural
 from svmsym.symbolic.offsets import Recovery, offsets, zero_gap
 from svmsym.symbolic.rewriting import Unconfirmed, over_data
 
+_SPACE = m.raw(r"\;", "")
+_IF = m.raw(r"\text{if}\;\;", "if  ")
+_OR = m.raw(r"\quad\text{or}\quad", "  or  ", -1)
+
 
 def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     yield Heading("Recovering the primal solution")
@@ -121,12 +125,14 @@ def _none_free(c: Context) -> Iterator[Block]:
     }
     if offsets(c.record) != names[:1] or not holders <= covered:
         yield say(
-            "If no multiplier lies strictly inside its range, the cases above are linear "
-            "inequalities in {names}. Any values that meet all of them are optimal.",
+            "Where there are no such indices, the KKT conditions still bound {names}, as in the "
+            "cases above. Any values that meet all of them are optimal.",
             names=c.entries(names),
         )
         return
-    doubtful = [a.bound for a in c.analyses if a.bound is not None and a.bound_may_be_zero]
+    doubtful = [
+        a.bound for a in c.analyses if a.bound and a.bound_may_be_zero and a.multiplier in bounded
+    ]
     yield say(
         "If there is no such index, each case above still bounds {v} on one side{aside}:",
         v=c.entry(names[0]),
@@ -136,17 +142,14 @@ def _none_free(c: Context) -> Iterator[Block]:
     )
     lines = []
     for recovery in c.recoveries:
-        line = c.definition(recovery.formulas[0])
-        for relation in (">=", "<="):
-            options = [
-                m.joined(m.COMMA, c.claims(bound.premises))
-                for bound in recovery.bounds
-                if bound.relation == relation
-            ]
-            if options:
-                either = m.joined(m.raw(r"\quad\text{or}\quad", "  or  ", -1), options)
-                value = m.RELATIONS[relation] + c.math(recovery.formulas[0].value)
-                lines.append(Line(line.left, value, m.raw(r"\text{if}\quad", "if  ") + either))
+        options: dict[tuple[str, t.Node], list[Math]] = {}
+        for bound in sorted(recovery.bounds, key=lambda bound: bound.relation, reverse=True):
+            premises = m.joined(m.COMMA + _SPACE, c.claims(bound.premises))
+            options.setdefault((bound.relation, bound.value), []).append(premises)
+        lines += [
+            Line(c.entry(names[0]), m.RELATIONS[relation] + c.math(value), _IF + m.joined(_OR, own))
+            for (relation, value), own in options.items()
+        ]
     yield Equations(tuple(lines))
     yield say(
         "Every value between the greatest lower bound and the least upper bound is then optimal. "
