@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from svmsym.certificates import Certificate
 
 
 class SvmsymError(Exception):
@@ -58,6 +61,15 @@ class Infeasible(NoSolution):
     def __init__(self, message: str, ray: Any = None) -> None:
         super().__init__(message)
         self.ray = ray
+        self.instance: Any = None  # the problem and its bound data
+
+    def certify(self) -> Certificate:
+        """Prove in exact arithmetic that no point meets the constraints."""
+        from svmsym.certificates import certify_infeasible
+        from svmsym.symbolic.engine import derived
+
+        problem, data = self.instance
+        return certify_infeasible(derived(problem), data, self)
 
 
 class NotSeparable(Infeasible):

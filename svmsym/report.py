@@ -27,7 +27,7 @@ class Row:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """`gap` is the relative duality gap, and `objective` the primal's value, where there are any."""
+    """`gap` is the relative duality gap and `objective` the primal's value, where they apply."""
 
     title: str
     rows: tuple[Row, ...]

@@ -7,8 +7,6 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from svmsym.errors import DataError
 from svmsym.files.model import Summary, model_from_json, model_to_json, read_model, write_model
 from svmsym.numeric.binding import argument_name, bind
@@ -97,8 +95,7 @@ class Solution(Mapping[str, Any]):
 
     @cached_property
     def _unknowns(self) -> dict[str, Declaration]:
-        lifted = lift(self.problem).problem
-        return {d.name: d for d in (*lifted.variables, *lifted.multipliers)}
+        return {declared.name: declared for declared in lift(self.problem).problem.unknowns}
 
     def __iter__(self) -> Iterator[str]:
         return (name for name in self._unknowns if not isinstance(self._data.values[name], dict))
@@ -112,7 +109,8 @@ class Solution(Mapping[str, Any]):
             raise _NoSuchValue(f"the solution has no {name!r}: it has {', '.join(self)}")
         if isinstance(self._data.values[name], dict):
             raise _NoSuchValue(
-                f"{name} lives in the kernel's feature space: use the multipliers or decision_function"
+                f"{name} lives in the kernel's feature space: use the multipliers or "
+                "decision_function"
             )
         return shown(self._data.values[name], self._unknowns[name], self._data)
 
@@ -162,7 +160,8 @@ class Solution(Mapping[str, Any]):
         for size, count in bound.sizes.items():
             if self._data.sizes.get(size, count) != count:
                 raise DataError(
-                    f"this data has {size} = {count}, but the solution's had {size} = {self._data.sizes[size]}"
+                    f"this data has {size} = {count}, but the solution's had {size} = "
+                    f"{self._data.sizes[size]}"
                 )
         return bound.with_values({name: self._data.values[name] for name in self._unknowns})
 
@@ -180,7 +179,8 @@ class Solution(Mapping[str, Any]):
     def __repr__(self) -> str:
         verdict = "verified" if self.verified else "NOT verified"
         return (
-            f"<Solution of {self.problem.title}: objective {self.objective:.10g}, gap {self.gap:.1e}, "
+            f"<Solution of {self.problem.title}: objective {self.objective:.10g}, gap "
+            f"{self.gap:.1e}, "
             f"{len(self._summary.support)} support vectors, {verdict}>"
         )
 

@@ -15,15 +15,15 @@ from typing import Any, get_args
 import numpy as np
 
 from svmsym.errors import AccuracyWarning, DataError
+from svmsym.files.model import Summary
 from svmsym.numeric.binding import bind
 from svmsym.numeric.kernels import Kernel
-from svmsym.numeric.optimum import KERNEL_TARGET, LINEAR_TARGET, solve_assembly
+from svmsym.numeric.optimum import default_target, solve_assembly
 from svmsym.numeric.program import Assembly, program_of
 from svmsym.numeric.qp import Answer, Array, Method, Settings
 from svmsym.problem import ProblemLike, find_problem
 from svmsym.problem import tree as t
 from svmsym.progress import progress_line
-from svmsym.files.model import Summary
 from svmsym.solution import Solution
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import features, sample_set
@@ -65,9 +65,8 @@ def solve(
     program, bound = program_of(found), bind(found.record, X, y, data, kernel)
     if method not in get_args(Method):
         raise DataError(f"method must be one of {', '.join(get_args(Method))}, not {method!r}")
-    default = KERNEL_TARGET if bound.kernels else LINEAR_TARGET
     settings = Settings(
-        target=default if tolerance is None else relative_tolerance(tolerance),
+        target=default_target(bound) if tolerance is None else relative_tolerance(tolerance),
         method=method,
         deadline=None if time_limit is None else start + _positive(time_limit, "time_limit"),
         cache_bytes=int(_positive(cache_size, "cache_size") * 2**20),
@@ -80,7 +79,7 @@ def solve(
         else nullcontext(progress or None) as told
     ):
         assembly = program.assemble(bound)
-        answer, measured = best_point(assembly, replace(settings, progress=told))  # type: ignore[arg-type]
+        answer, measured = best_point(assembly, replace(settings, progress=told))
 
     notes = tuple(dict.fromkeys(_notes(assembly, answer, measured)))
     report = kkt_report(measured, settings.target, notes)
@@ -100,7 +99,10 @@ def solve(
     if not report.ok:
         reasons = [row.note or row.name for row in report.failures if row.name != "duality gap"]
         stopped = f"stopped at its {answer.stopped} and " if answer.stopped else ""
-        reached = f"it {stopped}reached a gap of {measured.gap:.2g}, against a target of {settings.target:g}"
+        reached = (
+            f"it {stopped}reached a gap of {measured.gap:.2g}, against a target of "
+            f"{settings.target:g}"
+        )
         warnings.warn(
             f"the solution is not verified: {'; '.join([reached, *reasons])}",
             AccuracyWarning,
@@ -125,13 +127,13 @@ def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurem
     def judged(answer: Answer) -> tuple[Answer, Measurement]:
         with np.errstate(all="ignore"):
             return answer, measure(
-                assembly.program.record, assembly.data.with_values(assembly.recover(answer))
+                assembly.program.record, assembly.given.with_values(assembly.recover(answer))
             )
 
     answer, measured = best = judged(solve_assembly(assembly, settings))
     if measured.gap <= settings.target or answer.stopped or answer.negative_eigenvalue is not None:
         return best
-    # Where C dwarfs the objective, a constraint broken by rounding alone costs more than the target.
+    # Where C dwarfs the objective, a constraint broken by rounding costs more than the target.
     # Solving with each constraint tightened by its rounding costs only multiplier × rounding.
     room = _rounding_room(assembly, measured)
     if room is None or not room @ np.abs(answer.u) < measured.excess / 2:

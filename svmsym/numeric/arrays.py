@@ -86,7 +86,8 @@ def as_labels(value: Any, argument: str) -> Array:
                 isinstance(entry, str) if words else _is_number(entry) and np.isfinite(float(entry))
             ):
                 raise DataError(
-                    f"{argument}{_where(position)} is {_shown(entry)}: labels are all words or all numbers"
+                    f"{argument}{_where(position)} is {_shown(entry)}: labels are all "
+                    "words or all numbers"
                 )
     elif array.dtype.kind in "cV":
         raise DataError(f"{argument} must hold words or real numbers, not {array.dtype}")
@@ -117,7 +118,7 @@ def _shown(entry: Any) -> str:
     return f"{entry:g}" if isinstance(entry, float) else repr(entry)[:60]
 
 
-def _fault(number: float) -> str:
+def _fault(number: Any) -> str:
     if np.isfinite(number):
         return f"{number:g}, past the limit of {LARGEST:g}"
     return "NaN" if np.isnan(number) else "infinity"

@@ -198,7 +198,7 @@ def _filled(value: Any, declared: Declaration, sizes: Sizes) -> Array:
         sizes.get(declared.size, 0)
     ] * declared.is_vector
     require_memory(8 * int(np.prod(shape, dtype=float)), declared.name)
-    return read_numbers(np.full(shape, number), declared, sizes)  # type: ignore[no-any-return]
+    return read_numbers(np.full(shape, number), declared, sizes)
 
 
 def _signs(array: Array, name: str) -> tuple[Array, Array]:
@@ -236,7 +236,8 @@ def _number_the_labels(
         labels[size] = np.unique(np.concatenate([values[name].ravel() for name in names]))
         if "y" in names and len(labels[size]) == 1:
             raise DataError(
-                f"y has only one class, {listed(labels[size])}, in every row; the problem needs two or more"
+                f"y has only one class, {listed(labels[size])}, in every row; the "
+                "problem needs two or more"
             )
         sizes.observe(size, len(labels[size]), " with ".join(names), "different labels")
         values |= {name: np.asarray(np.searchsorted(labels[size], values[name])) for name in names}
@@ -264,7 +265,8 @@ def _kernels(record: Record, data: Data, kernel: Any) -> dict[str, Kernel]:
         members = [name for name, declared in vectors.items() if declared.size == space]
         if isinstance(one, Precomputed) and len(members) > 1:
             raise DataError(
-                f"kernel: a precomputed matrix covers one set of points, not {' and '.join(members)}"
+                "kernel: a precomputed matrix covers one set of points, not "
+                f"{' and '.join(members)}"
             )
         for name in members:
             one.check(data.values[name])

@@ -15,7 +15,7 @@ from svmsym.numeric.memory import require_memory
 from svmsym.numeric.qp import Array, Points
 from svmsym.problem.tree import Index, Letter, Ref
 
-# Vectors in a kernel's feature space: for each named data, a (vectors × its points) array of weights.
+# Vectors in a kernel's feature space: for each named data, (vectors × its points) weights.
 Expansion: TypeAlias = dict[str, Array]
 Axes: TypeAlias = tuple[Letter, ...]
 

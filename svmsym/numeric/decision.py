@@ -16,6 +16,7 @@ from svmsym.numeric.data import Axes, Data
 from svmsym.numeric.emission import Emitted
 from svmsym.numeric.products import Products
 from svmsym.numeric.qp import Array
+from svmsym.numeric.translation import centred, centring, movable_vectors
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
 from svmsym.symbolic.classifier import on_samples
@@ -25,7 +26,7 @@ _ROW = t.Letter("$row", "$rows")
 
 
 @lru_cache(maxsize=128)
-def _compiled(problem: Problem) -> tuple[Emitted, Axes]:
+def _compiled(problem: Problem) -> tuple[Emitted, Axes, dict[str, list[str]]]:
     if problem.decision is None:
         raise DataError(
             "the problem has no decision function: add a line that starts with decision"
@@ -33,12 +34,13 @@ def _compiled(problem: Problem) -> tuple[Emitted, Axes]:
     inputs = {d.name: replace(d, letters=(_ROW, *d.letters)) for d in problem.inputs}
     scope = {**problem.declarations, **inputs, _ROW.size: Declaration(_ROW.size, "size")}
     function = expand(on_samples(problem.decision, _ROW, training=False), scope)
-    return Emitted(function), (_ROW, *t.free_letters(problem.decision))
+    movable = movable_vectors([problem.decision], problem.declarations)
+    return Emitted(function), (_ROW, *t.free_letters(problem.decision)), movable
 
 
 def decision_values(problem: Problem, data: Data, X: Any, others: Mapping[str, Any]) -> Array:
     """One value a row, or one a row and class where the function has a free index."""
-    function, axes = _compiled(problem)
+    function, axes, movable = _compiled(problem)
     if not problem.inputs:
         raise DataError("the decision function takes no data of a new sample")
     given = gather((d.name for d in problem.inputs), X, None, others)
@@ -55,6 +57,7 @@ def decision_values(problem: Problem, data: Data, X: Any, others: Mapping[str, A
         else:
             values[declared.name] = read_numbers(value, declared, sizes)
     new = replace(data, sizes=sizes, values={**data.values, **values})
+    new = centred(new, centring(data, movable))
     with np.errstate(all="ignore"):
         scores = function.table(Products(new, function.scope), axes)
     require(np.isfinite(scores), scores, "the decision function", "finite: scale the features")
@@ -85,7 +88,7 @@ def predictions(problem: Problem, data: Data, scores: Array) -> Array:
     y = problem.declarations.get("y")
     if letters := t.free_letters(problem.decision):
         best, labels = scores.argmax(axis=1), data.labels.get(letters[0].size)
-        return best if labels is None else labels[best]  # type: ignore[no-any-return]
+        return best if labels is None else labels[best]
     if y is None or y.role != "data":
         return np.where(scores >= 0, 1, -1)
     return (

@@ -31,7 +31,7 @@ Reader = Callable[[Products, Axes], Array]
 @lru_cache(maxsize=1024)
 def _lambdified(expression: sympy.Expr, count: int) -> Callable[..., Any]:
     """The arguments are a0, a1, …, so that no user's text reaches the generated code."""
-    return sympy.lambdify(sympy.symbols(f"a:{count}"), expression, modules="math")  # type: ignore[no-any-return]
+    return sympy.lambdify(sympy.symbols(f"a:{count}"), expression, modules="math")
 
 
 def _reader(atom: Node, scope: Scope) -> Reader:
@@ -49,7 +49,7 @@ def _reader(atom: Node, scope: Scope) -> Reader:
         return lambda p, axes: 1.0 * (p.data.grid(atom.left, axes) == p.data.grid(atom.right, axes))
     if isinstance(atom, t.Dot) and isinstance(atom.left, Ref) and isinstance(atom.right, Ref):
         left, right = atom.left, atom.right
-        return lambda products, axes: products.inner(left, right, axes)  # type: ignore[no-any-return]
+        return lambda products, axes: products.inner(left, right, axes)
     parts = [
         Emitted(expand(part, scope))
         for part in (t.operands(atom) if isinstance(atom, t.Max | t.Abs) else [atom])
@@ -114,7 +114,7 @@ class _Term:
         ]
 
     def contracted(self, products: Products, axes: Axes) -> Array:
-        """The product summed over every letter but the axes, with length 1 along those it ignores."""
+        """Summed over every letter but the axes, with length 1 along those that it ignores."""
         numbers: dict[Letter, int] = {}
         operands: list[Any] = []
         for group in self.groups:
@@ -173,7 +173,7 @@ class Emitted:
         return {name: weights.reshape(count, -1) for name, weights in found.items()}
 
     def vectors(self, products: Products, letters: Axes, space: str) -> Array | Expansion:
-        """A vector expression's value: coordinates, or under a kernel an Expansion over the data."""
+        """A vector expression's value: coordinates, or under a kernel an Expansion."""
         data, weights = products.data, self.weights(products, letters)
         if space not in data.kernels:
             zero = np.zeros((data.count(letters), data.sizes[space]))

@@ -11,8 +11,7 @@ import numpy as np
 from svmsym.errors import DataError
 from svmsym.numeric.binding import bind
 from svmsym.numeric.data import Data
-from svmsym.numeric.emission import Emitted
-from svmsym.numeric.products import Products
+from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.numeric.program import Assembly, EmittedFormula, program_of
 from svmsym.numeric.qp import QP, Array
 from svmsym.numeric.values import read_values, shown
@@ -122,23 +121,6 @@ class Functions:
     def _constraints(self) -> list[EmittedFormula]:
         return [self._formula(self._scope[c.name], c.residual) for c in self._lifted.constraints]
 
-    @cached_property
-    def _implied(self) -> list[EmittedFormula]:
-        """What a point need not give: lifted variables, their twins, and vectors under a kernel."""
-        moves = self._derived.elimination.moves if self._derived.elimination else ()
-        minimisers = self._derived.elimination.minimisers() if self._derived.elimination else []
-        vectors = [formula for formula in minimisers if formula.target.is_vector]
-        vectors += [
-            m.way_back[1]
-            for m in reversed(moves)
-            if m.rule == "solve" and m.way_back[1].target.is_vector
-        ]
-        lifted = [
-            self._formula(self._scope[d.name], d.value) for d in self._record.lifted.definitions
-        ]
-        twins = [m.substitution for m in moves if m.rule == "conjugate"]
-        return [*map(EmittedFormula, vectors), *lifted, *(EmittedFormula(f) for f in twins if f)]
-
     @property
     def _sign(self) -> int:
         return 1 if self._record.problem.sense == "minimize" else -1
@@ -146,24 +128,15 @@ class Functions:
     def _point(self, values: Mapping[str, Any], X: Any, y: Any, others: dict[str, Any]) -> Data:
         kernel = others.pop("kernel", None)
         data = bind(self._record, X, y, others, kernel)
-        unknowns = {
-            name: d
-            for name, d in self._scope.items()
-            if d.role == "multiplier" or d in self._lifted.variables
-        }
-        data = data.with_values(read_values(values, unknowns, data))
-        for formula in self._implied:
-            target = formula.target
-            optional = (
-                target.name not in self._record.problem.declarations or target.size in data.kernels
-            )
-            if (
-                optional
-                and target.name not in data.values
-                and formula.needs <= {*data.values, *data.sizes}
-            ):
-                data = data.with_values({target.name: formula(data)})
-        return data
+        unknowns = {name: d for name, d in self._scope.items() if d.role == "multiplier"}
+        unknowns |= {variable.name: variable for variable in self._lifted.variables}
+        # A point need not give what lifting introduced, and cannot give a vector under a kernel.
+        implied = implied_by(self._derived)
+        vectors = (
+            f for f in (*implied.vectors, *implied.eliminated) if f.target.size in data.kernels
+        )
+        point = data.with_values(read_values(values, unknowns, data))
+        return filled_in(point, [*implied.introduced, *vectors])
 
     def _require(self, names: set[str], point: Data) -> None:
         if missing := sorted(names - {*point.values, *point.sizes}):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from svmsym.errors import Infeasible, NotSeparable, Unbounded
@@ -36,7 +38,7 @@ def infeasible(assembly: Assembly, ray: Array) -> Infeasible:
 
 
 def _overlap(assembly: Assembly, ray: Array) -> NotSeparable | None:
-    """Where the ray's weights on the points cancel, and follow the labels' signs, the hulls meet."""
+    """Where the ray weighs both classes to one point, their convex hulls meet."""
     data, x = assembly.data, features(assembly.program.record.problem)
     y = assembly.program.scope.get("y")
     if x is None or y is None or y.kind != "sign" or "y" not in data.values:
@@ -47,14 +49,15 @@ def _overlap(assembly: Assembly, ray: Array) -> NotSeparable | None:
         return None
     weights, kernel = held[0], data.kernels.get(x.size)
     totals = [weights[labels == sign].sum() for sign in (1, -1)]
-    if not np.isclose(*totals, rtol=1e-6) or points.shape[0] != len(labels):
+    if not math.isclose(totals[0], totals[1], rel_tol=1e-6) or points.shape[0] != len(labels):
         return None
     weights = weights / np.where(labels > 0, *totals)
     rows = [np.flatnonzero((weights > 0) & (labels == sign)) for sign in (1, -1)]
     sources = f"{_rows(rows[0])} and of {_rows(rows[1])}"
     if kernel:
         return NotSeparable(
-            f"the classes are not separable in the kernel's feature space: the convex hulls of {sources} meet there. A soft margin allows that",
+            "the classes are not separable in the kernel's feature space: the convex "
+            f"hulls of {sources} meet there. A soft margin allows that",
             weights,
         )
     ends = [weights[part] @ points[part] for part in rows]
@@ -62,7 +65,10 @@ def _overlap(assembly: Assembly, ray: Array) -> NotSeparable | None:
         return None
     point = (ends[0] + ends[1]) / 2
     shown = ", ".join(f"{value:.6g}" for value in point[:6]) + ", …" * (len(point) > 6)
-    message = f"the classes are not separable: the point ({shown}) lies in the convex hulls both of {sources}. A soft margin allows that"
+    message = (
+        f"the classes are not separable: the point ({shown}) lies in the convex hulls "
+        f"both of {sources}. A soft margin allows that"
+    )
     return NotSeparable(message, weights, point)
 
 
@@ -80,7 +86,7 @@ def unbounded(assembly: Assembly, farkas: Array | None) -> Unbounded:
         prices = {feasible.conflict[0]}
     else:
         prices = {
-            feasible.owner(row)[0]
+            feasible.owner(int(row))[0]
             for row in np.flatnonzero(np.abs(farkas) > _NEGLIGIBLE * np.abs(farkas).max())
         }
     conditions = program.record.dual.conditions
@@ -89,7 +95,10 @@ def unbounded(assembly: Assembly, farkas: Array | None) -> Unbounded:
         for c in conditions
         if c.price in prices
     ]
-    message = f"the problem has no finite optimum: no multipliers within their bounds meet {' and '.join(written)}"
+    message = (
+        "the problem has no finite optimum: no multipliers within their bounds meet "
+        f"{' and '.join(written)}"
+    )
     mentioned = {
         name for c in conditions for side in (c.left, c.right) for name in t.names_in(side)
     }
@@ -105,7 +114,10 @@ def unbounded(assembly: Assembly, farkas: Array | None) -> Unbounded:
         ):
             limits[name], now = limit, float(data.values[name])
             side = "at most" if limit < now else "at least"
-            message += f". {argument_name(name)} = {now:.12g} is past its limit on this data: it must be {side} {limit:.12g}"
+            message += (
+                f". {argument_name(name)} = {now:.12g} is past its limit on this "
+                f"data: it must be {side} {limit:.12g}"
+            )
     return Unbounded(message, limits)
 
 

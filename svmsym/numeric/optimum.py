@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from svmsym.numeric.data import Data
 from svmsym.numeric.no_solution import infeasible, unbounded
 from svmsym.numeric.program import Assembly
 from svmsym.numeric.qp import QP, Answer, InfeasibleQP, Settings, UnboundedQP
@@ -11,6 +12,10 @@ LINEAR_TARGET = 1e-9
 KERNEL_TARGET = 1e-8
 
 
+def default_target(data: Data) -> float:
+    return KERNEL_TARGET if data.kernels else LINEAR_TARGET
+
+
 def solve_assembly(assembly: Assembly, settings: Settings, qp: QP | None = None) -> Answer:
     """`qp` is a variant of the assembly's own, with the same variables and rows."""
     if assembly.feasible.conflict:
@@ -18,6 +23,8 @@ def solve_assembly(assembly: Assembly, settings: Settings, qp: QP | None = None)
     try:
         return solve_qp(qp or assembly.qp, settings)
     except UnboundedQP as error:
-        raise infeasible(assembly, error.ray) from None
+        refusal = infeasible(assembly, error.ray)
+        refusal.instance = assembly.program.record.problem, assembly.given
+        raise refusal from None
     except InfeasibleQP as error:
         raise unbounded(assembly, error.farkas) from None

@@ -36,7 +36,8 @@ class Products:
         if a == b and not isinstance(first, dict):
             if isinstance(kernel, Precomputed) and a.name.startswith(NEW):
                 raise DataError(
-                    "this decision function needs k(x, x) for each new sample, which a precomputed matrix lacks"
+                    "this decision function needs k(x, x) for each new sample, which "
+                    "a precomputed matrix lacks"
                 )
             return (self._diagonal(kernel, first) if kernel else self._paired(first, first))[rows]
         if kernel is None and min(first.shape[0], second.shape[0]) > _FEW_ROWS:

@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from svmsym.errors import DataError
 from svmsym.numeric.coordinates import Coordinates
@@ -16,8 +15,9 @@ from svmsym.numeric.emission import Affine, Emitted
 from svmsym.numeric.feasible_set import FeasibleSet, Rows
 from svmsym.numeric.products import Products
 from svmsym.numeric.qp import QP, Answer, Array, Block
+from svmsym.numeric.translation import centred, centring, movable_vectors
 from svmsym.problem.model import Declaration
-from svmsym.symbolic.algebra import Poly
+from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.saddle import Formula
 
@@ -38,6 +38,10 @@ class EmittedFormula:
         if target.is_vector:
             return self.value.vectors(products, target.letters, target.size)
         return self.value.table(products, target.letters)
+
+
+def zero_value(declared: Declaration, scope: Scope, data: Data) -> Any:
+    return EmittedFormula(Formula(declared, Poly(scope)))(data)
 
 
 @lru_cache(maxsize=128)
@@ -70,6 +74,7 @@ class Program:
             (price, price in saddle.equalities, Emitted(opened(saddle.constraint(price)), unknowns))
             for price in saddle.prices
         ]
+        self.movable = movable_vectors(self.record.lifted.problem.expressions, self.scope)
         self.way_back = [EmittedFormula(formula) for formula in elimination.way_back()]
 
     def offsets(self, data: Data) -> tuple[dict[str, int], int]:
@@ -123,7 +128,9 @@ class Assembly:
     """The QP for one data set, with what is needed to read its answer."""
 
     def __init__(self, program: Program, data: Data) -> None:
-        self.program, self.data = program, data
+        self.program, self.given = program, data
+        self._steps = centring(data, program.movable)
+        self.data = data = centred(data, self._steps)
         self.feasible = feasible = program.feasible_set(data)
         self.offsets, _ = program.offsets(data)
         products, size = Products(data, program.scope), len(feasible.lower)
@@ -196,9 +203,7 @@ class Assembly:
         for square in self.program.squares:
             if not square.root.terms:
                 declared = self.program.scope[square.variable.name]
-                values[declared.name] = EmittedFormula(Formula(declared, Poly(self.program.scope)))(
-                    self.data
-                )
+                values[declared.name] = zero_value(declared, self.program.scope, self.data)
         for numbers in self.squares:
             variable = numbers.square.variable
             if variable.role != "variable":
@@ -214,8 +219,5 @@ class Assembly:
             values[price] = self._stored(price, flat)
         for formula in self.program.way_back:
             values[formula.target.name] = formula(self.data.with_values(values))
-        lifted = self.program.record.lifted.problem
-        return {
-            declared.name: values[declared.name]
-            for declared in (*lifted.variables, *lifted.multipliers)
-        }
+        values |= {name: values[name] + self._steps[name] for name in self._steps.keys() & values}
+        return {d.name: values[d.name] for d in self.program.record.lifted.problem.unknowns}

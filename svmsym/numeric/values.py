@@ -18,7 +18,8 @@ def read_values(given: Any, unknowns: Mapping[str, Declaration], data: Data) -> 
     if not hasattr(given, "keys"):
         example = next(iter(unknowns))
         raise DataError(
-            f"values must map names to numbers, as in {{{example!r}: …}}, not be a {type(given).__name__}"
+            f"values must map names to numbers, as in {{{example!r}: …}}, not be a "
+            f"{type(given).__name__}"
         )
     values = {}
     for name, value in by_name(dict(given), unknowns, "variable or multiplier").items():

@@ -1,4 +1,4 @@
-"""From syntax to typed expression trees: names resolved, indices bound, vectors told from scalars."""
+"""From syntax to typed trees: names resolved, indices bound, vectors told from scalars."""
 
 from __future__ import annotations
 

@@ -131,7 +131,10 @@ class _Lifter:
     def _scaled(self, node: Node, coefficient: Node, want: int) -> Node:
         sign = range_of(coefficient, self.declarations).sign
         if want and not sign and not self._is_affine(node):
-            reason = f"{unparse(node)} is not convex unless its coefficient {unparse(coefficient)} has a known sign"
+            reason = (
+                f"{unparse(node)} is not convex unless its coefficient "
+                f"{unparse(coefficient)} has a known sign"
+            )
             rewrite = "a coefficient made of data and parameters declared positive or nonnegative"
             raise refusal(reason, coefficient.place or node.place, rewrite)
         return self._term(node, want * sign)
@@ -217,7 +220,10 @@ class _Lifter:
             if self._is_affine(node.operand):
                 return [node.operand, t.negate(node.operand)]
             if not sign:
-                reason = f"{unparse(node)} is not convex unless its argument is affine or has a known sign"
+                reason = (
+                    f"{unparse(node)} is not convex unless its argument is affine or "
+                    "has a known sign"
+                )
                 raise refusal(reason, node.place)
             return self._branches(node.operand if sign > 0 else t.negate(node.operand))
         if isinstance(node, t.Add):

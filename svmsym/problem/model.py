@@ -102,6 +102,15 @@ class Problem:
         return self._with_role("multiplier")
 
     @property
+    def unknowns(self) -> tuple[Declaration, ...]:
+        return (*self.variables, *self.multipliers)
+
+    @property
+    def expressions(self) -> tuple[Node, ...]:
+        """The objective and each constraint's g."""
+        return (self.objective, *(constraint.residual for constraint in self.constraints))
+
+    @property
     def givens(self) -> tuple[Declaration, ...]:
         """The data and the parameters."""
         return self._with_role("data", "param")

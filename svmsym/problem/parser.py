@@ -143,7 +143,10 @@ class _Builder:
                     f"{token} is not a declared index", place_of(token), f"index {token} in 1..n"
                 )
             if self.letters[token] in found:
-                rewrite = f"a second letter for the set, as in index i, j in 1..{self.letters[token].size}"
+                rewrite = (
+                    "a second letter for the set, as in index i, j in "
+                    f"1..{self.letters[token].size}"
+                )
                 raise refusal(f"the index {token} is repeated", place_of(token), rewrite)
             if len(found) == limits.LIVE_INDICES:
                 raise refusal(

@@ -49,8 +49,9 @@ class Range:
         return _between(min(ends), max(ends), self.nonzero and other.nonzero)
 
     def __abs__(self) -> Range:
-        low = min(abs(self.low), abs(self.high)) if self.sign else Fraction(0)
-        return _between(low, max(abs(self.low), abs(self.high)), self.nonzero)
+        if self.sign:
+            return self if self.sign > 0 else -self
+        return _between(Fraction(0), max(-self.low, self.high), self.nonzero)
 
     def reciprocal(self) -> Range:
         """Data that makes a divisor zero is refused later, so it is taken as nonzero here."""

@@ -41,7 +41,8 @@ def read_statements(text: str) -> tuple[str | None, list[Tree]]:
         raise refusal(
             f"the problem is longer than the limit of {limits.CHARACTERS} characters", None
         )
-    title, statements, nodes = None, [], 0
+    statements: list[Tree] = []
+    title, nodes = None, 0
     for number, statement in _logical_lines(text):
         if heading := _TITLE.match(statement):
             if title is not None:
@@ -100,7 +101,7 @@ def _syntax_error(error: UnexpectedInput, padded: str) -> ProblemError:
         if respelt is None and error.char.isalpha():
             return refusal(f"unexpected {error.char!r}", place, "spell the letter out, as in theta")
         return refusal(f"unexpected {error.char!r}", place, respelt and f"write {respelt}")
-    token: Token = error.token  # type: ignore[attr-defined]
+    token: Token = error.token
     if not _KEYWORD.match(statement) and not _LABEL.match(statement):
         if re.search(r"[<>=]=", statement) and ":" not in statement:
             letters = ", ".join(

@@ -20,7 +20,7 @@ class Place(NamedTuple):
 
 
 class Letter(NamedTuple):
-    """An index that runs over 1..size. `size` names a declared size: "n", or "3" for a fixed one."""
+    """An index that runs over 1..size. `size` is a size's name: "n", or "3" for a fixed one."""
 
     name: str
     size: str

@@ -31,7 +31,7 @@ class Classifier:
 
 
 def on_samples(decision: Node, letter: Letter, *, training: bool) -> Node:
-    """The decision function with a sample index on each input: the training data's, or the input's."""
+    """The decision function with a sample index on each input, or on its training data."""
 
     def index(part: t.Index) -> t.Index:
         if isinstance(part, Letter):

@@ -31,7 +31,7 @@ _RULES = (
 
 @dataclass(frozen=True)
 class Elimination:
-    """The last saddle function, and the moves that led to it, in canonical form for the numerics."""
+    """The last saddle function and the moves to it, in canonical form for the numerics."""
 
     saddle: Saddle
     moves: tuple[Move, ...]
@@ -117,7 +117,8 @@ def _refuse_impossible(saddle: Saddle) -> None:
         coefficient = tidy(saddle.constraint(price))
         if range_of(coefficient, saddle.scope).nonzero:
             reason = (
-                f"the problem has no finite optimum: {price} enters the Lagrangian linearly, and its "
+                f"the problem has no finite optimum: {price} enters the Lagrangian "
+                "linearly, and its "
                 f"coefficient {unparse(coefficient)} is never 0"
             )
             raise refusal(
@@ -130,7 +131,8 @@ def _not_a_qp(saddle: Saddle) -> ProblemError:
     curvature = quadratic_form(saddle.function, variable)[0]
     culprit = saddle.scope[min(multipliers_in(curvature))]
     reason = (
-        f"the dual is not a QP: minimising over {variable.name} divides by {unparse(tidy(curvature))}, "
+        f"the dual is not a QP: minimising over {variable.name} divides by "
+        f"{unparse(tidy(curvature))}, "
         "which no equality of the dual makes constant. The Lagrangian and the KKT system are still "
         "available, from derive(problem, partial=True) or svmsym derive --partial"
     )
@@ -142,7 +144,7 @@ def _not_a_qp(saddle: Saddle) -> ProblemError:
 
 
 def _decision(node: t.Node, elimination: Elimination) -> t.Node:
-    """Each polynomial part of the decision function, with vector variables replaced by their sums."""
+    """The decision function, with its vector variables replaced by their sums."""
     scope = elimination.saddle.scope
     formulas = [
         f

@@ -15,7 +15,7 @@ from svmsym.symbolic.records import Record
 
 @dataclass(frozen=True, eq=False)
 class Derived:
-    """Where the elimination failed, `elimination` is None and `failure` holds the error's arguments."""
+    """Where `elimination` is None, `failure` holds the arguments of the error that says why."""
 
     record: Record
     elimination: Elimination | None

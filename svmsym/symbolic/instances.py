@@ -35,7 +35,7 @@ class Instance:
         )
 
     def draw(self, names: Iterable[str], *, typed: bool = False, spread: bool = False) -> Values:
-        """Random entries: of the declared sign if `typed`, and of a random magnitude if `spread`."""
+        """Random entries: of the declared sign if `typed`, of a random magnitude if `spread`."""
         drawn = {}
         for name in sorted(names):
             declared = self.scope[name]

@@ -56,11 +56,17 @@ def kernel_obstacle(record: Record, space: str | None = None) -> str | None:
             scope[name].role == "data" and not scope[name].letters
         )
         if fixed and scope[name].is_vector and scope[name].size == space:
-            return f"{name} is a fixed vector beside the data, and has no counterpart in a feature space"
+            return (
+                f"{name} is a fixed vector beside the data, and has no counterpart in "
+                "a feature space"
+            )
     for name in record.dual.multipliers:
         if scope[name].is_vector and scope[name].size == space:
             return f"the dual keeps the vector {name}, which would live in the feature space"
     for condition in record.dual.conditions:
         if scope[condition.price].is_vector and scope[condition.price].size == space:
-            return f"{condition.price} has no squared norm of its own, so it is not a sum over the data"
+            return (
+                f"{condition.price} has no squared norm of its own, so it is not a "
+                "sum over the data"
+            )
     return None

@@ -92,7 +92,7 @@ def _stationarity(function: Poly, variable: Declaration) -> Stationarity:
 def as_condition(
     price: str, letters: tuple[t.Letter, ...], poly: Poly, *, equality: bool
 ) -> Condition:
-    """poly = 0 or poly ≥ 0, with the multipliers on the left and their common factor divided out."""
+    """poly = 0 or poly ≥ 0, with the multipliers on the left, less their common factor."""
     scope = poly.scope
     moving = poly.holding(multipliers_in(poly))
     if not moving:

@@ -15,7 +15,7 @@ from svmsym.symbolic.saddle import Formula, Move, Saddle
 
 
 def _pivot(poly: Poly, holder: Declaration, multiplier: Declaration) -> tuple[t.Ref, Poly] | None:
-    """u and a, where poly = a·u + terms without u, a ≠ 0, and u has one entry for each of poly's."""
+    """u and a, where poly = a·u + terms without u, a ≠ 0, and u has poly's own indices."""
     terms = list(poly.holding([multiplier.name]))
     if len(terms) != 1 or terms[0][0].bound or holder.size != multiplier.size:
         return None

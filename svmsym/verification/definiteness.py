@@ -42,7 +42,10 @@ def _row(kernel: Kernel, points: Points) -> Row:
     least = float(linalg.eigvalsh(gram, subset_by_index=(0, 0))[0])
     if least < -allowed:
         part = "" if len(rows) == count else f" on {len(rows)} of the points"
-        note = f"the kernel matrix{part} has the eigenvalue {least:.3g}, so a KKT point need not be a global optimum"
+        note = (
+            f"the kernel matrix{part} has the eigenvalue {least:.3g}, so a KKT point "
+            "need not be a global optimum"
+        )
         return Row(NAME, False, -least, allowed, note=note)
     if count > MOST_POINTS:
         note = f"not established: {count} points are more than the {MOST_POINTS} that can be tested"

@@ -33,7 +33,7 @@ class Estimate:
 
     @property
     def radius(self) -> Array:
-        return _plus(_ROUNDING * self.size, self.error)  # type: ignore[no-any-return]
+        return _plus(_ROUNDING * self.size, self.error)
 
     def mapped(self, linear: Callable[[Any], Any]) -> Estimate:
         """Through a map that only selects, repeats or adds up entries."""

@@ -114,7 +114,7 @@ class Evaluator:
             wanted = leading + shape[len(letters) :]
             return (array if np.shape(array) == wanted else np.broadcast_to(array, wanted)).sum(
                 axis=tuple(range(len(letters)))
-            )  # type: ignore[no-any-return]
+            )
 
         return estimate.mapped(total) if letters else estimate
 

@@ -31,7 +31,7 @@ from svmsym.verification.evaluation import Evaluator
 
 @dataclass(frozen=True)
 class Slack:
-    """One constraint. `residual` is g, or ‖g‖ for vectors. `weight` is |u|, and `price` bounds it."""
+    """One constraint. `residual` is g, or ‖g‖ for vectors. `price` bounds `weight`, |u|."""
 
     constraint: Constraint
     residual: Estimate
@@ -185,7 +185,7 @@ class Measurement:
             _descent(gradient, 32 * EPSILON * gradient.norm.size) for gradient in self.gradients
         )
         if self.objective:
-            # It must also be nothing beside the objective of a trivial point, not just beside its terms.
+            # It must be nothing beside a trivial point's objective too, not just beside its terms.
             names = [variable.name for variable in self.record.problem.variables]
             trivial = self._objective_without(names) or max(
                 self._objective_without([n]) for n in names

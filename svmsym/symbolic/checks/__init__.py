@@ -1,0 +1,1 @@
+"""The claims that the step checker tests, by the exact interpreter alone."""
