@@ -50,7 +50,8 @@ class Kernel(ABC):
         a, points = as_points(a), as_points(points)
         coefficients = np.asarray(coefficients, dtype=float)
         used = np.flatnonzero(coefficients.any(axis=0))
-        tile, weights = self._tiles(a, points, used), np.ascontiguousarray(coefficients[:, used].T)
+        tile = self._tiles_to_sum(a, points, used)
+        weights = np.ascontiguousarray(coefficients[:, used].T)
         result = np.zeros((a.shape[0], len(coefficients)))
         parts = slices(len(used), TILE_COLUMNS)
 
@@ -92,6 +93,15 @@ class Kernel(ABC):
         """Prepare to compute parts of between(a, points, rows)."""
         require_same_width(a, points)
         return self._pair(a, points if rows is None else points[rows])
+
+    def _tiles_to_sum(self, a: Points, points: Points, rows: Array | None) -> Tiles:
+        """The same within `rounding`, for entries that are added up and never seen singly."""
+        return self._tiles(a, points, rows)
+
+    def _tiles_among(self, points: Points, rows: Array) -> Tiles:
+        """For the principal submatrix on `rows`."""
+        chosen = points[rows]
+        return self._pair(chosen, chosen)
 
     def _pair(self, a: Points, b: Points) -> Tiles:
         raise NotImplementedError

@@ -49,6 +49,10 @@ class Precomputed(Kernel):
                     f"{float(points[j, i])!r}. If that is rounding, pass (X + X.T) / 2"
                 )
 
+    def _tiles_among(self, points: Points, rows: Array) -> Tiles:
+        tile = self._tiles(points, points, rows)
+        return lambda i, j, out: tile(rows[i], j, out)
+
     def _tiles(self, a: Points, points: Points, rows: Array | None) -> Tiles:
         _require_a_column_a_point(a, points)
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from svmsym.numeric.kernels.base import EPSILON, Kernel, as_points
+from svmsym.numeric.kernels.base import EPSILON, Kernel, as_points, require_same_width
 from svmsym.numeric.kernels.tiling import (
     Index,
     Tiles,
@@ -20,7 +20,7 @@ from svmsym.numeric.kernels.tiling import (
 )
 from svmsym.numeric.qp import Array, Points
 
-_TRUSTED_SIZE = 3.0  # the largest k·γ‖a‖² for which the matrix product is kept
+_TRUSTED_SIZE = 3.5  # the largest k·γ‖a‖² for which the matrix product is kept
 _UNDERFLOW = -900.0  # the exponent below which k is taken as 0: subnormal numbers are slow
 
 
@@ -49,7 +49,11 @@ class RBF(Kernel):
 
         return features.gaussian(self.gamma)
 
-    def _pair(self, a: Points, b: Points) -> Tiles:
+    def _tiles_to_sum(self, a: Points, points: Points, rows: Array | None) -> Tiles:
+        require_same_width(a, points)
+        return self._pair(a, points if rows is None else points[rows], exact_ones=False)
+
+    def _pair(self, a: Points, b: Points, exact_ones: bool = True) -> Tiles:
         a, b = same_storage(a, b)
         rate = self.gamma / math.log(2)  # powers of 2 are the quicker
         with np.errstate(all="ignore"):
@@ -63,14 +67,16 @@ class RBF(Kernel):
             limit[~np.isfinite(limit)] = -np.inf
             reach = (np.sqrt(size.max(initial=0)) + np.sqrt(other.max(initial=0))) ** 2
         may_underflow = not reach < -_UNDERFLOW
+        watched = exact_ones | ~((size <= _TRUSTED_SIZE) & np.isfinite(reach))
         rows, columns = np.arange(len(size)), np.arange(len(other))
 
         def tile(i: Index, j: Index, out: Array) -> None:
             with np.errstate(all="ignore"):
                 products(left[i], right[j], out)
-                trusted = out < limit[i, None]
-                if not trusted.all():
-                    _by_differences(out, ~trusted, rate, (a, rows[i]), (b, columns[j]))
+                if watched[i].any():
+                    trusted = out < np.where(watched[i], limit[i], np.inf)[:, None]
+                    if not trusted.all():
+                        _by_differences(out, ~trusted, rate, (a, rows[i]), (b, columns[j]))
                 kept = out > _UNDERFLOW if may_underflow else np.True_
                 if kept.all():
                     np.exp2(out, out=out)

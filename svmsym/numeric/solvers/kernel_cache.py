@@ -22,7 +22,7 @@ class KernelRows:
 
     def __init__(self, kernel: Kernel, points: Points, budget: int) -> None:
         self.kernel, self.points, self._count = kernel, points, points.shape[0]
-        self._tile = kernel._tiles(points, points, None)
+        self._tile = kernel._tiles_to_sum(points, points, None)
         budget = min(max(budget, 0), 8 * self._count**2)
         if budget > _ALWAYS_SPARE and (available := available_memory()) is not None:
             budget = min(budget, available // 2)
@@ -41,9 +41,10 @@ class KernelRows:
     def square(self, rows: Array) -> Array:
         """The principal submatrix."""
         result = np.empty((len(rows), len(rows)))
+        tile = self.kernel._tiles_among(self.points, rows)
 
         def fill(band: slice) -> None:
-            self._tile(rows[band], rows[: band.stop], result[band, : band.stop])
+            tile(band, slice(0, band.stop), result[band, : band.stop])
             result[: band.start, band] = result[band, : band.start].T
 
         with threads(result.size if self.kernel._thread_safe else 0) as spread:
@@ -85,7 +86,7 @@ class KernelRows:
             buffer = np.empty(TILE_ROWS * TILE_COLUMNS)
             for band in bands:
                 height, kept = band.stop - band.start, slots[band]
-                step = _even_step(job.stop - job.start, len(buffer) // height)
+                step = len(buffer) // height // 48 * 48  # whole blocks of BLAS's inner kernel
                 for start in range(job.start, job.stop, step):
                     part = slice(start, min(start + step, job.stop))
                     which: Index = part if len(columns) == self._count else columns[part]

@@ -14,7 +14,7 @@ from svmsym.numeric.qp import Array
 FRESH = 256  # violators that join a working set
 _KEPT, _MOST_KEPT = 256, 4096  # free variables that stay in it, at first and at most
 _YIELD = 0.5
-_SETTLED = 0.02  # the share of the free variables that may change in a sweep, on a settled face
+_SETTLED = 0.04  # the share of the free variables that may change in a sweep, on a settled face
 
 
 class Pace:
@@ -27,7 +27,7 @@ class Pace:
         self._since_catch_up, self._patience = 0.0, 4.0
         self._face, self._steps = np.empty(0, int), 0
         self._owed = 0.0  # work for working sets, before conjugate gradients are tried again
-        self._gap = math.inf
+        self._gap = self._goal = math.inf  # reaching the goal cancels what is owed
         self._scatter, self._random = 0.0, np.random.default_rng(0)
 
     def luck(self, count: int) -> Array:
@@ -49,14 +49,14 @@ class Pace:
             self._slow, self.kept = 0, min(2 * self.kept, _MOST_KEPT)
 
         if self.conjugate:
-            self._owed = 0.0 if gap < self._gap / 2 else work
+            self._owed, self._goal = work, self._gap / 4
             self.conjugate, self._face, self._steps = False, free, max(int(sweep) - 2, 0)
         else:
             self._owed, self._steps = self._owed - work, self._steps + 1
             if self._steps >= sweep:
                 changed = len(np.setxor1d(free, self._face, True))
-                large = len(free) > FRESH + self.kept
-                self.conjugate = large and changed <= _SETTLED * len(free) and self._owed <= 0
+                large, due = len(free) > FRESH + self.kept, self._owed <= 0 or gap < self._goal
+                self.conjugate = large and changed <= _SETTLED * len(free) and due
                 self._face, self._steps = free, 0
         self._gap = gap
 
