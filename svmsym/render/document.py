@@ -21,7 +21,12 @@ class Link:
     target: str
 
 
-Inline: TypeAlias = str | Math | Link
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+Inline: TypeAlias = str | Math | Link | Code
 Text: TypeAlias = tuple[Inline, ...]
 
 

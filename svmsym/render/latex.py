@@ -6,13 +6,14 @@ import re
 
 from svmsym.errors import DataError
 from svmsym.render import document as d
-from svmsym.render.layout import inline_tex, tex_rows
+from svmsym.render.layout import inline_tex, tex_rows, unaligned
 from svmsym.render.maths import Math
 from svmsym.render.tex_text import escape
 from svmsym.render.tex_width import tex_width
 
 # In ems. A fragment fits the article class's own text width, at any of its three sizes.
 _PAGE, _FRAGMENT = 40.0, 32.0
+_UNBROKEN = 6  # a display of this many rows stays on one page
 _PACKAGES = {d.Table: ("booktabs", "longtable"), d.Figure: ("graphicx",)}
 
 
@@ -42,12 +43,13 @@ def to_latex(document: d.Document, *, standalone: bool = True) -> str:
 
 
 def _inline(parts: d.Text) -> str:
-    return "".join(
-        f"${inline_tex(part)}$"
-        if isinstance(part, Math)
-        else escape(part.text if isinstance(part, d.Link) else part)
-        for part in parts
-    )
+    def shown(part: d.Inline) -> str:
+        if isinstance(part, Math):
+            return f"${inline_tex(part)}$"
+        text = escape(d.plain((part,)))
+        return rf"\texttt{{{text}}}" if isinstance(part, d.Code) else text
+
+    return "".join(map(shown, parts))
 
 
 def _block(block: d.Block, width: float) -> str:
@@ -60,7 +62,10 @@ def _block(block: d.Block, width: float) -> str:
             rows = " \\\\\n".join(tex_rows(lines, width - 3))
             return f"\\[\\boxed{{\\quad\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\\quad}}\\]"
         case d.Equations(lines):
-            rows = " \\\\\n".join(tex_rows(lines, width))
+            found = tex_rows(lines, width)
+            if len(found) == 1:
+                return f"\\[ {unaligned(found[0])} \\]"
+            rows = (" \\\\*\n" if len(found) <= _UNBROKEN else " \\\\\n").join(found)
             return f"\\begin{{alignat*}}{{2}}\n{rows}\n\\end{{alignat*}}"
         case d.Table():
             return _table(block, width)

@@ -45,6 +45,11 @@ def tex_rows(lines: Sequence[Line], ems: float) -> list[str]:
     ]
 
 
+def unaligned(row: str) -> str:
+    """A lone row needs no columns."""
+    return " ".join(row.replace("&", " ").split())
+
+
 def inline_tex(formula: Math) -> str:
     """Within a sentence sums and fractions are small, so their brackets are too."""
     return formula.tex.replace(r"\bigg", r"\big").replace(r"\Big", r"\big")

@@ -10,7 +10,7 @@ import re
 from urllib.parse import quote
 
 from svmsym.render import document as d
-from svmsym.render.layout import inline_tex, tex_rows
+from svmsym.render.layout import inline_tex, tex_rows, unaligned
 from svmsym.render.maths import Math
 
 _WIDTH = 42.0  # ems
@@ -22,7 +22,6 @@ _SPELT_OUT = {
     r"\,": r"\thinspace ",
     r"\;": r"\enspace ",
     r"\!": "",
-    r"\_": r"\underline{\enspace}",
     r"\operatorname": r"\mathrm",
     "<": r"\lt ",
     ">": r"\gt ",
@@ -47,7 +46,10 @@ def escape(text: str) -> str:
 
 
 def aligned(lines: tuple[d.Line, ...]) -> str:
-    rows = " \\cr\n".join(map(_safe, tex_rows(lines, _WIDTH)))
+    found = list(map(_safe, tex_rows(lines, _WIDTH)))
+    if len(found) == 1 and not found[0].lstrip("& ").startswith(("-", "+", "=")):  # no list item
+        return unaligned(found[0])
+    rows = " \\cr\n".join(row if row[0] not in "-+=" else "{}" + row for row in found)
     return f"\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
 
 
@@ -57,14 +59,17 @@ def _safe(tex: str) -> str:
 
 
 def _inline(parts: d.Text) -> str:
-    return "".join(
-        f"${_safe(inline_tex(part))}$"
-        if isinstance(part, Math)
-        else f"[{escape(part.text)}]({quote(part.target)})"
-        if isinstance(part, d.Link)
-        else escape(part)
-        for part in parts
-    )
+    def shown(part: d.Inline) -> str:
+        match part:
+            case Math():
+                return f"${_safe(inline_tex(part))}$"
+            case d.Link(text, target):
+                return f"[{escape(text)}]({quote(target)})"
+            case d.Code(text):
+                return escape(text) if re.search(r"[`|\n]", text) else f"`{text}`"
+        return escape(part)
+
+    return "".join(map(shown, parts))
 
 
 def block_markdown(block: d.Block) -> str:

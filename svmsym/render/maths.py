@@ -6,12 +6,14 @@ Brackets have fixed sizes, never \\left and \\right, so that a line may break in
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
 
+_NEEDLESS_SPACE = re.compile(r"(?<=[({]) |(?<!\\) (?=[),])|(?<=[\w}]) (?=\()|(?<=^-) ")
 _LEAST_FILL = 0.3  # of a line, before a break is worth its lower cost
 
 
@@ -46,7 +48,7 @@ class Math:
                 parts.append(r"\underbrace{" if piece.vanishes else "}_{=0}")
                 marking = piece.vanishes
             parts.append(piece.tex)
-        return " ".join(filter(None, [*parts, "}_{=0}" * marking]))
+        return _NEEDLESS_SPACE.sub("", " ".join(filter(None, [*parts, "}_{=0}" * marking])))
 
     @property
     def text(self) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from svmsym.render.maths import Math, raw
@@ -21,7 +20,7 @@ _LOWERED = dict(zip("0123456789aehijklmnoprstuvx,", "₀₁₂₃₄₅₆₇₈
 def symbol(name: str, indices: Sequence[Math] = ()) -> Math:
     """The name's own subscripts and its indices share one subscript."""
     bare = name.rstrip("'")
-    stem, *parts = bare.split("_") if re.fullmatch(r"[^_]+(_[^_]+)*", bare) else (bare,)
+    stem, *parts = bare.split("_")
     marks = r"\prime" * (len(name) - len(bare)) + r"\ast" * parts.count("star")
     below = [_word(part) for part in parts if part != "star"]
     if indices:
@@ -52,4 +51,4 @@ def _word(word: str) -> Math:
         return raw(*GREEK[word])
     if len(word) == 1 or word.isdigit():
         return raw(word)
-    return raw(r"\mathrm{" + word.replace("_", r"\_") + "}", word)
+    return raw(rf"\mathrm{{{word}}}", word)

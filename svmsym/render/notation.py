@@ -20,7 +20,7 @@ NOTATIONS: dict[str, dict[str, str]] = {
 _GREEK_SPARES = ("kappa", "tau", "eta", "omega", "psi", "chi", "zeta")
 _SPARES = {"c": ("a", "b"), "m": ("M", "N")}
 _INDEX_LETTERS = "ijklpqrstuvwabcefgh"
-_NAME = re.compile(rf"[A-Za-z][A-Za-z0-9_]{{0,{limits.NAME_LENGTH - 1}}}")
+_NAME = re.compile(rf"(?=.{{1,{limits.NAME_LENGTH}}}$)[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
 
 
 class Notation:

@@ -54,7 +54,7 @@ def _inline(parts: d.Text) -> str:
     return "".join(
         (part.text.replace(" ", _TIE) if len(part.text) < _WIDTH / 2 else part.text)
         if isinstance(part, Math)
-        else _printable(part.text if isinstance(part, d.Link) else part)
+        else _printable(d.plain((part,)))
         for part in parts
     )
 

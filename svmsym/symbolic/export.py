@@ -22,7 +22,6 @@ class Vector(sympy.Expr):
 
     is_commutative = True
     _iterable = False
-    _diff_wrt = True
 
     def __new__(cls, name: sympy.Symbol, *indices: sympy.Expr) -> Vector:
         return sympy.Expr.__new__(cls, name, *indices)
@@ -31,10 +30,6 @@ class Vector(sympy.Expr):
         return sympy.IndexedBase(self.args[0])[(*self.args[1:], coordinate)]
 
     def _eval_derivative(self, by: sympy.Expr) -> sympy.Expr | None:
-        """By a vector, this is the multiple of the identity matrix."""
-        if isinstance(by, Vector) and by.args[0] == self.args[0]:
-            pairs = zip(self.args[1:], by.args[1:], strict=True)
-            return sympy.Mul(*(sympy.KroneckerDelta(*pair) for pair in pairs))
         return None if self.args[0] in by.free_symbols else sympy.S.Zero
 
     def _shown(self) -> sympy.Expr:
@@ -52,12 +47,8 @@ class Dot(sympy.Expr):
     is_commutative = True
 
     def _eval_derivative(self, by: sympy.Expr) -> sympy.Expr | None:
-        """The product rule. By a vector it gives the gradient, and by a coordinate a Sum."""
+        """The product rule. For a derivative by a coordinate, the sum is written out first."""
         left, right, dimension = self.args
-        if isinstance(by, Vector):
-            if any(inner.has(by.args[0]) for side in (left, right) for inner in side.atoms(Dot)):
-                return None
-            return left.diff(by) * right + left * right.diff(by)
         if any(vector.args[0] in by.free_symbols for vector in self.atoms(Vector)):
             return self.doit().diff(by) if isinstance(by, sympy.Indexed) else None
         pairs = ((left.diff(by), right), (left, right.diff(by)))

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from svmsym.errors import ProblemError
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import space_of
@@ -17,12 +18,13 @@ from svmsym.symbolic.instances import Instance
 from svmsym.symbolic.interpreter import tabulate
 from svmsym.symbolic.records import Record
 
+_WITHHELD = "a rewritten formula could not be confirmed, so it is withheld"
 _TRIALS = 3
 _ATTEMPTS = 20  # to find an instance that divides nothing by zero
 _MOST_FOLDS = 32  # ways to apply the decision function that are tried on one expression
 
 
-class Unconfirmed(Exception):
+class Unconfirmed(ProblemError):
     """The interpreter did not confirm an identity, so what rests on it goes unsaid."""
 
 
@@ -52,12 +54,12 @@ def confirm(first: Node, second: Node, scope: Scope, given: tuple[Definition, ..
                 for known in given:
                     values[known.name] = tabulate(known.value, known.letters, values)
                 if any(tabulate(difference, letters, values).values()):
-                    raise Unconfirmed
+                    raise Unconfirmed(_WITHHELD)
             except ZeroDivisionError:
                 continue
             break
         else:
-            raise Unconfirmed
+            raise Unconfirmed(_WITHHELD)
 
 
 def substituted(node: Node, definition: Definition) -> Node:
@@ -79,8 +81,8 @@ def replaced(node: Node, entries: Mapping[Ref, Node]) -> Node:
 def _flat(node: Node) -> Node:
     if isinstance(node, t.Add):
         return t.add(node.terms)
-    if isinstance(node, t.Neg) and node.operand == t.ZERO:
-        return t.ZERO
+    if isinstance(node, t.Neg) and not isinstance(node.operand, t.Add):
+        return t.negate(node.operand)
     return t.multiply(node.factors) if isinstance(node, t.Mul) else node
 
 
@@ -100,13 +102,19 @@ def over_data(node: Node, record: Record) -> Node | None:
         if step.rule in ("solve", "drop")
         or (step.rule == "minimise" and scope[step.subject].is_vector)
     )
-    poly = expand(node, scope)
-    for definition in known:
-        value = expand(definition.value, scope)
-        poly = poly.substitute(definition.name, definition.letters, value)
-    if any(scope[n].is_vector and scope[n].role == "variable" for n in poly.names()):
+
+    def visit(part: Node) -> Node:
+        if not isinstance(part, t.Dot | t.SquaredNorm):
+            return _flat(t.map_operands(part, visit))
+        poly = expand(part, scope)
+        for definition in known:
+            value = expand(definition.value, scope)
+            poly = poly.substitute(definition.name, definition.letters, value)
+        return draft(poly)
+
+    found = name_letters(visit(node), scope)
+    if any(scope[n].is_vector and scope[n].role == "variable" for n in t.names_in(found)):
         return None
-    found = tidy(poly)
     confirm(found, node, scope, known[::-1])
     return found
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from svmsym.problem.model import Constraint
+from svmsym.problem.tree import ZERO, names_in
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Heading, Line, program, say
 from svmsym.render.maths import Math, raw
@@ -61,13 +62,14 @@ def kkt(c: Context) -> Iterator[Block]:
     lifted = c.record.lifted.problem
     indexed = any(declared.letters for declared in (*lifted.variables, *lifted.multipliers))
     curved = _has_curved_constraint(c)
+    linear = " and its constraints are linear" * bool(lifted.constraints)
+    slater = ". Suppose that some feasible point meets its quadratic constraints strictly"
     yield say(
-        "The problem is convex{and_}. So a point is optimal exactly when some multipliers meet "
-        "these conditions with it{each}, and the primal and the dual then have the same value:",
-        and_=", and we take it that some feasible point meets its quadratic constraints strictly"
-        if curved
-        else ", with linear constraints" * bool(lifted.constraints),
-        each=", at every index" * indexed,
+        "The problem is convex{premise}. Then a point is optimal if and only if, together with "
+        "some multipliers, it meets these conditions{each}. Where they hold, the primal and the "
+        "dual have the same value.",
+        premise=slater if curved else linear,
+        each=" at every index" * indexed,
     )
     yield kkt_lines(c)
 
@@ -92,5 +94,10 @@ def decision(c: Context, *, kernel: bool) -> Iterator[Block]:
     if dual.decision == c.decision.value:
         yield say("The decision function keeps its form, with the optimal values put in:")
     else:
-        yield say("Putting in what stationarity gives writes it in terms of the multipliers:")
+        gone = sorted(names_in(c.decision.value) - names_in(dual.decision or ZERO))
+        vectors = [name for name in gone if c.scope[name].role == "variable"]
+        yield say(
+            "Substituting for {names} writes the decision function in terms of the multipliers:",
+            names=c.entries(vectors) or "the variables",
+        )
     yield decision_line(c, kernel=kernel)

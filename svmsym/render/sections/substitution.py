@@ -86,10 +86,9 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
     value = line.left + line.right
     if step.rule == "minimise":
         return phrase(
-            "In {v}, {L} is a strictly convex quadratic, least at {value}. "
+            "As a function of {v}, this is a strictly convex quadratic, least at {value}. "
             "Put that in, and multiply out:",
             v=subject,
-            L=function,
             value=value,
         )
     if step.rule == "conjugate":

@@ -1,0 +1,149 @@
+"""What the documents say, against the textbooks' formulas written out here."""
+
+import random
+import re
+
+import pytest
+
+import svmsym
+from tests.support.problems import PROBLEMS
+from tests.support.random_problems import random_problem
+
+EXPECTED = {
+    "hard-margin": ["αᵢ > 0 ⇒ yᵢ f(xᵢ) = 1", "‖θ‖² = Σᵢ αᵢ"],
+    "soft-margin": [
+        "= ½‖θ‖² + C Σᵢ ξᵢ − Σᵢ αᵢ(yᵢ(⟨θ, xᵢ⟩ + θ₀) − 1 + ξᵢ) − Σᵢ μᵢξᵢ",
+        "∂L/∂θ = θ − Σᵢ αᵢyᵢxᵢ = 0 ⇒ θ = Σᵢ αᵢyᵢxᵢ",
+        "∂L/∂ξᵢ = C − αᵢ − μᵢ = 0",
+        "maximise Σᵢ αᵢ − ½ ΣᵢΣⱼ αᵢαⱼyᵢyⱼ⟨xᵢ, xⱼ⟩",
+        "0 ≤ αᵢ ≤ C",
+        "αᵢ = 0 ⇒ yᵢ f(xᵢ) ≥ 1",
+        "0 < αᵢ < C ⇒ yᵢ f(xᵢ) = 1",
+        "αᵢ = C ⇒ yᵢ f(xᵢ) ≤ 1",
+        "θ₀ = yᵢ − ⟨θ, xᵢ⟩",
+        "f(x) = Σᵢ αᵢyᵢ⟨xᵢ, x⟩ + θ₀",
+        "θ₀ = yᵢ − Σⱼ αⱼyⱼ k(xⱼ, xᵢ)",
+    ],
+    "hinge": ["ξᵢ = max(0, 1 − yᵢ(⟨θ, xᵢ⟩ + θ₀))", "0 ≤ αᵢ ≤ 1/n", "(1/(4λ)) ΣᵢΣⱼ"],
+    "hinge-prior": ["θ_{0,prior}", "There is none, because θ_prior is a fixed vector"],
+    "weighted": ["0 ≤ αᵢ ≤ Csᵢ"],
+    "squared-hinge": ["− (1/(4C)) Σᵢ αᵢ²", "αᵢ > 0 ⇒ yᵢ f(xᵢ) = 1 − αᵢ/(2C)"],
+    "penalized-bias": ["αᵢαⱼyᵢyⱼ(⟨xᵢ, xⱼ⟩ + 1)"],
+    "nu-svc": ["Σᵢ αᵢ ≥ ν", "ρ = ½(⟨θ, xᵢ⟩ − ⟨θ, xⱼ⟩)"],
+    "epsilon-svr": ["− ⟨θ, Σᵢ (αᵢ − αᵢ*)xᵢ⟩", "(αᵢ − αᵢ*)(αⱼ − αⱼ*)⟨xᵢ, xⱼ⟩", "yᵢ − f(xᵢ) = ε"],
+    "nu-svr": ["Σᵢ (αᵢ + αᵢ*) ≤ Cnν"],
+    "one-class": ["ρ = ⟨θ, xᵢ⟩"],
+    "svdd": ["2 Σᵢ αᵢ(c − xᵢ) = 0", "r = ‖xᵢ − c‖²", "Σᵢ αᵢ k(xᵢ, xᵢ) − ΣᵢΣⱼ αᵢαⱼ k(xᵢ, xⱼ)"],
+    "ls-svm": ["yᵢ f(xᵢ) = 1 − αᵢ/C"],
+    "l1-svm": ["−1 ≤ Σᵢ αᵢyᵢxᵢₖ ≤ 1", "x enters through its coordinates"],
+    "svm-plus": ["k(xᵢ, xⱼ)", "(αᵢ + βᵢ − C)(αⱼ + βⱼ − C)⟨xᵢ*, xⱼ*⟩"],
+    "crammer-singer": ["fₖ(x) = Σᵢ (Cδ_{k,yᵢ} − αᵢₖ) K(xᵢ, x)"],
+    "quantile": ["Σᵢ αᵢ = Cn(1 − τ)"],
+    "lpboost": ["Maximising a function is minimising its negative", "│ minimise −β"],
+}
+QCQP = """index i in 1..n
+data x[i]: vector
+variable w: vector
+minimize sum(i, dot(w, x[i]))
+subject to
+  alpha: norm(w)^2 <= 1
+"""
+
+
+def flat(text):
+    return " ".join(text.split())
+
+
+def headings(markdown):
+    return re.findall(r"^## (.*)", markdown, flags=re.M)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_the_textbook_formulas_are_there(name):
+    text = flat(svmsym.derive(PROBLEMS[name]).text())
+    assert [formula for formula in EXPECTED[name] if formula not in text] == []
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_no_internal_name_shows_and_every_line_fits_a_terminal(name):
+    text = svmsym.derive(PROBLEMS[name]).text()
+    assert not re.search(r"σ|sigma|[@#&%]", text)
+    assert max(map(len, text.splitlines())) <= 88
+
+
+def test_the_levels():
+    derivation = svmsym.derive("hinge")
+    results = [
+        "The primal problem",
+        "The problem in standard form",
+        "The Lagrangian",
+        "Stationarity",
+        "The dual problem",
+        "The KKT conditions",
+        "The decision function",
+    ]
+    working = [
+        "Eliminating the variables",
+        "What complementary slackness implies",
+        "Recovering the primal solution",
+        "The kernel form",
+    ]
+    assert headings(derivation.markdown(level="brief")) == results
+    assert sorted(headings(derivation.markdown())) == sorted(results + working)
+
+
+def test_the_vanishing_coefficients_are_marked():
+    latex = svmsym.derive("soft-margin").latex()
+    assert re.findall(r"\\underbrace\{(.*?) ?\}_\{=0\}", latex) == [
+        r"\sum_{i=1}^{n} \alpha_{i} y_{i}",
+        r"(C - \alpha_{i} - \mu_{i})",
+    ]
+
+
+def test_the_document_follows_the_primal():
+    text = svmsym.catalogue()["soft-margin"].text.replace("C * sum", "2 * C * sum")
+    printed = flat(svmsym.derive(svmsym.Problem.parse(text)).text())
+    assert "0 ≤ αᵢ ≤ 2C" in printed and "αᵢ = 2C ⇒ yᵢ f(xᵢ) ≤ 1" in printed
+
+
+@pytest.mark.parametrize("level", ["full", "brief"])
+def test_a_kernel_goes_into_the_dual_and_the_decision_function(level):
+    derivation = svmsym.derive("soft-margin")
+    text = flat(derivation.text(level=level, kernel=svmsym.RBF(gamma=0.25)))
+    assert "k(x, x′) = exp(−‖x − x′‖²/4)" in text
+    assert "maximise Σᵢ αᵢ − ½ ΣᵢΣⱼ αᵢαⱼyᵢyⱼ k(xᵢ, xⱼ)" in text
+    assert "f(x) = Σᵢ αᵢyᵢ k(xᵢ, x) + θ₀" in text and text.count("maximise") == 1
+    assert "k(xᵢ, xⱼ)" in derivation.text(level=level, kernel=svmsym.Precomputed())
+    assert "kernel" not in derivation.text(level=level, kernel=False)
+
+
+def test_a_kernel_is_refused_with_the_obstacle():
+    derivation = svmsym.derive("l1-svm")
+    with pytest.raises(svmsym.ProblemError, match=derivation.kernel_obstacle):
+        derivation.latex(kernel=True)
+
+
+def test_a_partial_derivation_prints_what_it_has():
+    text = flat(svmsym.derive(svmsym.Problem.parse(QCQP), partial=True).text())
+    assert "α(‖w‖² − 1) = 0" in text and "because the dual is not a QP" in text
+    assert "meets its quadratic constraints strictly" in text
+
+
+@pytest.mark.parametrize(
+    "options", [{"level": "short"}, {"notation": "w"}, {"kernel": "rbf"}, {"kernel": 0}, {"lvl": 1}]
+)
+def test_a_bad_option_is_named(options):
+    with pytest.raises(svmsym.DataError, match=next(iter(options))):
+        svmsym.derive("soft-margin").text(**options)
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_whatever_derives_prints(seed):
+    draw = random.Random(seed)
+    while True:
+        try:
+            derivation = svmsym.derive(svmsym.Problem.parse(random_problem(draw)), partial=True)
+            break
+        except svmsym.ProblemError:
+            continue
+    assert "The KKT conditions" in headings(derivation.markdown())
