@@ -89,9 +89,12 @@ class Part:
         # Householder's QR keeps the small coordinates' digits if the large ones come first.
         points = dense(points)
         order = np.argsort(-matrices.column_sizes(points))
-        self.basis = np.empty((dimension, count))
-        self.basis[order] = qr(points.T[order], mode="economic", pivoting=True)[0]
-        return points @ self.basis
+        basis = np.empty((dimension, count))
+        basis[order] = qr(points.T[order], mode="economic", pivoting=True)[0]
+        projected = points @ basis
+        real = (np.abs(projected) > 8 * EPS * (np.abs(points) @ np.abs(basis))).any(axis=0)
+        self.basis = basis[:, real]
+        return projected[:, real]
 
     def explicit(self, values: Array) -> Array | None:
         """weight·r in the points' own coordinates, from this part's entries of v."""

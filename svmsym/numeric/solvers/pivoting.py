@@ -131,13 +131,13 @@ class _Walk:
         while breach.max(initial=0.0) > 0:
             row = int(breach.argmax())
             rows, sign = np.append(face.rows, row), -np.sign(gradient[row])
-            du = None
-            if problem.diagonal[row] == 0:
-                du = face.cancel(sign * dense(problem.matrix[row : row + 1])[0], problem.norms[row])
+            vector = sign * dense(problem.matrix[row : row + 1])[0]
+            du = None if problem.diagonal[row] else face.cancel(vector, problem.norms[row])
             if du is None:
                 self.change(rows)
-                self.excused[row] = len(self.face.rows) < len(rows)
-                return row
+                if len(self.face.rows) == len(rows):
+                    return row
+                self.face, du = face, face.combination(vector)  # it was dependent after all
             du = np.append(du, sign)
             if gradient[rows] @ du < -(noise[rows] @ np.abs(du)) / 2:
                 self.slide(rows, du)

@@ -31,20 +31,20 @@ def screen(problem: Saddle, monitor: Monitor) -> tuple[Array, Array, Array]:
     """An approximate u and v, and a mask of the variables whose bound is in doubt."""
     smooth = _Smoothed(problem, monitor)
     wanted = 200 + 5 * problem.width
-    before, slow = problem.size + 1, 0
+    before, slow, first_band = problem.size + 1, 0, smooth.band
     for _ in range(_BANDS):
         smooth.minimise()
         inside = int(smooth.inside().sum())
         slow = slow + 1 if inside > 0.7 * before else 0
-        if inside <= wanted or (slow >= 2 and smooth.band < 0.02 * smooth.first_band):
+        if inside <= wanted or (slow >= 2 and smooth.band < 0.02 * first_band):
             break
+        if 20 * wanted < inside < len(smooth.u) // 4:  # so many rows steady v that it barely moves
+            smooth.keep(smooth.nearest(inside // 2).nonzero()[0])
         before = inside
-        smooth.narrow()
-    chosen = smooth.inside()
-    distance = np.where(problem.lower < problem.upper, smooth.distance(), np.inf)
-    count = min(int(chosen.sum()) + wanted, problem.size - 1)
-    chosen |= distance < np.partition(distance, count)[count]
-    return smooth.u, smooth.v, chosen
+        smooth.set_band(smooth.band / _NARROWING)
+    chosen = np.zeros(problem.size, bool)
+    chosen[smooth.rows] = smooth.nearest(wanted)
+    return smooth.whole_u(), smooth.v, chosen
 
 
 def wrongly_held(problem: Saddle, point: Point, chosen: Array, monitor: Monitor) -> Array:
@@ -66,18 +66,27 @@ class _Smoothed:
         boxed = np.isfinite(problem.upper - problem.lower)
         self.middle = np.where(boxed, (problem.lower + problem.upper) / 2, problem.origin())
         self.offset = problem.offset.astype(float)
-        self.band = self.first_band = 2.5 * slope
+        self.rows, self.held = np.arange(problem.size), np.zeros(problem.size)
         self.v = np.zeros(problem.width)
         self.level = problem.linear + problem.diagonal * self.middle  # g, were u at `middle`
-        self.set_band(self.band)
+        self.set_band(2.5 * slope)
 
     def set_band(self, band: float) -> None:
         self.band = band
         self.slopes = self.span / (band + self.problem.diagonal * self.span)
         self.u = self.response(self.level)
 
-    def narrow(self) -> None:
-        self.set_band(self.band / _NARROWING)
+    def keep(self, rows: Array) -> None:
+        """Hold every variable but `rows` where it is. `set_band` must follow."""
+        self.held, self.rows = self.whole_u(), self.rows[rows]
+        self.problem = self.problem.restricted(rows, self.u)
+        self.offset = self.problem.offset.astype(float)
+        self.span, self.middle, self.level = self.span[rows], self.middle[rows], self.level[rows]
+
+    def whole_u(self) -> Array:
+        u = self.held.copy()
+        u[self.rows] = self.u
+        return u
 
     def response(self, level: Array) -> Array:
         u = self.middle - self.slopes * level
@@ -86,8 +95,15 @@ class _Smoothed:
     def inside(self) -> Array:
         return (self.u > self.problem.lower) & (self.u < self.problem.upper)
 
-    def distance(self) -> Array:
-        return np.abs(self.level + self.problem.diagonal * (self.u - self.middle))
+    def gradient(self) -> Array:
+        return self.level + self.problem.diagonal * (self.u - self.middle)
+
+    def nearest(self, extra: int) -> Array:
+        """A mask of the rows in the band, and of about `extra` more that are nearest to it."""
+        inside, movable = self.inside(), self.problem.lower < self.problem.upper
+        distance = np.where(movable, np.abs(self.gradient()), np.inf)
+        count = min(int(inside.sum()) + extra, len(inside) - 1)
+        return inside | (distance < np.partition(distance, count)[count])
 
     def minimise(self) -> None:
         problem = self.problem
@@ -104,10 +120,8 @@ class _Smoothed:
             # The step moved the band's rows by a small part of its width.
             if decrement <= 1e-3 * self.band**2 * self.slopes[rows].sum():
                 break
-        u, v = self.u, self.v
-        residual = self.offset + problem.transposed @ u - problem.curvature * v
-        gradient = self.level + problem.diagonal * (u - self.middle)
-        self.monitor.offer(u, v, problem.relative(problem.gap(u, v, gradient, residual), u, v))
+        gap = problem.gap(self.u, self.v, self.gradient(), np.zeros(problem.width))
+        self.monitor.offer(self.whole_u(), self.v, problem.relative(gap, self.u, self.v))
 
     def newton_step(self, rows: Array, residual: Array) -> Array:
         problem = self.problem
