@@ -45,7 +45,7 @@ _FUNCTIONS = {
 _EXTREMES = {"max": sympy.Max, "min": sympy.Min}
 
 
-class Quantity(sympy.Symbol):  # type: ignore[misc]
+class Quantity(sympy.Symbol):
     """A number that depends on the points as wholes. Its name is how a formula writes it."""
 
     def _latex(self, printer: Any) -> str:
@@ -59,7 +59,7 @@ NORM = {point: Quantity(f"norm({point})", nonnegative=True) for point in "xz"}
 ENTRY = {point: sympy.Symbol(f"{point}_k", real=True) for point in "xz"}  # within a Total
 
 
-class Total(sympy.Function):  # type: ignore[misc]
+class Total(sympy.Function):
     """The sum over all coordinates of an expression in ENTRY."""
 
     is_real = True
@@ -106,7 +106,7 @@ def _syntax(text: str) -> Tree:
     except UnexpectedCharacters as error:
         raise ProblemError(f"unexpected {error.char!r}", error.line, error.column) from None
     except UnexpectedInput as error:
-        token = error.token  # type: ignore[attr-defined]
+        token = error.token
         if token.type == "$END":
             place = token.end_line or 1, token.end_column or 1
             raise ProblemError("the formula ends too soon", *place) from None

@@ -16,7 +16,7 @@ from svmsym.numeric.qp import Array, Points
 from svmsym.symbolic import kernel_formula as notation
 
 
-class _Printer(NumPyPrinter):  # type: ignore[misc]
+class _Printer(NumPyPrinter):
     """Names the inputs while printing, since substituting would let SymPy rework the formula."""
 
     def __init__(self, names: dict[Any, str]) -> None:

@@ -59,12 +59,13 @@ def take_steps(
     for _ in range(limit):
         worst, group, circuit = tolerance, -1, -1
         for k in range(groups):
-            low, high, at_low, at_high = np.inf, -np.inf, np.uint64(0), np.uint64(0)
+            low, high, at_low, at_high = np.inf, -np.inf, 0, 0
+            # Unsigned indices spare numba a test for negative ones.
             for m in range(np.uint64(starts[k]), np.uint64(starts[k + 1])):
                 if gradient[m] + no_rise[m] < low:
-                    low, at_low = gradient[m] + no_rise[m], m
+                    low, at_low = gradient[m] + no_rise[m], int(np.int64(m))
                 if gradient[m] - no_fall[m] > high:
-                    high, at_high = gradient[m] - no_fall[m], m
+                    high, at_high = gradient[m] - no_fall[m], int(np.int64(m))
             least[k], most[k], riser[k], faller[k] = low, high, at_low, at_high
             if high - low > worst:
                 worst, group = high - low, k

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
+from scipy import sparse
 
+from svmsym.numeric.kernels import RBF
 from svmsym.numeric.kernels.tiling import threads
-from svmsym.numeric.qp import QP, Answer, Settings, UnboundedQP
+from svmsym.numeric.qp import QP, Answer, Array, Block, Settings, UnboundedQP
 from svmsym.numeric.solvers.working_set_answer import answer_at, negative_eigenvalue
 from svmsym.numeric.solvers.working_set_groups import find_groups
 from svmsym.numeric.solvers.working_set_problem import GroupedQP
@@ -43,8 +47,32 @@ def solve_by_working_sets(qp: QP, settings: Settings) -> Answer:
             if eigenvalue is None:
                 ray = np.empty(qp.size)
                 ray[groups.order] = descent / groups.scale
-                raise UnboundedQP(ray / np.abs(ray).max() + 0.0)
-            search.evaluate()  # without convexity a ray says nothing about the primal
+                _raise_if_unbounded(qp, ray, settings)
+            search.evaluate()  # with no convexity or no true ray, the last point is all there is
         answer = answer_at(problem, search.v, search.gradient)
     answer.stopped, answer.negative_eigenvalue = stopped, eigenvalue
     return answer
+
+
+def _raise_if_unbounded(qp: QP, ray: Array, settings: Settings) -> None:
+    """`ray` is flat to within rounding, which is not enough where a kernel is RBF.
+
+    RBF maps distinct points to independent vectors, so only repeated points can truly cancel. The
+    QP has the same rays with any other independent vectors, and with orthogonal ones float64 can
+    tell.
+    """
+    if not any(isinstance(block.kernel, RBF) for block in qp.blocks):
+        raise UnboundedQP(ray / np.abs(ray).max() + 0.0)
+    blocks = (_orthogonal(block) if isinstance(block.kernel, RBF) else block for block in qp.blocks)
+    solve_by_working_sets(replace(qp, blocks=tuple(blocks)), replace(settings, progress=None))
+
+
+def _orthogonal(block: Block) -> Block:
+    points = sparse.csr_array(block.points, copy=True)
+    points.sum_duplicates()
+    points.eliminate_zeros()
+    rows = (slice(*ends) for ends in pairwise(points.indptr))
+    keys = ((points.indices[row].tobytes(), points.data[row].tobytes()) for row in rows)
+    seen: dict[tuple[bytes, bytes], int] = {}
+    axes = [seen.setdefault(key, len(seen)) for key in keys]
+    return replace(block, points=sparse.eye_array(len(seen), format="csr")[axes], kernel=None)

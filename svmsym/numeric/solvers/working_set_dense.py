@@ -42,7 +42,7 @@ class Subproblem:
             if self._pair_steps(tolerance, 2 * size) or expired():
                 return
             free = len(self._free())
-            if self._pair_steps(tolerance, (free**2 * (free + 3000) // 200 + 10**5) // size):
+            if self._pair_steps(tolerance, (free**2 * (free + 3000) // 400 + 10**5) // size):
                 return
             self._newton(expired)
 

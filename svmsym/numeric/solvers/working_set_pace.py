@@ -13,8 +13,9 @@ from svmsym.numeric.qp import Array
 
 FRESH = 256  # violators that join a working set
 _KEPT, _MOST_KEPT = 256, 4096  # free variables that stay in it, at first and at most
+_SLOW = 3  # sweeps without halving the gap, after which more free variables are kept
 _YIELD = 0.5
-_SETTLED = 0.04  # the share of the free variables that may change in a sweep, on a settled face
+_SETTLED = 0.06  # the share of the free variables that may change in a sweep, on a settled face
 
 
 class Pace:
@@ -45,7 +46,7 @@ class Pace:
         self._best, self.stalled = min(self._best, gap), self._idle > 8 + 3 * sweep
 
         self._slow, self._mark = (0, gap) if gap < self._mark / 2 else (self._slow + 1, self._mark)
-        if self._slow > 4 * sweep and len(free) > self.kept:
+        if self._slow > _SLOW * sweep and len(free) > self.kept:
             self._slow, self.kept = 0, min(2 * self.kept, _MOST_KEPT)
 
         if self.conjugate:
@@ -69,4 +70,4 @@ class Pace:
         self._patience = 4.0 if surprised else 4 * self._patience
         if surprised:
             self._best, self._idle, self.stalled = math.inf, 0, False
-            self._mark, self.conjugate = math.inf, False
+            self._mark, self._owed, self.conjugate = math.inf, 0.0, False

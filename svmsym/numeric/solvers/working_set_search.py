@@ -95,7 +95,9 @@ class Search:
         )
         end, change = face.descend(self.v[free], self.gradient[free], tolerance, self._expired)
         self._move(state, free, end, change)
-        return len(free) * (face.products * len(problem.active) / 6 + 8 * face.factor.shape[1])
+        return len(free) * (
+            face.products * len(problem.active) / 6 + face.setups * face.factor.shape[1] ** 2 / 100
+        )
 
     def _move(self, state: Violations, variables: Array, end: Array, change: Array) -> None:
         """`change` is what the move adds to the active variables' gradient."""

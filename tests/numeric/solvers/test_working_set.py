@@ -212,7 +212,7 @@ def test_three_points_that_no_line_separates():
 
 @pytest.mark.parametrize("kernel", [None, Polynomial(3), RBF(1)], ids=str)
 def test_a_hard_margin_on_overlapping_data_gives_a_ray(kernel):
-    X, y = blobs(1500, 3 if kernel != RBF(1) else 30)
+    X, y = blobs(1500, 2)
     X[1] = X[0]
     qp = soft_margin(X, y, kernel, np.inf)
     with pytest.raises(UnboundedQP) as caught:
@@ -220,6 +220,11 @@ def test_a_hard_margin_on_overlapping_data_gives_a_ray(kernel):
     ray, gram = caught.value.ray, (kernel or Linear()).between(X, X)
     assert ray.min() >= 0 and abs(ray @ y) <= 1e-13 * ray.sum()
     assert (ray * y) @ gram @ (ray * y) <= 1e-14 * (ray @ np.sqrt(gram.diagonal())) ** 2
+
+
+def test_rbf_separates_distinct_points_even_where_float64_cannot_show_it():
+    qp = soft_margin(*blobs(200, 1), RBF(), np.inf)
+    assert judge(qp, solve(qp))[1] > 1e-8  # a miss, where a ray would be a false proof
 
 
 def test_indefinite_kernels_reach_a_kkt_point_and_say_so(small_sets):

@@ -162,5 +162,5 @@ def judge(qp, answer):
     reach = np.where(free, qp.upper - qp.lower, np.where(gradient > 0, u - qp.lower, qp.upper - u))
     finite = np.isfinite(reach)
     gap = np.abs(gradient[finite]) @ reach[finite]
-    gap += np.abs(gradient[~finite]).max(initial=0) * np.abs(u).sum()
-    return objective, gap / abs(objective) if gap else 0.0, gradient
+    gap += np.abs(gradient[~finite]).max(initial=0) * (np.abs(u).sum() or 1)
+    return objective, gap / max(abs(objective), 1e-300), gradient
