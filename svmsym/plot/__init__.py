@@ -1,0 +1,10 @@
+"""Pictures, with matplotlib. Each function draws on `ax`, or on a new figure, and returns the axes.
+
+A new figure is `ax.figure`. It needs no display and is unknown to pyplot.
+"""
+
+from svmsym.plot.boundaries import boundary
+from svmsym.plot.multipliers import slackness
+from svmsym.plot.saving import save_plot
+
+__all__ = ["boundary", "save_plot", "slackness"]

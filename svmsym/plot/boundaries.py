@@ -1,0 +1,163 @@
+"""The decision function over one or two features, with margins, support vectors and slacks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from svmsym.errors import DataError
+from svmsym.numeric.qp import Array
+from svmsym.plot import canvas
+from svmsym.plot.structure import Structure, common
+from svmsym.plot.window import Window, limits
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from svmsym.solution import Solution
+
+_SOLID: dict[str, Any] = {"color": "black", "linewidth": 1.6, "linestyle": "solid"}
+_DASHED: dict[str, Any] = {"color": canvas.GREY, "linewidth": 1.0, "linestyle": "dashed"}
+_MOST_SLACKS, _MOST_NUMBERED = 300, 8
+
+
+def boundary(
+    solution: Solution, *, ax: Axes | None = None, feature_names: Sequence[str] | None = None
+) -> Axes:
+    """The boundary and its margins, with the support vectors ringed and their slacks drawn.
+
+    With one feature it draws f itself: for a regression, that is the fit and its tube.
+    """
+    return draw_boundary(Structure(solution), ax, feature_names)
+
+
+def draw_boundary(found: Structure, ax: Axes | None, feature_names: Sequence[str] | None) -> Axes:
+    if found.obstacle:
+        raise DataError(f"cannot draw the boundary: {found.obstacle}. Try svmsym.plot.slackness")
+    names = _names(feature_names, found.points.shape[1])
+    ax = canvas.axes(ax)
+    if len(names) == 1:
+        _curve(ax, found)
+        names.append("y" if found.kind == "regression" else "f(x)")
+    else:
+        _plane(ax, found)
+    return canvas.finish(ax, *names, canvas.heading(found.solution))
+
+
+def _names(given: Sequence[str] | None, count: int) -> list[str]:
+    if given is None:
+        return ["x₁", "x₂"] if count == 2 else ["x"]
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if len(names) != count:
+        raise DataError(f"feature_names has {len(names)} names, but the data has {count} features")
+    return [canvas.shortened(name) for name in names]
+
+
+def _plane(ax: Axes, found: Structure) -> None:
+    points, solution = found.points, found.solution
+    groups, names = found.groups(len(points))
+    canvas.scatter(ax, points, groups, names)
+    canvas.ring(ax, points, solution.support)
+    window = Window(points, fine=len(solution.support) < 2000)
+    scores = solution.decision_function(window.grid)
+    edges, margins, starts, ends, slacks = [], [], [], [], []
+    for number in range(len(names)):
+        lead, mine = _lead(found.kind, number), groups == number
+        heights = lead(scores)
+        colour = canvas.COLOURS[number % len(canvas.COLOURS)] if len(names) > 1 else canvas.BLUE
+        window.tint(ax, heights, colour)
+        if number == 0 or found.kind == "classes":
+            edges += window.contour(heights, 0)
+        for level, slack in _margins(found, number, mine):
+            lines = window.contour(heights, level)
+            margins += lines if level else []
+            if 0 < np.count_nonzero(slack) <= _MOST_SLACKS:
+                start = points[mine][slack > 0]
+                starts += list(start)
+                ends += list(window.feet(start, _composed(lead, solution), level, lines))
+                slacks += list(slack[slack > 0])
+    _lines(ax, edges, "boundary", _SOLID)
+    _lines(ax, margins, "margin", _DASHED)
+    _slacks(ax, np.array(starts), np.array(ends), np.array(slacks))
+    window.frame(ax)
+
+
+def _lead(kind: str, number: int) -> Callable[[Array], Array]:
+    """From scores to a function that is positive where this class is predicted."""
+    if kind == "classes":
+        return lambda scores: scores[:, number] - np.delete(scores, number, axis=1).max(axis=1)
+    return np.negative if kind == "two classes" and number == 0 else np.positive
+
+
+def _composed(lead: Callable[[Array], Array], solution: Solution) -> Callable[[Array], Array]:
+    return lambda points: lead(solution.decision_function(points))
+
+
+def _margins(found: Structure, number: int, mine: Array) -> Iterable[tuple[float, Array]]:
+    """Each level of the class's lead that all its samples are held to, and their slacks."""
+    for demand in found.demands:
+        levels, slack = demand.level[mine], demand.slack[mine]
+        if found.kind == "classes":
+            levels, slack = (np.delete(part, number, axis=1) for part in (levels, slack))
+            slack = slack.max(axis=1)
+        else:
+            levels = _lead(found.kind, number)(levels)
+        if (level := common(levels)) is not None:
+            yield level, slack
+
+
+def _curve(ax: Axes, found: Structure) -> None:
+    x, solution, fit = found.points[:, 0], found.solution, found.kind == "regression"
+    at_samples = solution.decision_function(x)
+    points = np.c_[x, found.data.values["y"] if fit else at_samples]
+    groups, names = found.groups(len(x))
+    canvas.scatter(ax, points, groups, names)
+    canvas.ring(ax, points, solution.support)
+    across = np.linspace(*limits(x, 0.04), 400)
+    f = solution.decision_function(across)
+    ax.plot(across, f, label="f(x)", **_SOLID)
+    if not fit:
+        ax.axhline(0, color="black", linewidth=0.7, label="f = 0")
+    edges, slack, ends = [], np.zeros(len(x)), points.copy()
+    for demand in found.demands:
+        # The tube's edge passes through a sample whose constraint is tight.
+        heights = points[:, 1] - demand.level if fit else demand.level
+        shared = (common(heights[groups == number]) for number in range(len(names)))
+        edges += [np.c_[across, fit * f + height] for height in shared if height]
+        short = demand.slack > 0
+        slack[short], ends[short, 1] = demand.slack[short], (fit * at_samples + heights)[short]
+    _lines(ax, edges, "tube" if fit else "margin", _DASHED)
+    if np.count_nonzero(slack) <= _MOST_SLACKS:
+        _slacks(ax, points[slack > 0], ends[slack > 0], slack[slack > 0])
+    ax.set_xlim(across[0], across[-1])
+
+
+def _lines(ax: Axes, lines: Sequence[Array], label: str, style: dict[str, Any]) -> None:
+    """As one artist, with a gap after each line."""
+    if len(lines):
+        gap = np.full((1, 2), np.nan)
+        joined = np.concatenate([part for line in lines for part in (line, gap)])
+        ax.plot(*joined.T, label=label, **style)
+
+
+def _slacks(ax: Axes, starts: Array, ends: Array, slacks: Array) -> None:
+    if not len(slacks):
+        return
+    style = {"color": "#D55E00", "linewidth": 1.3 if len(slacks) < 40 else 0.6}
+    _lines(ax, list(np.stack([starts, ends], axis=1)), "slack", style)
+    if len(slacks) > _MOST_NUMBERED:
+        return
+    for start, end, slack in zip(starts, ends, slacks, strict=True):
+        above = not end[1] > start[1]  # on the side away from the line
+        ax.annotate(
+            f"{slack:.2g}" if slack < 1 else f"{slack:.3g}",
+            tuple(start),
+            (0, 8 if above else -9),
+            textcoords="offset points",
+            ha="center",
+            va="bottom" if above else "top",
+            fontsize="small",
+            bbox={"facecolor": "white", "alpha": 0.7, "edgecolor": "none", "pad": 0.4},
+        )

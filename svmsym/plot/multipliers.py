@@ -1,0 +1,107 @@
+"""Multipliers against their constraints, which shows complementary slackness in any dimension."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from svmsym.errors import DataError
+from svmsym.plot import canvas
+from svmsym.plot.structure import Demand, Structure, common
+from svmsym.problem import tree as t
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from svmsym.solution import Solution
+
+
+def slackness(solution: Solution, *, ax: Axes | None = None) -> Axes:
+    """α_i against y_i f(x_i), or against the residual for a regression.
+
+    At an optimum a multiplier is 0 wherever its sample clears the margin. For a problem of
+    another shape, each multiplier is drawn against the room left in its constraint.
+    """
+    return draw_slackness(Structure(solution), ax)
+
+
+def draw_slackness(found: Structure, ax: Axes | None) -> Axes:
+    if not any(found.scalar_constraints()):
+        raise DataError("there is nothing to draw: the problem has no scalar constraint")
+    ax = canvas.axes(ax)
+    ax.axhline(0, color=canvas.GREY, linewidth=0.6)
+    if found.demands and found.kind == "regression":
+        names = _regression(ax, found)
+    elif len(found.demands) == 1:
+        names = _classifier(ax, found, found.demands[0])
+    else:
+        names = _any_problem(ax, found)
+    ax.margins(0.07)
+    return canvas.finish(ax, *names, canvas.heading(found.solution))
+
+
+def _classifier(ax: Axes, found: Structure, demand: Demand) -> tuple[str, str]:
+    groups, names = found.groups(len(demand.value))
+    sign = found.data.values["y"] if found.kind == "two classes" else 1
+    value, level, multiplier = sign * demand.value, sign * demand.level, demand.multiplier
+    across = "yᵢ f(xᵢ)" if found.kind == "two classes" else "f(xᵢ)"
+    if found.kind == "classes":
+        rivals = np.arange(len(names)) != groups[:, None]
+        value, level, multiplier = value[rivals], level[rivals], multiplier[rivals]
+        groups, across = groups.repeat(len(names) - 1), "lead of the own class over each other"
+    canvas.scatter(ax, np.c_[value, multiplier], groups, names)
+    shared = common(level)
+    _edges(ax, [shared], "margin" if shared else "boundary")
+    _ceilings(ax, [found.ceiling(demand.constraint)], [1])
+    return across, found.multiplier_name(demand.constraint)
+
+
+def _regression(ax: Axes, found: Structure) -> tuple[str, str]:
+    y, demands = found.data.values["y"], sorted(found.demands, key=lambda d: -d.side[0])
+    weight = sum(demand.side * demand.multiplier for demand in demands)
+    canvas.scatter(ax, np.c_[y - demands[0].value, weight], *found.groups(len(y)))
+    _edges(ax, [common(y - demand.level) or None for demand in demands], "tube")
+    _ceilings(ax, [found.ceiling(d.constraint) for d in demands], [d.side[0] for d in demands])
+    terms = (f"{'+−'[int(d.side[0] < 0)]} {found.multiplier_name(d.constraint)}" for d in demands)
+    return "residual yᵢ − f(xᵢ)", " ".join(terms).removeprefix("+ ")
+
+
+def _any_problem(ax: Axes, found: Structure) -> tuple[str, str]:
+    constraints = list(found.scalar_constraints())
+    parts = [
+        np.stack(
+            [
+                found.table(node, c.letters).ravel()
+                for node in (t.Neg(c.residual), t.Ref(c.name, c.letters))
+            ],
+            axis=1,
+        )
+        for c in constraints
+    ]
+    groups = np.arange(len(parts)).repeat([len(part) for part in parts])
+    names = [canvas.shortened(found.multiplier_name(c)) for c in constraints]
+    canvas.scatter(ax, np.concatenate(parts), groups, names)
+    _edges(ax, [0], "tight")
+    if max(np.abs(part[:, 0]).max() for part in parts) < 1e-9:  # rounding is not worth a zoom
+        ax.set_xlim(-1, 1)
+    return "room left in the constraint", "multiplier"
+
+
+def _edges(ax: Axes, places: Sequence[float | None], label: str) -> None:
+    for number, place in enumerate(place for place in places if place is not None):
+        shown = None if number else label
+        ax.axvline(place, color=canvas.GREY, linewidth=1, linestyle="dashed", label=shown)
+
+
+def _ceilings(
+    ax: Axes, ceilings: Sequence[tuple[float, str] | None], signs: Sequence[float]
+) -> None:
+    """A bound far above every multiplier is left out, or it would flatten the picture."""
+    reach = np.abs(ax.dataLim.intervaly).max()
+    for ceiling, sign in zip(ceilings, signs, strict=True):
+        if ceiling and ceiling[0] <= 3 * reach:
+            minus = "−" * int(sign < 0)
+            label = f"{minus}{ceiling[1]} = {minus}{ceiling[0]:.4g}"
+            ax.axhline(sign * ceiling[0], color="black", linewidth=1, linestyle=":", label=label)
