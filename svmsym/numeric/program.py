@@ -218,6 +218,10 @@ class Assembly:
         for price, flat in self.feasible.prices(answer.y, answer.gradient).items():
             values[price] = self._stored(price, flat)
         for formula in self.program.way_back:
-            values[formula.target.name] = formula(self.data.with_values(values))
+            value, signed = (
+                formula(self.data.with_values(values)),
+                formula.target.kind == "nonnegative",
+            )
+            values[formula.target.name] = np.maximum(value, 0) if signed else value
         values |= {name: values[name] + self._steps[name] for name in self._steps.keys() & values}
         return {d.name: values[d.name] for d in self.program.record.lifted.problem.unknowns}

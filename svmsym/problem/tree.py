@@ -165,6 +165,10 @@ def free_letters(node: Index | Node) -> tuple[Letter, ...]:
     return tuple(found)
 
 
+def sum_depth(node: Node) -> int:
+    return isinstance(node, Sum) + max(map(sum_depth, operands(node)), default=0)
+
+
 def reindex_index(index: Index, mapping: Mapping[Letter, Index]) -> Index:
     if isinstance(index, Letter):
         return mapping.get(index, index)

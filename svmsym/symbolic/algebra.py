@@ -39,9 +39,9 @@ class Monomial(NamedTuple):
     def reindexed(self, mapping: Mapping[Letter, Index]) -> Factors:
         return tuple((t.reindex(atom, mapping), power) for atom, power in self.factors)
 
-    def apart(self) -> Monomial:
+    def apart(self, mark: str = "%") -> Monomial:
         """The same monomial with letters that no canonical monomial binds."""
-        mapping = {letter: Letter("%" + letter.name, letter.size) for letter in self.bound}
+        mapping = {letter: Letter(mark + letter.name, letter.size) for letter in self.bound}
         return Monomial(tuple(mapping.values()), self.reindexed(mapping))
 
 
@@ -105,8 +105,9 @@ class Poly:
 
     def __mul__(self, other: Poly) -> Poly:
         """The product, which is the inner product where both are vectors."""
-        _limit(len(self) * len(other))
-        apart = [(monomial.apart(), value) for monomial, value in other]
+        _limit(self._length() * other._length())
+        # A mark of its own: the letters of a monomial that a caller opened are free here.
+        apart = [(monomial.apart("*"), value) for monomial, value in other]
         return Poly(
             self.scope,
             (
@@ -114,6 +115,17 @@ class Poly:
                 for first, a in self
                 for second, b in apart
             ),
+        )
+
+    def _length(self) -> int:
+        """Its terms, with the coefficients multiplied out too."""
+        return sum(
+            len(
+                sympy.Add.make_args(
+                    sympy.numer(value) if value.is_Mul and value.has(sympy.Add) else value
+                )
+            )
+            for value in self.terms.values()
         )
 
     def summed(self, letters: Iterable[Letter]) -> Poly:
@@ -207,6 +219,13 @@ def _limit(count: int) -> None:
         )
 
 
+def limit_sums(depth: int) -> None:
+    if depth > limits.SUMS:
+        raise ProblemError(
+            f"multiplied out, a term nests more sums than the limit of {limits.SUMS}"
+        )
+
+
 @lru_cache(maxsize=8192)
 def _simplified(coefficient: sympy.Expr) -> sympy.Expr:
     """Zero is recognised: sums of monomials are expanded, and other fractions are cancelled."""
@@ -233,6 +252,7 @@ def _canonical(scope: Scope, monomial: Monomial, coefficient: sympy.Expr) -> Ter
     bound = tuple(sorted((letter for letter in bound if letter in used), key=lambda i: i.size))
     if not bound:
         return Monomial((), factors), coefficient
+    limit_sums(len(bound))
     names = tuple(Letter(f"#{number}", letter.size) for number, letter in enumerate(bound))
     orders = itertools.permutations(bound) if len(bound) <= _MOST_PERMUTED else [bound]
     candidates = (

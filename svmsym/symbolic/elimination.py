@@ -12,7 +12,7 @@ from svmsym.problem.naming import fresh_name
 from svmsym.problem.ranges import range_of
 from svmsym.problem.unparse import unparse
 from svmsym.symbolic import multiplier_rules, variable_rules
-from svmsym.symbolic.algebra import Poly
+from svmsym.symbolic.algebra import Poly, limit_sums
 from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.factoring import draft, name_letters, tidy
 from svmsym.symbolic.lagrangian import kkt_system, multipliers_in, quadratic_form
@@ -76,6 +76,7 @@ def eliminate(record: Record) -> tuple[Record, Elimination]:
             )
         )
         moves.append(move)
+        limit_sums(t.sum_depth(steps[-1].after.function))
         _refuse_impossible(saddle)
     if saddle.variables:
         raise _not_a_qp(saddle)

@@ -16,18 +16,21 @@ class Instance:
     """Sizes differ from set to set and parameters are never 1, so that no slip hides behind them.
 
     Trials take turns in which size is the larger, and in whether nonnegative data holds zeros.
+    Where sums are `deep`, the most used size is always the smaller.
     """
 
-    def __init__(self, scope: Mapping[str, Declaration], trial: int, attempt: int = 0) -> None:
+    def __init__(
+        self, scope: Mapping[str, Declaration], trial: int, attempt: int = 0, *, deep: bool = False
+    ) -> None:
         self.scope, self.random = scope, random.Random(f"{trial} {attempt}")
         self.with_zeros = trial % 2 == 1 and attempt < 2
         uses = [letter.size for declared in scope.values() for letter in declared.letters]
         sizes = sorted(
             (n for n, d in scope.items() if d.role == "size"), key=lambda n: (-uses.count(n), n)
         )
-        crowded = any(len(declared.letters) > 2 for declared in scope.values())
+        turn = 1 if deep else trial // 2
         self.given: dict[str, Any] = {
-            name: {(): Fraction(3 if (rank + trial // 2) % 2 == 0 and not crowded else 2)}
+            name: {(): Fraction(3 if (rank + turn) % 2 == 0 else 2)}
             for rank, name in enumerate(sizes)
         }
         self.given |= self.draw(

@@ -28,7 +28,8 @@ def require(holds: object, claim: str) -> None:
 class Probe:
     def __init__(self, record: Record, trial: int, attempt: int = 0) -> None:
         self.record, self.lifted = record, record.lifted.problem
-        self.instance = Instance(record.scope, trial, attempt)
+        last = record.steps[-1].after.function if record.steps else record.kkt.lagrangian
+        self.instance = Instance(record.scope, trial, attempt, deep=t.sum_depth(last) > 4)
 
     def point(self, names: Iterable[str] | None = None, **how: bool) -> Values:
         """The instance, with random values for these names, or for every unknown."""

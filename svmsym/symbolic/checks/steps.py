@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from svmsym.problem import tree as t
+from svmsym.problem.lifting import Definition
 from svmsym.symbolic.checks.probe import (
     Probe,
     Table,
@@ -128,8 +129,13 @@ def _solve(probe: Probe, step: Step, values: Values) -> None:
     require(not any(margins(used, values).values()), "the substitution solves the equality")
     require(all(c.price != variable.name for c in step.after.conditions), "the equality is used up")
     earlier = probe.record.steps[: probe.record.steps.index(step)]
-    minimisers = [d for s in earlier if s.rule == "minimise" for d in s.way_back]
-    _stationary(probe, step.before, step.subject, defined(values, [*minimisers, variable]))
+    recovered = defined(values, [*_substituted_so_far(earlier), variable])
+    _stationary(probe, step.before, step.subject, recovered)
+
+
+def _substituted_so_far(steps: Sequence[Step]) -> list[Definition]:
+    """The multipliers and then the minimisers that these steps removed, in order of use."""
+    return [s.way_back[0] for s in reversed(steps) if s.rule in ("solve", "drop", "minimise")]
 
 
 def _drop(probe: Probe, step: Step, values: Values) -> None:
@@ -171,11 +177,16 @@ def check_dual(probe: Probe) -> None:
     require((dual.decision is None) == (problem.decision is None), "the decision function is kept")
     if problem.decision is None or dual.decision is None:
         return
-    multipliers = [s.way_back[0] for s in reversed(steps) if s.rule in ("solve", "drop")]
-    variables = [s.way_back[0] for s in steps if s.rule == "minimise"]
-    variables += [s.way_back[1] for s in reversed(steps) if s.rule == "solve"]
-    vectors = [d for d in variables if probe.record.scope[d.name].is_vector]
-    values, letters = defined(values, [*multipliers, *vectors]), t.free_letters(problem.decision)
+    prices = [s.way_back[1] for s in reversed(steps) if s.rule == "solve"]
+    scope, letters = probe.record.scope, t.free_letters(problem.decision)
+    values = defined(
+        values,
+        (
+            definition
+            for definition in (*_substituted_so_far(steps), *prices)
+            if scope[definition.name].is_vector or scope[definition.name].role == "multiplier"
+        ),
+    )
     written, derived = (
         tabulate(node, letters, values) for node in (problem.decision, dual.decision)
     )

@@ -1,0 +1,1 @@
+"""Data and oracles that several test modules share."""

@@ -1,0 +1,131 @@
+"""Each row of the report fails on a planted fault, and a candidate's missing half is found."""
+
+import numpy as np
+import pytest
+
+import svmsym
+from svmsym.examples import EIGHTEEN_POINTS
+from tests.support.problems import CATALOGUE, PROBLEMS, data_for
+
+X, Y = [0, 1, 4, 5, 6], [-1, -1, 1, 1, -1]
+OPTIMUM = {
+    "theta": [0.5],
+    "theta_0": -1.5,
+    "xi": [0, 0, 0.5, 0, 2.5],
+    "alpha": [0, 0.625, 1, 0.625, 1],
+    "mu": [1, 0.375, 0, 0.375, 0],
+}
+
+
+def judged(keys=tuple(OPTIMUM), **changes):
+    return svmsym.verify("soft-margin", X, Y, {key: OPTIMUM[key] for key in keys} | changes)
+
+
+@pytest.mark.parametrize(
+    "keys", [tuple(OPTIMUM), ("theta", "theta_0"), ("theta",), ("alpha",), ("alpha", "theta_0")]
+)
+def test_any_half_of_the_optimum_passes(keys):
+    report = judged(keys)
+    assert report.ok and report.gap < 1e-14 and report.objective == pytest.approx(25 / 8)
+
+
+@pytest.mark.parametrize(
+    ("changes", "row", "samples"),
+    [
+        ({"xi": [0, 0, 0.4, 0, 2.5]}, "primal feasibility", (2,)),
+        ({"alpha": [-0.1, 0.725, 1, 0.625, 1]}, "dual feasibility", (0,)),
+        ({"mu": [1, 0.375, 0, 0.4, 0]}, "stationarity", (3,)),
+        ({"theta": [0.51]}, "stationarity", ()),
+        ({"xi": [0.1, 0, 0.5, 0, 2.5]}, "complementary slackness", (0,)),
+        ({"xi": [0.1, 0, 0.5, 0, 2.5]}, "duality gap", ()),
+    ],
+)
+def test_a_planted_fault_fails_its_row_at_its_sample(changes, row, samples):
+    report = judged(**changes)
+    assert not report.ok and report[row].ok is False
+    assert report[row].samples == samples and report[row].residual > report[row].tolerance
+    assert report[row].worst == (samples[0] if samples else None)
+
+
+def test_a_multiplier_above_its_box_is_not_dual_feasible():
+    report = judged((), alpha=[0, 0.625, 1.5, 0.125, 1])
+    assert report["dual feasibility"].samples == (2,)
+
+
+def test_the_gap_is_the_distance_from_the_optimum():
+    report = judged(("theta",), theta_0=-2)
+    assert not report.ok and report.gap == pytest.approx(
+        (report.objective - 25 / 8) / report.objective
+    )
+
+
+def test_the_margin_row_holds_fails_and_says_when_it_does_not_apply():
+    row, best = "margin = 1/‖θ‖", svmsym.solve("hard-margin", *EIGHTEEN_POINTS)
+    doubled = {"theta": 2 * best["theta"], "theta_0": 2 * best["theta_0"]}
+    assert svmsym.verify("hard-margin", *EIGHTEEN_POINTS, doubled)[row].ok is False
+    threshold = 1681 / 4176
+    assert svmsym.solve("hinge", *EIGHTEEN_POINTS, lambda_=threshold).verify()[row].ok is True
+    above = svmsym.solve("hinge", *EIGHTEEN_POINTS, lambda_=1.01 * threshold).verify()
+    assert above.ok and above[row].ok is None and "slack" in above[row].note
+    assert "classifier" in svmsym.solve("svdd", X).verify()[row].note
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e8])
+def test_tolerances_follow_the_scale_of_the_data(scale):
+    points, labels = EIGHTEEN_POINTS
+    theta, offset = np.array([-6, 14]) / 41 / scale, -19 / 41
+    for stretch, verdict in ((1 + 1e-9, True), (1 + 1e-4, False), (1 - 1e-4, False)):
+        candidate = {"theta": stretch * theta, "theta_0": stretch * offset}
+        assert svmsym.verify("hard-margin", points * scale, labels, candidate).ok is verdict
+
+
+def test_a_slightly_unbalanced_dual_point_cannot_hide_a_large_gap():
+    # Far from the origin, Σαy = 1e-9 is enough to cancel θ, and so to make θ = 0 look optimal.
+    points, C = [1e6, 1e6 + 1e-3], 1e6
+    candidate = {"theta": [0], "theta_0": 0, "alpha": [C, C * points[0] / points[1]]}
+    assert not svmsym.verify("soft-margin", points, [-1, 1], candidate, C=C).ok
+
+
+def test_no_candidate_passes_where_there_is_no_optimum():
+    report = svmsym.verify("hard-margin", [0, 1, 2], [1, -1, 1], {"theta": [0], "theta_0": 1})
+    assert not report.ok and "not separable" in report["the problem has an optimum"].note
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_each_half_is_judged_for_any_problem(name):
+    problem = PROBLEMS[name]
+    data = data_for(problem, n=12)
+    if name == "nearest-points":
+        data["z"] += 5
+    solution = svmsym.solve(problem, **data)
+    primal = {variable.name: solution[variable.name] for variable in problem.variables}
+    multipliers = {m.name: solution[m.name] for m in problem.multipliers}
+    for half in filter(None, (primal, multipliers)):
+        assert svmsym.verify(problem, candidate=half, **data).ok
+        spoilt = {key: 0.9 * value + 0.01 for key, value in half.items()}
+        assert not svmsym.verify(problem, candidate=spoilt, **data).ok
+
+
+def test_a_kernel_candidate_is_its_multipliers_and_offset():
+    data, kernel = data_for(CATALOGUE["soft-margin"]), svmsym.RBF(gamma=0.5)
+    solution = svmsym.solve("soft-margin", kernel=kernel, **data)
+    for shift, verdict in ((0, True), (0.01, False)):
+        candidate = {"alpha": solution["alpha"], "theta_0": solution["theta_0"] + shift}
+        assert (
+            svmsym.verify("soft-margin", candidate=candidate, kernel=kernel, **data).ok is verdict
+        )
+
+
+@pytest.mark.parametrize(
+    ("candidate", "words"),
+    [
+        ({}, "empty"),
+        ({"w": [1]}, "no variable or multiplier w"),
+        ({"theta": [1, 2]}, "theta has 2 features"),
+        ({"alpha": [np.nan] * 5}, "alpha, row 0, is NaN"),
+        ([0.5, -1.5], "must map names"),
+    ],
+)
+def test_a_malformed_candidate_is_refused(candidate, words):
+    with pytest.raises(svmsym.DataError, match=words):
+        svmsym.verify("soft-margin", X, Y, candidate)
