@@ -43,7 +43,8 @@ def kernel_formula(formula: sympy.Expr, first: Math, second: Math) -> Math:
 
 class _Latex(LatexPrinter):
     def __init__(self, shown: dict[sympy.Symbol, Math]) -> None:
-        super().__init__({"symbol_names": {symbol: name.tex for symbol, name in shown.items()}})
+        names = {symbol: name.tex for symbol, name in shown.items()}
+        super().__init__({"symbol_names": names, "parenthesize_super": False})
 
     def _print_ExpBase(self, power: Any, exp: str | None = None) -> str:
         tex = rf"\exp\left({self._print(power.args[0])}\right)"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 
 from svmsym.errors import DataError
@@ -14,7 +15,8 @@ from svmsym.render.tex_width import tex_width
 # In ems. A fragment fits the article class's own text width, at any of its three sizes.
 _PAGE, _FRAGMENT = 40.0, 32.0
 _UNBROKEN = 6  # a display of this many rows stays on one page
-_PACKAGES = {d.Table: ("booktabs", "longtable"), d.Figure: ("graphicx",)}
+_TALLEST_TABLE = 26  # lines
+_PACKAGES = {d.Table: ("booktabs",), d.Figure: ("graphicx",)}
 
 
 def to_latex(document: d.Document, *, standalone: bool = True) -> str:
@@ -81,12 +83,14 @@ def _table(table: d.Table, width: float) -> str:
         return 0.56 * letters + sum(tex_width(formula.tex) for formula in formulas)
 
     natural = [max(map(measure, column)) for column in zip(table.header, *table.rows, strict=True)]
-    room, columns = width - 1.2 * len(natural), ["l"] * len(natural)
+    room = width - 1.2 * len(natural)
+    sizes = [math.inf] * len(natural)
     for done, number in enumerate(sorted(range(len(natural)), key=natural.__getitem__)):
         share = room / (len(natural) - done)
         if natural[number] > share:
-            columns[number] = f"p{{{share:.1f}em}}"
+            sizes[number] = share
         room -= min(share, natural[number])
+    columns = ["l" if size == math.inf else f"p{{{max(size, 1):.1f}em}}" for size in sizes]
 
     def row(cells: tuple[d.Text, ...]) -> str:
         shown = (
@@ -95,9 +99,22 @@ def _table(table: d.Table, width: float) -> str:
         )
         return " & ".join(shown) + r" \tabularnewline"
 
-    head = [rf"\begin{{longtable}}{{{''.join(columns)}}}", r"\toprule", row(table.header)]
-    rows = [r"\midrule\endhead", *map(row, table.rows), r"\bottomrule", r"\end{longtable}"]
-    return "\n".join([*head, *rows])
+    opening = [r"\begin{center}\renewcommand{\arraystretch}{1.25}"]
+    opening += [rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule", row(table.header)]
+    closing = [r"\bottomrule", r"\end{tabular}\end{center}"]
+    # A tabular never breaks across pages, so a long one is set in parts.
+    pieces: list[list[str]] = [[]]
+    height = 0.0
+    for cells in table.rows:
+        lines = max(
+            1 + 1.2 * measure(cell) // size for cell, size in zip(cells, sizes, strict=True)
+        )
+        if pieces[-1] and height + lines > _TALLEST_TABLE:
+            pieces.append([])
+            height = 0
+        pieces[-1].append(row(cells))
+        height += lines
+    return "\n".join(line for part in pieces for line in (*opening, r"\midrule", *part, *closing))
 
 
 def _figure(figure: d.Figure) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 
 from svmsym.render.document import Line
@@ -37,9 +38,9 @@ def fitted(lines: Sequence[Line], width: float, measure: Callable[[Math], float]
 
 
 def tex_rows(lines: Sequence[Line], ems: float) -> list[str]:
-    """The rows of an aligned environment."""
+    """The rows of an aligned environment. After its &, a bare minus would be spaced as binary."""
     return [
-        f"{line.left.tex} & {line.right.tex}".strip()
+        f"{line.left.tex} & {re.sub('^-', '{-}', line.right.tex)}".strip()
         + (rf" &\qquad& {line.note.tex}" if line.note else "")
         for line in fitted(lines, ems, lambda formula: tex_width(formula.tex))
     ]

@@ -57,9 +57,7 @@ def to_pdf(document: Document, folder: Path) -> bytes:
                 blocks[number] = replace(block, path=f"figure{number}.png")
         source = to_latex(replace(document, blocks=tuple(blocks)))
         (scratch / "document.tex").write_text(source, "utf-8")
-        for _ in range(2):
-            if "Rerun" not in _compile(program, scratch):  # long tables settle on a second run
-                break
+        _compile(program, scratch)
         return (scratch / "document.pdf").read_bytes()
 
 
@@ -70,7 +68,7 @@ def _picture(figure: Figure, folder: Path) -> bytes:
         raise DataError(f"cannot read the figure {figure.path}: {error.strerror}") from None
 
 
-def _compile(program: str, scratch: Path) -> str:
+def _compile(program: str, scratch: Path) -> None:
     options = ["-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error"]
     try:
         run = subprocess.run(
@@ -86,4 +84,3 @@ def _compile(program: str, scratch: Path) -> str:
     if run.returncode or not (scratch / "document.pdf").exists():
         errors = (line.lstrip("! ") for line in log.splitlines() if line.startswith("!"))
         raise DataError(f"pdflatex failed: {next(errors, log.strip()[-200:])}")
-    return log

@@ -110,7 +110,7 @@ def _grouped(terms: list[Term], key: Callable[[Term], Hashable]) -> list[list[Te
 
 
 def _groups(terms: list[Term], scope: Scope) -> list[list[Term]]:
-    """Gather terms by their vector, by their data or by their unknowns: whichever is briefest."""
+    """Gather terms by whichever of their parts leaves the fewest groups."""
 
     def vector(term: Term) -> Hashable:
         return tuple(atom for atom, _ in term[0].factors if is_vector(atom, scope))
@@ -127,11 +127,16 @@ def _groups(terms: list[Term], scope: Scope) -> list[list[Term]]:
         known = (f for f in term[0].factors if f not in unknowns and not isinstance(f[0], t.Delta))
         return (term[0].bound and tuple(known)) or term[0]
 
+    def coefficient(term: Term) -> Hashable:
+        size = -term[1] if term[1].could_extract_minus_sign() else term[1]
+        return term[0] if term[0].bound or size == 1 else size
+
     ways = (
         vector if vector(terms[0]) else knowns,
         lambda term: _unknowns(term[0], scope) or term[0],
         multipliers,
         data,
+        coefficient,
     )
     return min((_grouped(terms, way) for way in ways), key=len)
 

@@ -144,5 +144,5 @@ def test_tables_links_and_figures_in_every_format(tmp_path):
     )
     assert "| a\\|b | $\\alpha$ |\n| --- | --- |\n| [c](d%20e.md) | 1 |" in markdown
     assert "![The ξ](plot.png)" in markdown and "Figure (plot.png): The ξ" in text
-    assert r"\usepackage{amsmath,amssymb,booktabs,graphicx,longtable}" in latex
+    assert r"\usepackage{amsmath,amssymb,booktabs,graphicx}" in latex
     assert (tmp_path / "plot.png").read_bytes() == b"picture"

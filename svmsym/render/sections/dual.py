@@ -29,7 +29,7 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
         "that it gives{turned}{kernel}:",
         L=c.lagrangian,
         turned=", with its sign turned back" * (stated.sense == "maximize"),
-        kernel=", and the kernel stands for each inner product" * kernel,
+        kernel=", and the kernel stands for the points' inner products" * kernel,
     )
     yield boxed(c, kernel=kernel)
 

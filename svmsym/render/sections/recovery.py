@@ -25,9 +25,10 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     if direct:
         yield say("Given a solution of the dual, the substitutions above yield")
         yield Equations(tuple(map(c.definition, direct)))
-    slacks = [a for a in c.analyses if a.slack]
+    sizes = {d.name: d for d in c.record.lifted.definitions if isinstance(d.value, t.Abs)}
+    slacks = [sizes.get(a.slack.name, a.slack) for a in c.analyses if a.slack]
     known = {d.name for d in (*direct, *(f for r in c.recoveries for f in r.formulas))}
-    known |= {a.slack.name for a in slacks if a.slack}
+    known |= {slack.name for slack in slacks}
     lifted = [d for d in c.record.lifted.definitions if d.name not in known]
     known |= {d.name for d in lifted}
     if others := [v.name for v in c.record.lifted.problem.variables if v.name not in known]:
@@ -41,7 +42,7 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
         yield say("{lead}{choice}", lead=() if number else _lead(c), choice=_choice(c, recovery))
         yield formulas(c, recovery, kernel=kernel)
     yield from _none_free(c)
-    if least := [*(a.slack for a in slacks if a.slack), *lifted]:
+    if least := [*slacks, *lifted]:
         yield say(
             "Last, {names} can be taken as low as {their} constraints allow:"
             if all(isinstance(d.value, t.Max | t.Abs) for d in least)

@@ -16,6 +16,8 @@ from svmsym.symbolic.factoring import name_letters
 from svmsym.symbolic.records import Condition, Step
 from svmsym.symbolic.rewriting import Unconfirmed, confirm, substituted
 
+_LONGEST_INLINE = 40  # characters
+
 
 def section(c: Context) -> Iterator[Block]:
     yield Heading("Eliminating the variables")
@@ -43,6 +45,8 @@ def working(c: Context, steps: Sequence[Step]) -> Iterator[Block]:
         marking = replace(c.math, vanishing=frozenset(s.subject for s in steps))
         shown.insert(0, marking(before.function))
     elif step.rule == "minimise" and step.substitution:
+        if _is_long(c, step):
+            yield Equations((c.definition(step.substitution),))
         literal = name_letters(substituted(before.function, step.substitution), c.scope)
         try:
             confirm(literal, after.function, c.scope)
@@ -86,10 +90,10 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
     value = line.left + line.right
     if step.rule == "minimise":
         return phrase(
-            "As a function of {v}, this is a strictly convex quadratic, least at {value}. "
+            "As a function of {v}, this is a strictly convex quadratic, least {where}. "
             "Put that in, and multiply out:",
             v=subject,
-            value=value,
+            where="at the value below" if _is_long(c, step) else ("at ", value),
         )
     if step.rule == "conjugate":
         return phrase(
@@ -115,6 +119,11 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
         u=subject,
         changes=_changes(step),
     )
+
+
+def _is_long(c: Context, step: Step) -> bool:
+    """Whether the substitution is too long to stand within a sentence."""
+    return len(c.math(step.way_back[0].value).text) > _LONGEST_INLINE
 
 
 def _condition(step: Step, price: str) -> Condition:
