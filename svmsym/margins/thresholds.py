@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from svmsym.errors import SvmsymError
+from svmsym.errors import NotSeparable, SvmsymError
+from svmsym.margins.inputs import regularisation
 from svmsym.numeric.data import dense
 from svmsym.numeric.qp import Array, Points
 from svmsym.solution import Solution
@@ -68,3 +69,18 @@ def row_space(X: Points, y: Array) -> Array:
     rows = y[:, None] * np.c_[points[:, reach > 0] / reach[reach > 0], np.ones(len(y))]
     basis, values, _ = np.linalg.svd(rows, full_matrices=False)
     return basis[:, values > _ROUNDING * values[0]]
+
+
+def regime(X: Any, y: Any, lambda_: float) -> Literal["unregularised", "hard", "soft"]:
+    """What minimising J does at this λ.
+
+    "unregularised": λ = 0, and only the loss counts.
+    "hard": 0 < λ ≤ λ*, to rounding. The minimiser is the separator of least norm.
+    "soft": it accepts some loss for a smaller norm, as it must on data that no line separates.
+    """
+    weight = regularisation(lambda_)
+    try:
+        limit = threshold(X, y).lambda_
+    except NotSeparable:
+        limit = 0
+    return "unregularised" if not weight else "hard" if weight <= limit * (1 + 1e-12) else "soft"

@@ -62,6 +62,11 @@ def _plane(ax: Axes, found: Structure) -> None:
     canvas.ring(ax, points, solution.support)
     window = Window(points, fine=len(solution.support) < 2000)
     scores = solution.decision_function(window.grid)
+    window.frame(ax)
+    size = max([np.abs(scores).max(), *(np.abs(demand.level).max() for demand in found.demands)])
+    if np.ptp(scores, axis=0).max() <= 1e-9 * size:  # its level curves would be rounding noise
+        ax.plot([], [], " ", label="f is constant")
+        return
     edges, margins, starts, ends, slacks = [], [], [], [], []
     for number in range(len(names)):
         lead, mine = _lead(found.kind, number), groups == number
@@ -81,7 +86,6 @@ def _plane(ax: Axes, found: Structure) -> None:
     _lines(ax, edges, "boundary", _SOLID)
     _lines(ax, margins, "margin", _DASHED)
     _slacks(ax, np.array(starts), np.array(ends), np.array(slacks))
-    window.frame(ax)
 
 
 def _lead(kind: str, number: int) -> Callable[[Array], Array]:
@@ -145,11 +149,17 @@ def _lines(ax: Axes, lines: Sequence[Array], label: str, style: dict[str, Any]) 
 def _slacks(ax: Axes, starts: Array, ends: Array, slacks: Array) -> None:
     if not len(slacks):
         return
-    style = {"color": "#D55E00", "linewidth": 1.3 if len(slacks) < 40 else 0.6}
+    style = {"color": canvas.RED, "linewidth": 1.3 if len(slacks) < 40 else 0.6}
     _lines(ax, list(np.stack([starts, ends], axis=1)), "slack", style)
     if len(slacks) > _MOST_NUMBERED:
         return
-    for start, end, slack in zip(starts, ends, slacks, strict=True):
+    spans = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
+    numbered: list[Array] = []
+    for row in np.argsort(-slacks):
+        start, end, slack = starts[row], ends[row], slacks[row]
+        if any((np.abs(start - other) < (0.09, 0.05) * spans).all() for other in numbered):
+            continue  # it would overprint a larger slack's number
+        numbered.append(start)
         above = not end[1] > start[1]  # on the side away from the line
         ax.annotate(
             f"{slack:.2g}" if slack < 1 else f"{slack:.3g}",

@@ -20,10 +20,11 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's palette, which stays distinct with each kind of colour blindness.
 COLOURS = ("#E69F00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
-ORANGE, BLUE, GREY = COLOURS[0], COLOURS[1], "#555555"
+BLUE, RED, GREY = COLOURS[1], COLOURS[5], "#555555"
 PANEL = (5.4, 4.6)  # inches
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # a dollar sign stays one
 _MARKERS = "os^DvPX*"
+_RINGED = "support vector"
 _MOST_LISTED = 12  # classes in a legend
 _MOST_AS_VECTORS = 5000  # more marks than this make a slow SVG or PDF
 
@@ -51,6 +52,7 @@ def axes(ax: Axes | None, height: float = PANEL[1]) -> Axes:
 def shortened(value: Any, most: int = 40) -> str:
     """A user's label or name, on one line."""
     text = f"{value:.12g}" if isinstance(value, float) else " ".join(str(value).split())
+    text = text.replace("-", "−") if isinstance(value, int | float) else text
     text = "".join(char if char.isprintable() else "\ufffd" for char in text)
     return text if len(text) <= most else text[: most - 1] + "…"
 
@@ -91,7 +93,7 @@ def ring(ax: Axes, points: Array, rows: Array) -> None:
             facecolors="none",
             edgecolors="black",
             linewidths=(size / 34) ** 0.7,
-            label="support vector",
+            label=_RINGED,
             rasterized=len(points) > _MOST_AS_VECTORS,
             zorder=2.5,
         )
@@ -117,4 +119,7 @@ def finish(ax: Axes, across: str, up: str, title: str = "") -> Axes:
         )
         for text in legend.get_texts():
             text.set(**LITERAL)
+        for handle, label in zip(legend.legend_handles, labels, strict=True):
+            if hasattr(handle, "set_sizes"):  # legible however small the marks are
+                handle.set_sizes([90 if label == _RINGED else 30])  # type: ignore[union-attr]
     return ax

@@ -52,6 +52,7 @@ def _classifier(ax: Axes, found: Structure, demand: Demand) -> tuple[str, str]:
         value, level, multiplier = value[rivals], level[rivals], multiplier[rivals]
         groups, across = groups.repeat(len(names) - 1), "lead of the own class over each other"
     canvas.scatter(ax, np.c_[value, multiplier], groups, names)
+    ax.update_datalim([(0, 0)])  # so that it never zooms in on rounding at the margin
     shared = common(level)
     _edges(ax, [shared], "margin" if shared else "boundary")
     _ceilings(ax, [found.ceiling(demand.constraint)], [1])

@@ -1,0 +1,136 @@
+"""The margin argument, checked in exact rationals on small random instances.
+
+The margins and losses come from the public formulas, and the lines are evaluated by the plain
+interpreter. The two share no code.
+"""
+
+from __future__ import annotations
+
+import itertools
+import random
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from svmsym.margins.formulas import hinge_loss, point_margin
+from svmsym.margins.passage import GAMMA, LOSS, NORM, REFERENCE, Line, Passage
+from svmsym.problem import tree as t
+from svmsym.report import Report, Row
+from svmsym.symbolic.interpreter import Values, Vector, evaluate, tabulate
+
+_TRIALS = 4
+_WHOLE_NORMS = (((3, -4), 5), ((2, 3, -6), 7))  # directions whose length is rational
+# γ_i/γ_ref: a wrong point, one within the reference margin, and one beyond it.
+_RATIOS = ((-300, -10), (10, 90), (110, 400))
+
+
+@dataclass(frozen=True)
+class _Instance:
+    X: list[list[Fraction]]
+    y: list[int]
+    direction: list[Fraction]  # of length 1, with `offset` on the same scale
+    offset: Fraction
+    norm: Fraction
+    reference: Fraction
+    weight: Fraction
+
+    def values(self) -> dict[str, Any]:
+        theta, theta_0 = [self.norm * entry for entry in self.direction], self.norm * self.offset
+        margins = point_margin(self.X, self.y, theta, theta_0)
+        losses = hinge_loss(margins, self.reference)
+        scalars = {
+            "n": Fraction(len(self.y)),
+            "lambda": self.weight,
+            "theta": Vector(theta),
+            "theta_0": theta_0,
+            NORM.name: self.norm,
+            REFERENCE.name: self.reference,
+        }
+        columns: dict[str, Iterable[Any]] = {
+            "x": map(Vector, self.X),
+            "y": self.y,
+            GAMMA.name: map(_fraction, margins),
+            LOSS.name: map(_fraction, losses),
+        }
+        return {name: {(): value} for name, value in scalars.items()} | {
+            name: {(i,): entry for i, entry in enumerate(column)}
+            for name, column in columns.items()
+        }
+
+
+def _fraction(value: sympy.Rational) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
+
+
+def _instance(trial: int) -> _Instance:
+    source = random.Random(trial)
+
+    def number(low: int = 110, high: int = 999) -> Fraction:
+        return Fraction(source.randint(low, high), 101)
+
+    entries, length = _WHOLE_NORMS[trial % 2]
+    direction = [Fraction(entry, length) for entry in entries]
+    offset, reference = (-1) ** (trial // 2) * number(), number()
+    X, y = [], []
+    for row in range(4 + trial):
+        point, label = [number(-999) for _ in direction], (-1) ** (row + trial)
+        height = sum(a * b for a, b in zip(point, direction, strict=True)) + offset
+        move = label * reference * number(*_RATIOS[row % 3]) - height
+        X.append([a + move * b for a, b in zip(point, direction, strict=True)])
+        y.append(label)
+    return _Instance(X, y, direction, offset, number(), reference, number())
+
+
+def check_passage(found: Passage) -> Report:
+    instances = [_instance(trial) for trial in range(_TRIALS)]
+
+    def row(name: str, holds: Callable[..., bool], *arguments: Any) -> Row:
+        failed = sum(not holds(found, instance, *arguments) for instance in instances)
+        note = f"it fails on {failed} of {_TRIALS} instances" if failed else ""
+        return Row(name, not failed, note=note)
+
+    rows = [row(found.lines[0].name, _is_the_definition)]
+    rows += [
+        row(line.name, _follows, before, line) for before, line in itertools.pairwise(found.lines)
+    ]
+    rows.append(row("soft margin", _is_the_soft_margin))
+    note = "These are exact checks on small random instances, not proofs for every n and d."
+    return Report("Margin argument", tuple(rows), notes=(note,))
+
+
+def _value(node: t.Node, values: Values) -> Fraction:
+    return Fraction(evaluate(node, values, {}))
+
+
+def _is_the_definition(found: Passage, instance: _Instance) -> bool:
+    values = instance.values()
+    mean = sum(values[LOSS.name].values()) / len(instance.y)
+    return bool(
+        _value(found.lines[0].objective, values) == mean + instance.weight / instance.reference**2
+    )
+
+
+def _follows(found: Passage, instance: _Instance, before: Line, line: Line) -> bool:
+    """Where the scale is chosen, the line before must not notice, and the new one must match it."""
+    values = instance.values()
+    scaled = replace(instance, norm=_value(found.scale, values)).values() if line.scaled else values
+    old = _value(before.objective, scaled if before.scaled else values)
+    return old == _value(before.objective, scaled) == _value(line.objective, scaled)
+
+
+def _is_the_soft_margin(found: Passage, instance: _Instance) -> bool:
+    """At the least feasible slacks, which a minimiser takes since each one costs C > 0."""
+    values = replace(instance, norm=1 / instance.reference).values()
+    numbers = {"n": len(instance.y), "lambda": sympy.Rational(instance.weight)}
+    C, factor = (
+        _fraction(formula.subs({s: numbers[s.name] for s in formula.free_symbols}))
+        for formula in (found.relation.C, found.relation.factor)
+    )
+    soft = {**values, "C": {(): C}, "xi": values[LOSS.name]}
+    residuals = [tabulate(c.residual, c.letters, soft) for c in found.soft_margin.constraints]
+    least = all(max(g[(i,)] for g in residuals) == 0 for i in range(len(instance.y)))
+    J = _value(found.lines[-1].objective, values)
+    return least and C > 0 and factor * _value(found.soft_margin.objective, soft) == J

@@ -1,0 +1,83 @@
+"""The lines that lead from a reference margin γ_ref to the regulariser λ‖θ‖².
+
+Each is a tree, which is printed, exported and checked as it stands. The last two are the
+catalogue's own objectives.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy
+
+from svmsym.margins.relation import SoftMarginRelation, soft_margin_relation
+from svmsym.problem import Declaration, Problem, find_problem
+from svmsym.problem import tree as t
+from svmsym.symbolic.algebra import Scope
+from svmsym.symbolic.export import to_sympy
+
+SAMPLE = t.Letter("i", "n")
+GAMMA, REFERENCE = t.Ref("gamma", (SAMPLE,)), t.Ref("gamma_ref")
+# The notation has no square root and no named function, so ‖θ‖ and L(γ_i/γ_ref) are names here.
+NORM, LOSS = t.Ref("norm"), t.Ref("L", (SAMPLE,))
+THETA = t.Ref("theta")
+SCORE = t.Mul(
+    (t.Ref("y", (SAMPLE,)), t.Add((t.Dot(THETA, t.Ref("x", (SAMPLE,))), t.Ref("theta_0"))))
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    """`scaled` says that the line holds only once ‖θ‖ has been set to the passage's `scale`."""
+
+    name: str
+    reason: str
+    objective: t.Node
+    scaled: bool = False
+
+
+@dataclass(frozen=True)
+class Passage:
+    lines: tuple[Line, ...]
+    scale: t.Node
+    hinge: Problem
+    soft_margin: Problem
+    relation: SoftMarginRelation
+
+    @property
+    def scope(self) -> Scope:
+        added = (Declaration(r.name, "param") for r in (GAMMA, REFERENCE, NORM, LOSS))
+        return {**self.hinge.declarations, **{declared.name: declared for declared in added}}
+
+
+def hinge_of(ratio: t.Node) -> t.Node:
+    return t.Max((t.ZERO, t.subtract(t.ONE, ratio)))
+
+
+def passage() -> Passage:
+    def regularised(loss: t.Node) -> t.Node:
+        mean = t.Mul((t.Div(t.ONE, t.Ref("n")), t.Sum(SAMPLE, loss)))
+        return t.Add((mean, t.Div(t.Ref("lambda"), t.Power(REFERENCE, 2))))
+
+    hinge = find_problem("hinge")
+    lines = (
+        Line("start", "Ask for small losses and a large reference margin.", regularised(LOSS)),
+        Line("loss", "Write out the loss.", regularised(hinge_of(t.Div(GAMMA, REFERENCE)))),
+        Line(
+            "margin",
+            "Write out the margin.",
+            regularised(hinge_of(t.Div(SCORE, t.Mul((NORM, REFERENCE))))),
+        ),
+        Line("scale", "Choose the scale ‖θ‖ = 1/γ_ref.", hinge.objective, scaled=True),
+    )
+    scale = t.Div(t.ONE, REFERENCE)
+    return Passage(lines, scale, hinge, find_problem("soft-margin"), soft_margin_relation())
+
+
+def exported(node: t.Node, found: Passage) -> sympy.Expr:
+    def plain(part: t.Node) -> sympy.Expr:
+        return to_sympy(part, found.scope)
+
+    loss = sympy.Function("L")(plain(t.Div(GAMMA, REFERENCE)))
+    norm = sympy.sqrt(plain(t.SquaredNorm(THETA)))
+    return plain(node).xreplace({plain(LOSS): loss, plain(NORM): norm})

@@ -1,0 +1,201 @@
+"""One document for a solution: its numbers, its checks, its figure and its derivation."""
+
+from __future__ import annotations
+
+import os
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from svmsym.errors import DataError, SvmsymError
+from svmsym.numeric.kernels import Linear
+from svmsym.plot.saving import best_figure
+from svmsym.plot.structure import Structure
+from svmsym.render import maths as m
+from svmsym.render.document import (
+    Block,
+    Code,
+    Document,
+    Figure,
+    Heading,
+    Inline,
+    Paragraph,
+    Text,
+    say,
+    table,
+)
+from svmsym.render.maths import Math, raw
+from svmsym.render.names import symbol
+from svmsym.render.numbers import in_brackets, rounded, verdicts
+from svmsym.render.saving import save
+from svmsym.render.sections import derivation_document
+from svmsym.solution import Solution
+from svmsym.symbolic.checker import check_record
+from svmsym.symbolic.engine import derived
+from svmsym.symbolic.kernel_form import kernel_obstacle, sample_set
+
+_MOST_ENTRIES, _MOST_ROWS, _MOST_COLUMNS = 24, 25, 4
+
+
+def write_report(
+    solution: Solution,
+    path: str | os.PathLike[str],
+    feature_names: Sequence[str] | None = None,
+    *,
+    notes: Sequence[str] = (),
+) -> None:
+    """Write .md, .tex or .pdf. The first two get their figure beside them, as NAME-figure.png.
+
+    `notes` are sentences to add under the verdict, such as how the features were scaled.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise DataError(f"cannot write to {path!r}: give the name of a file")
+    if Path(path).suffix.lower() not in (".md", ".tex", ".pdf"):
+        raise DataError(f"cannot tell the format of {path}: end it in .md, .tex or .pdf")
+    if not os.path.isdir(folder := Path(path).parent):
+        raise DataError(f"cannot write {path}: the folder {folder} does not exist")
+    found = Structure(solution)
+    blocks = (
+        *_result(found, notes),
+        *_figure(found, _figure_name(Path(path).stem), feature_names),
+        *_values(found),
+        *_checks(found),
+        *_derivation(found),
+    )
+    save(Document(solution.problem.title, blocks), path)
+
+
+def _figure_name(stem: str) -> str:
+    """One that LaTeX can include. Names that had to change stay distinct."""
+    plain = re.sub(r"[^A-Za-z0-9_-]+", "-", stem)
+    mark = "" if plain == stem else f"-{zlib.crc32(os.fsencode(stem)):08x}"
+    return f"{plain}{mark}-figure.png".lstrip("-")
+
+
+def _result(found: Structure, notes: Sequence[str]) -> Iterator[Block]:
+    solution, report = found.solution, found.solution.verify()
+    yield Heading("The result")
+    if report.ok:
+        yield say("Verified: every optimality condition holds to its tolerance.")
+    else:
+        failed = ", ".join(row.name for row in report.failures)
+        yield say("NOT verified. These checks failed: {failed}.", failed=failed)
+    yield from (Paragraph((note,)) for note in (*notes, *solution.notes))
+    rows: list[tuple[Inline, Inline | Text]] = [
+        ("Objective", rounded(solution.objective, 10)),
+        ("Relative duality gap", rounded(solution.gap, 2)),
+    ]
+    if solution.margin is not None:
+        rows.append(("Margin of the data", rounded(solution.margin)))
+    if samples := sample_set(found.problem):
+        rows.append(("Support vectors", f"{len(solution.support)} of {found.data.sizes[samples]}"))
+    if not isinstance(solution.kernel, Linear):
+        rows.append(("Kernel", Code(repr(solution.kernel)[:200])))
+    if solution.classes is not None and found.kind == "two classes":
+        rows.append(("Positive class", str(solution.classes.tolist()[1])[:80]))
+    rows += [
+        (symbol(name), str(size)) for name, size in found.data.sizes.items() if not name.isdigit()
+    ]
+    rows += [(symbol(name), _entries(value)) for name, value in solution.parameters.items()]
+    yield table(("Quantity", "Value"), [*rows, ("Method", solution.method)])
+
+
+def _entries(value: Any) -> Math | Text:
+    if not np.ndim(value):
+        return rounded(float(value), 9)
+    flat = np.ravel(value)
+    shown = [rounded(entry) for entry in flat[:_MOST_ENTRIES]]
+    if len(flat) <= 3:
+        return in_brackets(shown)
+    # As text between formulas, so that a table's cell can wrap.
+    rest = f", and {len(flat) - len(shown):,} more" if len(flat) > len(shown) else ""
+    return ("(", *[part for entry in shown for part in (", ", entry)][1:], f"{rest})")
+
+
+def _figure(found: Structure, name: str, feature_names: Sequence[str] | None) -> Iterator[Block]:
+    if found.obstacle and not any(found.scalar_constraints()):
+        return
+    try:
+        picture = best_figure(found, feature_names).encoded("png", dpi=150)
+    except DataError:
+        raise
+    except SvmsymError as error:
+        yield say("There is no figure: {reason}.", reason=str(error))
+        return
+    caption = "Complementary slackness: a multiplier is 0 wherever its constraint is not tight."
+    if not found.obstacle:
+        caption = f"The decision function, with the support vectors ringed. {caption}"
+    yield Figure(name, (caption,), picture)
+
+
+def _values(found: Structure) -> Iterator[Block]:
+    solution, samples = found.solution, sample_set(found.problem)
+    rows, columns = [], []
+    for name in solution:
+        declared, value = found.scope[name], solution[name]
+        sizes = [letter.size for letter in declared.letters]
+        if sizes == [samples] and not declared.is_vector:
+            columns.append(name)
+        elif samples in sizes:
+            continue
+        elif np.ndim(value) == 2:
+            kept = enumerate(value[:_MOST_ROWS], 1)
+            rows += [(symbol(name, [raw(str(k))]), _entries(row)) for k, row in kept]
+            if len(value) > _MOST_ROWS:
+                rows.append((m.words("more"), (f"{len(value) - _MOST_ROWS} further rows",)))
+        else:
+            rows.append((symbol(name), _entries(value)))
+    yield Heading("The solution")
+    if rows:
+        yield table(("Unknown", "Value"), rows)
+    yield from _support_vectors(found, columns)
+
+
+def _support_vectors(found: Structure, names: list[str]) -> Iterator[Block]:
+    solution, support = found.solution, found.solution.support
+    if not len(support):
+        return
+    # The multipliers of mere sign constraints say least.
+    main = {demand.constraint.name for demand in found.demands}
+    names = [n for n in names if not main or n in main or found.scope[n].role == "variable"]
+    names = sorted(names, key=lambda name: name not in main)[:_MOST_COLUMNS]
+    shown = support[:_MOST_ROWS]
+    columns: list[tuple[Inline, Sequence[Inline]]] = [("Row", [str(row) for row in shown])]
+    if found.kind in ("two classes", "classes"):
+        groups, labels = found.groups(0)
+        columns.append(("Class", [labels[groups[row]].removeprefix("y = ") for row in shown]))
+    for name in names:
+        header = symbol(name, [symbol(found.scope[name].letters[0].name)])
+        columns.append((header, [rounded(value, 5) for value in solution[name][shown]]))
+    which = (
+        "The" if len(shown) == len(support) else f"The first {len(shown)} of the {len(support):,}"
+    )
+    yield say("{which} support vectors, with the rows counted from 0:", which=which)
+    headers, cells = zip(*columns, strict=True)
+    yield table(headers, list(zip(*cells, strict=True)))
+
+
+def _checks(found: Structure) -> Iterator[Block]:
+    yield Heading("The checks")
+    yield say("Each condition was recomputed, in floating point, from the problem as written.")
+    yield from verdicts(found.solution.verify())
+    steps = check_record(found.record)
+    if steps.ok:
+        yield say(
+            "The derivation below passed all {count} of its checks. They are exact, but on small "
+            "random instances, so they are not proofs for every size.",
+            count=str(sum(bool(row.ok) for row in steps)),
+        )
+    else:
+        yield say("The derivation below FAILED its checks:")
+        yield from verdicts(steps)
+
+
+def _derivation(found: Structure) -> tuple[Block, ...]:
+    kernel = found.solution.kernel
+    used = not isinstance(kernel, Linear) and not kernel_obstacle(found.record)
+    return derivation_document(derived(found.solution.problem), kernel=used and kernel).blocks
