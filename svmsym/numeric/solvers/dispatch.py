@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from svmsym.errors import DataError
+from svmsym.numeric.kernels import RBF
 from svmsym.numeric.memory import require_memory
-from svmsym.numeric.qp import QP, Answer, Array, Block, Settings
+from svmsym.numeric.qp import QP, Answer, Array, Block, Settings, UnboundedQP
 from svmsym.numeric.solvers.convex import solve_convex
 from svmsym.numeric.solvers.gram import negative_eigenvalue
 from svmsym.numeric.solvers.indefinite import solve_indefinite
+from svmsym.numeric.solvers.matrices import dense
 
 _DENSE_KERNEL = 1000  # variables, up to which cvxopt is done before numba has been imported
 _LOW_RANK = 3000  # the lesser of points and coordinates, above which no factorisation is quick
@@ -42,11 +45,36 @@ def solve_qp(qp: QP, settings: Settings) -> Answer:
             for block, gram in zip(qp.blocks, grams, strict=True)
         ]
         if not any(negative):
-            return solve_convex(qp, grams, settings)
+            return _semidefinite(qp, grams, settings)
         answer = _by_working_sets(qp, settings) if settings.method == "auto" else None
         answer = answer or solve_indefinite(qp, grams, settings)
         answer.negative_eigenvalue = min(value for value in negative if value)
         return answer
+
+
+def _semidefinite(qp: QP, grams: list[Array | None], settings: Settings) -> Answer:
+    """Solve, and believe no ray that only rounding makes flat under an RBF kernel.
+
+    RBF maps distinct points to independent vectors, so the QP has the same rays as with orthogonal
+    ones, for which float64 can tell. If there is none, a slightly firmer kernel gives a point.
+    """
+    rbf = [isinstance(block.kernel, RBF) for block in qp.blocks]
+    try:
+        return solve_convex(qp, grams, settings)
+    except UnboundedQP:
+        if not any(rbf):
+            raise
+    orthogonal, firmer = list(grams), list(grams)
+    for k in np.flatnonzero(rbf):
+        equal = _equal_points(qp.blocks[k])
+        orthogonal[k], firmer[k] = equal, grams[k] + 1e-11 * equal
+    solve_convex(qp, orthogonal, replace(settings, progress=None))  # raises for a true ray
+    return solve_convex(qp, firmer, settings)
+
+
+def _equal_points(block: Block) -> Any:
+    kinds = np.unique(dense(block.points) + 0.0, axis=0, return_inverse=True)[1].ravel()
+    return (kinds[:, None] == kinds).astype(float)
 
 
 def _by_working_sets(qp: QP, settings: Settings) -> Answer | None:

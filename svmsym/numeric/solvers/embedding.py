@@ -99,7 +99,7 @@ class Embedding:
         gradient[near] = matrices.wide_product(saddle.matrix[near], v) + rest[near]
         error[near] += EPS / 2 * (abs(saddle.matrix[near]) @ np.abs(v).astype(float))
         if far.any():
-            error += 2 * WIDE_EPS * (abs(saddle.equality_columns) @ (far * self.scale[squares:]))
+            error += 16 * WIDE_EPS * (abs(saddle.equality_columns) @ (far * self.scale[squares:]))
         return gradient, error
 
 

@@ -50,8 +50,9 @@ def rounded(embedding: Embedding, u: Array, v: Array, face: Face | None, target:
         gradient = current.gradient[rows] if problem.from_gram else face.gradient(u, v)
         du, dv = face.solve(np.zeros(problem.width), aim - gradient)
         u, v = u.copy(), _without_dust(problem, v + dv)
-        u[rows] = np.clip(u[rows] + du * free, problem.lower[rows], problem.upper[rows])
         explicit = embedding.explicit(v)
+        follows = free & (problem.from_gram | (problem.diagonal[rows] > 0))  # g depends on these
+        u[rows] = np.clip(u[rows] + du * follows, problem.lower[rows], problem.upper[rows])
         if problem.from_gram:
             explicit = _sum(current.explicit, embedding.explicit(dv))
         if uncentred > current.error.max(initial=0.0):

@@ -81,6 +81,15 @@ def test_contradictory_rows_give_a_ray_under_a_kernel():
     assert_allclose(caught.value.ray, np.isin(np.arange(31), [4, 30]), rtol=1e-12)
 
 
+def test_distinct_points_give_no_ray_under_rbf_however_flat_it_is():
+    x, y = shapes.blobs(60, 1, distance=0)
+    answer = solve(soft_margin(x, y, np.inf, RBF(gamma=1e-3)))
+    assert np.isfinite(answer.u).all() and answer.u.any()
+    with pytest.raises(UnboundedQP) as caught:
+        solve(soft_margin(np.vstack([x, x[4]]), np.append(y, -y[4]), np.inf, RBF(gamma=1e-3)))
+    assert caught.value.ray.nonzero()[0].tolist() == [4, 60]
+
+
 def test_xor():
     x = [[1, 1], [-1, -1], [1, -1], [-1, 1]]
     answer = solve(soft_margin(x, [1, 1, -1, -1], np.inf, Polynomial(degree=2)))
