@@ -2,10 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from svmsym.auditing.report import AuditReport
+import numpy as np
+
+from svmsym.auditing.causes import causes_of
+from svmsym.auditing.fit import Fit, Reading
+from svmsym.auditing.judging import best_scores, judge
+from svmsym.auditing.libsvm_file import LibsvmModel, read_libsvm_model
+from svmsym.auditing.libsvm_fits import read_libsvm_fits
+from svmsym.auditing.report import AuditReport, Cause
+from svmsym.errors import DataError
+from svmsym.numeric.qp import Array
+from svmsym.report import Row
+from svmsym.solving import relative_tolerance
+
+_NOTICEABLE = 0.01  # of the targets' standard deviation, for a regression's predictions
 
 
 def audit(
@@ -26,4 +41,94 @@ def audit(
     `read_libsvm_model` made of one. Such a file holds no C, nu, epsilon or class weights: pass
     them, or the report says what it assumed.
     """
-    raise NotImplementedError
+    tolerance = relative_tolerance(tolerance)
+    options = {"C": C, "nu": nu, "epsilon": epsilon, "class_weight": class_weight}
+    options = {name: value for name, value in options.items() if value is not None}
+    with np.errstate(all="ignore"):
+        reading = _read(model, X, y, sample_weight, options)
+        parts, scores, best = zip(
+            *(_part(reading, n, tolerance) for n in range(len(reading.fits))), strict=True
+        )
+    whole = parts[0] if len(parts) == 1 else _joined(parts, tolerance)
+    if reading.choose and all(values is not None for values in best):
+        differing = np.count_nonzero(reading.choose(scores) != reading.choose(best))
+        whole = replace(whole, differing=int(differing), samples=reading.X.shape[0])
+    return replace(
+        whole,
+        title=f"Audit of {reading.title}",
+        rows=(*whole.rows, *reading.rows),
+        assumed=reading.assumed,
+        causes=(*reading.causes, *whole.causes),
+    )
+
+
+def _read(model: Any, X: Any, y: Any, weights: Any, options: dict[str, Any]) -> Reading:
+    if isinstance(model, str | os.PathLike):
+        model = read_libsvm_model(model)
+    if isinstance(model, LibsvmModel):
+        return read_libsvm_fits(model, X, y, weights, options)
+    if not any(base.__module__.startswith("sklearn.") for base in type(model).__mro__):
+        raise DataError(
+            f"a {type(model).__name__} cannot be audited: pass a fitted scikit-learn SVM or the "
+            "path of a LIBSVM model file. svmsym.verify judges any other solver's values"
+        )
+    if options:
+        raise DataError(
+            f"{next(iter(options))} is for LIBSVM model files: an estimator holds its own"
+        )
+    from svmsym.auditing.estimators import read_estimator
+
+    return read_estimator(model, X, y, weights)
+
+
+def _part(reading: Reading, n: int, tolerance: float) -> tuple[AuditReport, Array, Array | None]:
+    """A part's report, with the model's scores and the optimum's on every training row."""
+    fit = reading.fits[n]
+    verdict, everywhere = judge(fit, tolerance), fit.own_columns(reading.X)
+    scores = fit.scores(everywhere)
+    best = best_scores(verdict, everywhere, scores)
+    unpenalised = reading.unpenalised[n] if reading.unpenalised else None
+    report = replace(
+        verdict.report,
+        differing=None if best is None else _differing(fit, scores[fit.rows], best[fit.rows]),
+        causes=() if reading.causes else causes_of(verdict, reading, unpenalised, tolerance),
+    )
+    return report, scores, best
+
+
+def _differing(fit: Fit, scores: Array, best: Array) -> int:
+    if fit.is_regression:
+        spread = np.std(fit.y) or abs(fit.y[0]) or 1.0
+        differs = np.abs(scores - best) > _NOTICEABLE * spread
+    elif scores.ndim > 1:
+        differs = best[np.arange(len(best)), scores.argmax(axis=1)] < best.max(axis=1) - 1e-6
+    else:
+        differs = (scores > 0) != (best > 0)
+    return int(np.count_nonzero(differs))
+
+
+def _joined(parts: Sequence[AuditReport], tolerance: float) -> AuditReport:
+    distances = [part.suboptimality for part in parts if part.suboptimality is not None]
+    rows = tuple(
+        Row(part.title, part.ok, part.gap if part.suboptimality is None else part.suboptimality)
+        for part in parts
+    )
+    causes: dict[str, Cause] = {}
+    for part in sorted(parts, key=lambda part: (part.ok, -(part.gap or 0))):
+        for cause in part.causes:
+            evidence = f"For {part.title}: {cause.evidence[0].lower()}{cause.evidence[1:]}"
+            causes.setdefault(cause.name, replace(cause, evidence=evidence))
+    gap = max(part.gap or 0.0 for part in parts)
+    return AuditReport(
+        "",
+        tuple(replace(row, tolerance=tolerance) for row in rows),
+        gap,
+        notes=(
+            f"Each residual is a part's distance from its optimum; the largest gap is {gap:.2g}.",
+            *(f"{part.title}: {note}" for part in parts for note in part.notes),
+        ),
+        suboptimality=max(distances) if len(distances) == len(parts) else None,
+        parameters=parts[0].parameters,
+        causes=tuple(causes.values()),
+        parts=tuple(parts),
+    )

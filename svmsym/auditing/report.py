@@ -22,14 +22,15 @@ class Cause:
 
 @dataclass(frozen=True, repr=False)
 class AuditReport(Report):
-    """A verdict on a fitted model. With several `parts`, each gap is the worst part's.
+    """A verdict on a fitted model. With several `parts`, each figure is the worst part's.
 
-    `gap` decides. `own_gap` is the gap against the model's own multipliers, where it has feasible
-    ones. `differing` counts the training rows that the optimum predicts otherwise, and is None
-    where no optimum is established. `assumed` says which parameters had to be assumed, and why.
+    `gap` is the model's relative duality gap. `suboptimality` bounds how far its objective is above
+    the `optimum`; it is never more than `gap`, and it decides. `differing` counts the training rows
+    that the optimum predicts otherwise. These three are None where no optimum is established.
+    `assumed` says which parameters had to be assumed, and why.
     """
 
-    own_gap: float | None = None
+    suboptimality: float | None = None
     optimum: float | None = None
     differing: int | None = None
     samples: int = 0
@@ -47,8 +48,6 @@ class AuditReport(Report):
         if self.objective is not None:
             best = "" if self.optimum is None else f"; the optimum is {self.optimum:.9g}"
             lines.append(f"The model's objective is {self.objective:.9g}{best}.")
-        if self.own_gap is not None:
-            lines.append(f"The gap against its own multipliers is {self.own_gap:.2g}.")
         if self.differing is not None:
             lines.append(
                 f"Training predictions that differ from the optimum's: {self.differing} of "

@@ -1,0 +1,214 @@
+"""Why a model is not the optimum. Causes explain a verdict, and never change one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from svmsym.auditing import formulations, traces
+from svmsym.auditing.fit import Fit, Reading
+from svmsym.auditing.judging import FEASIBLE, Verdict, collapses, judge
+from svmsym.auditing.report import Cause
+from svmsym.numeric.kernels import Precomputed
+from svmsym.numeric.qp import Array
+from svmsym.verification import definiteness
+
+_PASS_THEM = "pass the parameters and the weights that it was trained with."
+_UNSCALED = 100  # a ratio of spreads, or of a mean to its spread; a spread; each squares in K
+
+
+def causes_of(
+    verdict: Verdict, reading: Reading, unpenalised: Fit | None, tolerance: float
+) -> tuple[Cause, ...]:
+    found = [] if verdict.report.ok else list(_failure(verdict, reading, tolerance))
+    if unpenalised and verdict.best is not None:
+        found += _penalised_bias(verdict, unpenalised, tolerance)
+    return tuple(found)
+
+
+def _failure(verdict: Verdict, reading: Reading, tolerance: float) -> Iterator[Cause]:
+    fit, report = verdict.fit, verdict.report
+    for row in report.failures:
+        if row.name == definiteness.NAME:
+            yield from _indefinite(fit, row.note)
+            return
+    if fit.coefficients is None:
+        yield _stopped_early(reading, "It stopped short of the optimum.")
+        yield from _unscaled(fit)
+        return
+    if collapses(verdict) and traces.sizes(fit).max() <= 1 + FEASIBLE:
+        yield Cause(
+            "nu is too small",
+            "At this nu the classes' reduced hulls overlap, so the optimum has θ = 0 and the "
+            "model's boundary comes from where its solver stopped.",
+            "raise nu above the share of training errors.",
+        )
+        return
+    scores = fit.scores(fit.X)
+    if misfit := _infeasible(fit) if not verdict.feasible else _other_parameters(fit, scores):
+        yield misfit
+        return
+    if fit.stored and judge(replace(fit, stored=None), tolerance).report.ok:
+        yield Cause(
+            "rounded support vectors",
+            "It would pass with the exact training rows, but predicts with rounded copies of "
+            "them: a LIBSVM file keeps 8 digits.",
+            "centre and scale the features, and train again.",
+        )
+        return
+    yield from _inaccuracy(fit, scores, reading)
+
+
+def _indefinite(fit: Fit, note: str) -> Iterator[Cause]:
+    if "eigenvalue" in note:
+        digits = " If the matrix was rounded, give it in full."
+        yield Cause(
+            "indefinite kernel",
+            f"{note[0].upper()}{note[1:]}.",
+            "use a positive semidefinite kernel, such as RBF."
+            + digits * isinstance(fit.kernel, Precomputed),
+        )
+
+
+def _infeasible(fit: Fit) -> Cause:
+    c, total = fit.coefficients, float(np.abs(fit.coefficients).sum())
+    if formulations.multipliers(fit)["alpha"].min() < 0:
+        return _altered("A coefficient has the sign of the other class.")
+    if fit.y is not None and abs(c.sum()) > FEASIBLE * total:
+        return _altered(f"Its coefficients add up to {c.sum() / fit.level:.3g}, not to 0.")
+    if fit.kind == "nu_svc":
+        evidence = f"Its coefficients show a smaller nu than {fit.parameters['nu']:g}, or weights."
+    elif np.any(excess := np.abs(c) > (1 + FEASIBLE) * fit.bounds):
+        n = np.argmax(excess * np.abs(c))
+        evidence = (
+            f"Row {fit.rows[n]} has a coefficient of {abs(c[n]):.7g}, past its bound of "
+            f"{fit.bounds[n]:.7g}."
+        )
+    else:
+        evidence = _shown_nu(fit)
+    return Cause("other parameters", evidence, _PASS_THEM)
+
+
+def _shown_nu(fit: Fit) -> str:
+    shown = np.abs(fit.coefficients).sum() / fit.bounds.sum()
+    return f"Its coefficients show nu = {shown:.7g}, not {fit.parameters.get('nu', 0):.7g}."
+
+
+def _other_parameters(fit: Fit, scores: Array) -> Cause | None:
+    return next((Cause("other parameters", e, _PASS_THEM) for e in _misfits(fit, scores)), None)
+
+
+def _misfits(fit: Fit, scores: Array) -> Iterator[str]:
+    """Signs of a smaller bound, or of another ν or ε, in multipliers that are feasible."""
+    size, bound = traces.sizes(fit), fit.parameters.get("C", 1.0)
+    slack = formulations.variables(fit, scores)
+    loss = slack["xi"] + slack.get("xi_star", 0)
+    is_classifier = fit.kind.endswith("svc")
+    for side in (fit.y > 0, fit.y < 0) if is_classifier else (slice(None),):
+        top = traces.plateau(size[side])
+        if top and top < bound * (1 - FEASIBLE) and loss[side][size[side] == top].any():
+            where = "One class's coefficients" if is_classifier else "Its coefficients"
+            if fit.kind == "nu_svc":
+                yield f"Its coefficients show nu = {fit.parameters['nu'] / top:.7g}."
+            yield f"{where} stop at {top:.7g} times their weights, not at {bound:.7g}."
+    if fit.kind == "nu_svr" and slack["epsilon"] > 0.01 * np.abs(fit.y - scores).mean():
+        if np.abs(fit.coefficients).sum() < 0.99 * bound * fit.total and traces.plateau(size):
+            yield _shown_nu(fit)
+    if fit.kind == "epsilon_svr":
+        low, high = traces.epsilon_range(fit, fit.bounds, scores)
+        if not low <= fit.parameters["epsilon"] <= high and np.isfinite(high):
+            yield (
+                f"The errors at its support vectors show epsilon near {(low + high) / 2:.3g}, not "
+                f"{fit.parameters['epsilon']:g}."
+            )
+
+
+def _inaccuracy(fit: Fit, scores: Array, reading: Reading) -> Iterator[Cause]:
+    up, down = traces.pulls(fit, scores)
+    violation, noise, stopping = max(up, down), traces.cache_noise(fit), reading.stopping
+    broken = f"The optimality conditions are off by {violation / fit.level:.2g} in the scores"
+    explained = 10 * ((stopping.tolerance or np.inf) + noise)
+    if not stopping.out_of_iterations and noise >= violation / 5:
+        yield Cause(
+            "float32 cache",
+            f"{broken}, and LIBSVM's float32 kernel cache moves them by {noise / fit.level:.2g}, "
+            "which no tolerance mends.",
+            "centre and scale the features, or lower C. svmsym.solve works in float64.",
+        )
+    elif not stopping.out_of_iterations and up + down < violation / 100:
+        yield _altered(f"Its coefficients are optimal, but its offset is off by {violation:.2g}.")
+        return
+    elif not stopping.out_of_iterations and violation > explained:
+        yield Cause(
+            "other data or parameters",
+            f"{broken}, though its solver met tol = {stopping.tolerance:g}.",
+            "pass the data and the sample_weight that it was fitted with, and change no "
+            "parameter after fitting.",
+        )
+        return
+    else:
+        yield _stopped_early(reading, f"{broken}.")
+    yield from _unscaled(fit)
+
+
+def _stopped_early(reading: Reading, evidence: str) -> Cause:
+    if reading.stopping.out_of_iterations:
+        evidence += " Its solver reached max_iter."
+    elif reading.assumed:
+        evidence += " A wrong assumption above would look the same: pass the true values."
+    elif reading.stopping.tolerance is None:
+        evidence += " Other data, weights or parameters than in training would look the same."
+    return Cause("stopped early", evidence, reading.stopping.cure)
+
+
+def _altered(evidence: str) -> Cause:
+    return Cause("altered model", evidence, "train it again, and keep it as it is written.")
+
+
+def _unscaled(fit: Fit) -> Iterator[Cause]:
+    if isinstance(fit.kernel, Precomputed):
+        return
+    mean = np.ravel(fit.X.mean(axis=0))
+    if isinstance(fit.X, np.ndarray):
+        spread = fit.X.std(axis=0)
+    else:
+        spread = np.sqrt(np.maximum(np.ravel(fit.X.power(2).mean(axis=0)) - mean**2, 0))
+    varies = spread > 1e-12 * np.abs(mean)
+    mean, spread = np.abs(mean[varies]), spread[varies]
+    if not len(spread):
+        return
+    if mean.max() > _UNSCALED * spread.max():
+        evidence = f"A feature's mean is {mean.max():.3g}, and no spread passes {spread.max():.3g}."
+    elif spread.max() > _UNSCALED / 5 or spread.max() > _UNSCALED * np.median(spread):
+        evidence = f"The features' spreads run from {spread.min():.3g} to {spread.max():.3g}."
+    else:
+        return
+    yield Cause(
+        "unscaled features",
+        evidence,
+        "centre and scale them, as StandardScaler and svm-scale do, and train again.",
+    )
+
+
+def _penalised_bias(verdict: Verdict, unpenalised: Fit, tolerance: float) -> Iterator[Cause]:
+    """Set LIBLINEAR's optimum against the problem with a free offset, to isolate the penalty."""
+    assert verdict.best is not None
+    theta, constant = verdict.best["theta"], verdict.fit.X[0, -1]
+    exact = replace(unpenalised, theta=theta[..., :-1], offset=constant * theta[..., -1])
+    standard = judge(exact, tolerance)
+    if standard.report.ok or standard.best is None:
+        return
+    theta, offset = standard.best["theta"], standard.best["theta_0"]
+    answer = ""
+    if np.ndim(offset) == 0:
+        slope = f"θ = {', '.join(f'{v:.6g}' for v in theta)} and " if len(theta) <= 4 else ""
+        answer = f", which has {slope}θ₀ = {offset:.6g}"
+    yield Cause(
+        "penalised bias",
+        "LinearSVC penalises the bias, so it does not solve the standard SVM. Even its exact "
+        f"optimum is a relative {standard.report.gap:.2g} from the standard one{answer}.",
+        "centre the features, raise intercept_scaling, or use a solver with a free offset, such "
+        'as SVC(kernel="linear").',
+    )

@@ -1,0 +1,199 @@
+"""One part's verdict, from the verifier that judges svmsym's own solutions.
+
+The model's primal point is measured twice. Against its own multipliers that gives its duality gap,
+and against the optimum's it gives how far its objective is above the least.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from svmsym.auditing import formulations
+from svmsym.auditing.fit import Fit
+from svmsym.auditing.report import AuditReport
+from svmsym.errors import AccuracyWarning, DataError, NoSolution
+from svmsym.numeric.binding import bind
+from svmsym.numeric.data import stacked
+from svmsym.numeric.implied import filled_in, implied_by
+from svmsym.numeric.kernels import Linear
+from svmsym.numeric.qp import Array
+from svmsym.numeric.values import read_values
+from svmsym.report import Row
+from svmsym.solution import Solution
+from svmsym.solving import solve
+from svmsym.symbolic.engine import derived
+from svmsym.verification import margin
+from svmsym.verification.definiteness import definiteness_rows
+from svmsym.verification.kkt import kkt_report, measure
+from svmsym.verification.measurement import Measurement
+
+GAP, DISTANCE = "duality gap", "distance from the optimum"
+FEASIBLE = 1e-6  # of a multiplier's bound; svm-train 3.24 rounds C and ν to float32
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`feasible` is whether the model has multipliers that meet the dual's constraints."""
+
+    fit: Fit
+    report: AuditReport
+    best: Solution | None
+    feasible: bool
+
+
+class _Point:
+    """A model's primal point. Its own copies of support vectors join the data, at weight 0."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.found = derived(formulations.problem_of(fit))
+        self.added = 0
+        theta: Any = fit.theta
+        if theta is None and isinstance(fit.kernel, Linear):
+            points, coefficients = fit.stored or (fit.X, fit.coefficients)
+            theta = points.T @ coefficients
+        elif fit.stored:
+            self.added = len(fit.stored[1])
+            fit = replace(
+                fit,
+                X=stacked([fit.X, fit.stored[0]]),
+                y=None if fit.y is None else np.append(fit.y, np.ones(self.added)),
+                weights=self._padded(fit.weights),
+                coefficients=np.append(0 * fit.coefficients, fit.stored[1]),
+            )
+        record = self.found.record
+        self.data = bind(record, fit.X, fit.y, formulations.givens(fit), fit.kernel)
+        self.unknowns = {d.name: d for d in record.lifted.problem.unknowns}
+        self._give(formulations.variables(fit, fit.scores(fit.X)))
+        if theta is None:
+            self.data = self.data.with_values({"theta": {"x": fit.coefficients[None]}})
+        else:
+            self._give({"theta": theta})
+
+    def _give(self, values: Mapping[str, Any]) -> None:
+        try:
+            self.data = self.data.with_values(read_values(values, self.unknowns, self.data))
+        except DataError as error:
+            raise DataError(f"the model's values are too large to judge: {error}") from None
+
+    def _padded(self, value: Any) -> Any:
+        return np.append(value, np.zeros(self.added)) if self.added and np.ndim(value) else value
+
+    def against(self, multipliers: Mapping[str, Any]) -> Measurement:
+        names = {d.name for d in self.found.record.lifted.problem.multipliers} & set(multipliers)
+        given = {name: self._padded(multipliers[name]) for name in names}
+        data = self.data.with_values(read_values(given, self.unknowns, self.data))
+        implied = implied_by(self.found)
+        data = filled_in(filled_in(data, implied.eliminated), implied.introduced)
+        return measure(self.found.record, data)
+
+
+def judge(fit: Fit, tolerance: float) -> Verdict:
+    point = _Point(fit)
+    own, feasible = None, False
+    if fit.coefficients is not None:
+        multipliers = formulations.multipliers(fit)
+        own = point.against(multipliers)
+        feasible = bool(own.share <= FEASIBLE and multipliers["alpha"].min() >= 0)
+    blank = AuditReport(fit.title, (), samples=len(fit.rows), parameters=dict(fit.parameters))
+
+    if own and not all(row.ok for row in definiteness_rows(own.record, own.given)):
+        # No lower bound holds, so the gap shows only how nearly the KKT conditions are met.
+        report = replace(
+            blank, rows=_conditions(fit, own, tolerance), gap=own.gap, objective=own.objective
+        )
+        return Verdict(fit, report, None, feasible)
+
+    best = _optimum(fit, tolerance)
+    against_best = point.against(best)
+    dual = own if own and feasible else against_best
+    nearest = min(against_best, dual, key=lambda measured: measured.gap)
+    passes = bool(nearest.gap <= tolerance)
+    if dual is not own:
+        whose = "no multipliers" if own is None else "no feasible multipliers"
+        remark = f"the model has {whose}, so this is against the optimum's"
+    elif passes and dual.gap > tolerance:
+        remark = "this does not decide: the optimum's multipliers prove the model nearer"
+    else:
+        remark = ""
+    gap_holds = None if passes and dual.gap > tolerance else passes
+    conditions = _conditions(fit, nearest if gap_holds is None else dual, tolerance)
+    rows = (
+        *(row for row in conditions if row.name != GAP),
+        Row(GAP, gap_holds, dual.gap, tolerance, note=remark),
+        Row(DISTANCE, passes, nearest.gap, tolerance),
+    )
+    report = replace(
+        blank,
+        rows=rows,
+        gap=dual.gap,
+        objective=dual.objective,
+        suboptimality=nearest.gap,
+        optimum=best.objective if best.gap <= tolerance else None,
+        notes=_notes(best, tolerance, passes),
+    )
+    return Verdict(fit, report, best if best.gap <= tolerance else None, feasible)
+
+
+def _optimum(fit: Fit, tolerance: float) -> Solution:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", AccuracyWarning)  # the report says so instead
+        try:
+            return solve(
+                formulations.problem_of(fit),
+                fit.X,
+                fit.y,
+                kernel=fit.kernel,
+                tolerance=max(min(1e-8, tolerance / 100), 1e-15),
+                **formulations.givens(fit),
+            )
+        except NoSolution:
+            given = ", ".join(f"{name} = {value:g}" for name, value in fit.parameters.items())
+            raise DataError(
+                f"no model was trained on this data with {given}: that problem has no optimum"
+            ) from None
+
+
+def _conditions(fit: Fit, measured: Measurement, tolerance: float) -> tuple[Row, ...]:
+    """The verifier's rows, with samples numbered as in the whole training data."""
+
+    def numbered(samples: Any) -> tuple[int, ...]:
+        return tuple(int(fit.rows[n]) for n in samples if n is not None and n < len(fit.rows))
+
+    return tuple(
+        replace(row, worst=next(iter(numbered([row.worst])), None), samples=numbered(row.samples))
+        for row in kkt_report(measured, tolerance).rows
+        if row.name != margin.NAME
+    )
+
+
+def _notes(best: Solution, tolerance: float, passes: bool) -> tuple[str, ...]:
+    if not best.gap <= tolerance / 10 and not passes:
+        return (
+            f"svmsym's own solve reached only a gap of {best.gap:.2g}, so the distance from the "
+            "optimum may be less by that much.",
+        )
+    return tuple(f"At the optimum, {note}" for note in best.notes if "is not unique" in note)
+
+
+def collapses(verdict: Verdict) -> bool:
+    """Whether a ν-classifier's optimum, −‖θ‖²/2, is 0 beside its terms: it then has no boundary."""
+    fit, optimum = verdict.fit, verdict.report.optimum
+    if fit.kind != "nu_svc" or optimum is None:
+        return False
+    return bool(-optimum <= 1e-15 * fit.total**2 * np.abs(fit.kernel.diagonal(fit.X)).mean())
+
+
+def best_scores(verdict: Verdict, X: Any, scores: Array) -> Array | None:
+    """The optimum's scores. Where one is 0 to rounding either class is right: the model's stays."""
+    if verdict.best is None or collapses(verdict):
+        return None
+    best = verdict.best.decision_function(X)
+    if verdict.fit.is_regression or best.ndim > 1:
+        return best
+    scale = abs(verdict.fit.offset) if verdict.fit.kind == "one_class" else verdict.fit.level
+    return np.where(np.abs(best) <= 1e-6 * scale, scores, best)

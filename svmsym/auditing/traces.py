@@ -1,0 +1,68 @@
+"""What a model's coefficients show of its parameters, and of where its solver stopped."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from svmsym.auditing.fit import Fit
+from svmsym.auditing.formulations import tube
+from svmsym.numeric.qp import Array
+
+_AT_BOUND = 1 - 1e-6
+_SAMPLED_ROWS = 256
+
+
+def sizes(fit: Fit) -> Array:
+    """Each coefficient's size for a unit of its row's weight."""
+    size = np.abs(fit.coefficients)
+    return np.divide(size, fit.weights, out=np.zeros(len(size)), where=fit.weights > 0)
+
+
+def plateau(size: Array) -> float | None:
+    """The largest size if it looks like a bound: several reach it, or it is a round number.
+
+    Two equal sizes show nothing, since every step of the solver moves two coefficients alike.
+    """
+    top = float(size.max(initial=0))
+    if not top:
+        return None
+    short = float(f"{top:.3g}")
+    is_round = top in (short, float(np.float32(short)))
+    return top if is_round or np.count_nonzero(size >= top * (1 - 1e-12)) > 2 else None
+
+
+def epsilon_range(fit: Fit, bounds: Array, scores: Array) -> tuple[float, float]:
+    """No support vector is inside the tube, and no row below its bound is outside it."""
+    errors, c = fit.y - scores, fit.coefficients
+    at_most = np.min(np.sign(c) * errors, where=c != 0, initial=np.inf)
+    at_least = np.max(np.abs(errors), where=np.abs(c) < _AT_BOUND * bounds, initial=0)
+    room = 1e-6 * np.abs(errors).max() + abs(at_most - at_least) * (at_least > at_most) / 2
+    return float(min(at_most, at_least) - room), float(max(at_most, at_least) + room)
+
+
+def pulls(fit: Fit, scores: Array) -> tuple[float, float]:
+    """The dual's steepest gain from raising one coefficient, and from lowering one.
+
+    Both are at most 0 at the optimum. Their sum is what LIBSVM's tolerance bounds.
+    """
+    c, epsilon, most = fit.coefficients, tube(fit, scores), _AT_BOUND * fit.bounds
+    if fit.is_regression:
+        errors, low, high = fit.y - scores, -most, most
+    else:
+        signs = np.ones(len(c)) if fit.y is None else fit.y
+        errors = (0 if fit.y is None else fit.level * signs) - scores
+        low, high = np.minimum(signs * most, 0), np.maximum(signs * most, 0)
+    up = np.max(errors - np.where(c >= 0, epsilon, -epsilon), where=c < high, initial=-np.inf)
+    down = np.max(np.where(c > 0, epsilon, -epsilon) - errors, where=c > low, initial=-np.inf)
+    return float(up), float(down)
+
+
+def cache_noise(fit: Fit) -> float:
+    """How far apart rounding the kernel's values to float32 moves the support vectors' scores."""
+    support = np.flatnonzero(fit.coefficients)
+    if not len(support):
+        return 0.0
+    sample = support[np.unique(np.linspace(0, len(support) - 1, _SAMPLED_ROWS).astype(int))]
+    values = fit.kernel.between(fit.X[sample], fit.X, support)
+    moves = (values.astype(np.float32) - values) @ fit.coefficients[support]
+    return float(np.nan_to_num(np.ptp(moves), nan=np.inf))
