@@ -1,0 +1,274 @@
+"""The certificate that users hold."""
+
+from __future__ import annotations
+
+import copy
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from flint import arb, ctx, fmpq
+
+from svmsym.certificates import document
+from svmsym.certificates.checker import PRECISION, Claim, Point, check_claim
+from svmsym.certificates.program import Program, expand
+from svmsym.errors import DataError, Infeasible, SvmsymError
+from svmsym.files.stored import read_stored, write_stored
+from svmsym.numeric.binding import bind, by_name
+from svmsym.numeric.data import Data
+from svmsym.problem.lifting import lift
+from svmsym.problem.model import Problem
+from svmsym.report import Report, Row
+
+if TYPE_CHECKING:
+    from svmsym.symbolic.engine import Derived
+
+
+class _NoSuchValue(DataError, KeyError):
+    __str__ = Exception.__str__
+
+
+class Certificate:
+    """A proof about a problem's optimum on one data set.
+
+    Get one from `Solution.certify`, `Infeasible.certify` or `Certificate.load`. What a loaded one
+    says is only a claim until `check` passes.
+    """
+
+    def __init__(self, problem: Problem, fields: dict[str, Any], data: Data | None = None) -> None:
+        self.problem, self._fields, self._data = problem, fields, data
+        self._lifted = lift(problem).problem
+        self._sign = 1 if problem.sense == "minimize" else -1
+        self._proved: tuple[Program, Claim] | None = None
+
+    @property
+    def kind(self) -> str:
+        """One of "exact", "interval" and "infeasible"."""
+        return str(self._fields["kind"])
+
+    @property
+    def reason(self) -> str:
+        """Why this kind was given."""
+        return str(self._fields["reason"])
+
+    @property
+    def bounds(self) -> tuple[Fraction, Fraction] | None:
+        """The optimal value lies between these. None for an infeasible problem."""
+        bounds = [_fraction(document.number(text)) for text in self._fields["bounds"]]
+        return (bounds[0], bounds[1]) if bounds else None
+
+    @property
+    def objective(self) -> Fraction | None:
+        """The optimal value, or None unless the certificate is exact."""
+        bounds = self.bounds
+        return bounds[0] if bounds and self.kind == "exact" else None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The value of each parameter, defaults included."""
+        return copy.deepcopy(self._fields["parameters"])
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """How the data was read and scaled. It is no part of the proof."""
+        return copy.deepcopy(self._fields["context"])
+
+    def with_context(self, context: Mapping[str, Any]) -> Certificate:
+        try:
+            stored = json.loads(json.dumps(dict(context), allow_nan=False))
+        except (TypeError, ValueError) as error:
+            raise DataError(f"context must be a mapping that JSON can hold: {error}") from None
+        other = copy.copy(self)
+        other._fields = {**self._fields, "context": stored}
+        return other
+
+    def __iter__(self) -> Iterator[str]:
+        """The names of the variables and multipliers, but for vectors in a feature space."""
+        names = (*self._fields["variables"], *self._fields["multipliers"])
+        declared, kernels = self._lifted.declarations, self._fields["kernels"]
+        return (name for name in names if declared[name].size not in kernels)
+
+    def __getitem__(self, name: str) -> Any:
+        """A Fraction, or nested lists of them. An interval gives the points behind its bounds."""
+        name = "lambda" if name == "lambda_" else name
+        if name not in list(self):
+            raise _NoSuchValue(f"the certificate has no {name!r}: it has {', '.join(self)}")
+        declared = self._lifted.declarations[name]
+        stored = self._fields[declared.role + "s"][name]
+        if declared.is_vector:
+            if not all(isinstance(row, list) and len(row) == len(stored[0]) for row in stored):
+                raise DataError(f"the certificate's {name} does not hold vectors")
+            numbers = [document.number(text) for row in stored for text in row]
+        elif declared.role == "multiplier" or all(isinstance(text, str) for text in stored):
+            numbers = [document.number(text) for text in stored]
+        else:
+            numbers = self._implied(name)
+        shape = Data(self._fields["sizes"], {}).shape(declared.letters)
+        values = np.array([_fraction(number) for number in numbers], dtype=object)
+        return values.reshape(shape + (len(stored[0]),) if declared.is_vector else shape).tolist()
+
+    def _implied(self, name: str) -> list[fmpq]:
+        if self._proved is None:
+            raise DataError(f"{name} follows from the data: pass that to check() first")
+        program, claim = self._proved
+        with ctx.workprec(PRECISION):
+            point = Point(program, claim.variables)
+        values = [point.values[v] for v in program.places[name]]
+        if not all(isinstance(value, fmpq) for value in values):
+            raise DataError(f"{name} is not rational under this kernel")
+        return [value / point.scale for value in values]
+
+    def check(self, X: Any = None, y: Any = None, **data: Any) -> Report:
+        """Check the proof from scratch. A loaded certificate needs its data passed in."""
+        given = {
+            name: value for name, value in {"X": X, "y": y, **data}.items() if value is not None
+        }
+        bound = self._data if self._data is not None and not given else self._bind(given)
+        same = document.data_digest(self.problem, bound) == self._fields["data_digest"]
+        same = same and dict(bound.sizes) == self._fields["sizes"]
+        agreed = document.parameters_of(self.problem, bound) == self._fields["parameters"]
+        rows = [
+            Row("data", same, note="" if same else "the certificate is for other data"),
+            Row("parameters", agreed, note="" if agreed else "the certificate has other values"),
+        ]
+        if same and agreed:
+            with ctx.workprec(PRECISION):
+                try:
+                    rows += self._judge(expand(self._lifted, bound, self._fields["kernels"]))
+                except DataError as error:
+                    rows.append(Row("proof", False, note=str(error)))
+        title = f"{self.kind.capitalize()} certificate of {self.problem.title}"
+        if not all(row.ok for row in rows):
+            return Report(title, tuple(rows))
+        notes = (f"Proved: {self._statement()}.",)
+        if not self._fields["bounds"]:
+            return Report(title, tuple(rows), notes=notes)
+        low, high = map(document.number, self._fields["bounds"])
+        gap = (high - low) / max(abs(low), abs(high)) if low != high else 0
+        value = (low, high)[self._sign > 0]
+        return Report(title, tuple(rows), float(arb(gap)), float(arb(value)), notes)
+
+    def _judge(self, program: Program) -> list[Row]:
+        claim = document.claim_from_json(self._fields, self._lifted, program, self._sign)
+        rows = check_claim(program, claim, self._fields["multipliers"])
+        if all(row.ok for row in rows):
+            self._proved = program, claim
+        return rows
+
+    def _bind(self, given: Mapping[str, Any]) -> Data:
+        declared = self.problem.declarations.values()
+        sizes = [d.name for d in declared if d.role == "size" and d.default is None]
+        known = [*(d.name for d in self.problem.givens), *sizes]
+        if not given and any(d.role == "data" and d.default is None for d in declared):
+            raise DataError(
+                "a loaded certificate does not hold its data: pass it, as in check(X, y)"
+            )
+        named = self._fields["parameters"] | by_name(given, known, "data or parameter")
+        shown = {
+            size
+            for d in declared
+            if d.role == "data" and not np.isscalar(named.get(d.name, 0))
+            for size in (d.size, *(letter.size for letter in d.letters))
+        }
+        stored = {s: n for s, n in self._fields["sizes"].items() if s in sizes and s not in shown}
+        # Without a kernel, binding reads no more of a derivation than the problem and its lifting.
+        record: Any = SimpleNamespace(problem=self.problem, lifted=lift(self.problem))
+        return bind(record, None, None, stored | named)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write versioned JSON, atomically."""
+        body = {**self._fields, "checksum": document.checksum(self._fields)}
+        write_stored(path, "certificate", document.VERSION, body)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Certificate:
+        """Read what `save` wrote. Only `check` tells whether it is true."""
+        stored = read_stored(path, "certificate", document.VERSION)
+        try:
+            fields = document.validated(stored)
+            loaded = Certificate(Problem.parse(fields["problem"]), fields)
+            document.require_shapes(fields, loaded._lifted)
+        except SvmsymError as error:
+            raise DataError(f"{os.fspath(path)} is a damaged certificate: {error}") from None
+        return loaded
+
+    def _statement(self) -> str:
+        if self.kind == "infeasible":
+            return "no point meets the constraints"
+        low, high = map(document.number, self._fields["bounds"])
+        if self.kind == "interval":
+            return f"the optimum lies in [{_decimal(low, -1)}, {_decimal(high, 1)}]"
+        if low.height_bits() < 64:
+            return f"the optimum is exactly {low}"
+        return f"the optimum is a known fraction, about {_decimal(low, 0)}"
+
+    def __repr__(self) -> str:
+        state = "" if self._proved else ", NOT yet checked"
+        return (
+            f"<Certificate of {self.problem.title}, {self.kind}{state}: {self._statement()} "
+            f"({self.reason})>"
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_proved": None}
+
+
+def certify(derived: Derived, data: Data) -> Certificate:
+    """Prove an optimum, starting from the variables and multipliers in `data`."""
+    from svmsym.certificates.search import prove_optimum
+
+    return _certified(derived.record.problem, data, prove_optimum)
+
+
+def certify_infeasible(derived: Derived, data: Data, error: Infeasible) -> Certificate:
+    """Prove that no point meets the constraints, starting from the error's ray."""
+    from svmsym.certificates.search import prove_infeasible
+
+    return _certified(
+        derived.record.problem, data, lambda *instance: prove_infeasible(*instance, error.ray)
+    )
+
+
+def _certified(
+    problem: Problem, data: Data, prove: Callable[..., tuple[Claim, str]]
+) -> Certificate:
+    fields = {
+        "kind": "",
+        "reason": "",
+        "bounds": [],
+        "problem": problem.text,
+        "parameters": document.parameters_of(problem, data),
+        "sizes": {size: int(count) for size, count in data.sizes.items()},
+        "kernels": document.kernels_of(data),
+        "data_digest": document.data_digest(problem, data),
+        "context": {},
+    }
+    made = Certificate(problem, fields, data)
+    with ctx.workprec(PRECISION):
+        program = expand(made._lifted, data, document.kernels_of(data))
+        claim, fields["reason"] = prove(program, made._lifted, data)
+        fields |= document.claim_to_json(claim, made._lifted, program, made._sign)
+        for row in made._judge(program):
+            if not row.ok:
+                raise DataError(f"cannot certify: the best proof found fails {row.name} {row.note}")
+    return made
+
+
+def _fraction(number: fmpq) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
+
+
+def _decimal(number: fmpq, direction: int) -> str:
+    """Fifteen digits, rounded down, to the nearest or up."""
+    from decimal import MAX_EMAX, MIN_EMIN, Context
+
+    places = 40 - (number.p.bit_length() - number.q.bit_length()) * 30103 // 100000
+    shifted = number * fmpq(10) ** places
+    digits = shifted.ceil() if direction > 0 else shifted.floor()
+    rounding = ("ROUND_HALF_EVEN", "ROUND_CEILING", "ROUND_FLOOR")[direction]
+    context = Context(15, rounding, MIN_EMIN, MAX_EMAX)
+    return f"{context.create_decimal(f'{digits}e{-places}'):g}" if number else "0"

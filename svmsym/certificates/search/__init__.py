@@ -1,0 +1,78 @@
+"""Finding claims for the checker. A fault here can cost a certificate, but never forge one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from svmsym.certificates.checker import Claim, Lagrangian, Point
+from svmsym.certificates.program import Program
+from svmsym.certificates.search.exact import exact_optimum, farkas_ray
+from svmsym.certificates.search.linear import Budget, GaveUp
+from svmsym.certificates.search.lower import feasible_multipliers
+from svmsym.certificates.search.pivoting import Contradiction, Start, dyadic
+from svmsym.certificates.search.start import starting_point
+from svmsym.certificates.search.upper import feasible_point
+from svmsym.errors import DataError
+from svmsym.numeric.data import Data
+from svmsym.problem.model import Problem
+from svmsym.problem.tree import names_in
+
+EXACT_WORK = 2e7  # of the order of ten seconds
+_REPAIR_WORK = 2e8
+
+
+def prove_optimum(program: Program, lifted: Problem, data: Data) -> tuple[Claim, str]:
+    """The strongest claim within reach, and why it is of that kind."""
+    start = starting_point(program, lifted, data)
+    reason = "the RBF kernel's values are irrational"
+    if all(kernel.name != "rbf" for kernel in data.kernels.values()):
+        try:
+            claim = exact_optimum(program, start, Budget(EXACT_WORK))
+            return claim, "every KKT condition holds in rational arithmetic"
+        except Contradiction as error:
+            raise DataError(f"cannot certify: {error}") from None
+        except GaveUp as error:
+            reason = str(error)
+    try:
+        return _interval(program, start), reason
+    except GaveUp as error:
+        raise DataError(f"cannot certify: {reason}, and {error}") from None
+
+
+def _interval(program: Program, start: Start) -> Claim:
+    budget = Budget(_REPAIR_WORK)
+    variables = feasible_point(program, start.variables, budget)
+    multipliers = feasible_multipliers(program, start, budget)
+    point = Point(program, variables)
+    upper = point.value(program.objective) / point.scale
+    lower, _ = Lagrangian(program, multipliers, objective=True).least()
+    # The margin lets a checker whose balls are a little wider reach the same verdict.
+    margin = (abs(lower) + abs(upper)) / 2**64 + (lower - lower + upper - upper) * 1024
+    bounds = dyadic(lower - margin, 64, -1), dyadic(upper + margin, 64, 1)
+    return Claim("interval", bounds, variables, multipliers)
+
+
+def prove_infeasible(program: Program, lifted: Problem, data: Data, ray: Any) -> tuple[Claim, str]:
+    """`ray` holds float weights by constraint, or those of the one constraint on the labels."""
+    if not isinstance(ray, dict):
+        labelled = (c.name for c in lifted.constraints if "y" in names_in(c.residual))
+        ray = {name: ray for name in labelled if ray is not None}
+    weights: dict[int, float] = {}
+    for name, values in ray.items():
+        rows = program.places[name]
+        if not program.row_spaces[rows[0]] and np.size(values) == len(rows):
+            weights |= dict(zip(rows, np.ravel(values).tolist(), strict=True))
+    largest = max(map(abs, weights.values()), default=0)
+    weights = {r: weight for r, weight in weights.items() if abs(weight) > 1e-12 * largest}
+    try:
+        claim = farkas_ray(program, weights, Budget(_REPAIR_WORK))
+    except GaveUp as error:
+        raise DataError(f"cannot certify: {error}") from None
+    if claim is None:
+        raise DataError(
+            "cannot certify: in exact arithmetic the constraints can be met (for a classifier, the "
+            "data is separable), though by too little for floating point to find"
+        )
+    return claim, "a weighted sum of the constraints is exactly absurd"

@@ -1,0 +1,69 @@
+"""A float solution, as rationals in a program's numbering."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from svmsym.certificates.checker import Point
+from svmsym.certificates.program import CONSTANT, Program
+from svmsym.certificates.search.face import Values
+from svmsym.certificates.search.pivoting import Start
+from svmsym.certificates.spaces import ZERO, Space, rational
+from svmsym.errors import DataError
+from svmsym.numeric.data import Data, dense
+from svmsym.problem.model import Declaration, Problem
+
+
+def starting_point(program: Program, lifted: Problem, data: Data) -> Start:
+    def read(members: Any, spaces: list[Space | None]) -> Values:
+        return [
+            value
+            for member in members
+            for value in _entries(
+                lifted.declarations[member.name],
+                spaces[program.places[member.name][0]],
+                lifted,
+                data,
+            )
+        ]
+
+    variables = read(lifted.variables, program.variable_spaces)
+    multipliers = read(lifted.constraints, program.row_spaces)
+    start, point = Start(variables, multipliers, set(), {}), Point(program, variables)
+    scale = arb(point.scale)
+    for constraint in (c for c in lifted.constraints if c.relation != "=="):
+        rows = program.places[constraint.name]
+        slacks = np.array([max(-float(point.residual(r) / scale), 0) for r in rows])
+        prices = np.maximum(np.ravel(data.values[constraint.name]), 0)
+        size = max(slacks.max(), *(abs(float(program.rows[r].get(CONSTANT, 0))) for r in rows))
+        # Rounding can leave both above 0: the one that is smaller for its kind is then the zero.
+        active = (prices > 0) & (prices * size >= slacks * prices.max())
+        start.active.update(np.asarray(rows)[active].tolist())
+        start.levels.update(zip(rows, np.where(active, prices, slacks).tolist(), strict=True))
+    return start
+
+
+def _entries(declared: Declaration, space: Space | None, lifted: Problem, data: Data) -> Values:
+    value = data.values[declared.name]
+    if space is None:
+        return _rationals(np.ravel(value), declared)
+    if not isinstance(value, dict):
+        return [_rationals(row, declared) for row in dense(value).reshape(-1, space.size)]
+    count = data.count(declared.letters)
+    members = [d for d in lifted.givens if d.is_vector and d.size == declared.size]
+    blocks = [
+        np.reshape(value.get(name, np.zeros((count, data.values[name].shape[0]))), (count, -1))
+        for name in sorted(d.name for d in members if d.name in data.values)
+    ]
+    return [
+        _rationals(np.bincount(space.point, row, space.size), declared) for row in np.hstack(blocks)
+    ]
+
+
+def _rationals(numbers: Any, declared: Declaration) -> Values:
+    if not np.isfinite(numbers).all():
+        raise DataError(f"cannot certify: the solution's {declared.name} is not finite")
+    return [rational(number) if number else ZERO for number in numbers.tolist()]

@@ -1,0 +1,74 @@
+"""Proving in integers that a matrix of floats is positive semidefinite."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from flint import fmpz_mat
+
+from svmsym.errors import DataError
+
+_MOST_WORK = 2e10  # entries × bits, over all the steps of an elimination
+
+
+def as_integers(table: Any) -> tuple[Any, int]:
+    """Python integers and a power of two whose quotient is exactly the table of floats."""
+    fractions, exponents = np.frexp(table)
+    digits = np.ldexp(fractions, 53).astype(np.int64)
+    zeros = np.maximum(np.frexp((digits & -digits).astype(float))[1] - 1, 0)
+    exponents = np.where(digits == 0, 0, exponents - 53 + zeros)
+    least = int(exponents.min(initial=0))
+    return (digits >> zeros).astype(object) << (exponents - least).astype(object), 1 << -least
+
+
+def require_semidefinite(table: Any, distinct: list[int]) -> None:
+    """Repeating a row with its column keeps a matrix semidefinite, so `distinct` rows suffice."""
+    if table.shape[0] != table.shape[1] or not np.array_equal(table, table.T):
+        raise DataError(
+            "cannot certify: the precomputed matrix is not exactly symmetric. Solve with "
+            "(X + X.T) / 2"
+        )
+    table = table[np.ix_(distinct, distinct)]
+    proved = _by_dominance(table) or _by_elimination(table)
+    if not proved:
+        finding = "is too large to be proved" if proved is None else "is not exactly"
+        raise DataError(
+            f"cannot certify: the precomputed matrix {finding} positive semidefinite, so the "
+            "problem is not known to be convex. Where rounding is the cause, add a small multiple "
+            "of the identity to the matrix, and solve again"
+        )
+
+
+def _by_dominance(table: Any) -> bool:
+    """K = LLᵀ + E with E diagonally dominant. Floats only guess L: any L gives a valid proof."""
+    try:
+        with np.errstate(all="ignore"):
+            shift = np.linalg.eigvalsh(table)[0] / 2
+            guess = np.linalg.cholesky(table - shift * np.eye(len(table)))
+    except np.linalg.LinAlgError:
+        return False
+    if not np.isfinite(guess).all():
+        return False
+    guess[np.abs(guess) < 1e-25 * np.abs(guess).max()] = 0  # keeps the integers short
+    (matrix, scale), (factor, root) = as_integers(table), as_integers(guess)
+    lower = fmpz_mat(factor.tolist())
+    rest = fmpz_mat(matrix.tolist()) * root**2 - lower * lower.transpose() * scale
+    return all(2 * row[p] >= sum(map(abs, row)) for p, row in enumerate(rest.tolist()))
+
+
+def _by_elimination(table: Any) -> bool | None:
+    """With a positive pivot, a matrix is semidefinite exactly when its Schur complement is."""
+    matrix, count = fmpz_mat(as_integers(table)[0].tolist()), len(table)
+    previous: Any = 1
+    work = 0
+    while work < _MOST_WORK:
+        diagonal = [matrix[p, p] for p in range(count)]
+        pivot = max(diagonal)
+        if min(diagonal) < 0 or pivot == 0:
+            return bool(matrix.is_zero())
+        p = diagonal.index(pivot)
+        column = fmpz_mat([[matrix[q, p]] for q in range(count)])
+        matrix = (matrix * pivot - column * column.transpose()) / previous  # exact, by Bareiss
+        previous, work = pivot, work + count**2 * (pivot.bit_length() + 500)
+    return None
