@@ -1,7 +1,7 @@
 """Limits on a problem, far above real use, so that absurd input is refused at once."""
 
 CHARACTERS = 50_000
-STATEMENTS = 200
+STATEMENTS = 100
 NODES = 3_000  # numbers, names and operations in the whole problem
 NESTING = 40
 EXPONENT = 64  # also for the product of nested exponents

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
 import sympy
@@ -27,6 +27,7 @@ Factors: TypeAlias = tuple[tuple[Node, int], ...]
 _MOST_PERMUTED = 5  # more bound letters keep their order: still right, only not unique
 
 atom_key = lru_cache(maxsize=8192)(unparse)
+_atom_names = lru_cache(maxsize=8192)(t.names_in)
 
 
 class Monomial(NamedTuple):
@@ -34,7 +35,7 @@ class Monomial(NamedTuple):
     factors: Factors
 
     def names(self) -> set[str]:
-        return {name for atom, _ in self.factors for name in t.names_in(atom)}
+        return {name for atom, _ in self.factors for name in _atom_names(atom)}
 
     def reindexed(self, mapping: Mapping[Letter, Index]) -> Factors:
         return tuple((t.reindex(atom, mapping), power) for atom, power in self.factors)
@@ -84,7 +85,7 @@ class Poly:
         return len(self.terms)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Poly) and not self - other
+        return isinstance(other, Poly) and (self.terms == other.terms or not self - other)
 
     def __hash__(self) -> int:
         return hash(frozenset(self.terms))
@@ -141,16 +142,25 @@ class Poly:
         )
 
     def select(self, keep: Callable[[Monomial], object]) -> Poly:
-        return Poly(self.scope, [term for term in self if keep(term[0])], canonical=True)
+        return self._part(term for term in self if keep(term[0]))
+
+    def _part(self, terms: Iterable[Term]) -> Poly:
+        part = Poly(self.scope)
+        part.terms = dict(terms)
+        return part
+
+    @cached_property
+    def _named(self) -> list[tuple[set[str], Term]]:
+        return [(term[0].names(), term) for term in self]
 
     def holding(self, names: Iterable[str]) -> Poly:
         wanted = set(names)
-        return self.select(lambda monomial: monomial.names() & wanted)
+        return self._part(term for held, term in self._named if not held.isdisjoint(wanted))
 
     def without(self, names: Iterable[str]) -> Poly:
         """What is left when these names are zero."""
         unwanted = set(names)
-        return self.select(lambda monomial: not monomial.names() & unwanted)
+        return self._part(term for held, term in self._named if held.isdisjoint(unwanted))
 
     def names(self) -> set[str]:
         """The names in its atoms. Those in its coefficients are `parameters`."""
@@ -171,7 +181,7 @@ class Poly:
     def derivative(self, target: Ref) -> Poly:
         """∂/∂target, a gradient for a vector. The target's letters must not be free here."""
         terms = []
-        for monomial, value in self:
+        for monomial, value in self.holding([target.name]):
             for position, (atom, power) in enumerate(monomial.factors):
                 pair = sides(atom)
                 for which, side in enumerate(pair):

@@ -60,7 +60,7 @@ def quadratic_form(function: Poly, variable: Declaration) -> tuple[Poly, Poly]:
 
     Lifting leaves no product of two different entries, so each square gives c a delta an index.
     """
-    name, curvature = variable.name, []
+    name, curvature, function = variable.name, [], function.holding([variable.name])
     for monomial, coefficient in function.select(lambda m: degree(m, name) == 2):
         [square] = [atom for atom, _ in monomial.factors if name in t.names_in(atom)]
         entry = t.indices_of(sides(square)[0])

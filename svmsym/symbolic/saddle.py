@@ -8,7 +8,7 @@ and all its constraints at once, and one substitution carries through them all.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import sympy
 
@@ -45,6 +45,7 @@ class Saddle:
     inequalities: tuple[str, ...]  # their prices
     equalities: tuple[str, ...] = ()
     minimised: tuple[str, ...] = ()
+    written: dict[tuple[str, Poly], Condition] = field(default_factory=dict)  # shared along a run
 
     def constraint(self, price: str) -> Poly:
         return self.function.derivative(self.scope[price].ref)
@@ -86,11 +87,11 @@ class Saddle:
         return Stage(function, self.conditions(), self.variables, self.multipliers)
 
     def conditions(self) -> tuple[Condition, ...]:
-        return tuple(
-            as_condition(price, self.scope[price].letters, poly, equality=price in self.equalities)
-            for price in self.prices
-            if (poly := self.constraint(price))
-        )
+        keys = [(price, poly) for price in self.prices if (poly := self.constraint(price))]
+        for price, poly in (key for key in keys if key not in self.written):
+            letters, equality = self.scope[price].letters, price in self.equalities
+            self.written[price, poly] = as_condition(price, letters, poly, equality=equality)
+        return tuple(self.written[key] for key in keys)
 
     def _collected(self, variable: Declaration) -> list[t.Node]:
         """Σ ½c‖v‖² + ⟨v, r⟩, as two terms."""

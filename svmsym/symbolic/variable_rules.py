@@ -52,6 +52,8 @@ def shift(saddle: Saddle) -> Move | None:
         if declared.is_vector:
             continue
         for lead in equality.holding(saddle.multipliers):
+            if not (before[0] or lead[0].bound):
+                continue
             for term in saddle.function.holding(saddle.variables):
                 quotient = _quotient(saddle, term, lead, declared.letters)
                 if quotient is None:
