@@ -138,6 +138,12 @@ class Derivation:
 
         return to_text(self._document(**style))
 
+    def python(self) -> str:
+        """A standalone module that builds and solves the dual with NumPy and cvxopt."""
+        from svmsym.render.python import generate
+
+        return generate(self._derived)
+
     def save(
         self, path: str | os.PathLike[str], *, standalone: bool = True, **style: Unpack[Style]
     ) -> None:

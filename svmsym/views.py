@@ -6,6 +6,7 @@ A relation with free indices holds for each of their values.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +24,7 @@ from svmsym.render.text import block_text
 from svmsym.symbolic import records
 from svmsym.symbolic.export import relation_to_sympy, to_sympy
 from svmsym.symbolic.records import Condition, Record
-from svmsym.symbolic.rewriting import between_points
+from svmsym.symbolic.rewriting import between_points, substituted
 
 
 class _Displayed:
@@ -184,7 +185,7 @@ class Step:
         """Equations that recover what the step removed, from a solution of what it left.
 
         A name such as sigma_mu is the multiplier of the dual's constraint that descends from μ ≥ 0.
-        After a shift, the name on the right is the multiplier of the dual's equality.
+        After a shift of r, the name r_dual is the multiplier of the dual's equality.
         """
         return tuple(map(self._equation, self._step.way_back))
 
@@ -194,8 +195,15 @@ class Step:
         return " ".join(block_text(self._sentence).split()).rstrip(":.") + "."
 
     def _equation(self, defined: Definition) -> sympy.Basic:
-        sides = (Ref(defined.name, defined.letters), defined.value)
-        return sympy.Eq(*(to_sympy(side, self._record.scope) for side in sides), evaluate=False)
+        scope, value = dict(self._record.scope), defined.value
+        if self.rule == "shift":
+            price = f"{defined.name}_dual"
+            while price in scope:
+                price += "_dual"
+            scope[price] = scope[defined.name]
+            value = substituted(value, replace(defined, value=Ref(price, defined.letters)))
+        sides = (Ref(defined.name, defined.letters), value)
+        return sympy.Eq(*(to_sympy(side, scope) for side in sides), evaluate=False)
 
     @cached_property
     def _sentence(self) -> Paragraph:

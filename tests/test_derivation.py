@@ -140,6 +140,11 @@ def test_the_steps(soft):
     assert minimise.assumptions == (2 * sympy.Symbol("lambda") > 0,)
 
 
+def test_a_shift_tells_the_variable_from_the_duals_multiplier():
+    [shift] = [step for step in svmsym.derive("svdd").steps if step.rule == "shift"]
+    assert str(shift.way_back) == "(Eq(r, r_dual + dot(c, c)),)"
+
+
 def test_the_kernel_dual(soft):
     assert soft.kernel_obstacle is None
     k = sympy.Function("k")

@@ -89,9 +89,10 @@ class Typesetter:
             case t.Div(above, below):
                 return self._quotient(above, below)
             case t.Power(base, exponent):
+                shown = self(base)
                 plain = isinstance(base, t.Ref | t.Dot | t.Abs | t.Max | Decision)
-                plain = plain and not re.search(r"\^\{[^{}]*\}$", self(base).tex)
-                return _raised(self(base) if plain else bracketed(self(base)), exponent)
+                plain = plain and not re.search(r"\^\{[^{}]*\}$", shown.tex)
+                return _raised(shown if plain else bracketed(shown), exponent)
             case t.Sum(letter, body):
                 index, size = self(letter), self(t.Ref(letter.size))
                 sign = raw(rf"\sum_{{{index.tex}=1}}^{{{size.tex}}}", f"Σ{lowered(index.text)}")
@@ -125,8 +126,7 @@ class Typesetter:
         return m.joined(m.APART, spans)
 
     def _operand(self, node: t.Node) -> Math:
-        negative = isinstance(node, t.Number) and node.value < 0
-        return bracketed(self(node)) if negative or isinstance(node, t.Add | t.Neg) else self(node)
+        return bracketed(self(node)) if _is_signed(node) else self(node)
 
     def _vanishes(self, node: t.Node) -> bool:
         return isinstance(node, t.Ref) and node.name in self.vanishing
@@ -166,13 +166,18 @@ class Typesetter:
     def _quotient(self, above: t.Node, below: t.Node) -> Math:
         if isinstance(below, t.Number) and isinstance(above, t.SquaredNorm | t.Sum | t.Power):
             return self._product((t.Div(t.ONE, below), above))
-        top = bracketed(self(above)) if _is_open(above) else self._operand(above)
-        simple = isinstance(below, t.Ref | t.Power) or self(below).text.isdigit()
-        on_the_line = top + raw("/", "/", 2.5) + (self(below) if simple else bracketed(self(below)))
-        stacked = fraction(self(above), self(below)).tex
+        top, bottom = self(above), self(below)
+        simple = isinstance(below, t.Ref | t.Power) or bottom.text.isdigit()
+        on_the_line = bracketed(top) if _is_open(above) or _is_signed(above) else top
+        on_the_line += raw("/", "/", 2.5) + (bottom if simple else bracketed(bottom))
+        stacked = fraction(top, bottom).tex
         if tex_width(stacked) > _WIDEST_FRACTION:
             return on_the_line
         return raw(stacked, _VULGAR.get(on_the_line.text, on_the_line.text))
+
+
+def _is_signed(node: t.Node) -> bool:
+    return isinstance(node, t.Add | t.Neg) or (isinstance(node, t.Number) and node.value < 0)
 
 
 def _is_open(node: t.Node) -> bool:

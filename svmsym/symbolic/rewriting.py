@@ -5,17 +5,18 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from svmsym.errors import ProblemError
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
-from svmsym.problem.model import space_of
+from svmsym.problem.model import Declaration, space_of
 from svmsym.problem.tree import Node, Ref
 from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.factoring import draft, name_letters, positive_first, tidy
 from svmsym.symbolic.instances import Instance
-from svmsym.symbolic.interpreter import tabulate
+from svmsym.symbolic.interpreter import Values, tabulate
 from svmsym.symbolic.records import Record
 
 _WITHHELD = "a rewritten formula could not be confirmed, so it is withheld"
@@ -45,11 +46,9 @@ def confirm(first: Node, second: Node, scope: Scope, given: tuple[Definition, ..
     """Raise Unconfirmed unless the two are equal at random rational points, where `given` hold."""
     difference = t.Add((unfolded(first), t.Neg(unfolded(second))))
     letters = t.free_letters(difference)
-    unknowns = [n for n, d in scope.items() if d.role in ("variable", "multiplier")]
     for trial in range(_TRIALS):
         for attempt in range(_ATTEMPTS):
-            instance = Instance(scope, trial, attempt)
-            values = {**instance.given, **instance.draw(unknowns)}
+            values = dict(_point(tuple(scope.items()), trial, attempt))
             try:
                 for known in given:
                     values[known.name] = tabulate(known.value, known.letters, values)
@@ -60,6 +59,13 @@ def confirm(first: Node, second: Node, scope: Scope, given: tuple[Definition, ..
             break
         else:
             raise Unconfirmed(_WITHHELD)
+
+
+@lru_cache(maxsize=32)
+def _point(scope: tuple[tuple[str, Declaration], ...], trial: int, attempt: int) -> Values:
+    instance = Instance(dict(scope), trial, attempt)
+    unknowns = (name for name, own in scope if own.role in ("variable", "multiplier"))
+    return {**instance.given, **instance.draw(unknowns)}
 
 
 def substituted(node: Node, definition: Definition) -> Node:

@@ -11,6 +11,7 @@ import svmsym
 from svmsym.render import latex
 from svmsym.render.document import Document, Figure, table
 from svmsym.render.saving import save
+from tests.render.printed import document
 from tests.support.problems import CATALOGUE, PROBLEMS
 
 FOLDER = Path(__file__).parents[2] / "derivations"
@@ -46,22 +47,17 @@ def complaints(pdflatex, folder, source):
 
 def bound_together(documents):
     """One run for many documents: each one's own packages, and then each one's body."""
-    heads, bodies = zip(*(document.split(BEGIN, 1) for document in documents), strict=True)
+    heads, bodies = zip(*(source.split(BEGIN, 1) for source in documents), strict=True)
     preamble = dict.fromkeys(line for head in heads for line in head.splitlines())
     pages = (body.rsplit(END, 1)[0] + r"\clearpage" for body in bodies)
     return "\n".join([*preamble, BEGIN, *pages, END])
 
 
-def titled(title):
-    text = re.sub("problem .*", "", CATALOGUE["hard-margin"].text)
-    return Document(title, svmsym.derive(svmsym.Problem.parse(text))._document().blocks[:2])
-
-
 def test_every_document_fits_its_page(pdflatex, tmp_path):
-    derivations = [svmsym.derive(problem) for problem in PROBLEMS.values()]
-    documents = [d.latex(level=level) for d in derivations for level in ("full", "brief")]
+    documents = [latex.to_latex(document(name)) for name in PROBLEMS]
+    documents += [svmsym.derive(problem).latex(level="brief") for problem in PROBLEMS.values()]
     documents += [svmsym.derive(name).latex(notation="alpha") for name in CATALOGUE]
-    documents += [latex.to_latex(titled(title)) for title in TITLES]
+    documents += [latex.to_latex(Document(title, document("hinge").blocks[:2])) for title in TITLES]
     documents.append(svmsym.derive(svmsym.Problem.parse(LONG)).latex())
     kernels = [
         True,
@@ -76,7 +72,7 @@ def test_every_document_fits_its_page(pdflatex, tmp_path):
 
 
 def test_every_fragment_fits_a_plain_article(pdflatex, tmp_path):
-    fragments = [svmsym.derive(problem).latex(standalone=False) for problem in PROBLEMS.values()]
+    fragments = [latex.to_latex(document(name), standalone=False) for name in PROBLEMS]
     [needs] = {fragment.splitlines()[0].removeprefix("% Needs ") for fragment in fragments}
     source = "\n".join([r"\documentclass[12pt]{article}", needs, BEGIN, *fragments, END])
     assert complaints(pdflatex, tmp_path, source) == []
@@ -105,8 +101,8 @@ def test_a_pdf_takes_in_tables_and_figures(pdflatex, tmp_path):
     image, picture = pytest.importorskip("PIL.Image"), io.BytesIO()
     image.new("RGB", (30, 20)).save(picture, "png")
     wide = table(("a", "b"), [("word " * 60, "word " * 60)] * 12)
-    document = Document("T", (wide, Figure("ö %.png", ("c",), picture.getvalue())))
-    save(document, tmp_path / "a.pdf")
+    page = Document("T", (wide, Figure("ö %.png", ("c",), picture.getvalue())))
+    save(page, tmp_path / "a.pdf")
     assert b"/Image" in (tmp_path / "a.pdf").read_bytes()
     assert complaints(pdflatex, tmp_path, latex.to_latex(Document("T", (wide,)))) == []
     with pytest.raises(svmsym.DataError, match="pdflatex failed"):

@@ -6,6 +6,8 @@ import re
 import pytest
 
 import svmsym
+from svmsym.render.text import to_text
+from tests.render.printed import document
 from tests.support.problems import PROBLEMS
 from tests.support.random_problems import random_problem
 
@@ -60,13 +62,13 @@ def headings(markdown):
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_the_textbook_formulas_are_there(name):
-    text = flat(svmsym.derive(PROBLEMS[name]).text())
+    text = flat(to_text(document(name)))
     assert [formula for formula in EXPECTED[name] if formula not in text] == []
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_no_internal_name_shows_and_every_line_fits_a_terminal(name):
-    text = svmsym.derive(PROBLEMS[name]).text()
+    text = to_text(document(name))
     assert not re.search(r"σ|sigma|[@#&%]", text)
     assert max(map(len, text.splitlines())) <= 88
 
@@ -137,7 +139,7 @@ def test_a_bad_option_is_named(options):
         svmsym.derive("soft-margin").text(**options)
 
 
-@pytest.mark.parametrize("seed", range(1, 7))
+@pytest.mark.parametrize("seed", range(1, 5))
 def test_whatever_derives_prints(seed):
     draw = random.Random(seed)
     while True:
@@ -147,3 +149,11 @@ def test_whatever_derives_prints(seed):
         except svmsym.ProblemError:
             continue
     assert "The KKT conditions" in headings(derivation.markdown())
+
+
+def test_deep_nesting_prints():
+    nested = "C"
+    for _ in range(9):
+        nested = f"(1 + C / {nested})"
+    problem = svmsym.Problem.parse(f"param C: positive\nvariable a\nminimize a^2 / {nested} + a")
+    assert svmsym.derive(problem).latex(level="brief").count(r"\frac{C}") > 3

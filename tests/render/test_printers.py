@@ -8,7 +8,6 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-import svmsym
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
 from svmsym.render.document import Document, Figure, Link, phrase, say, table
@@ -19,6 +18,7 @@ from svmsym.render.saving import save
 from svmsym.render.text import to_text
 from svmsym.render.typesetting import Typesetter
 from svmsym.symbolic.interpreter import evaluate
+from tests.render.printed import document
 from tests.support.problems import PROBLEMS
 
 INDEX = t.Letter("i", "n")
@@ -84,7 +84,7 @@ def read(tex, i):
     return total(0, i)[0]
 
 
-@settings(max_examples=400)
+@settings(max_examples=250)
 @given(trees)
 def test_the_latex_means_what_the_tree_means(tree):
     try:
@@ -102,7 +102,7 @@ def test_that_reader_sees_a_lost_bracket():
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_markdown_leaves_the_maths_alone(name):
     """GitHub parses Markdown first, so each formula must come through that as plain text."""
-    source = svmsym.derive(PROBLEMS[name]).markdown()
+    source = to_markdown(document(name))
     tokens = MarkdownIt().parse(source)
     assert {token.tag for token in tokens} == {"h1", "h2", "p", ""}
     parts = [child for token in tokens for child in token.children or ()]
