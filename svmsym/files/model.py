@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -98,25 +101,38 @@ def _array(array: Points) -> Any:
     }
 
 
+@lru_cache(maxsize=8)
+def _parsed(text: str) -> Problem:
+    """One against one stores the same text with every pair."""
+    return Problem.parse(text)
+
+
 def model_from_json(stored: Any, source: str) -> tuple[Problem, Data, Summary]:
-    try:
-        problem = Problem.parse(stored["problem"])
+    with reading(source):
+        problem = _parsed(stored["problem"])
         return problem, _data(stored, problem), _summary(stored)
+
+
+@contextmanager
+def reading(source: str) -> Iterator[None]:
+    """Whatever a field of the wrong type or shape raises inside becomes a DataError."""
+    try:
+        yield
     except KeyError as error:
         raise DataError(f"{source} is damaged: it lacks {error}") from None
     except (SvmsymError, TypeError, ValueError, AttributeError, IndexError, OverflowError) as error:
         raise DataError(f"{source} is damaged: {error}") from None
 
 
-def _expect(holds: object, what: str) -> None:
+def expect(holds: object, what: str) -> None:
     if not holds:
         raise ValueError(what)
 
 
 def _summary(stored: dict[str, Any]) -> Summary:
-    _expect(isinstance(stored["verified"], bool), "verified is neither true nor false")
-    _expect(isinstance(stored["notes"], list), "notes is not a list")
-    _expect(
+    expect(isinstance(stored["verified"], bool), "verified is neither true nor false")
+    expect(isinstance(stored["notes"], list), "notes is not a list")
+    expect(
         all(isinstance(text, str) for text in (stored["method"], *stored["notes"])),
         "a note is not text",
     )
@@ -127,7 +143,7 @@ def _summary(stored: dict[str, Any]) -> Summary:
         None if stored[key] is None else float(as_numbers(stored[key], key).item())
         for key in ("gap", "margin")
     )
-    support = _rows(stored["support"], max(stored["sizes"].values(), default=0), "support")
+    support = row_numbers(stored["support"], max(stored["sizes"].values(), default=0), "support")
     gap = math.inf if gap is None else gap
     return Summary(
         objective,
@@ -141,8 +157,8 @@ def _summary(stored: dict[str, Any]) -> Summary:
     )
 
 
-def _rows(listed: Any, count: int, what: str) -> Array:
-    _expect(
+def row_numbers(listed: Any, count: int, what: str) -> Array:
+    expect(
         isinstance(listed, list) and all(type(row) is int and 0 <= row < count for row in listed),
         f"{what} holds other than row numbers",
     )
@@ -152,7 +168,7 @@ def _rows(listed: Any, count: int, what: str) -> Array:
 def _data(stored: dict[str, Any], problem: Problem) -> Data:
     lifted, sizes = lift(problem).problem, stored["sizes"]
     for name, size in sizes.items():
-        _expect(
+        expect(
             problem.declarations[name].role == "size" and type(size) is int and size > 0,
             f"{name} is not a size",
         )
@@ -160,7 +176,7 @@ def _data(stored: dict[str, Any], problem: Problem) -> Data:
         name: as_labels(listed, f"labels of {name}") for name, listed in stored["labels"].items()
     }
     for name, found in labels.items():
-        _expect(
+        expect(
             found.shape == (sizes.get(name, 2),) and np.array_equal(found, np.unique(found)),
             f"the labels of {name} are not sorted and distinct",
         )
@@ -178,7 +194,7 @@ def _data(stored: dict[str, Any], problem: Problem) -> Data:
     for declared in (problem.declarations[name] for name in used | stored["given"].keys()):
         if declared.name in _needed_whole(problem):
             values[declared.name] = _read(stored["given"][declared.name], declared, data)
-        _expect(
+        expect(
             declared.role != "size" or declared.name in sizes, f"it lacks the size {declared.name}"
         )
         if (
@@ -186,7 +202,7 @@ def _data(stored: dict[str, Any], problem: Problem) -> Data:
             and declared.role != "param"
             and declared.default is None
         ):
-            _expect(
+            expect(
                 (declared.size or declared.name.removeprefix(t.NEW)) in labels,
                 f"it lacks the labels of {declared.name}",
             )
@@ -200,18 +216,18 @@ def _data(stored: dict[str, Any], problem: Problem) -> Data:
             name: as_numbers(weights, declared.name)
             for name, weights in stored["expansions"][declared.name].items()
         }
-        _expect(expansion, f"{declared.name} has no weights")
+        expect(expansion, f"{declared.name} has no weights")
         for name, weights in expansion.items():
-            _expect(
+            expect(
                 weights.shape == (data.count(declared.letters), values[name].shape[0]),
                 f"{declared.name} has the wrong shape",
             )
-            _expect(
+            expect(
                 problem.declarations[name].size == declared.size,
                 f"{name} is in another space than {declared.name}",
             )
         values[declared.name] = expansion
-    _expect(
+    expect(
         all(any(d.is_vector and d.size == space for d in problem.givens) for space in kernels),
         "a kernel has no space",
     )
@@ -223,28 +239,28 @@ def _read(written: Any, declared: Declaration, data: Data, rows: int | None = No
     if declared.is_vector:
         shape = (math.prod(shape) if rows is None else rows, data.sizes[declared.size])
     if isinstance(written, dict) and declared.is_vector and declared.role == "data":
-        starts = _rows(written["starts"], len(written["entries"]) + 1, "starts")
-        columns = _rows(written["columns"], shape[1], "columns")
+        starts = row_numbers(written["starts"], len(written["entries"]) + 1, "starts")
+        columns = row_numbers(written["columns"], shape[1], "columns")
         matrix = sparse.csr_array(
             (as_numbers(written["entries"], declared.name), columns, starts), shape=shape
         )
         matrix.check_format(full_check=True)
         return matrix
     array = as_numbers(written, declared.name) if rows != 0 else np.zeros(shape)
-    _expect(array.shape == shape, f"{declared.name} has the shape {array.shape}, not {shape}")
+    expect(array.shape == shape, f"{declared.name} has the shape {array.shape}, not {shape}")
     if declared.kind != "index":
         return array
-    return _rows(np.ravel(written).tolist(), data.sizes[declared.size], declared.name).reshape(
-        shape
-    )
+    return row_numbers(
+        np.ravel(written).tolist(), data.sizes[declared.size], declared.name
+    ).reshape(shape)
 
 
 def _scattered(part: dict[str, Any], declared: Declaration, data: Data) -> Points:
     """The support vectors in their own rows. The other rows have no weight, and are left 0."""
-    _expect(declared.is_vector and declared.role == "data", f"{declared.name} is not vector data")
+    expect(declared.is_vector and declared.role == "data", f"{declared.name} is not vector data")
     count = data.count(declared.letters)
     require_memory(8 * count, f"{count:,} rows")
-    rows = _rows(part["rows"], count, "rows")
+    rows = row_numbers(part["rows"], count, "rows")
     points = _read(part["points"], declared, data, len(rows))
     if sparse.issparse(points) or not len(rows):
         placing = sparse.csr_array(

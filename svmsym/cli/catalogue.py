@@ -1,0 +1,24 @@
+"""svmsym list."""
+
+from __future__ import annotations
+
+from svmsym.cli import console
+from svmsym.problem import Declaration, catalogue, find_problem
+
+
+def run(name: str | None) -> int:
+    if name is not None:
+        console.result(find_problem(name).text)
+        return console.SUCCESS
+    rows = [
+        (name, problem.title, " ".join(_shown(d) for d in problem.givens if d.role == "param"))
+        for name, problem in catalogue().items()
+    ]
+    names, titles = (max(len(row[column]) for row in rows) for column in (0, 1))
+    console.result("\n".join(f"{a:{names}}  {b:{titles}}  {c}".rstrip() for a, b, c in rows))
+    return console.SUCCESS
+
+
+def _shown(parameter: Declaration) -> str:
+    default = parameter.default
+    return parameter.name if default is None else f"{parameter.name}={float(default):g}"

@@ -1,0 +1,50 @@
+"""svmsym check."""
+
+from __future__ import annotations
+
+from svmsym.certificates import Certificate
+from svmsym.cli import console, inputs
+from svmsym.cli.context import Context, ScalingDiffers
+from svmsym.cli.options import Reading
+from svmsym.cli.results import assigned
+from svmsym.model.samples import Samples
+from svmsym.numeric.kernels import kernel_from_json
+from svmsym.report import Report, Row
+
+
+def run(
+    path: str, data: str | None, json: bool, settings: list[str] | None, reading: Reading
+) -> int:
+    certificate = Certificate.load(path)
+    problem, context = certificate.problem, Context.from_json(certificate.context, path)
+    reading = reading if data is None else context.options(reading)
+    dataset = inputs.read_training(problem, data, reading, context.layout)
+    given = inputs.settings(problem, settings)
+    arguments = inputs.training_arguments(problem, dataset, given, certificate.parameters)
+    by_space = {space: kernel_from_json(k) for space, k in certificate._fields["kernels"].items()}
+    kernels = {d.name: by_space[d.size] for d in problem.givens if d.size in by_space}
+    try:
+        samples = context.applied(Samples.of(problem, None, None, arguments, kernels))
+    except ScalingDiffers as error:
+        report = Report(f"Certificate of {problem.title}", (Row("data", False, note=str(error)),))
+    else:
+        with inputs.naming_lines(None if context.pair else dataset, problem):
+            report = certificate.check(**samples.arguments)
+
+    if json:
+        bounds = certificate.bounds if report.ok else None
+        fields = {
+            "verified": report.ok,
+            "kind": certificate.kind,
+            **report.to_json(),
+            "bounds": bounds and certificate._fields["bounds"],
+            "parameters": certificate.parameters,
+            "kernels": {name: kernel.to_json() for name, kernel in kernels.items()},
+            "notes": [*report.notes, *context.notes],
+        }
+        console.result(console.as_json(fields))
+    else:
+        stated = [assigned(certificate.parameters), *map(repr, by_space.values())]
+        setting = [f"The problem has {', '.join(filter(None, stated))}."] if any(stated) else []
+        console.result("\n".join([str(report), *setting, *context.notes]))
+    return console.SUCCESS if report.ok else console.FAILED

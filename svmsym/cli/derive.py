@@ -1,0 +1,71 @@
+"""svmsym derive."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from svmsym.cli import console, paths, values
+from svmsym.cli.options import Printing
+from svmsym.derivation import Derivation, derive
+from svmsym.errors import DataError, ProblemError
+from svmsym.files.atomic import write_atomically
+
+_FORMATS = {".txt": "text", ".tex": "latex", ".pdf": "latex", ".md": "markdown", ".py": "python"}
+
+
+def run(problem: str, printing: Printing) -> int:
+    output = printing.output
+    paths.check_outputs([("-o", output)], [problem])
+    suffix = Path(output or "").suffix.lower()
+    form = printing.format or _FORMATS.get(suffix, "latex" if printing.fragment else "text")
+    if printing.fragment and (form != "latex" or suffix == ".pdf"):
+        raise DataError("--fragment is LaTeX to \\input: use it with --format latex or -o FILE.tex")
+    if suffix == ".pdf":
+        if form != "latex":
+            raise DataError(f"a PDF is made from LaTeX: leave out --format {form}")
+        paths.require_pdflatex("-o")
+    style = _style(printing)
+    if form == "python" and (unused := sorted(style)):
+        raise DataError(f"--{unused[0]} does not apply to --format python")
+
+    derivation = _derived(problem, printing.partial)
+    checked = derivation.check()
+    if not checked.ok:
+        console.remark(checked)
+        return console.FAILED
+    if output is None:
+        console.result(_printed(derivation, form, printing.fragment, style))
+        return console.SUCCESS
+    if suffix == ".pdf":
+        derivation.save(output, **style)
+    else:
+        write_atomically(output, _printed(derivation, form, printing.fragment, style))
+    console.remark(f"Wrote {output}")
+    return console.SUCCESS
+
+
+def _style(printing: Printing) -> dict[str, Any]:
+    pairs = (pair for text in printing.rename or () for pair in text.split(","))
+    style = {
+        "level": printing.level,
+        "notation": printing.notation,
+        "rename": values.assignments(pairs, "--rename", "theta=w"),
+        "kernel": printing.kernel,
+    }
+    return {name: choice for name, choice in style.items() if choice}
+
+
+def _derived(problem: str, partial: bool) -> Derivation:
+    try:
+        return derive(problem, partial=partial)
+    except ProblemError as error:
+        if error.derivation is None:
+            raise
+        raise DataError(f"{error}\n--partial prints the Lagrangian and the KKT system.") from None
+
+
+def _printed(derivation: Derivation, form: str, fragment: bool, style: dict[str, Any]) -> str:
+    if form == "latex":
+        return derivation.latex(standalone=not fragment, **style)
+    return str(getattr(derivation, form)(**style))

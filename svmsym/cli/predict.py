@@ -1,0 +1,114 @@
+"""svmsym predict."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.cli import console, inputs, paths, results
+from svmsym.cli.options import Reading
+from svmsym.errors import DataError
+from svmsym.files import Dataset
+from svmsym.files.atomic import write_atomically
+from svmsym.model import Model, load
+from svmsym.model.samples import classifies, target_of
+from svmsym.numeric.arrays import listed
+from svmsym.numeric.binding import argument_name
+from svmsym.numeric.kernels import Precomputed
+from svmsym.symbolic.kernel_form import features
+
+
+def run(
+    path: str,
+    data: str,
+    json: bool,
+    output: str | None,
+    with_scores: bool,
+    settings: list[str] | None,
+    reading: Reading,
+) -> int:
+    paths.check_outputs([("-o", output)], [path, data])
+    if is_libsvm_model(path):
+        raise DataError(f"{path} is a LIBSVM model: predict takes a file from svmsym solve --save")
+    model = load_model(path)
+    if not model.verified:
+        console.remark(f"warning: {path} holds a solution that was not verified")
+    dataset = inputs.read(data, reading, model.layout)
+    given = _arguments(model, dataset) | inputs.settings(model.problem, settings)
+    for name in (argument_name(d.name) for d in model.problem.inputs):
+        if name not in given:
+            raise DataError(f"the model needs {name} for each row: pass --bind {name}=COLUMNS")
+    with inputs.naming_lines(dataset, model.problem):
+        predicted = model.predict(**given)
+        scores = model.decision_function(**given) if with_scores else None
+    scored = _quality(model, predicted, dataset)
+    if json:
+        fields = {**(scored or {}), "rows": len(predicted), "predictions": predicted}
+        text = console.as_json(fields | ({} if scores is None else {"scores": scores}))
+    else:
+        table = np.empty((len(predicted), 0)) if scores is None else scores.reshape(len(scores), -1)
+        rows = zip(predicted.tolist(), table.tolist(), strict=True)
+        text = "".join("\t".join(map(str, [label, *row])) + "\n" for label, row in rows)
+    if output is None:
+        console.result(text)
+    else:
+        write_atomically(output, text)
+    if scored:
+        console.remark(results.quality_line(scored))
+    return console.SUCCESS
+
+
+def is_libsvm_model(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as stream:
+        return re.match(rb"(\xef\xbb\xbf)?\s*svm_type\b", stream.read(100)) is not None
+
+
+def load_model(path: str) -> Model:
+    loaded = load(path)
+    return loaded if isinstance(loaded, Model) else Model((loaded,))
+
+
+def at_training_width(model: Model, dataset: Dataset) -> Any:
+    """With no stored layout, a LIBSVM file may stop short of the last feature."""
+    x = features(model.problem)
+    libsvm = dataset.layout.data_format == "libsvm" and not isinstance(model.kernel, Precomputed)
+    if model.layout or not libsvm or x is None:
+        return dataset.X
+    rows, width = dataset.X.shape
+    trained = model.solutions[0]._data.sizes.get(x.size or x.letters[-1].size, width)
+    if trained <= width:
+        return dataset.X
+    padded = sparse.csr_array(dataset.X, copy=True)
+    padded.resize(rows, trained)
+    return padded
+
+
+def _arguments(model: Model, dataset: Dataset) -> dict[str, Any]:
+    offered = {argument_name(name): array for name, array in dataset.extra.items()}
+    offered |= {"X": at_training_width(model, dataset)}
+    wanted = {argument_name(d.name) for d in model.problem.inputs}
+    return {name: array for name, array in offered.items() if name in wanted}
+
+
+def _quality(model: Model, predicted: np.ndarray, dataset: Dataset) -> dict[str, Any] | None:
+    truth, labelled = dataset.y, classifies(model.problem)
+    if truth is None:
+        return None
+    if target_of(model.problem) is None:  # the predictions are ±1, for inside and outside
+        signs = set(truth.tolist()) <= {-1, 1}
+        return results.quality(predicted, truth, True) if signs else None
+    if not labelled:
+        return None if truth.dtype.kind == "U" else results.quality(predicted, truth, False)
+    known = set([] if model.classes is None else model.classes.tolist())
+    if strange := [label for label in np.unique(truth).tolist() if label not in known]:
+        console.remark(
+            f"warning: {dataset.source} has labels that training did not, and they count as "
+            f"errors: {listed(np.array(strange))}"
+        )
+    return results.quality(predicted, truth, True)

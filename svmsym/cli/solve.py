@@ -1,0 +1,144 @@
+"""svmsym solve."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict
+from typing import Any
+
+from svmsym.cli import console, inputs, results
+from svmsym.cli.formulation import Choices
+from svmsym.cli.options import Formulation, Outputs, Reading, Selection, Solver
+from svmsym.cli.writing import Writer
+from svmsym.errors import DataError, Infeasible, NoSolution, NotSeparable
+from svmsym.files import Dataset
+from svmsym.model import Model, Search, Trial
+from svmsym.model.samples import Samples, classifies, target_of
+from svmsym.model.selection import search
+from svmsym.model.training import FitInterrupted, require_classes, train
+from svmsym.problem import find_problem
+from svmsym.symbolic.engine import derived
+
+
+def run(
+    path: str | None,
+    flags: Formulation,
+    selection: Selection,
+    outputs: Outputs,
+    solver: Solver,
+    reading: Reading,
+) -> int:
+    problem = find_problem(flags.problem)
+    derived(problem).require_dual()
+    choices = Choices(problem, flags, selection, reading.precomputed)
+    writer = Writer(outputs, [path, flags.problem], reading)
+    dataset = inputs.read_training(problem, path, reading)
+    arguments = inputs.training_arguments(problem, dataset, choices.given, choices.grid)
+    kernel = choices.kernel(dataset.X.shape[1] if dataset else 1)
+    samples = Samples.of(problem, None, None, arguments, kernel)
+    settings = {name: value for name, value in asdict(solver).items() if value is not None}
+    settings["progress"] = True
+    layout, searched = dataset and dataset.layout, None
+    try:
+        with inputs.naming_lines(dataset, problem):
+            require_classes(samples)
+            writer.expect(samples)
+            if selection.cv is None:
+                model = train(samples, flags.scale, settings, layout)
+            else:
+                searched = search(
+                    samples,
+                    choices.grid,
+                    selection.cv,
+                    selection.seed,
+                    flags.scale,
+                    settings,
+                    layout,
+                    lambda *step: _show_trial(*step, labelled=classifies(problem)),
+                )
+                model = searched.model
+    except FitInterrupted as stop:
+        return _interrupted(stop.model, samples, dataset, outputs)
+    except NoSolution as error:
+        _no_solution(error, outputs.json)
+        if isinstance(error, Infeasible):
+            writer.refutation(error, dataset, samples.fit_scaling(flags.scale))
+        elif outputs.certificate:
+            console.remark("No certificate is written: only infeasibility can be certified.")
+        return console.FAILED
+    try:
+        _show(model, samples, dataset, searched, outputs.json)
+    finally:  # a closed pipe must not cost the files
+        written = writer.write(model, dataset)
+    return written or (console.SUCCESS if model.verified else console.FAILED)
+
+
+def _show_trial(trial: Trial, done: int, total: int, labelled: bool) -> None:
+    console.remark(f"[{done}/{total}] {results.trial_line(trial, labelled)}")
+
+
+def _training_quality(model: Model, samples: Samples) -> dict[str, Any] | None:
+    if target_of(model.problem) is None:
+        return None
+    try:
+        predicted = model.predict(**samples.inputs)
+    except DataError:  # no decision function, or one that takes other data than training did
+        return None
+    return results.quality(predicted, samples.labels, classifies(model.problem))
+
+
+def _show(
+    model: Model,
+    samples: Samples,
+    dataset: Dataset | None,
+    searched: Search | None,
+    json: bool,
+    interrupted: bool = False,
+) -> None:
+    scored = None if interrupted else _training_quality(model, samples)
+    if json:
+        status = "interrupted" if interrupted else "optimal" if model.verified else "not verified"
+        fields = {"status": status, **results.as_fields(model, scored)}
+        fields |= {"cross_validation": results.search_fields(searched)} if searched else {}
+        console.result(console.as_json(fields))
+        return
+    parts = [results.search_text(searched)] if searched else []
+    parts += [results.as_text(model, scored), inputs.report_by_line(model.verify(), dataset)]
+    console.result("\n\n".join(parts))
+
+
+def _unsolved(status: str, **more: Any) -> str:
+    return console.as_json(
+        {"status": status, "objective": None, "gap": None, "verified": False, **more}
+    )
+
+
+def _no_solution(error: NoSolution, json: bool) -> None:
+    console.remark(f"no solution: {error}")
+    if json:
+        kinds = {
+            "NotSeparable": "not separable",
+            "Infeasible": "infeasible",
+            "Unbounded": "unbounded",
+        }
+        more = {"point": error.point} if isinstance(error, NotSeparable) else {}
+        status = kinds.get(type(error).__name__, "no solution")
+        console.result(_unsolved(status, message=str(error), **more))
+
+
+def _interrupted(
+    model: Model | None, samples: Samples, dataset: Dataset | None, outputs: Outputs
+) -> int:
+    if model is None:
+        console.remark("interrupted")
+        if outputs.json:
+            console.result(_unsolved("interrupted"))
+        return console.INTERRUPTED
+    console.remark(f"interrupted: the best point so far has a gap of {model.gap:.2g}")
+    _show(model, samples, dataset, None, outputs.json, interrupted=True)
+    if outputs.save and os.path.exists(outputs.save):
+        console.remark(f"{outputs.save} is left as it was")
+    elif outputs.save:
+        model.save(outputs.save)
+        console.remark(f"Wrote {outputs.save}")
+    return console.INTERRUPTED

@@ -1,0 +1,114 @@
+"""The files that `solve` writes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from svmsym.cli import console, paths
+from svmsym.cli.context import Context
+from svmsym.cli.options import Outputs, Reading
+from svmsym.errors import Infeasible, SvmsymError
+from svmsym.files import Dataset
+from svmsym.model import Model, Scaling
+from svmsym.model.samples import Samples
+from svmsym.model.training import pairing_of
+from svmsym.solution import Solution
+
+
+class Writer:
+    """Making one checks every path, and every library that writing will need."""
+
+    def __init__(self, outputs: Outputs, inputs: list[str | None], reading: Reading) -> None:
+        self._outputs, self._inputs, self._reading = outputs, inputs, reading
+        self._check([None])
+        if outputs.plot:
+            paths.check_suffix("--plot", outputs.plot, (".png", ".svg", ".pdf"))
+            import_module("matplotlib")
+        suffixes = (".md", ".tex", ".pdf")
+        if outputs.report and paths.check_suffix("--report", outputs.report, suffixes) == ".pdf":
+            paths.require_pdflatex("--report")
+
+    def expect(self, samples: Samples) -> None:
+        """Check the further names that one against one brings."""
+        if pairing := pairing_of(samples):
+            self._check(list(pairing.pairs))
+
+    def _check(self, pairs: list[Any]) -> None:
+        named = [(flag, path) for pair in pairs for flag, path in self._of_solution(pair)]
+        paths.check_outputs([("--save", self._outputs.save), *named], self._inputs)
+
+    def _of_solution(self, pair: tuple[int, int] | None) -> Iterator[tuple[str, str]]:
+        """The first and third classes' plot.png is plot-1v3.png."""
+        for name in ("certificate", "plot", "report"):
+            if (path := getattr(self._outputs, name)) is None:
+                continue
+            if pair:
+                path = str(Path(path).with_stem(f"{Path(path).stem}-{pair[0] + 1}v{pair[1] + 1}"))
+            yield f"--{name}", path
+
+    def write(self, model: Model, dataset: Dataset | None) -> int:
+        """Write all that can be written, and give the exit status for any that cannot."""
+        statuses = [console.SUCCESS]
+        if self._outputs.save:
+            statuses.append(_attempt("--save", self._outputs.save, model.save))
+        positions: list[Any] = model._pairing.pairs if model._pairing else [None]
+        names = dataset.feature_names if dataset and dataset.X.shape[1] <= 2 else None
+        if names and model.scaling:
+            names = [f"{name} (scaled)" for name in names]
+        for solution, pair, labels in zip(
+            model.solutions, positions, model.pairs or [None], strict=True
+        ):
+            context = Context(model.layout, self._reading, model.scaling, labels)
+            writers = {
+                "--certificate": partial(_certificate, solution.certify, context),
+                "--plot": partial(_plot, solution, names),
+                "--report": partial(_report, solution, names, context),
+            }
+            statuses += [_attempt(flag, to, writers[flag]) for flag, to in self._of_solution(pair)]
+        return max(statuses)
+
+    def refutation(
+        self, error: Infeasible, dataset: Dataset | None, scaling: Scaling | None
+    ) -> None:
+        if self._outputs.certificate is None:
+            return
+        if vars(error).get("instance") is None:
+            console.remark("No certificate is written: there is nothing to certify.")
+            return
+        layout = dataset.layout if dataset else None
+        context = Context(layout, self._reading, scaling, vars(error).get("pair"))
+        write = partial(_certificate, error.certify, context)
+        _attempt("--certificate", self._outputs.certificate, write)
+
+
+def _attempt(flag: str, path: str, write: Callable[[str], None]) -> int:
+    try:
+        write(path)
+    except SvmsymError as error:
+        console.remark(f"error: {flag}: {error}")
+        unproved = flag == "--certificate" and not str(error).startswith("cannot write")
+        return console.FAILED if unproved else console.BAD_INPUT
+    console.remark(f"Wrote {path}")
+    return console.SUCCESS
+
+
+def _certificate(certify: Callable[[], Any], context: Context, path: str) -> None:
+    certificate = certify().with_context(context.to_json())
+    certificate.save(path)
+    console.remark(certificate)
+
+
+def _plot(solution: Solution, names: list[str] | None, path: str) -> None:
+    from svmsym.plot import save_plot
+
+    save_plot(solution, path, names)
+
+
+def _report(solution: Solution, names: list[str] | None, context: Context, path: str) -> None:
+    from svmsym.render.solution_report import write_report
+
+    write_report(solution, path, names, notes=context.notes)

@@ -1,0 +1,313 @@
+"""The model that users hold, and its stored form."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.errors import DataError
+from svmsym.files.layout import Layout
+from svmsym.files.model import expect, read_model, reading, row_numbers, write_model
+from svmsym.model.samples import Samples, pairs_of, rows_of
+from svmsym.model.scaling import Scaling
+from svmsym.numeric.arrays import as_labels, as_numbers
+from svmsym.numeric.binding import argument_name
+from svmsym.numeric.kernels import Kernel, Precomputed
+from svmsym.numeric.qp import Array
+from svmsym.report import Report, Row
+from svmsym.solution import Solution
+from svmsym.symbolic.kernel_form import features, sample_set
+
+if TYPE_CHECKING:
+    from svmsym.certificates import Certificate
+
+
+class _SeveralSolutions(DataError, KeyError):
+    __str__ = Exception.__str__
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """One against one. `members` gives each training row's position among the sorted `classes`."""
+
+    classes: Array
+    members: Array
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        return pairs_of(len(self.classes))
+
+    @property
+    def labels(self) -> list[tuple[Any, Any]]:
+        classes = self.classes.tolist()
+        return [(classes[a], classes[b]) for a, b in self.pairs]
+
+    @property
+    def rows(self) -> Iterator[Array]:
+        return (rows_of(self.members, pair) for pair in self.pairs)
+
+    def vote(self, later_wins: Array) -> Array:
+        """The winner of most pairs in each row, and of equals the earliest, as in LIBSVM."""
+        votes = np.zeros((len(later_wins), len(self.classes)), dtype=np.intp)
+        for wins, (a, b) in zip(later_wins.T, self.pairs, strict=True):
+            votes[:, a] += ~wins
+            votes[:, b] += wins
+        return self.classes[votes.argmax(axis=1)]
+
+
+class Model(Mapping[str, Any]):
+    """What `svmsym.fit` gives: `solutions`, with the `scaling` and the data file's `layout`.
+
+    With one solution it offers what that Solution does. Variables such as θ belong to the scaled
+    features, while every method takes features as they were before scaling.
+    """
+
+    def __init__(
+        self,
+        solutions: tuple[Solution, ...],
+        pairing: Pairing | None = None,
+        scaling: Scaling | None = None,
+        layout: Layout | None = None,
+    ) -> None:
+        self.solutions, self.scaling, self.layout = solutions, scaling, layout
+        self.problem, self._pairing = solutions[0].problem, pairing
+
+    @property
+    def solution(self) -> Solution:
+        """The only solution. One against one has several, and raises DataError."""
+        if self._pairing:
+            raise _SeveralSolutions(
+                f"this model has {len(self.solutions)} solutions, one for each pair of classes: "
+                "take one from its solutions, which are in the order of its pairs"
+            )
+        return self.solutions[0]
+
+    @property
+    def pairs(self) -> list[tuple[Any, Any]]:
+        """The two labels of each solution, the positive one second. Empty for one solution."""
+        return self._pairing.labels if self._pairing else []
+
+    @property
+    def classes(self) -> Array | None:
+        return self._pairing.classes.copy() if self._pairing else self.solution.classes
+
+    @property
+    def objective(self) -> float:
+        """The sum over the solutions."""
+        return sum(solution.objective for solution in self.solutions)
+
+    @property
+    def gap(self) -> float:
+        """The largest of the solutions' relative duality gaps."""
+        return float(np.max([solution.gap for solution in self.solutions]))
+
+    @property
+    def verified(self) -> bool:
+        return all(solution.verified for solution in self.solutions)
+
+    @property
+    def margin(self) -> float | None:
+        return None if self._pairing else self.solution.margin
+
+    @property
+    def support(self) -> Array:
+        """The training rows that are support vectors of any solution, from 0 and ascending."""
+        if not self._pairing:
+            return self.solution.support
+        parts = zip(self.solutions, self._pairing.rows, strict=True)
+        return np.unique(np.concatenate([rows[solution.support] for solution, rows in parts]))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if not self._pairing:
+            return self.solution.notes
+        parts = zip(self.pairs, self.solutions, strict=True)
+        return tuple(f"{a} against {b}: {note}" for (a, b), s in parts for note in s.notes)
+
+    @property
+    def method(self) -> str:
+        return "; ".join(dict.fromkeys(solution.method for solution in self.solutions))
+
+    @property
+    def kernel(self) -> Kernel:
+        return self.solutions[0].kernel
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.solutions[0].parameters
+
+    def __getitem__(self, name: str) -> Any:
+        return self.solution[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(() if self._pairing else self.solution)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __bool__(self) -> bool:
+        return True
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def decision_function(self, X: Any = None, **data: Any) -> Array:
+        """As a Solution's. One against one gives a column a pair, positive for its second label."""
+        new = self._new(X, data)
+        if not self._pairing:
+            return self.solution.decision_function(**new.arguments)
+        for name in new.precomputed:
+            shape, count = as_numbers(new.values[name], name).shape, len(self._pairing.members)
+            if shape[1:] != (count,):
+                raise DataError(
+                    f"{argument_name(name)}: with a precomputed kernel each row needs {count} "
+                    f"values, one for each training point, but its shape is {shape}"
+                )
+        parts = zip(self.solutions, self._pairing.rows, strict=True)
+        scores = [s.decision_function(**new.against(rows).arguments) for s, rows in parts]
+        if any(column.ndim != 1 for column in scores):
+            raise DataError("one against one needs a decision function with one value a sample")
+        return np.column_stack(scores)
+
+    def predict(self, X: Any = None, **data: Any) -> Array:
+        """The training labels for a classifier, values for a regression, and ±1 with no y."""
+        if self._pairing:
+            return self._pairing.vote(self.decision_function(X, **data) > 0)
+        return self.solution.predict(**self._new(X, data).arguments)
+
+    def verify(
+        self, X: Any = None, y: Any = None, *, tolerance: float | None = None, **data: Any
+    ) -> Report:
+        """Check every solution. A loaded model needs its training data passed in."""
+        parts = zip(self.solutions, self._training(X, y, data), strict=True)
+        reports = [_verified(solution, given, tolerance) for solution, given in parts]
+        return _merged(reports, self._pairing) if self._pairing else reports[0]
+
+    def certify(self, X: Any = None, y: Any = None, **data: Any) -> Certificate:
+        """The only solution's certificate, which speaks of the scaled features."""
+        return self.solution.certify(**next(self._training(X, y, data)))
+
+    def _new(self, X: Any, data: Mapping[str, Any]) -> Samples:
+        return Samples.new(self.problem, X, data, self._kernels).scaled(self.scaling)
+
+    @property
+    def _kernels(self) -> dict[str, Kernel]:
+        kernels = self.solutions[0]._data.kernels
+        vectors = (d for d in self.problem.givens if d.is_vector and d.size in kernels)
+        return {d.name: kernels[d.size] for d in vectors}
+
+    def _training(self, X: Any, y: Any, data: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+        """For each solution, the keywords that give it its part of the training data."""
+        samples = Samples.of(self.problem, X, y, data, self._kernels).scaled(self.scaling)
+        if not (self._pairing and samples.values):
+            return (samples.arguments for _ in self.solutions)
+        if not np.array_equal(samples.labels, self._pairing.classes[self._pairing.members]):
+            raise DataError("y is not the labels that this model was trained on, in their order")
+        x = features(self.problem)
+        if x and x.name in samples.values:
+            rows, count = np.shape(as_numbers(samples.values[x.name], "X"))[:1], len(samples.labels)
+            if rows != (count,):
+                raise DataError(f"X must have {count} rows, as y has")
+        return (samples.take(rows).arguments for rows in self._pairing.rows)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write versioned JSON, atomically, for `svmsym.load`."""
+        pairing = self._pairing
+        body = {
+            "layout": self.layout and self.layout.to_json(),
+            "scaling": self.scaling and self.scaling.to_json(),
+            "classes": pairing and [_plain(label) for label in pairing.classes],
+            "members": pairing and pairing.members.tolist(),
+            "solutions": [solution._to_json() for solution in self.solutions],
+        }
+        write_model(path, body)
+
+    def __repr__(self) -> str:
+        details = [f"objective {self.objective:.10g}", f"gap {self.gap:.1e}"]
+        details += [f"{len(self.solutions)} pairs of classes"] if self._pairing else []
+        details += [f"{self.scaling.kind} scaling"] if self.scaling else []
+        verdict = "verified" if self.verified else "NOT verified"
+        return f"<Model of {self.problem.title}: {', '.join(details)}, {verdict}>"
+
+
+def _plain(label: Any) -> Any:
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def _verified(solution: Solution, given: dict[str, Any], tolerance: float | None) -> Report:
+    """The conditions are judged on the given points, so those that predict must be the same."""
+    report = solution.verify(tolerance=tolerance, **given)
+    data, differing = solution._data, set()
+    for expansion in (value for value in data.values.values() if isinstance(value, dict)):
+        for name, weights in expansion.items():
+            kernel = data.kernels[solution.problem.declarations[name].size]
+            if argument_name(name) in given and not isinstance(kernel, Precomputed):
+                own, used = data.values[name], np.flatnonzero(weights.any(axis=0))
+                theirs = as_numbers(given[argument_name(name)], name).reshape(own.shape)
+                unequal = sparse.csr_array(own[used]) != sparse.csr_array(theirs[used])
+                differing |= set(used[unequal.nonzero()[0]].tolist())
+    if not differing:
+        return report
+    rows = tuple(sorted(differing))
+    row = Row("the support vectors are rows of this data", False, worst=rows[0], samples=rows)
+    return replace(report, rows=(*report.rows, row))
+
+
+def _merged(reports: list[Report], pairing: Pairing) -> Report:
+    """One row a pair where it passes, and its failing rows where not, with the user's numbering."""
+    merged = []
+    for report, (a, b), rows in zip(reports, pairing.labels, pairing.rows, strict=True):
+        name = f"{a} against {b}"
+        if not report.failures:
+            merged.append(Row(name, report.ok, report.gap, report["duality gap"].tolerance))
+        for row in report.failures:
+            worst = None if row.worst is None else int(rows[row.worst])
+            samples = tuple(rows[list(row.samples)].tolist())
+            merged.append(replace(row, name=f"{name}: {row.name}", worst=worst, samples=samples))
+    gap = float(np.max([np.inf if report.gap is None else report.gap for report in reports]))
+    objective = sum(report.objective or 0.0 for report in reports)
+    return Report(reports[0].title, tuple(merged), gap, objective)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a saved file: a Solution from `Solution.save`, and a Model from `Model.save`."""
+    stored, source = read_model(path), os.fspath(path)
+    if "solutions" not in stored:
+        return Solution._from_json(stored, source)
+    parts = stored["solutions"]
+    with reading(source):
+        expect(isinstance(parts, list) and parts, "it holds no solutions")
+    solutions = tuple(Solution._from_json(part, source) for part in parts)
+    with reading(source):
+        layout = None if stored["layout"] is None else Layout.from_json(stored["layout"])
+        scaling = None if stored["scaling"] is None else Scaling.from_json(stored["scaling"])
+        expect(all(s.problem == solutions[0].problem for s in solutions), "its problems differ")
+        return Model(solutions, _stored_pairing(stored, solutions), scaling, layout)
+
+
+def _stored_pairing(stored: dict[str, Any], solutions: tuple[Solution, ...]) -> Pairing | None:
+    if stored["classes"] is None and stored["members"] is None:
+        expect(len(solutions) == 1, "it has several solutions but no classes")
+        return None
+    classes = as_labels(stored["classes"], "classes")
+    count = len(classes)
+    expect(
+        classes.ndim == 1 and count > 2 and len(solutions) == count * (count - 1) // 2,
+        "it lacks one solution for each pair of classes",
+    )
+    pairing = Pairing(classes, row_numbers(stored["members"], count, "members"))
+    samples = sample_set(solutions[0].problem) or ""
+    for solution, labels, rows in zip(solutions, pairing.labels, pairing.rows, strict=True):
+        own = solution.classes
+        expect(
+            own is not None
+            and tuple(own.tolist()) == labels
+            and solution._data.sizes[samples] == len(rows) > solution.support.max(initial=-1)
+            and solution._data.kernels == solutions[0]._data.kernels,
+            f"the solution for {labels[0]} against {labels[1]} does not match its classes",
+        )
+    return pairing

@@ -1,0 +1,178 @@
+"""A problem's arguments, held so that rows can be taken out of all of them at once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.errors import DataError
+from svmsym.model.scaling import Scaling
+from svmsym.numeric.arrays import as_labels, as_numbers
+from svmsym.numeric.binding import Sizes, argument_name, bind, gather, shaped
+from svmsym.numeric.kernels import Precomputed
+from svmsym.numeric.qp import Array
+from svmsym.problem import Declaration, Problem
+from svmsym.symbolic.engine import derived
+from svmsym.symbolic.kernel_form import features, main_space, sample_set
+
+_ROWS = re.compile(r"\brow(s?) (\d+\b(?:(?:, | and )\d+\b(?! more))*)")
+
+
+def target_of(problem: Problem) -> Declaration | None:
+    """The data y, where it holds one value a sample."""
+    y = problem.declarations.get("y")
+    return y if y and y.role == "data" and len(y.letters) == 1 and not y.is_vector else None
+
+
+def classifies(problem: Problem) -> bool:
+    y = target_of(problem)
+    return y is not None and y.kind in ("sign", "index")
+
+
+def pairs_of(count: int) -> list[tuple[int, int]]:
+    """(0, 1), (0, 2), …, (1, 2), …: LIBSVM's order."""
+    return list(combinations(range(count), 2))
+
+
+def rows_of(members: Array, pair: tuple[int, int]) -> Array:
+    return np.flatnonzero((members == pair[0]) | (members == pair[1]))
+
+
+def renumbered(message: str, number: Callable[[int], int], noun: str = "row") -> str:
+    """The message with each "row 3" or "rows 1, 2" counted in another way."""
+
+    def rewrite(found: re.Match[str]) -> str:
+        try:
+            numbers = re.sub(r"\d+", lambda row: str(number(int(row[0]))), found[2])
+        except IndexError:
+            return found[0]
+        return f"{noun}{found[1]} {numbers}"
+
+    return _ROWS.sub(rewrite, message)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """`values` has the data, the parameters and the sizes, under the problem's own names."""
+
+    problem: Problem
+    values: Mapping[str, Any]
+    kernel: Any = None
+
+    @classmethod
+    def of(
+        cls, problem: Problem, X: Any, y: Any, others: Mapping[str, Any], kernel: Any = None
+    ) -> Samples:
+        sizes = (d for d in problem.declarations.values() if d.role == "size" and d.default is None)
+        names = [d.name for d in (*problem.givens, *sizes)]
+        return cls(problem, gather(names, X, y, others), kernel)
+
+    @classmethod
+    def new(cls, problem: Problem, X: Any, others: Mapping[str, Any], kernel: Any) -> Samples:
+        """The inputs of the decision function, under the names of the training data."""
+        names = {argument_name(d.name) for d in problem.inputs}
+        if unknown := sorted(set(map(argument_name, others)) - names):
+            raise DataError(f"the decision function does not take {unknown[0]}")
+        return cls.of(problem, X, None, others, kernel)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Keywords for `solve` and its like, X and y among them."""
+        return {argument_name(name): value for name, value in self.values.items()}
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """The keywords that the decision function takes."""
+        wanted = {argument_name(d.name) for d in self.problem.inputs}
+        return {name: value for name, value in self.arguments.items() if name in wanted}
+
+    @property
+    def labels(self) -> Array:
+        y = target_of(self.problem)
+        if y is None or "y" not in self.values:
+            raise DataError("the problem needs y, which has no default")
+        return np.asarray(shaped(as_labels(self.values["y"], "y"), y, Sizes(), "y"))
+
+    @property
+    def precomputed(self) -> list[str]:
+        """The data that is a kernel matrix."""
+        vectors = [d for d in self.problem.givens if d.is_vector and d.name in self.values]
+        if isinstance(self.kernel, Mapping):
+            given = {argument_name(str(name)): kernel for name, kernel in self.kernel.items()}
+            chosen = {d.name: given.get(argument_name(d.name)) for d in vectors}
+        else:
+            chosen = {d.name: self.kernel for d in vectors if d.size == main_space(self.problem)}
+        return [name for name, kernel in chosen.items() if isinstance(kernel, Precomputed)]
+
+    def with_values(self, more: Mapping[str, Any]) -> Samples:
+        return replace(self, values={**self.values, **more})
+
+    def validate(self) -> None:
+        """Refuse bad data now, while its rows still have the user's numbers."""
+        checked, y = self, target_of(self.problem)
+        if y and y.kind == "sign" and len(classes := np.unique(self.labels)) > 2:
+            checked = self.with_values({"y": self.labels == classes[0]})
+        bind(derived(self.problem).record, None, None, checked.arguments, self.kernel)
+
+    def take(self, rows: Array, against: Array | None = None) -> Samples:
+        """These rows of everything that has one entry a sample.
+
+        A kernel matrix keeps the columns `against`, the rows that train: by default `rows`.
+        """
+        samples, values = sample_set(self.problem), dict(self.values)
+        values.pop(samples or "", None)
+        for declared in (d for d in self.problem.givens if d.name in values):
+            if declared.kind == "index" and declared.size == samples:
+                raise DataError(f"the rows cannot be split, because {declared.name} refers to them")
+            axes = [axis for axis, i in enumerate(declared.letters) if i.size == samples]
+            if axes and not np.isscalar(values[declared.name]):
+                values[declared.name] = _taken(values[declared.name], declared, axes, rows)
+        return replace(self, values=values).against(rows if against is None else against)
+
+    def against(self, rows: Array) -> Samples:
+        """With each kernel matrix cut to its values with these training rows."""
+        return self.with_values(
+            {name: as_numbers(self.values[name], name)[:, rows] for name in self.precomputed}
+        )
+
+    def fit_scaling(self, kind: str | None) -> Scaling | None:
+        x = features(self.problem)
+        if kind is None:
+            return None
+        if x is None or x.name not in self.values or len(x.letters) + x.is_vector > 2:
+            raise DataError("scale needs a table of features X, and here there is none")
+        if x.name in self.precomputed:
+            raise DataError("a precomputed kernel matrix cannot be scaled: it holds no features")
+        return Scaling.fit(kind, self.values[x.name])
+
+    def scaled(self, scaling: Scaling | None) -> Samples:
+        """With the map applied to x, and to every other set of points in the space of x."""
+        x = features(self.problem)
+        if scaling is None or x is None:
+            return self
+        points = [
+            d.name
+            for d in self.problem.givens
+            if d is x or (d.is_vector and d.size == x.size and d.role == "data" and d.letters)
+        ]
+        return self.with_values(
+            {name: scaling.apply(self.values[name]) for name in points if name in self.values}
+        )
+
+
+def _taken(value: Any, declared: Declaration, axes: list[int], rows: Array) -> Any:
+    read = as_labels if declared.kind in ("sign", "index") else as_numbers
+    array = read(value, argument_name(declared.name))
+    if not declared.is_vector or len(declared.letters) == 1:
+        array = shaped(array, declared, Sizes(), argument_name(declared.name))
+    if sparse.issparse(array):
+        return array[rows]
+    for axis in axes:
+        array = array.take(rows, axis=axis)
+    return array

@@ -1,0 +1,83 @@
+"""Putting features on a common scale, with a map that is fitted once and then stored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.errors import DataError
+from svmsym.numeric.arrays import as_numbers
+from svmsym.numeric.memory import require_memory
+from svmsym.numeric.qp import Array
+
+KINDS = ("standard", "range")
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """x ↦ (x − centre)/spread. A column that was constant in training has spread 0 and maps to 0.
+
+    "standard" gives the training columns mean 0 and variance 1, and "range" maps them to [−1, 1].
+    """
+
+    kind: str
+    centre: Array
+    spread: Array
+
+    @classmethod
+    def fit(cls, kind: str, X: Any) -> Scaling:
+        if not isinstance(kind, str) or kind not in KINDS:
+            raise DataError(f"scale must be {' or '.join(map(repr, KINDS))}, not {kind!r}")
+        table = _table(X)
+        if not table.size:
+            raise DataError("X is empty")
+        low, high = table.min(axis=0), table.max(axis=0)
+        middle = cls("range", (low + high) / 2, (high - low) / 2)
+        if kind == "range":
+            return middle
+        # Moments are taken within [−1, 1], where no square overflows or underflows.
+        unit = middle.apply(table)
+        centre = middle.centre + middle.spread * unit.mean(axis=0)
+        return cls(kind, centre, middle.spread * unit.std(axis=0))
+
+    def apply(self, X: Any) -> Array:
+        """A new, dense table: centring fills in the zeros of a sparse one."""
+        table = _table(X)
+        if table.shape[1] != len(self.centre):
+            raise DataError(
+                f"X has {table.shape[1]} features, but the training data has {len(self.centre)}"
+            )
+        scaled = table - self.centre
+        with np.errstate(over="ignore"):
+            scaled /= np.where(self.spread > 0, self.spread, np.inf)
+        scaled += 0.0  # no −0
+        return scaled
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, "centre": self.centre.tolist(), "spread": self.spread.tolist()}
+
+    @classmethod
+    def from_json(cls, record: Any) -> Scaling:
+        if not isinstance(record, dict) or record.keys() != {"kind", "centre", "spread"}:
+            raise DataError("the scaling must have a kind, a centre and a spread")
+        centre, spread = (as_numbers(record[key], key) for key in ("centre", "spread"))
+        if record["kind"] not in KINDS:
+            raise DataError(f"the scaling's kind is neither {' nor '.join(KINDS)}")
+        if centre.ndim != 1 or centre.shape != spread.shape or np.any(spread < 0):
+            raise DataError("the scaling needs a centre and a spread from 0 for each feature")
+        return cls(record["kind"], centre, spread)
+
+
+def _table(X: Any) -> Array:
+    table = as_numbers(X, "X")
+    if sparse.issparse(table):
+        rows, columns = table.shape
+        what = f"scaling makes sparse data dense, and {rows:,} × {columns:,} of it"
+        require_memory(3 * 8 * rows * columns, what)
+        return np.asarray(table.toarray())
+    if table.ndim not in (1, 2):
+        raise DataError(f"X must be a table with one sample a row, not of shape {table.shape}")
+    return np.asarray(table[:, None] if table.ndim == 1 else table)

@@ -1,0 +1,186 @@
+"""Choosing parameters by seeded cross-validation."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from itertools import product
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from svmsym.errors import AccuracyWarning, DataError, NoSolution, NotSeparable
+from svmsym.files.layout import Layout
+from svmsym.model.fitted import Model
+from svmsym.model.samples import Samples, classifies, target_of
+from svmsym.model.training import SOLVER_OPTIONS, FitInterrupted, require_classes, train
+from svmsym.numeric.binding import argument_name
+from svmsym.numeric.kernels import Kernel
+from svmsym.numeric.qp import Array
+from svmsym.problem import ProblemLike, find_problem
+
+ACCURACY, SQUARED_ERROR = "accuracy", "mean squared error"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point of the grid, scored over all rows, each predicted while it was held out.
+
+    Where some fold has no solution, `score` is None and `note` says why.
+    """
+
+    parameters: dict[str, Any]
+    score: float | None
+    verified: bool
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Search:
+    """`best` is the first of the best `trials`, and `model` is fitted with it on all the rows."""
+
+    metric: str
+    folds: int
+    seed: int
+    trials: tuple[Trial, ...]
+    best: Trial
+    model: Model
+
+
+def cross_validate(
+    problem: ProblemLike,
+    X: Any,
+    y: Any,
+    grid: Mapping[str, Iterable[Any]] | None = None,
+    *,
+    folds: int = 5,
+    seed: int = 0,
+    scale: str | None = None,
+    kernel: Kernel | Mapping[str, Kernel] | None = None,
+    layout: Layout | None = None,
+    **options: Any,
+) -> Search:
+    """Try every combination in `grid`, such as {"C": [1, 10], "gamma": [0.1, 1]}, and refit.
+
+    A name is the problem's parameter, or else the kernel's; "kernel.gamma" is always the kernel's.
+    Folds keep the classes' proportions, and the scaling is fitted inside each. The other keywords
+    are those of `fit`.
+    """
+    settings = {name: options.pop(name) for name in SOLVER_OPTIONS if name in options}
+    samples = Samples.of(find_problem(problem), X, y, options, kernel)
+    return search(samples, grid or {}, folds, seed, scale, settings, layout)
+
+
+def search(
+    samples: Samples,
+    grid: Mapping[str, Iterable[Any]],
+    folds: int,
+    seed: int,
+    scale: str | None,
+    settings: Mapping[str, Any],
+    layout: Layout | None = None,
+    told: Callable[[Trial, int, int], None] | None = None,
+) -> Search:
+    if target_of(samples.problem) is None or samples.problem.decision is None:
+        raise DataError("cross-validation needs a problem with labels y and a decision function")
+    require_classes(samples)
+    points = _points(grid)
+    candidates = [at_point(samples, point) for point in points]
+    for candidate in candidates:
+        candidate.validate()
+    labelled = classifies(samples.problem)
+    fold_of = assign_folds(samples.labels, folds, seed, stratified=labelled)
+    trials = []
+    for point, candidate in zip(points, candidates, strict=True):
+        trials.append(_trial(point, candidate, fold_of, scale, settings))
+        if told:
+            told(trials[-1], len(trials), len(points))
+    scores = [np.nan if trial.score is None else trial.score for trial in trials]
+    if np.isnan(scores).all():
+        raise NoSolution(f"no point of the grid has a solution in every fold. {trials[0].note}")
+    if doubtful := sum(trial.score is not None and not trial.verified for trial in trials):
+        warnings.warn(
+            f"{doubtful} of the {len(trials)} scores rest on a solve that is not verified",
+            AccuracyWarning,
+            stacklevel=3,
+        )
+    best = int(np.nanargmax(scores) if labelled else np.nanargmin(scores))
+    model = train(candidates[best], scale, settings, layout)
+    metric = ACCURACY if labelled else SQUARED_ERROR
+    return Search(metric, int(folds), int(seed), tuple(trials), trials[best], model)
+
+
+def assign_folds(labels: Array, folds: int, seed: int, *, stratified: bool) -> Array:
+    """Each row's fold. Rows are shuffled, grouped by class, and dealt out in turn."""
+    if isinstance(folds, bool) or not isinstance(folds, Integral) or not 2 <= folds <= len(labels):
+        raise DataError(
+            f"the number of folds must be a whole number from 2 to {len(labels)}, not {folds!r}"
+        )
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or not 0 <= seed < 2**32:
+        raise DataError(f"the seed must be a whole number from 0 to 2^32 − 1, not {seed!r}")
+    order = np.random.RandomState(seed).permutation(len(labels))  # a stream that NumPy has frozen
+    if stratified:
+        _, members, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        if np.count_nonzero(counts > 1) < 2:
+            raise DataError("cross-validation needs two classes with at least two rows each")
+        order = order[np.argsort(members[order], kind="stable")]
+    fold_of = np.empty(len(labels), dtype=np.intp)
+    fold_of[order] = np.arange(len(labels)) % folds
+    return fold_of
+
+
+def _points(grid: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+    if not isinstance(grid, Mapping):
+        raise DataError("grid must map names to values, as in {'C': [1, 10]}")
+    axes = []
+    for name, values in grid.items():
+        axes.append([] if np.isscalar(values) or values is None else list(values))
+        if not axes[-1]:
+            raise DataError(f"grid must give a list of values for {name}, not {values!r}")
+    return [dict(zip(grid, point, strict=True)) for point in product(*axes)]
+
+
+def at_point(samples: Samples, point: Mapping[str, Any]) -> Samples:
+    own = {argument_name(d.name): d.name for d in samples.problem.givens if d.role == "param"}
+    kernel: Any = samples.kernel
+    of_kernel = [field.name for field in fields(kernel)] if isinstance(kernel, Kernel) else []  # type: ignore[arg-type]
+    values = {}
+    for name, value in point.items():
+        if argument_name(str(name)) in own:
+            values[own[argument_name(name)]] = value
+        elif (field := str(name).removeprefix("kernel.")) in of_kernel:
+            kernel = replace(kernel, **{field: value})
+        else:
+            known = ", ".join([*own, *(f"kernel.{field}" for field in of_kernel)]) or "none"
+            raise DataError(
+                f"{name} is a parameter of neither the problem nor the kernel: they have {known}"
+            )
+    return replace(samples.with_values(values), kernel=kernel)
+
+
+def _trial(
+    point: dict[str, Any],
+    samples: Samples,
+    fold_of: Array,
+    scale: str | None,
+    settings: Mapping[str, Any],
+) -> Trial:
+    labels, labelled, total, verified = samples.labels, classifies(samples.problem), 0.0, True
+    for fold in range(fold_of.max() + 1):
+        kept, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", AccuracyWarning)
+                model = train(samples.take(kept), scale, settings)
+        except FitInterrupted as stop:
+            stop.model = None  # a fold's model is not the user's
+            raise
+        except NoSolution as error:
+            reason = "the classes are not separable" if isinstance(error, NotSeparable) else error
+            return Trial(point, None, False, f"In fold {fold + 1}, {reason}")
+        predicted = model.predict(**samples.take(held, against=kept).inputs)
+        truth, verified = labels[held], verified and model.verified
+        total += np.sum(predicted == truth if labelled else (predicted - truth) ** 2)
+    return Trial(point, float(total / len(labels)), verified)

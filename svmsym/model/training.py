@@ -1,0 +1,125 @@
+"""Fitting a model: scale the features, and solve once or once for each pair of classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from svmsym.errors import DataError, NoSolution, NotSeparable
+from svmsym.files.layout import Layout
+from svmsym.model.fitted import Model, Pairing
+from svmsym.model.samples import Samples, classifies, renumbered, target_of
+from svmsym.numeric.arrays import listed
+from svmsym.numeric.kernels import Kernel
+from svmsym.numeric.qp import Array
+from svmsym.problem import ProblemLike, find_problem
+from svmsym.solution import Solution
+from svmsym.solving import Interrupted, solve
+
+SOLVER_OPTIONS = ("tolerance", "method", "time_limit", "cache_size", "progress")
+_MOST_NUMBERED_CLASSES = 100
+
+
+class FitInterrupted(Interrupted):
+    """`model` holds the best point with its scaling. One against one leaves no whole model."""
+
+    def __init__(self, solution: Solution, model: Model | None) -> None:
+        super().__init__(solution)
+        self.model = model
+
+
+def fit(
+    problem: ProblemLike,
+    X: Any = None,
+    y: Any = None,
+    *,
+    scale: str | None = None,
+    kernel: Kernel | Mapping[str, Kernel] | None = None,
+    layout: Layout | None = None,
+    **options: Any,
+) -> Model:
+    """Solve as `svmsym.solve` does, with its options and keywords, and give a Model.
+
+    `scale` is "standard" or "range". More than two classes go one against one where the problem's
+    y is a sign. `layout`, from `read_data`, is stored so that test files can be read alike.
+    """
+    if layout is not None and not isinstance(layout, Layout):
+        raise DataError("layout must be a Dataset's layout")
+    settings = {name: options.pop(name) for name in SOLVER_OPTIONS if name in options}
+    samples = Samples.of(find_problem(problem), X, y, options, kernel)
+    require_classes(samples)
+    return train(samples, scale, settings, layout)
+
+
+def require_classes(samples: Samples) -> None:
+    """Refuse labels that look like measurements or identifiers, where classes are wanted."""
+    if not classifies(samples.problem):
+        return
+    labels = samples.labels
+    classes = np.unique(labels)
+    count, numbers = len(classes), labels.dtype.kind in "iuf"
+    fractional = labels.dtype.kind == "f" and bool(np.any(classes % 1))
+    mostly_single = count > max(len(labels) / 2, 2 if fractional else 10)
+    if mostly_single or (numbers and count > (20 if fractional else _MOST_NUMBERED_CLASSES)):
+        cure = (
+            "For a regression choose a problem such as --problem epsilon-svr. If these are "
+            "classes, give them as words (--word-labels)"
+            if numbers and not mostly_single
+            else "For a regression choose a problem such as --problem epsilon-svr. If the labels "
+            "are in another column, name it with --label"
+        )
+        raise DataError(
+            f"y has {count} different values in {len(labels)} rows ({listed(classes)}), but this "
+            f"problem is a classifier. {cure}"
+        )
+
+
+def pairing_of(samples: Samples) -> Pairing | None:
+    """How the classes pair off, or None where one solve covers them all."""
+    y = target_of(samples.problem)
+    if y is None or y.kind != "sign":
+        return None
+    classes, members = np.unique(samples.labels, return_inverse=True)
+    return Pairing(classes, members) if len(classes) > 2 else None
+
+
+def train(
+    samples: Samples, scale: str | None, settings: Mapping[str, Any], layout: Layout | None = None
+) -> Model:
+    scaling, pairing = samples.fit_scaling(scale), pairing_of(samples)
+    samples = samples.scaled(scaling)
+    try:
+        solutions = tuple(solve_each(samples, pairing, settings))
+    except Interrupted as stop:
+        model = None if pairing else Model((stop.solution,), None, scaling, layout)
+        raise FitInterrupted(stop.solution, model) from None
+    return Model(solutions, pairing, scaling, layout)
+
+
+def solve_each(
+    samples: Samples, pairing: Pairing | None, settings: Mapping[str, Any]
+) -> Iterator[Solution]:
+    if pairing is None:
+        yield _solve(samples, settings)
+        return
+    samples.validate()
+    for labels, rows in zip(pairing.labels, pairing.rows, strict=True):
+        try:
+            yield _solve(samples.take(rows), settings)
+        except NoSolution as error:
+            _name_the_pair(error, labels, rows)
+            raise
+
+
+def _solve(samples: Samples, settings: Mapping[str, Any]) -> Solution:
+    return solve(samples.problem, kernel=samples.kernel, **settings, **samples.arguments)
+
+
+def _name_the_pair(error: NoSolution, labels: tuple[Any, Any], rows: Array) -> None:
+    message = str(error)
+    if isinstance(error, NotSeparable):
+        message = renumbered(message, lambda row: rows[row])
+    error.args = (f"{labels[0]} against {labels[1]}: {message}",)
+    vars(error)["pair"] = labels

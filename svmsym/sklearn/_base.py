@@ -1,0 +1,255 @@
+"""What the classifier and the regressor share: turning scikit-learn's parameters into a solve."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from contextlib import nullcontext
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    validate_data,
+)
+
+from svmsym.errors import DataError
+from svmsym.model.fitted import Pairing
+from svmsym.model.samples import Samples
+from svmsym.model.training import solve_each
+from svmsym.numeric.binding import argument_name
+from svmsym.numeric.data import dense
+from svmsym.numeric.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
+from svmsym.numeric.optimum import KERNEL_TARGET, LINEAR_TARGET
+from svmsym.numeric.qp import Array, Points
+from svmsym.problem import Problem, find_problem
+from svmsym.progress import progress_line
+from svmsym.sklearn._expansion import Expansion, expansion_of
+
+_KERNELS = ("linear", "poly", "rbf", "sigmoid", "precomputed")
+_SINGLE_PRECISION = 1e-5  # asymmetry below this, relative to the largest entry, is rounding
+_NO_EXPANSION = "needs a problem whose decision function is ⟨θ, x⟩ plus a constant"
+
+
+class BaseSVM(BaseEstimator):
+    C: float
+    kernel: Any
+    degree: int
+    gamma: float | str
+    coef0: float
+    tol: float
+    cache_size: float
+    verbose: bool
+    problem: Any
+    problem_params: Mapping[str, Any] | None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self._is_pairwise
+        tags.input_tags.sparse = not self._is_pairwise
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "solution_")
+
+    @property
+    def _is_pairwise(self) -> bool:
+        return isinstance(self.kernel, Precomputed) or self.kernel == "precomputed"
+
+    @property
+    def coef_(self) -> Points:
+        """θ, one row a solution. Only a linear kernel has it."""
+        expansions = self._expansions("coef_")
+        slopes = [expansion.slope for expansion in expansions if expansion.slope is not None]
+        if not slopes:
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        return self._like_input(self._sign * np.vstack(slopes))
+
+    @property
+    def intercept_(self) -> Array:
+        return self._sign * np.array([e.intercept for e in self._expansions("intercept_")])
+
+    @property
+    def dual_coef_(self) -> Points:
+        """The coefficients of the support vectors, in LIBSVM's layout."""
+        return self._like_input(self._sign * self._arranged(self._expansions("dual_coef_")))
+
+    @property
+    def _sign(self) -> int:
+        """Among several classes, scikit-learn makes the earlier one of a pair positive."""
+        return -1 if self._pairing else 1
+
+    def _arranged(self, expansions: list[Expansion]) -> Array:
+        return expansions[0].coefficients[None, self._support]
+
+    def _expansions(self, attribute: str) -> list[Expansion]:
+        check_is_fitted(self)
+        if None in self._found:
+            raise AttributeError(f"{attribute} {_NO_EXPANSION}")
+        return [expansion for expansion in self._found if expansion]
+
+    def _like_input(self, table: Array) -> Points:
+        return self._sparse_type(table) if self._sparse_type else table
+
+    def _checked(self, X: Any, y: Any, sample_weight: Any, **checks: Any) -> tuple[Any, Any, Array]:
+        """X, or its kernel matrix, with y and the weights. Nothing is shared with the caller."""
+        vars(self).pop("solution_", None)
+        self._callable_points = None
+        if callable(self.kernel):
+            check_consistent_length(X, y)
+            y = validate_data(self, y=y, **checks)
+            if getattr(X, "ndim", None) == 2:
+                validate_data(self, X, skip_check_array=True)
+            self._callable_points = X.copy() if hasattr(X, "copy") else X
+            X = self._matrix_with_training(X)
+        else:
+            if self._is_pairwise and sparse.issparse(X):
+                raise TypeError("Sparse precomputed kernels are not supported.")
+            options = {"accept_sparse": "csr", "dtype": np.float64, "order": "C", "copy": True}
+            X, y = validate_data(self, X, y, **options, **checks)
+        if callable(self.kernel) or self._is_pairwise:
+            X = _symmetric(X)
+        weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+        if not weights.any():
+            raise DataError("sample_weight is zero in every row")
+        return X, y.copy(), weights.copy()
+
+    def _matrix_with_training(self, X: Any) -> Array:
+        return check_array(dense(self.kernel(X, self._callable_points)), dtype=np.float64)
+
+    def _own_problem(self) -> Problem:
+        text = isinstance(self.problem, str) and "\n" in self.problem
+        return Problem.parse(self.problem) if text else find_problem(self.problem)
+
+    def _samples(
+        self,
+        problem: Problem,
+        X: Points,
+        y: Array,
+        weights: Array,
+        defaults: Mapping[str, float],
+        class_weights: Array | float = 1.0,
+    ) -> Samples:
+        """`defaults` has those of the estimator's parameters that the problem may share."""
+        if not isinstance(self.problem_params, Mapping | None):
+            raise DataError(f"problem_params must be a dict, not {self.problem_params!r}")
+        given = {argument_name(name): value for name, value in (self.problem_params or {}).items()}
+        if problem.decision is None:
+            raise DataError("the problem has no decision function: add a line for it")
+        roles = {d.name: d.role for d in problem.givens}
+        for name, default in defaults.items():
+            if name in given:
+                raise DataError(f"{name} is the estimator's own parameter: pass it as {name}=")
+            if roles.get(name) == "param":
+                given[name] = getattr(self, name)
+            elif getattr(self, name) != default:
+                raise DataError(f"{name} is set, but the problem has no parameter {name}")
+        if np.any(weights * class_weights != 1):
+            if roles.get("s") != "data" or "s" in given:
+                raise DataError("to take weights, the problem needs the data s[i] to put them in")
+            given["s"] = weights * class_weights
+        return Samples.of(problem, X, y, given, self._kernel_for(X, weights))
+
+    def _kernel_for(self, X: Points, weights: Array) -> Kernel:
+        if isinstance(self.kernel, Kernel):
+            return self.kernel
+        if callable(self.kernel) or self._is_pairwise:
+            return Precomputed()
+        if self.kernel not in _KERNELS:
+            raise DataError(
+                f"kernel must be one of {', '.join(_KERNELS)}, a function or an svmsym kernel, "
+                f"not {self.kernel!r}"
+            )
+        if self.kernel == "linear":
+            return Linear()
+        self._gamma = gamma = _gamma(self.gamma, X, weights)
+        if self.kernel == "poly":
+            return Polynomial(degree=self.degree, gamma=gamma, coef0=self.coef0)
+        return RBF(gamma=gamma) if self.kernel == "rbf" else Sigmoid(gamma=gamma, coef0=self.coef0)
+
+    def _solve(self, samples: Samples, pairing: Pairing | None, X: Points, kept: Array) -> None:
+        """Solve on the rows `kept` of X, and set every attribute that does not go by class."""
+        if not isinstance(self.tol, Real) or not 0 < self.tol < math.inf:
+            raise DataError(f"tol must be a positive number, not {self.tol!r}")
+        target = min(self.tol, LINEAR_TARGET if samples.kernel == Linear() else KERNEL_TARGET)
+        samples = samples if len(kept) == X.shape[0] else samples.take(kept)
+        solutions, reports = [], [0]
+        with progress_line(target) if self.verbose else nullcontext() as show:
+
+            def count(gap: float) -> None:
+                reports[-1] += 1
+                if show:
+                    show(gap)
+
+            settings = {"tolerance": target, "cache_size": self.cache_size, "progress": count}
+            for solution in solve_each(samples, pairing, settings):
+                solutions.append(solution)
+                reports.append(0)
+        rows = list(pairing.rows) if pairing else [np.arange(len(kept))]
+        used = [part[solution.support] for part, solution in zip(rows, solutions, strict=True)]
+        self._solutions, self._pairing, self._kept = solutions, pairing, kept
+        self._support = self._in_order(np.unique(np.concatenate(used)))
+        self._found = [expansion_of(solution) for solution in solutions]
+        self._sparse_type = type(X) if sparse.issparse(X) else None
+        self.support_ = kept[self._support].astype(np.int32)
+        self.support_vectors_ = np.empty((0, 0)) if samples.precomputed else X[self.support_]
+        self.n_iter_: Any = np.maximum(reports[:-1], 1).astype(np.int32)
+        points = X if self._callable_points is None else self._callable_points
+        self.shape_fit_ = getattr(points, "shape", X.shape[:1])
+        self.gap_ = float(np.max([solution.gap for solution in solutions]))
+        self.fit_status_ = int(not all(solution.verified for solution in solutions))
+        self.solution_ = tuple(solutions) if pairing else solutions[0]
+
+    def _in_order(self, support: Array) -> Array:
+        return support
+
+    def _scores(self, X: Any) -> Array:
+        """The decision values with svmsym's signs: of two classes, the later one is positive."""
+        check_is_fitted(self)
+        if self._callable_points is not None:
+            if hasattr(self, "n_features_in_"):
+                validate_data(self, X, skip_check_array=True, reset=False)
+            X = self._matrix_with_training(X)
+        else:
+            X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        matrix = isinstance(self._solutions[0].kernel, Precomputed)
+        if not self._pairing:
+            return self._solutions[0].decision_function(X[:, self._kept] if matrix else X)
+        parts = zip(self._solutions, self._pairing.rows, strict=True)
+        return np.column_stack(
+            [s.decision_function(X[:, self._kept[rows]] if matrix else X) for s, rows in parts]
+        )
+
+
+def _symmetric(matrix: Array) -> Array:
+    if matrix.shape[0] != matrix.shape[1]:
+        rows, columns = matrix.shape
+        raise DataError(f"a precomputed kernel must be a square matrix, not {rows} × {columns}")
+    asymmetry = np.abs(matrix - matrix.T).max()
+    rounded = 0 < asymmetry <= _SINGLE_PRECISION * np.abs(matrix).max()
+    return (matrix + matrix.T) / 2 if rounded else matrix
+
+
+def _gamma(gamma: Any, X: Points, weights: Array) -> Any:
+    """With "scale" the variance is weighted, so that a weight acts as a repeated row does."""
+    if not isinstance(gamma, str):
+        return gamma
+    if gamma not in ("scale", "auto"):
+        raise DataError(f"gamma must be 'scale', 'auto' or a positive number, not {gamma!r}")
+    width = X.shape[1]
+    if gamma == "auto":
+        return 1 / width
+    shares = weights / weights.sum() / width
+    mean = np.sum(shares @ X)
+    if sparse.issparse(X):
+        deviations = sparse.csr_array(((X.data - mean) ** 2, X.indices, X.indptr), shape=X.shape)
+        variance = np.sum(shares @ deviations) + shares @ (width - np.diff(X.indptr)) * mean**2
+    else:
+        variance = np.sum(shares @ (X - mean) ** 2)
+    return 1.0 if X.min() == X.max() or not variance else float(1 / (width * variance))

@@ -1,0 +1,153 @@
+"""The classifier."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from svmsym.errors import DataError
+from svmsym.model.fitted import Pairing
+from svmsym.model.samples import classifies
+from svmsym.numeric.qp import Array
+from svmsym.problem import Problem, find_problem
+from svmsym.sklearn._base import BaseSVM
+from svmsym.sklearn._expansion import Expansion
+
+
+class SVC(ClassifierMixin, BaseSVM):
+    """`sklearn.svm.SVC`, with its parameters and attributes, solved to a verified optimum.
+
+    `problem` is a catalogue name, a path, a Problem or its text, and `problem_params` gives that
+    problem's further parameters. `tol` can only tighten the target relative duality gap.
+    `shrinking`, `max_iter` and `random_state` are accepted and have no effect.
+
+    After a fit, `gap_` is the relative duality gap and `solution_` the Solution. One against one
+    gives the largest gap, and a tuple of solutions for the pairs (0, 1), (0, 2), …, (1, 2), ….
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        probability: bool = False,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        class_weight: Mapping[Any, float] | str | None = None,
+        verbose: bool = False,
+        max_iter: int = -1,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+        problem: Any = None,
+        problem_params: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.C, self.kernel, self.degree, self.gamma, self.coef0 = C, kernel, degree, gamma, coef0
+        self.shrinking, self.probability, self.tol = shrinking, probability, tol
+        self.cache_size, self.class_weight, self.verbose = cache_size, class_weight, verbose
+        self.max_iter, self.decision_function_shape = max_iter, decision_function_shape
+        self.break_ties, self.random_state = break_ties, random_state
+        self.problem, self.problem_params = problem, problem_params
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A class whose rows all have weight 0 is left out, as if those rows were absent."""
+        self._check_parameters()
+        X, y, weights = self._checked(X, y, sample_weight)
+        check_classification_targets(y)
+        classes, members = np.unique(y, return_inverse=True)
+        by_class = compute_class_weight(self.class_weight, classes=classes, y=y)
+        present = np.bincount(members, weights * by_class[members]) != 0
+        if present.sum() < 2:
+            raise DataError(
+                "the number of classes with any weight has to be greater than one; got "
+                f"{present.sum()} class"
+            )
+        kept = np.flatnonzero(present[members])
+        self.classes_, self.class_weight_ = classes[present], by_class[present]
+        self._members = np.searchsorted(self.classes_, y[kept])
+
+        problem = self._problem(weighted=bool(np.any(weights * by_class[members] != 1)))
+        hard = self.problem is None and math.inf == self.C
+        if hard and not (weights[kept] > 0).all():
+            raise DataError("C=inf takes no zero weights: leave those rows out")
+        if hard:
+            weights, by_class = np.ones_like(weights), np.ones_like(by_class)
+        defaults = {"C": math.inf if hard else 1.0}
+        samples = self._samples(problem, X, y, weights, defaults, by_class[members])
+        in_pairs = len(self.classes_) > 2 and problem.declarations["y"].kind == "sign"
+        self._solve(samples, Pairing(self.classes_, self._members) if in_pairs else None, X, kept)
+        counts = np.bincount(self._members[self._support], minlength=len(self.classes_))
+        self.n_support_ = counts.astype(np.int32)
+        return self
+
+    def _check_parameters(self) -> None:
+        if self.probability and self.probability != "deprecated":
+            raise DataError(
+                "probability=True is not supported: for probabilities use "
+                "CalibratedClassifierCV(SVC(), ensemble=False)"
+            )
+        if self.decision_function_shape not in ("ovr", "ovo"):
+            raise DataError(
+                "decision_function_shape must be 'ovr' or 'ovo', not "
+                f"{self.decision_function_shape!r}"
+            )
+
+    def _problem(self, weighted: bool) -> Problem:
+        if self.problem is None:
+            soft = "weighted" if weighted else "soft-margin"
+            return find_problem("hard-margin" if math.inf == self.C else soft)
+        problem = self._own_problem()
+        if not classifies(problem):
+            raise DataError("SVC needs a problem whose data y[i] is a sign or a class")
+        return problem
+
+    def _in_order(self, support: Array) -> Array:
+        return support[np.argsort(self._members[support], kind="stable")]
+
+    def _arranged(self, expansions: list[Expansion]) -> Array:
+        """For the pair a < b, a's vectors go in row b − 1, and b's in row a."""
+        if not self._pairing:
+            return super()._arranged(expansions)
+        table = np.zeros((len(self.classes_) - 1, len(self._members)))
+        parts = zip(expansions, self._pairing.pairs, self._pairing.rows, strict=True)
+        for expansion, (a, b), rows in parts:
+            table[np.where(self._members[rows] == a, b - 1, a), rows] = expansion.coefficients
+        return table[:, self._support]
+
+    def decision_function(self, X: Any) -> Array:
+        """One value a row for two classes, and otherwise one a class ("ovr") or a pair ("ovo")."""
+        scores = self._scores(X)
+        if not self._pairing:
+            two_columns = scores.ndim == 2 and scores.shape[1] == 2
+            return scores[:, 1] - scores[:, 0] if two_columns else scores
+        return -scores if self.decision_function_shape == "ovo" else self._per_class(scores)
+
+    def _per_class(self, scores: Array) -> Array:
+        """Votes, plus the summed decision values squeezed into (−1/3, 1/3) to order equals."""
+        assert self._pairing is not None
+        votes, sums = np.zeros((2, len(scores), len(self.classes_)))
+        for column, (a, b) in zip(scores.T, self._pairing.pairs, strict=True):
+            votes[:, a] += column <= 0
+            votes[:, b] += column > 0
+            sums[:, a] -= column
+            sums[:, b] += column
+        return votes + sums / (3 * (np.abs(sums) + 1))
+
+    def predict(self, X: Any) -> Array:
+        scores = self._scores(X)
+        if self.break_ties and self.decision_function_shape == "ovo":
+            raise DataError("break_ties must be False when decision_function_shape is 'ovo'")
+        if self._pairing and not self.break_ties:
+            return self._pairing.vote(scores > 0)
+        scores = self._per_class(scores) if self._pairing else scores
+        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
