@@ -112,10 +112,12 @@ class _Search:
             best = interior_point(problem, factor, tolerance, monitor)
             if best.gap > 1e-2 and (ray := ray_near(problem, best.u)) is not None:
                 raise UnboundedQP(ray)
-            drifted = (
-                best.gap > 1e-2 and np.abs(best.u).max() > 1e4 * problem.typical_sizes()[1].max()
-            )
-            starts.insert(1 if drifted else 0, best)
+            # Iterates drift without limit along an unbounded set of optima, and lose their digits.
+            start, (slope, spans) = best, problem.typical_sizes()
+            if np.abs(best.v[problem.squares :]).max(initial=0.0) > 1e3 * slope:
+                start = Point(best.u, best.v * (problem.curvature > 0), best.free)
+            drifted = best.gap > 1e-2 and np.abs(best.u).max() > 1e4 * spans.max()
+            starts.insert(1 if drifted else 0, start)
         order = min(size, max(2 * problem.coordinates, min(width, 500)))
         work = 50 * problem.matrix.size + 2000 * size  # of checking every sign condition
         pivots = int(min(200 + 20 * size, max(30, _WORK / (1e7 + 8 * order**3 + work))))

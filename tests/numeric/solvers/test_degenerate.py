@@ -28,6 +28,11 @@ def test_random_problems_are_solved_or_refuted():
     assert min(counts[kind] for kind in ("solved", "unbounded", "infeasible")) >= 15
 
 
+@pytest.mark.parametrize("seed", [252, 662, 1074, 1238])
+def test_optima_that_form_an_unbounded_set(seed):
+    assert outcome(shapes.random_qp(seed)) == "solved"
+
+
 def test_no_variables():
     assert outcome(shapes.build([], np.zeros(0))) == "solved"
     assert outcome(shapes.build([], np.zeros(0), np.zeros((1, 0)), 1.0)) == "infeasible"
