@@ -11,6 +11,7 @@ import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -29,36 +30,37 @@ _RATIOS = ((-300, -10), (10, 90), (110, 400))
 
 @dataclass(frozen=True)
 class _Instance:
-    X: list[list[Fraction]]
-    y: list[int]
-    direction: list[Fraction]  # of length 1, with `offset` on the same scale
+    X: tuple[tuple[Fraction, ...], ...]
+    y: tuple[int, ...]
+    direction: tuple[Fraction, ...]  # of length 1, with `offset` on the same scale
     offset: Fraction
     norm: Fraction
     reference: Fraction
     weight: Fraction
 
-    def values(self) -> dict[str, Any]:
-        theta, theta_0 = [self.norm * entry for entry in self.direction], self.norm * self.offset
-        margins = point_margin(self.X, self.y, theta, theta_0)
-        losses = hinge_loss(margins, self.reference)
-        scalars = {
-            "n": Fraction(len(self.y)),
-            "lambda": self.weight,
-            "theta": Vector(theta),
-            "theta_0": theta_0,
-            NORM.name: self.norm,
-            REFERENCE.name: self.reference,
-        }
-        columns: dict[str, Iterable[Any]] = {
-            "x": map(Vector, self.X),
-            "y": self.y,
-            GAMMA.name: map(_fraction, margins),
-            LOSS.name: map(_fraction, losses),
-        }
-        return {name: {(): value} for name, value in scalars.items()} | {
-            name: {(i,): entry for i, entry in enumerate(column)}
-            for name, column in columns.items()
-        }
+
+@lru_cache(maxsize=32)
+def _values(given: _Instance) -> Values:
+    theta, theta_0 = [given.norm * entry for entry in given.direction], given.norm * given.offset
+    margins = point_margin(given.X, given.y, theta, theta_0)
+    losses = hinge_loss(margins, given.reference)
+    scalars = {
+        "n": Fraction(len(given.y)),
+        "lambda": given.weight,
+        "theta": Vector(theta),
+        "theta_0": theta_0,
+        NORM.name: given.norm,
+        REFERENCE.name: given.reference,
+    }
+    columns: dict[str, Iterable[Any]] = {
+        "x": map(Vector, given.X),
+        "y": given.y,
+        GAMMA.name: map(_fraction, margins),
+        LOSS.name: map(_fraction, losses),
+    }
+    return {name: {(): value} for name, value in scalars.items()} | {
+        name: {(i,): entry for i, entry in enumerate(column)} for name, column in columns.items()
+    }
 
 
 def _fraction(value: sympy.Rational) -> Fraction:
@@ -72,16 +74,16 @@ def _instance(trial: int) -> _Instance:
         return Fraction(source.randint(low, high), 101)
 
     entries, length = _WHOLE_NORMS[trial % 2]
-    direction = [Fraction(entry, length) for entry in entries]
+    direction = tuple(Fraction(entry, length) for entry in entries)
     offset, reference = (-1) ** (trial // 2) * number(), number()
     X, y = [], []
     for row in range(4 + trial):
         point, label = [number(-999) for _ in direction], (-1) ** (row + trial)
         height = sum(a * b for a, b in zip(point, direction, strict=True)) + offset
         move = label * reference * number(*_RATIOS[row % 3]) - height
-        X.append([a + move * b for a, b in zip(point, direction, strict=True)])
+        X.append(tuple(a + move * b for a, b in zip(point, direction, strict=True)))
         y.append(label)
-    return _Instance(X, y, direction, offset, number(), reference, number())
+    return _Instance(tuple(X), tuple(y), direction, offset, number(), reference, number())
 
 
 def check_passage(found: Passage) -> Report:
@@ -106,7 +108,7 @@ def _value(node: t.Node, values: Values) -> Fraction:
 
 
 def _is_the_definition(found: Passage, instance: _Instance) -> bool:
-    values = instance.values()
+    values = _values(instance)
     mean = sum(values[LOSS.name].values()) / len(instance.y)
     return bool(
         _value(found.lines[0].objective, values) == mean + instance.weight / instance.reference**2
@@ -115,15 +117,15 @@ def _is_the_definition(found: Passage, instance: _Instance) -> bool:
 
 def _follows(found: Passage, instance: _Instance, before: Line, line: Line) -> bool:
     """Where the scale is chosen, the line before must not notice, and the new one must match it."""
-    values = instance.values()
-    scaled = replace(instance, norm=_value(found.scale, values)).values() if line.scaled else values
+    values = _values(instance)
+    scaled = _values(replace(instance, norm=_value(found.scale, values))) if line.scaled else values
     old = _value(before.objective, scaled if before.scaled else values)
     return old == _value(before.objective, scaled) == _value(line.objective, scaled)
 
 
 def _is_the_soft_margin(found: Passage, instance: _Instance) -> bool:
     """At the least feasible slacks, which a minimiser takes since each one costs C > 0."""
-    values = replace(instance, norm=1 / instance.reference).values()
+    values = _values(replace(instance, norm=1 / instance.reference))
     numbers = {"n": len(instance.y), "lambda": sympy.Rational(instance.weight)}
     C, factor = (
         _fraction(formula.subs({s: numbers[s.name] for s in formula.free_symbols}))

@@ -19,7 +19,7 @@ from svmsym.symbolic.expansion import expand
 
 @dataclass(frozen=True)
 class SoftMarginRelation:
-    """With this `C`, J is `factor` times the soft margin's objective. Both are SymPy expressions."""
+    """With this `C`, J is `factor` times the soft margin's objective. Both are in SymPy."""
 
     C: sympy.Expr
     factor: sympy.Expr
@@ -45,7 +45,10 @@ def soft_margin_relation(
         factor, C = sympy.Dummy("factor"), sympy.Symbol("C")
         equations = [ours.get(term, 0) - factor * theirs.get(term, 0) for term in ours | theirs]
         found = sympy.solve(equations, [factor, C], dict=True)
-        if len(found) == 1 and len(found[0]) == 2 and _positive(found[0][factor], scope):
+        if len(found) != 1 or len(found[0]) != 2 or not _positive(found[0][factor], scope):
+            continue
+        # `solve` passes over an equation that holds neither unknown.
+        if all(sympy.cancel(equation.subs(found[0])) == 0 for equation in equations):
             return SoftMarginRelation(found[0][C], found[0][factor])
     raise ProblemError(f"{refusal}: no C makes their objectives and their constraints agree")
 

@@ -32,10 +32,15 @@ class Threshold:
     lambda_: float | Fraction
 
 
-def threshold(X: Any, y: Any) -> Threshold:
-    """C* and λ* of separable data. Other data has none, and raises NotSeparable."""
+def threshold(X: Any, y: Any, *, exact: bool = False) -> Threshold:
+    """C* and λ* of separable data. Other data has none, and raises NotSeparable.
+
+    With `exact` they are certified Fractions, and otherwise floats.
+    """
     hard = solve("hard-margin", X, y)
-    C = _least_maximum(hard)
+    if exact:
+        from svmsym.margins.exact_threshold import exact_least_maximum
+    C = exact_least_maximum(hard) if exact else _least_maximum(hard)
     return Threshold(C, 1 / (2 * len(hard["alpha"]) * C))
 
 
@@ -62,7 +67,7 @@ def _least_maximum(hard: Solution) -> float:
 
 
 def row_space(X: Points, y: Array) -> Array:
-    """An orthonormal basis, in columns, of the changes in y·f that (θ, θ₀) can make on these rows."""
+    """Orthonormal columns that span the changes in y·f that (θ, θ₀) can make on these rows."""
     points = dense(X[:, np.unique(X.indices)] if sparse.issparse(X) else X)
     points = points - points[0]
     reach = np.abs(points).max(axis=0, initial=0)

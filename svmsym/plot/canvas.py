@@ -29,13 +29,17 @@ _MOST_LISTED = 12  # classes in a legend
 _MOST_AS_VECTORS = 5000  # more marks than this make a slow SVG or PDF
 
 
-def new_figure(panels: int = 1, height: float = PANEL[1]) -> Figure:
+def has_matplotlib() -> bool:
     try:
         import_module("matplotlib.figure")
     except ImportError:
-        raise SvmsymError(
-            "pictures need matplotlib, which is not installed: pip install matplotlib"
-        ) from None
+        return False
+    return True
+
+
+def new_figure(panels: int = 1, height: float = PANEL[1]) -> Figure:
+    if not has_matplotlib():
+        raise SvmsymError("pictures need matplotlib: install it with pip install matplotlib")
     from svmsym.plot.figure import Figure
 
     return Figure(figsize=(PANEL[0] * panels, height), layout="constrained")

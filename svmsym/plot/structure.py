@@ -36,7 +36,7 @@ Kind = Literal["two classes", "classes", "regression", "one class", "other"]
 
 @dataclass(frozen=True)
 class Demand:
-    """The constraint asks for side·(value − level) ≥ 0, less its slack. Arrays have one row a sample.
+    """Slack aside, it asks for side·(value − level) ≥ 0. Each array has a row a sample.
 
     The value is f(x_i), or with several classes the lead of f_{y_i}(x_i) over each f_k(x_i).
     """

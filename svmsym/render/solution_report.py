@@ -11,9 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.errors import DataError, SvmsymError
+from svmsym.errors import DataError
 from svmsym.numeric.kernels import Linear
-from svmsym.plot.saving import best_figure
+from svmsym.plot.boundaries import draw_boundary
+from svmsym.plot.canvas import has_matplotlib
+from svmsym.plot.multipliers import draw_slackness
 from svmsym.plot.structure import Structure
 from svmsym.render import maths as m
 from svmsym.render.document import (
@@ -48,7 +50,7 @@ def write_report(
     *,
     notes: Sequence[str] = (),
 ) -> None:
-    """Write .md, .tex or .pdf. The first two get their figure beside them, as NAME-figure.png.
+    """Write .md, .tex or .pdf. The first two get their figures beside them, as NAME-….png.
 
     `notes` are sentences to add under the verdict, such as how the features were scaled.
     """
@@ -61,19 +63,19 @@ def write_report(
     found = Structure(solution)
     blocks = (
         *_result(found, notes),
-        *_figure(found, _figure_name(Path(path).stem), feature_names),
         *_values(found),
         *_checks(found),
+        *_figures(found, _plain(Path(path).stem), feature_names),
         *_derivation(found),
     )
     save(Document(solution.problem.title, blocks), path)
 
 
-def _figure_name(stem: str) -> str:
-    """One that LaTeX can include. Names that had to change stay distinct."""
+def _plain(stem: str) -> str:
+    """A name that LaTeX can include. Names that had to change stay distinct."""
     plain = re.sub(r"[^A-Za-z0-9_-]+", "-", stem)
     mark = "" if plain == stem else f"-{zlib.crc32(os.fsencode(stem)):08x}"
-    return f"{plain}{mark}-figure.png".lstrip("-")
+    return f"{plain}{mark}".lstrip("-")
 
 
 def _result(found: Structure, notes: Sequence[str]) -> Iterator[Block]:
@@ -116,20 +118,19 @@ def _entries(value: Any) -> Math | Text:
     return ("(", *[part for entry in shown for part in (", ", entry)][1:], f"{rest})")
 
 
-def _figure(found: Structure, name: str, feature_names: Sequence[str] | None) -> Iterator[Block]:
-    if found.obstacle and not any(found.scalar_constraints()):
+def _figures(found: Structure, stem: str, feature_names: Sequence[str] | None) -> Iterator[Block]:
+    """One above the other, since side by side they would be too small on a page."""
+    if not has_matplotlib():
+        yield say("There is no figure, because matplotlib is not installed.")
         return
-    try:
-        picture = best_figure(found, feature_names).encoded("png", dpi=150)
-    except DataError:
-        raise
-    except SvmsymError as error:
-        yield say("There is no figure: {reason}.", reason=str(error))
-        return
-    caption = "Complementary slackness: a multiplier is 0 wherever its constraint is not tight."
     if not found.obstacle:
-        caption = f"The decision function, with the support vectors ringed. {caption}"
-    yield Figure(name, (caption,), picture)
+        drawn: Any = draw_boundary(found, None, feature_names).figure
+        caption = "The decision function, with the support vectors ringed."
+        yield Figure(f"{stem}-boundary.png", (caption,), drawn.encoded("png", dpi=150))
+    if any(found.scalar_constraints()):
+        drawn = draw_slackness(found, None).figure
+        caption = "Complementary slackness: a multiplier is 0 wherever its constraint is not tight."
+        yield Figure(f"{stem}-slackness.png", (caption,), drawn.encoded("png", dpi=150))
 
 
 def _values(found: Structure) -> Iterator[Block]:

@@ -1,0 +1,315 @@
+"""The worked examples. Every number is computed, and every claim in the prose is checked.
+
+Numbers are exact or else rounded to a few places, so that no page depends on a float's last digits.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy
+
+import svmsym
+from derivations.generate.page import Page
+from derivations.generate.pictures import figure
+from svmsym import margins, plot
+from svmsym.examples import EIGHTEEN_POINTS, TWENTY_POINTS, XOR
+from svmsym.margins.telling import C_STAR, INVERSE_NORM, LAMBDA, LAMBDA_STAR, NORM, THETA, J
+from svmsym.plot import canvas
+from svmsym.render import maths as m
+from svmsym.render.document import Block, Document, Heading, Link, display, phrase, say, table
+from svmsym.render.maths import Math, raw
+from svmsym.render.names import symbol
+from svmsym.render.numbers import in_brackets, rounded
+
+_X1, _X2 = sympy.symbols("x_1 x_2")
+_OFFSET, _REFERENCE, _ABOUT = symbol("theta_0"), symbol("gamma_ref"), raw(r"\approx", " ≈ ")
+_X, _Y, _ALPHA, _GAMMA = (symbol(name, [raw("i")]) for name in ("x", "y", "alpha", "gamma"))
+
+
+def pages() -> Iterator[Page]:
+    for name, title, blocks in (
+        ("eighteen-points", "Eighteen points, and the widest margin", _eighteen_points),
+        ("hinge-losses", "The hinge losses of four points", _hinge_losses),
+        ("twenty-points", "Twenty points that no line separates", _twenty_points),
+        ("xor", "XOR, with a polynomial kernel", _xor),
+    ):
+        yield Page(name, "Worked examples", Document(title, tuple(blocks())))
+
+
+def _require(holds: object, claim: str) -> None:
+    if not holds:
+        raise AssertionError(f"a worked example says that {claim}, which is false")
+
+
+def _exact(value: Any) -> Math:
+    return m.from_sympy(sympy.Rational(value) if isinstance(value, Fraction) else value)
+
+
+def _decimal(value: Any) -> Math:
+    return rounded(round(float(value), 4), 10)
+
+
+def _both(value: sympy.Expr) -> Math:
+    return _exact(value) if value.is_Integer else _exact(value) + _ABOUT + _decimal(value)
+
+
+def _point(entries: Iterable[Any]) -> Math:
+    return in_brackets(map(_decimal, entries))
+
+
+def _listing(X: Any, y: Any) -> Iterator[Block]:
+    for name, label in (("Positive", 1), ("Negative", -1)):
+        points = [part for row in X[y == label] for part in (", ", _point(row))][1:]
+        yield say("{name}: {points}.", name=name, points=tuple(points))
+
+
+def _solved(problem: str, X: Any, y: Any, **given: Any) -> svmsym.Solution:
+    solution = svmsym.solve(problem, X, y, **given)
+    _require(solution.verified, f"{problem} is solved")
+    return solution
+
+
+def _fractions(values: Any) -> sympy.Matrix:
+    """A guess from floats. The caller proves it, by the KKT conditions in exact arithmetic."""
+    return sympy.Matrix([Fraction(v).limit_denominator(10**5) for v in np.ravel(values)])
+
+
+def _hard_margin(solution: svmsym.Solution, gram: sympy.Matrix, y: Any) -> tuple[Any, Any]:
+    """The exact multipliers and offset."""
+    alpha, [offset] = _fractions(solution["alpha"]), _fractions(solution["theta_0"])
+    signs = sympy.diag(*map(int, y))
+    scores = signs * (gram * signs * alpha + offset * sympy.ones(len(y), 1))
+    feasible = min(alpha) >= 0 and min(scores) >= 1 and sum(signs * alpha) == 0
+    _require(feasible and alpha.dot(scores) == sum(alpha), "these fractions are optimal")
+    return alpha, offset
+
+
+def _eighteen_points() -> Iterator[Block]:
+    X, y = EIGHTEEN_POINTS
+    points, solution = _fractions(X).reshape(*X.shape), _solved("hard-margin", X, y)
+    yield from _listing(X, y)
+    yield Heading("Two lines")
+    yield say("Both of these lines separate the classes, but the second leaves more room.")
+    heights = (sympy.Integer(2), (_X1 + 3) / 2)
+    found = [margins.data_margin(X, y, [-h.diff(_X1), 1], -h.subs(_X1, 0)) for h in heights]
+    _require(0 < found[0] < found[1], "the second line is the better")
+    rows = [
+        (_exact(_X2) + m.EQUALS + _exact(h), _both(v)) for h, v in zip(heights, found, strict=True)
+    ]
+    yield table(("Line", "The data's margin"), rows)
+
+    alpha, offset = _hard_margin(solution, points * points.T, y)
+    theta = points.T * sympy.diag(*map(int, y)) * alpha
+    best = margins.data_margin(X, y, theta, offset)
+    _require(best == 1 / theta.norm() > found[1], "the margin is 1/‖θ‖, and the widest")
+    yield Heading("The widest margin")
+    yield say(
+        "The {dual} has {count} multipliers that are not 0. Their points are the support vectors.",
+        dual=Link("hard margin's dual", "hard-margin.md"),
+        count=str(len(solution.support)),
+    )
+    rows = [(_point(X[i]), _decimal(y[i]), _exact(alpha[i])) for i in solution.support]
+    yield table((_X, _Y, _ALPHA), rows)
+    yield say("They alone give the weights, and any one of them gives the offset:")
+    combination = raw(r"\sum_{i=1}^{n}", "Σᵢ ") + _ALPHA + _Y + _X
+    weights = THETA + m.EQUALS + combination + m.EQUALS + in_brackets(map(_exact, theta))
+    yield display(weights + m.APART + _OFFSET + m.EQUALS + _exact(offset))
+    yield say(
+        "The margin is {margin}. The duality gap is 0, which shows as {gap}.",
+        margin=INVERSE_NORM + m.EQUALS + _both(best),
+        gap=raw(r"\lVert\theta\rVert^{2} = \sum_i \alpha_i", "‖θ‖² = Σᵢ αᵢ")
+        + m.EQUALS
+        + _exact(sum(alpha)),
+    )
+    _require(theta.dot(theta) == sum(alpha), "the gap is 0")
+    caption = phrase("The widest margin, and the three points that hold it in place.")
+    yield figure("eighteen-points", plot.boundary(solution).figure, caption)
+    _require(len(solution.support) == 3, "three points hold the margin")
+    yield from _regimes(X, y)
+
+
+def _regimes(X: Any, y: Any) -> Iterator[Block]:
+    limit = margins.threshold(X, y, exact=True)
+    yield Heading("The hinge objective")
+    yield say(
+        "The largest multiplier is {C}. By {argument}, this line also minimises {J} for every "
+        "positive {weight} up to {limit}, and for none beyond.",
+        C=C_STAR + m.EQUALS + _exact(limit.C),
+        argument=Link("the margin argument", "margins.md"),
+        J=J,
+        weight=LAMBDA,
+        limit=LAMBDA_STAR + m.EQUALS + _both(sympy.Rational(limit.lambda_)),
+    )
+    path = margins.hinge_path(X, y, [0.01, 0.4, 1, 3])
+    _require(all(found.verified and found.unique for found in path), "each minimiser is the one")
+    rows = [
+        [_decimal(v) for v in (f.lambda_, f.objective, f.loss, f.norm, 1 / f.norm, f.margin)]
+        for f in path
+    ]
+    yield table((LAMBDA, J, "Mean loss", NORM, INVERSE_NORM, "The data's margin"), rows)
+
+
+def _hinge_losses() -> Iterator[Block]:
+    X, y = np.array([(-5, 7), (2, 5), (-2, -3), (4, -4)]), np.array([1, -1, -1, -1])
+    theta, offset, reference = sympy.Matrix([-1, 1]), -1, 2 * sympy.sqrt(2)
+    gamma = margins.point_margin(X, y, theta, offset)
+    hinge, wrong = margins.hinge_loss(gamma, reference), margins.zero_one_loss(gamma)
+    yield say(
+        "Take {theta} and {offset}, so that {norm}, and the reference margin {reference}. Each "
+        "point's margin is its score over {length}, and its hinge loss is {loss}.",
+        theta=THETA + m.EQUALS + _point(theta),
+        offset=_OFFSET + m.EQUALS + _decimal(offset),
+        norm=NORM + m.EQUALS + _exact(theta.norm()),
+        reference=_REFERENCE + m.EQUALS + _exact(reference),
+        length=NORM,
+        loss=raw(r"\max(0, 1 - ", "max(0, 1 − ") + _GAMMA + raw("/") + _REFERENCE + raw(")"),
+    )
+    rows = [
+        (_point(x), _decimal(label), _exact(g * theta.norm()), _exact(g), *map(_decimal, both))
+        for x, label, g, *both in zip(X, y, gamma, hinge, wrong, strict=True)
+    ]
+    score = raw(r"y_i (\langle\theta, x_i\rangle + \theta_0)", "yᵢ(⟨θ, xᵢ⟩ + θ₀)")
+    yield table((_X, _Y, score, _GAMMA, "Hinge loss", "0-1 loss"), rows)
+    _require(hinge[0] == hinge[3] == 0 < hinge[2] < 1 < hinge[1], "the losses are ordered so")
+    yield say(
+        "The first and last points clear the reference margin, and cost nothing. The third is on "
+        "the right side but too near, and costs under 1. The second is an error, and costs more."
+    )
+    ax, across = canvas.axes(None), np.array([-8.0, 8.0])
+    canvas.scatter(ax, X, (y > 0).astype(int), ["y = −1", "y = 1"])
+    (a, b), reach = map(float, theta), float(reference * theta.norm())
+    ax.plot(across, (-offset - a * across) / b, color="black", label="boundary")
+    for side, label in ((1, "reference margin"), (-1, None)):
+        ax.plot(across, (side * reach - offset - a * across) / b, "--", c=canvas.GREY, label=label)
+    for x, sign, loss in zip(X, y, map(float, hinge), strict=True):
+        end = x + sign * loss * reach * np.array([a, b]) / (a * a + b * b)
+        ax.plot(*np.c_[x, end], color=canvas.RED)
+        ax.annotate(f"{loss:g}", x, (-9, 5), textcoords="offset points", ha="center")
+    ax.set(xlim=across, ylim=(-7, 9), aspect="equal")
+    caption = phrase(
+        "Each loss is the distance by which the point falls short, in units of {unit}.",
+        unit=_REFERENCE,
+    )
+    yield figure("hinge-losses", canvas.finish(ax, "x₁", "x₂").figure, caption)
+
+
+def _twenty_points() -> Iterator[Block]:
+    X, y = TWENTY_POINTS
+    yield from _listing(X, y)
+    yield Heading("Lines make errors")
+    _require(_inseparable(X, y), "no line separates the twenty points")
+    (a, b), (c, d) = ends = _fractions([-3.5, -1.8, 3.5, 1.3]).reshape(2, 2).tolist()
+    gamma = margins.point_margin(X, y, [b - d, c - a], a * d - b * c)
+    wrong = X[np.flatnonzero(list(margins.zero_one_loss(gamma)))]
+    _require(len(wrong) == 2, "the line makes two errors")
+    yield say(
+        "The two classes' convex hulls overlap, so the hard margin has no solution. The line "
+        "through {p} and {q} makes two errors, at {first} and {second}.",
+        p=_point(ends[0]),
+        q=_point(ends[1]),
+        first=_point(wrong[0]),
+        second=_point(wrong[1]),
+    )
+    line = _solved("soft-margin", X, y, C=1)
+    yield say(
+        "The {soft} with {C} gives {theta} and {offset}, and the objective {value}.",
+        soft=Link("soft margin", "soft-margin.md"),
+        C=symbol("C") + m.EQUALS + raw("1"),
+        theta=THETA + _ABOUT + _point(line["theta"]),
+        offset=_OFFSET + _ABOUT + _decimal(line["theta_0"]),
+        value=_decimal(line.objective),
+    )
+    caption = phrase("The numbers are slacks. An error has a slack of 1 or more.")
+    yield figure("twenty-points", plot.boundary(line).figure, caption)
+    caption = phrase(
+        "Complementary slackness. A multiplier is at its bound where the point has slack, 0 where "
+        "the point clears the margin, and between the two only on the margin."
+    )
+    yield figure("slackness", plot.slackness(line).set_title("").figure, caption)
+    yield from _overfitting(X, y, line)
+
+
+def _inseparable(X: Any, y: Any) -> bool:
+    try:
+        margins.threshold(X, y)
+    except svmsym.NotSeparable:
+        return True
+    return False
+
+
+def _overfitting(X: Any, y: Any, line: svmsym.Solution) -> Iterator[Block]:
+    kernel = svmsym.RBF(gamma=0.5)
+    models = [line, *(_solved("soft-margin", X, y, C=C, kernel=kernel) for C in (1, 1000))]
+    seen = [int(np.sum(model.predict(X) != y)) for model in models]
+    unseen = [_left_out_errors(model, X, y) for model in models]
+    _require(seen[2] == 0 and unseen[2] > max(unseen[:2]), "the large C overfits")
+    yield Heading("A kernel can overfit")
+    yield say(
+        "With the RBF kernel, {gamma} and a large {C}, the boundary bends round every point. To "
+        "see what that is worth, leave each point out in turn, fit the other nineteen, and "
+        "predict it. The model with no training errors does worst.",
+        gamma=symbol("gamma") + m.EQUALS + _decimal(kernel.gamma),
+        C=symbol("C"),
+    )
+    rows = [
+        (type(s.kernel).__name__, _decimal(s.parameters["C"]), str(len(s.support)), str(a), str(b))
+        for s, a, b in zip(models, seen, unseen, strict=True)
+    ]
+    yield table(("Kernel", symbol("C"), "Support vectors", "Errors", "Errors when left out"), rows)
+    caption = phrase("The RBF kernel with the large penalty makes an island for each stray point.")
+    yield figure("overfitting", plot.boundary(models[2]).figure, caption)
+
+
+def _left_out_errors(model: svmsym.Solution, X: Any, y: Any) -> int:
+    """Leaving out a point that is no support vector changes nothing, and it is predicted rightly."""
+    errors = 0
+    for row in model.support:
+        rest = np.arange(len(y)) != row
+        fit = _solved("soft-margin", X[rest], y[rest], kernel=model.kernel, **model.parameters)
+        errors += int(fit.predict(X[[row]])[0] != y[row])
+    return errors
+
+
+def _xor() -> Iterator[Block]:
+    X, y = XOR
+    points = _fractions(X).reshape(*X.shape)
+    solution = _solved("hard-margin", X, y, kernel=svmsym.Polynomial(degree=2))
+    gram = (points * points.T).applyfunc(lambda product: (product + 1) ** 2)
+    alpha, offset = _hard_margin(solution, gram, y)
+    _require(_inseparable(X, y), "no line separates XOR")
+    _require(gram == 8 * sympy.eye(4) + sympy.ones(4), "the kernel's values are 9 and 1")
+    yield from _listing(X, y)
+    yield say(
+        "No line separates these points. The kernel {kernel} is 9 between a point and itself, and "
+        "1 between two different points. With {balance}, the ones drop out of the {dual} and leave",
+        kernel=raw(r"k(x, z) = (\langle x, z \rangle + 1)^{2}", "k(x, z) = (⟨x, z⟩ + 1)²"),
+        balance=raw(r"\sum_i \alpha_i y_i = 0", "Σᵢ αᵢyᵢ = 0"),
+        dual=Link("hard margin's dual", "hard-margin.md"),
+    )
+    yield display(raw(r"\sum_{i=1}^{4} (\alpha_i - 4 \alpha_i^{2})", "Σᵢ (αᵢ − 4αᵢ²)"))
+    a, dual = sympy.Symbol("a"), sum(value - 4 * value**2 for value in alpha)
+    _require(set(alpha) == set(sympy.solve((a - 4 * a**2).diff(a))), "each term is at its peak")
+    _require(abs(dual - solution.objective) < 1e-9, "this is the dual")
+    yield say(
+        "Each term is greatest at {alpha}, and these values meet the constraints. So the "
+        "objective is {value}, the offset is {offset}, and the decision function is",
+        alpha=_ALPHA + m.EQUALS + _exact(alpha[0]),
+        value=_exact(dual),
+        offset=_OFFSET + m.EQUALS + _exact(offset),
+    )
+    kernels = (points * sympy.Matrix([_X1, _X2])).applyfunc(lambda product: (product + 1) ** 2)
+    decision = sympy.expand((sympy.diag(*map(int, y)) * alpha).dot(kernels) + offset)
+    written = raw(
+        r"f(x) = \sum_{i=1}^{4} \alpha_i y_i \, k(x_i, x) + \theta_0",
+        "f(x) = Σᵢ αᵢyᵢ k(xᵢ, x) + θ₀",
+    )
+    yield display(written + m.EQUALS + _exact(decision))
+    _require(decision == _X1 * _X2, "the boundary is the two axes")
+    caption = phrase(
+        "The boundary is the two axes, and the margins are hyperbolas through the points."
+    )
+    yield figure("xor", plot.boundary(solution).figure, caption)

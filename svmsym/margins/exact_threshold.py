@@ -1,0 +1,63 @@
+"""C* as a fraction, from two certificates: the hard margin's, and then the linear programme's."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from svmsym.certificates import Certificate
+from svmsym.errors import AccuracyWarning, SvmsymError
+from svmsym.numeric.data import dense
+from svmsym.problem import Problem
+from svmsym.solution import Solution
+from svmsym.solving import solve
+
+# On the rows that lie on the margin, these constraints are the hard margin's KKT conditions.
+_LEAST_MAXIMUM = """\
+problem  The least largest multiplier
+index    i in 1..n
+index    k in 1..d
+data     x[i, k]: real
+data     y[i]: sign
+variable alpha[i]
+variable theta[k]
+variable theta_0
+variable C
+
+minimize C
+subject to
+  low[i]:   alpha[i] >= 0
+  high[i]:  alpha[i] <= C
+  balance:  sum(i, alpha[i] * y[i]) == 0
+  slope[k]: theta[k] == sum(i, alpha[i] * y[i] * x[i, k])
+  tight[i]: y[i] * (sum(k, theta[k] * x[i, k]) + theta_0) == 1
+"""
+
+
+def exact_least_maximum(hard: Solution) -> Fraction:
+    X, y, proof = dense(hard._data.values["x"]), hard._data.values["y"], _exact(hard)
+    rows = fmpq_mat(
+        [[fmpq(*v.as_integer_ratio()) for v in row] for row in np.c_[X, np.ones(len(y))].tolist()]
+    )
+    line = fmpq_mat([[fmpq(*v.as_integer_ratio())] for v in (*proof["theta"], proof["theta_0"])])
+    tight = [i for i, f in enumerate((rows * line).entries()) if f == int(y[i])]
+    table = rows.tolist()
+    if fmpq_mat([table[i] for i in tight]).rank() == len(tight):
+        return Fraction(max(proof["alpha"]))
+    # A power of two scales the data exactly, and brings ‖θ‖ near to 1.
+    scale = Fraction(2) ** round(math.log2(math.hypot(*hard["theta"])))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", AccuracyWarning)  # the certificate is the judge
+        least = solve(Problem.parse(_LEAST_MAXIMUM), X[tight] * float(scale), y[tight])
+    return Fraction(_exact(least)["C"]) * scale**2
+
+
+def _exact(solution: Solution) -> Certificate:
+    proof = solution.certify()
+    if proof.kind != "exact":
+        raise SvmsymError(f"C* has no exact value to give: {proof.reason}. Use exact=False")
+    return proof
