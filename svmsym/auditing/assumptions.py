@@ -1,4 +1,4 @@
-"""C, ν, ε and class weights, which a LIBSVM file omits: given, shown by coefficients, or default."""
+"""C, ν, ε and class weights, which a LIBSVM file omits: given, inferred, or the defaults."""
 
 from __future__ import annotations
 

@@ -101,7 +101,7 @@ def _differing(fit: Fit, scores: Array, best: Array) -> int:
         spread = np.std(fit.y) or abs(fit.y[0]) or 1.0
         differs = np.abs(scores - best) > _NOTICEABLE * spread
     elif scores.ndim > 1:
-        differs = best[np.arange(len(best)), scores.argmax(axis=1)] < best.max(axis=1) - 1e-6
+        differs = scores.argmax(axis=1) != best.argmax(axis=1)
     else:
         differs = (scores > 0) != (best > 0)
     return int(np.count_nonzero(differs))

@@ -9,7 +9,7 @@ import numpy as np
 
 from svmsym.auditing import formulations, traces
 from svmsym.auditing.fit import Fit, Reading
-from svmsym.auditing.judging import FEASIBLE, Verdict, collapses, judge
+from svmsym.auditing.judging import FEASIBLE, Verdict, collapses, judge, offset_error
 from svmsym.auditing.report import Cause
 from svmsym.numeric.kernels import Precomputed
 from svmsym.numeric.qp import Array
@@ -41,10 +41,13 @@ def _failure(verdict: Verdict, reading: Reading, tolerance: float) -> Iterator[C
     if collapses(verdict) and traces.sizes(fit).max() <= 1 + FEASIBLE:
         yield Cause(
             "nu is too small",
-            "At this nu the classes' reduced hulls overlap, so the optimum has θ = 0 and the "
-            "model's boundary comes from where its solver stopped.",
-            "raise nu above the share of training errors.",
+            "At this nu the optimum has θ = 0, since no margin pays for its errors. The model's "
+            "boundary comes only from where its solver stopped.",
+            "raise nu, or use a kernel that separates the data better.",
         )
+        return
+    if fit.kind == "nu_svc" and np.all(fit.y * fit.coefficients <= 0):
+        yield _stopped_early(reading, "Its margin came out negative, which turned every sign.")
         return
     scores = fit.scores(fit.X)
     if misfit := _infeasible(fit) if not verdict.feasible else _other_parameters(fit, scores):
@@ -58,7 +61,7 @@ def _failure(verdict: Verdict, reading: Reading, tolerance: float) -> Iterator[C
             "centre and scale the features, and train again.",
         )
         return
-    yield from _inaccuracy(fit, scores, reading)
+    yield from _inaccuracy(verdict, scores, reading)
 
 
 def _indefinite(fit: Fit, note: str) -> Iterator[Cause]:
@@ -92,8 +95,11 @@ def _infeasible(fit: Fit) -> Cause:
 
 
 def _shown_nu(fit: Fit) -> str:
-    shown = np.abs(fit.coefficients).sum() / fit.bounds.sum()
-    return f"Its coefficients show nu = {shown:.7g}, not {fit.parameters.get('nu', 0):.7g}."
+    return f"Its coefficients show nu = {_nu_of(fit):.7g}, not {fit.parameters.get('nu', 0):.7g}."
+
+
+def _nu_of(fit: Fit) -> float:
+    return float(np.abs(fit.coefficients).sum() / fit.bounds.sum())
 
 
 def _other_parameters(fit: Fit, scores: Array) -> Cause | None:
@@ -103,19 +109,24 @@ def _other_parameters(fit: Fit, scores: Array) -> Cause | None:
 def _misfits(fit: Fit, scores: Array) -> Iterator[str]:
     """Signs of a smaller bound, or of another ν or ε, in multipliers that are feasible."""
     size, bound = traces.sizes(fit), fit.parameters.get("C", 1.0)
-    slack = formulations.variables(fit, scores)
-    loss = slack["xi"] + slack.get("xi_star", 0)
-    is_classifier = fit.kind.endswith("svc")
-    for side in (fit.y > 0, fit.y < 0) if is_classifier else (slice(None),):
-        top = traces.plateau(size[side])
-        if top and top < bound * (1 - FEASIBLE) and loss[side][size[side] == top].any():
-            where = "One class's coefficients" if is_classifier else "Its coefficients"
-            if fit.kind == "nu_svc":
-                yield f"Its coefficients show nu = {fit.parameters['nu'] / top:.7g}."
-            yield f"{where} stop at {top:.7g} times their weights, not at {bound:.7g}."
-    if fit.kind == "nu_svr" and slack["epsilon"] > 0.01 * np.abs(fit.y - scores).mean():
-        if np.abs(fit.coefficients).sum() < 0.99 * bound * fit.total and traces.plateau(size):
-            yield _shown_nu(fit)
+    shown = np.full(len(size), bound)
+    for side in (fit.y > 0, fit.y < 0) if fit.kind == "c_svc" else (slice(None),):
+        shown[side] = traces.plateau(size[side]) or bound
+    lowered = replace(fit, weights=fit.weights * shown / bound)
+    if fit.kind == "nu_svr":  # the same sum of coefficients gives the same tube
+        lowered = replace(lowered, parameters={**fit.parameters, "nu": _nu_of(lowered)})
+    if traces.violation(lowered, scores) < traces.violation(fit, scores) / 10:
+        if fit.kind == "nu_svc":
+            yield f"Its coefficients show nu = {fit.parameters['nu'] / shown[0]:.7g}."
+        elif shown.min() < bound * (1 - FEASIBLE):
+            whose = "One class's" if np.ptp(shown) else "Its"
+            yield f"{whose} coefficients stop at {shown.min():.7g} a unit weight, not {bound:.7g}."
+    if (
+        fit.kind == "nu_svr"
+        and np.abs(fit.coefficients).sum() < 0.99 * bound * fit.total
+        and traces.epsilon_range(fit, fit.bounds, scores)[0] > 0  # else ν has nothing to narrow
+    ):
+        yield _shown_nu(fit)
     if fit.kind == "epsilon_svr":
         low, high = traces.epsilon_range(fit, fit.bounds, scores)
         if not low <= fit.parameters["epsilon"] <= high and np.isfinite(high):
@@ -125,9 +136,9 @@ def _misfits(fit: Fit, scores: Array) -> Iterator[str]:
             )
 
 
-def _inaccuracy(fit: Fit, scores: Array, reading: Reading) -> Iterator[Cause]:
-    up, down = traces.pulls(fit, scores)
-    violation, noise, stopping = max(up, down), traces.cache_noise(fit), reading.stopping
+def _inaccuracy(verdict: Verdict, scores: Array, reading: Reading) -> Iterator[Cause]:
+    fit, stopping, shift = verdict.fit, reading.stopping, offset_error(verdict)
+    violation, noise = traces.violation(fit, scores), traces.cache_noise(fit)
     broken = f"The optimality conditions are off by {violation / fit.level:.2g} in the scores"
     explained = 10 * ((stopping.tolerance or np.inf) + noise)
     if not stopping.out_of_iterations and noise >= violation / 5:
@@ -137,8 +148,8 @@ def _inaccuracy(fit: Fit, scores: Array, reading: Reading) -> Iterator[Cause]:
             "which no tolerance mends.",
             "centre and scale the features, or lower C. svmsym.solve works in float64.",
         )
-    elif not stopping.out_of_iterations and up + down < violation / 100:
-        yield _altered(f"Its coefficients are optimal, but its offset is off by {violation:.2g}.")
+    elif not stopping.out_of_iterations and traces.violation(fit, scores + shift) < violation / 100:
+        yield _altered(f"Only its offset is wrong, by {abs(shift) / fit.level:.2g}.")
         return
     elif not stopping.out_of_iterations and violation > explained:
         yield Cause(

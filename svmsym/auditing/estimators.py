@@ -12,6 +12,7 @@ from scipy import sparse
 from sklearn import svm
 from sklearn.pipeline import Pipeline
 
+from svmsym import sklearn as ours
 from svmsym.auditing import inputs
 from svmsym.auditing.fit import Fit, Reading, Stopping, by_votes, not_its_data
 from svmsym.auditing.formulations import in_dual_scale
@@ -31,6 +32,8 @@ _KINDS = {
     svm.SVR: ("epsilon_svr", ("C", "epsilon")),
     svm.NuSVR: ("nu_svr", ("C", "nu")),
     svm.OneClassSVM: ("one_class", ("nu",)),
+    ours.SVC: ("c_svc", ("C",)),
+    ours.SVR: ("epsilon_svr", ("C", "epsilon")),
 }
 _SAME_POINT = 1e-5  # of a feature's size: in float32, transform and fit_transform differ a little
 _COMPARED_ROWS = 200
@@ -47,6 +50,11 @@ def read_estimator(model: Any, X: Any, y: Any, sample_weight: Any) -> Reading:
         raise DataError(
             f"{name} cannot be audited, only SVC, NuSVC, SVR, NuSVR, OneClassSVM and LinearSVC, "
             f"alone or as the last step of a Pipeline{inner}"
+        )
+    if getattr(model, "problem", None) is not None:
+        raise DataError(
+            f"this {name} has a problem of its own, so it cannot be audited as a standard model: "
+            "its solution_.verify() judges it against that problem"
         )
     if not hasattr(model, "intercept_"):
         raise DataError(f"this {name} is not fitted: call its fit method first")
@@ -80,7 +88,8 @@ def _read_kernel_model(model: Any, raw: Any, y: Any, sample_weight: Any) -> Read
     table = dense(as_numbers(model.dual_coef_, "the model's dual_coef_"))
     offsets = as_numbers(model.intercept_, "the model's intercept_")
     is_classifier = kind.endswith("svc")
-    classes = np.repeat(np.arange(len(model.n_support_)), model.n_support_)
+    counts = model.n_support_ if is_classifier else [len(support)]
+    classes = np.repeat(np.arange(len(counts)), counts)
     if is_classifier and len(model.classes_) == 2:
         table, offsets = -table, -offsets  # back to the layout of pairs
 
@@ -106,8 +115,8 @@ def _read_kernel_model(model: Any, raw: Any, y: Any, sample_weight: Any) -> Read
     if parameters.get("C") == np.inf:
         raise DataError("a model with C = inf cannot be audited: fit it with a large, finite C")
     rows = tuple(_mispredictions(model, raw, X, fits))
-    shifted = rows and isinstance(kernel, Precomputed) and not weights.all()
-    out_of_iterations = model.fit_status_ != 0
+    shifted = rows and not _is_ours(model) and isinstance(kernel, Precomputed) and not weights.all()
+    out_of_iterations = model.fit_status_ != 0 and not _is_ours(model)
     cure = "raise max_iter, or set it to -1" if out_of_iterations else "lower tol"
     return Reading(
         f"{type(model).__name__}, {'callable' if callable(model.kernel) else kernel.name} kernel",
@@ -120,7 +129,13 @@ def _read_kernel_model(model: Any, raw: Any, y: Any, sample_weight: Any) -> Read
     )
 
 
+def _is_ours(model: Any) -> bool:
+    return isinstance(model, ours.SVC | ours.SVR)
+
+
 def _kernel(model: Any) -> Kernel:
+    if isinstance(model.kernel, Kernel):
+        return model.kernel
     if callable(model.kernel) or model.kernel == "precomputed":
         return Precomputed()
     if model.kernel == "poly":
@@ -143,7 +158,8 @@ def _points(model: Any, raw: Any) -> Points:
         return X
     try:
         X = inputs.points(model.kernel(raw, raw))
-        seen = inputs.points(model._compute_kernel(raw))
+        with_training = model._matrix_with_training if _is_ours(model) else model._compute_kernel
+        seen = inputs.points(with_training(raw))
     except (ValueError, TypeError, AttributeError) as error:
         raise not_its_data(f"its kernel fails on X: {error}") from error
     if X.shape != seen.shape or abs(X - seen).max() > _SAME_POINT * abs(X).max():
@@ -152,7 +168,9 @@ def _points(model: Any, raw: Any) -> Points:
 
 
 def _support(model: Any, weights: Array) -> Array:
-    """`support_` counts only the rows of positive weight."""
+    """scikit-learn's `support_` counts only the rows of positive weight."""
+    if _is_ours(model):
+        return np.asarray(model.support_)
     kept = np.flatnonzero(weights)
     if model.support_.max(initial=-1) >= len(kept):
         raise not_its_data(f"it has support vectors past the {len(kept)} rows of positive weight")
@@ -184,7 +202,12 @@ def _mispredictions(model: Any, raw: Any, X: Points, fits: Sequence[Fit]) -> Ite
     vars(twin).pop("feature_names_in_", None)
     twin.decision_function_shape, twin.break_ties = "ovo", False
     score = twin.predict if fits[0].is_regression else twin.decision_function
-    theirs = score(raw)[rows] if callable(model.kernel) else score(dense(X[rows]))
+    sample = sparse.csr_matrix(X[rows]) if sparse.issparse(model.dual_coef_) else dense(X[rows])
+    if sparse.issparse(sample):  # LIBSVM takes only 32-bit indices
+        sample.indices, sample.indptr = (
+            a.astype(np.int32) for a in (sample.indices, sample.indptr)
+        )
+    theirs = score(raw)[rows] if callable(model.kernel) else score(sample)
     theirs = theirs.reshape(len(rows), -1) * (-1 if len(getattr(model, "classes_", ())) == 2 else 1)
     worst = 0.0
     for fit, values in zip(fits, theirs.T, strict=True):

@@ -34,6 +34,7 @@ from svmsym.verification.measurement import Measurement
 
 GAP, DISTANCE = "duality gap", "distance from the optimum"
 FEASIBLE = 1e-6  # of a multiplier's bound; svm-train 3.24 rounds C and ν to float32
+_TIE = 1e-6  # of the margin's level: scores this near are equal
 
 
 @dataclass(frozen=True)
@@ -177,23 +178,40 @@ def _notes(best: Solution, tolerance: float, passes: bool) -> tuple[str, ...]:
             f"svmsym's own solve reached only a gap of {best.gap:.2g}, so the distance from the "
             "optimum may be less by that much.",
         )
-    return tuple(f"At the optimum, {note}" for note in best.notes if "is not unique" in note)
+    return ("The optimum's offset is not unique.",) * _offset_is_free(best)
+
+
+def _offset_is_free(best: Solution) -> bool:
+    offset = "theta_0" if "theta_0" in best else "rho"
+    return any(note.startswith(f"{offset} is not unique:") for note in best.notes)
+
+
+def offset_error(verdict: Verdict) -> float:
+    """The optimum's offset less the model's."""
+    best, fit = verdict.best, verdict.fit
+    if best is None:
+        return 0.0
+    return float((-best["rho"] if fit.kind == "one_class" else best["theta_0"]) - fit.offset)
 
 
 def collapses(verdict: Verdict) -> bool:
-    """Whether a ν-classifier's optimum, −‖θ‖²/2, is 0 beside its terms: it then has no boundary."""
+    """Whether a ν problem's optimum, −‖θ‖²/2, is 0 beside its terms: it then has no boundary."""
     fit, optimum = verdict.fit, verdict.report.optimum
-    if fit.kind != "nu_svc" or optimum is None:
+    if fit.kind not in ("nu_svc", "one_class") or optimum is None:
         return False
     return bool(-optimum <= 1e-15 * fit.total**2 * np.abs(fit.kernel.diagonal(fit.X)).mean())
 
 
 def best_scores(verdict: Verdict, X: Any, scores: Array) -> Array | None:
-    """The optimum's scores. Where one is 0 to rounding either class is right: the model's stays."""
+    """The optimum's scores. Where the optimum leaves a choice, the model's choice stands."""
+    fit = verdict.fit
     if verdict.best is None or collapses(verdict):
         return None
     best = verdict.best.decision_function(X)
-    if verdict.fit.is_regression or best.ndim > 1:
+    if verdict.report.ok and _offset_is_free(verdict.best):
+        best = best - offset_error(verdict)
+    if fit.is_regression:
         return best
-    scale = abs(verdict.fit.offset) if verdict.fit.kind == "one_class" else verdict.fit.level
-    return np.where(np.abs(best) <= 1e-6 * scale, scores, best)
+    tie = _TIE * (abs(fit.offset) if fit.kind == "one_class" else fit.level)
+    on_the_boundary = (np.abs(best) <= tie) & (best.ndim == 1)
+    return np.where(on_the_boundary | (np.abs(best - scores) <= tie), scores, best)

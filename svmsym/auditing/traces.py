@@ -36,15 +36,12 @@ def epsilon_range(fit: Fit, bounds: Array, scores: Array) -> tuple[float, float]
     errors, c = fit.y - scores, fit.coefficients
     at_most = np.min(np.sign(c) * errors, where=c != 0, initial=np.inf)
     at_least = np.max(np.abs(errors), where=np.abs(c) < _AT_BOUND * bounds, initial=0)
-    room = 1e-6 * np.abs(errors).max() + abs(at_most - at_least) * (at_least > at_most) / 2
+    room = 1e-6 * np.abs(errors).max() + max(at_least - at_most, 0) / 2
     return float(min(at_most, at_least) - room), float(max(at_most, at_least) + room)
 
 
-def pulls(fit: Fit, scores: Array) -> tuple[float, float]:
-    """The dual's steepest gain from raising one coefficient, and from lowering one.
-
-    Both are at most 0 at the optimum. Their sum is what LIBSVM's tolerance bounds.
-    """
+def violation(fit: Fit, scores: Array) -> float:
+    """The dual's steepest gain from moving one coefficient. LIBSVM's tolerance bounds it."""
     c, epsilon, most = fit.coefficients, tube(fit, scores), _AT_BOUND * fit.bounds
     if fit.is_regression:
         errors, low, high = fit.y - scores, -most, most
@@ -54,7 +51,7 @@ def pulls(fit: Fit, scores: Array) -> tuple[float, float]:
         low, high = np.minimum(signs * most, 0), np.maximum(signs * most, 0)
     up = np.max(errors - np.where(c >= 0, epsilon, -epsilon), where=c < high, initial=-np.inf)
     down = np.max(np.where(c > 0, epsilon, -epsilon) - errors, where=c > low, initial=-np.inf)
-    return float(up), float(down)
+    return float(max(up, down, 0))
 
 
 def cache_noise(fit: Fit) -> float:

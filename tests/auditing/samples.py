@@ -1,0 +1,42 @@
+"""Small seeded data, and svm-train run on it."""
+
+import subprocess
+
+import numpy as np
+
+
+def blobs(classes=2, rows=60, seed=0):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(rows, 3)), np.arange(rows) % classes
+    X[:, 0] += 1.5 * y
+    return X, y
+
+
+def curve(rows=60, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 3))
+    return X, np.sin(X[:, 0]) + X[:, 1] + 0.3 * rng.normal(size=rows)
+
+
+def weights_with_zeros(rows=60):
+    return 0.7 * np.random.default_rng(1).integers(0, 4, rows)
+
+
+def causes(report):
+    return [cause.name for cause in report.causes]
+
+
+def write_data(path, X, y, base=1, precomputed=False):
+    lines = []
+    for n, (label, row) in enumerate(zip(y, np.asarray(X, float).tolist(), strict=True), 1):
+        cells = [f"{k}:{v!r}" for k, v in enumerate(row, base) if v or precomputed]
+        lines.append(" ".join([str(label), *[f"0:{n}"] * precomputed, *cells]))
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def run_svm_train(program, folder, X, y, options, base=1):
+    data = write_data(folder / "data", X, y, base, precomputed="-t 4" in options)
+    model = folder / "model"
+    subprocess.run([program, "-q", *options.split(), data, model], check=True, timeout=60)
+    return model
