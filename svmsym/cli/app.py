@@ -46,7 +46,7 @@ def _command(name: str) -> Callable[[Callable[..., int]], None]:
 
     def register(function: Callable[..., int]) -> None:
         own = inspect.signature(function).parameters
-        groups = {
+        groups: dict[str, Any] = {
             key: parameter.annotation
             for key, parameter in own.items()
             if dataclasses.is_dataclass(parameter.annotation)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 from svmsym.cli import console, inputs, results
@@ -31,6 +32,8 @@ def run(
     problem = find_problem(flags.problem)
     derived(problem).require_dual()
     choices = Choices(problem, flags, selection, reading.precomputed)
+    if path is not None and (flags.kernel or "").lower() == "precomputed":
+        reading = replace(reading, precomputed=True)
     writer = Writer(outputs, [path, flags.problem], reading)
     dataset = inputs.read_training(problem, path, reading)
     arguments = inputs.training_arguments(problem, dataset, choices.given, choices.grid)
@@ -38,7 +41,7 @@ def run(
     samples = Samples.of(problem, None, None, arguments, kernel)
     settings = {name: value for name, value in asdict(solver).items() if value is not None}
     settings["progress"] = True
-    layout, searched = dataset and dataset.layout, None
+    layout, searched = dataset.layout if dataset else None, None
     try:
         with inputs.naming_lines(dataset, problem):
             require_classes(samples)
@@ -54,7 +57,7 @@ def run(
                     flags.scale,
                     settings,
                     layout,
-                    lambda *step: _show_trial(*step, labelled=classifies(problem)),
+                    partial(_show_trial, labelled=classifies(problem)),
                 )
                 model = searched.model
     except FitInterrupted as stop:

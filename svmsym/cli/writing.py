@@ -59,9 +59,8 @@ class Writer:
         names = dataset.feature_names if dataset and dataset.X.shape[1] <= 2 else None
         if names and model.scaling:
             names = [f"{name} (scaled)" for name in names]
-        for solution, pair, labels in zip(
-            model.solutions, positions, model.pairs or [None], strict=True
-        ):
+        pairs: list[Any] = model.pairs if model._pairing else [None]
+        for solution, pair, labels in zip(model.solutions, positions, pairs, strict=True):
             context = Context(model.layout, self._reading, model.scaling, labels)
             writers = {
                 "--certificate": partial(_certificate, solution.certify, context),

@@ -16,7 +16,7 @@ from scipy import sparse
 from svmsym.errors import DataError, SvmsymError
 from svmsym.files.stored import read_stored, write_stored
 from svmsym.numeric.arrays import as_labels, as_numbers
-from svmsym.numeric.data import Data
+from svmsym.numeric.data import Data, Expansion
 from svmsym.numeric.kernels import Precomputed, kernel_from_json
 from svmsym.numeric.memory import require_memory
 from svmsym.numeric.qp import Array, Points
@@ -55,7 +55,7 @@ def _needed_whole(problem: Problem) -> set[str]:
 
 def model_to_json(problem: Problem, data: Data, summary: Summary) -> dict[str, Any]:
     lifted, whole = lift(problem).problem, _needed_whole(problem) & data.values.keys()
-    values = {d.name: data.values[d.name] for d in (*lifted.variables, *lifted.multipliers)}
+    values = {d.name: data.values[d.name] for d in lifted.unknowns}
     expansions = {name: value for name, value in values.items() if isinstance(value, dict)}
     points = {}
     for name in sorted({member for value in expansions.values() for member in value} - whole):
@@ -166,72 +166,72 @@ def row_numbers(listed: Any, count: int, what: str) -> Array:
 
 
 def _data(stored: dict[str, Any], problem: Problem) -> Data:
-    lifted, sizes = lift(problem).problem, stored["sizes"]
+    data = _frame(stored, problem)
+    values = {
+        name: _read(stored["given"][name], problem.declarations[name], data)
+        for name in _needed_whole(problem) & (_used(problem) | stored["given"].keys())
+    }
+    for name, part in stored["points"].items():
+        values[name] = _scattered(part, problem.declarations[name], data)
+    for declared in lift(problem).problem.unknowns:
+        if declared.is_vector and declared.size in data.kernels:
+            values[declared.name] = _expansion(stored, declared, problem, data.with_values(values))
+        else:
+            values[declared.name] = _read(stored["values"][declared.name], declared, data)
+    return data.with_values(values)
+
+
+def _used(problem: Problem) -> set[str]:
+    written = (*problem.expressions, problem.decision or t.ZERO)
+    return {name for node in written for name in t.names_in(node)}
+
+
+def _frame(stored: dict[str, Any], problem: Problem) -> Data:
+    """The sizes, the labels and the kernels, with no values yet."""
+    sizes = stored["sizes"]
     for name, size in sizes.items():
-        expect(
-            problem.declarations[name].role == "size" and type(size) is int and size > 0,
-            f"{name} is not a size",
-        )
+        is_size = problem.declarations[name].role == "size"
+        expect(is_size and type(size) is int and size > 0, f"{name} is not a size")
+        require_memory(8 * size, f"the size {name} = {size:,}")
     labels = {
-        name: as_labels(listed, f"labels of {name}") for name, listed in stored["labels"].items()
+        name: as_labels(found, f"labels of {name}") for name, found in stored["labels"].items()
     }
     for name, found in labels.items():
         expect(
             found.shape == (sizes.get(name, 2),) and np.array_equal(found, np.unique(found)),
             f"the labels of {name} are not sorted and distinct",
         )
+    for declared in (problem.declarations[name] for name in _used(problem)):
+        name = declared.name
+        expect(declared.role != "size" or name in sizes, f"it lacks the size {name}")
+        if declared.kind in ("sign", "index") and declared.role != "param" and not declared.default:
+            key = declared.size or name.removeprefix(t.NEW)
+            expect(key in labels, f"it lacks the labels of {name}")
     kernels = {space: kernel_from_json(kernel) for space, kernel in stored["kernels"].items()}
-    data, values = Data(sizes, {}, labels, kernels), {}
-    used = {
-        name
-        for node in (
-            problem.objective,
-            problem.decision or t.ZERO,
-            *(c.residual for c in problem.constraints),
-        )
-        for name in t.names_in(node)
-    }
-    for declared in (problem.declarations[name] for name in used | stored["given"].keys()):
-        if declared.name in _needed_whole(problem):
-            values[declared.name] = _read(stored["given"][declared.name], declared, data)
+    spaces = {d.size for d in problem.givens if d.is_vector}
+    expect(kernels.keys() <= spaces, "a kernel has no space")
+    return Data(sizes, {}, labels, kernels)
+
+
+def _expansion(
+    stored: dict[str, Any], declared: Declaration, problem: Problem, data: Data
+) -> Expansion:
+    """A vector of a kernel's feature space, as weights on points that `data` already holds."""
+    own, expansion = declared.name, {}
+    for name, written in stored["expansions"][own].items():
+        weights, member = as_numbers(written, own), problem.declarations[name]
         expect(
-            declared.role != "size" or declared.name in sizes, f"it lacks the size {declared.name}"
+            member.is_vector and member in problem.givens and member.size == declared.size,
+            f"{name} is not data in the space of {own}",
         )
-        if (
-            declared.kind in ("sign", "index")
-            and declared.role != "param"
-            and declared.default is None
-        ):
-            expect(
-                (declared.size or declared.name.removeprefix(t.NEW)) in labels,
-                f"it lacks the labels of {declared.name}",
-            )
-    for name, part in stored["points"].items():
-        values[name] = _scattered(part, problem.declarations[name], data)
-    for declared in (*lifted.variables, *lifted.multipliers):
-        if not (declared.is_vector and declared.size in kernels):
-            values[declared.name] = _read(stored["values"][declared.name], declared, data)
-            continue
-        expansion = {
-            name: as_numbers(weights, declared.name)
-            for name, weights in stored["expansions"][declared.name].items()
-        }
-        expect(expansion, f"{declared.name} has no weights")
-        for name, weights in expansion.items():
-            expect(
-                weights.shape == (data.count(declared.letters), values[name].shape[0]),
-                f"{declared.name} has the wrong shape",
-            )
-            expect(
-                problem.declarations[name].size == declared.size,
-                f"{name} is in another space than {declared.name}",
-            )
-        values[declared.name] = expansion
-    expect(
-        all(any(d.is_vector and d.size == space for d in problem.givens) for space in kernels),
-        "a kernel has no space",
-    )
-    return data.with_values(values)
+        shape = data.count(declared.letters), data.values[name].shape[0]
+        expect(weights.shape == shape, f"{own} has the wrong shape")
+        if name in stored["points"] and not isinstance(data.kernels[member.size], Precomputed):
+            present = np.isin(np.flatnonzero(weights.any(axis=0)), stored["points"][name]["rows"])
+            expect(present.all(), f"it lacks a support vector of {own}")
+        expansion[name] = weights
+    expect(expansion, f"{own} has no weights")
+    return expansion
 
 
 def _read(written: Any, declared: Declaration, data: Data, rows: int | None = None) -> Any:
@@ -261,6 +261,7 @@ def _scattered(part: dict[str, Any], declared: Declaration, data: Data) -> Point
     count = data.count(declared.letters)
     require_memory(8 * count, f"{count:,} rows")
     rows = row_numbers(part["rows"], count, "rows")
+    expect(np.all(np.diff(rows) > 0), "rows is not ascending")
     points = _read(part["points"], declared, data, len(rows))
     if sparse.issparse(points) or not len(rows):
         placing = sparse.csr_array(

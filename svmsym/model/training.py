@@ -60,6 +60,11 @@ def require_classes(samples: Samples) -> None:
     labels = samples.labels
     classes = np.unique(labels)
     count, numbers = len(classes), labels.dtype.kind in "iuf"
+    if count == 1:
+        raise DataError(
+            f"y has only one class, {listed(classes)}, in every row, and this problem needs two. "
+            "To describe a single class, choose --problem one-class"
+        )
     fractional = labels.dtype.kind == "f" and bool(np.any(classes % 1))
     mostly_single = count > max(len(labels) / 2, 2 if fractional else 10)
     if mostly_single or (numbers and count > (20 if fractional else _MOST_NUMBERED_CLASSES)):

@@ -31,6 +31,7 @@ from svmsym.numeric.qp import Array, Points
 from svmsym.problem import Problem, find_problem
 from svmsym.progress import progress_line
 from svmsym.sklearn._expansion import Expansion, expansion_of
+from svmsym.solution import Solution
 
 _KERNELS = ("linear", "poly", "rbf", "sigmoid", "precomputed")
 _SINGLE_PRECISION = 1e-5  # asymmetry below this, relative to the largest entry, is rounding
@@ -48,6 +49,14 @@ class BaseSVM(BaseEstimator):
     verbose: bool
     problem: Any
     problem_params: Mapping[str, Any] | None
+
+    support_: Array
+    _solutions: list[Solution]
+    _found: list[Expansion | None]
+    _pairing: Pairing | None
+    _kept: Array  # the rows of X that were solved on
+    _support: Array  # positions among those
+    _sparse_type: Any
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -99,7 +108,7 @@ class BaseSVM(BaseEstimator):
 
     def _checked(self, X: Any, y: Any, sample_weight: Any, **checks: Any) -> tuple[Any, Any, Array]:
         """X, or its kernel matrix, with y and the weights. Nothing is shared with the caller."""
-        vars(self).pop("solution_", None)
+        self.__dict__.pop("solution_", None)
         self._callable_points = None
         if callable(self.kernel):
             check_consistent_length(X, y)

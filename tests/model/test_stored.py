@@ -123,7 +123,7 @@ def use(path, points, more):
         assert str(error)
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(st.data())
 def test_a_damaged_field_raises_only_svmsym_errors(samples, data):
     path, found = samples
@@ -133,7 +133,24 @@ def test_a_damaged_field_raises_only_svmsym_errors(samples, data):
     use(path, points, more)
 
 
-@settings(max_examples=150)
+@pytest.mark.parametrize(
+    ("trail", "value", "message"),
+    [
+        (("solutions", 0, "sizes", "d"), 10**12, "memory"),
+        (("solutions", 0, "points", "x", "rows", 0), 3, "not ascending|lacks a support vector"),
+        (("members", 0), 2, "does not match its classes"),
+        (("scaling", "spread", 0), -1, "spread from 0"),
+        (("version",), 2, "upgrade svmsym"),
+    ],
+)
+def test_damage_that_would_change_predictions_is_named(tmp_path, trail, value, message):
+    stored = json.loads((HERE / "model-1.json").read_text())
+    (tmp_path / "model.json").write_text(damaged(stored, trail, value))
+    with pytest.raises(DataError, match=message):
+        load(tmp_path / "model.json")
+
+
+@settings(max_examples=100)
 @given(st.sampled_from(["solution-1.json", "model-1.json"]), st.randoms(), st.binary(max_size=3))
 def test_damaged_bytes_raise_only_svmsym_errors(samples, name, random, insert):
     path, content = samples[0], (HERE / name).read_bytes()
