@@ -109,7 +109,7 @@ class Certificate:
             numbers = self._implied(name)
         shape = Data(self._fields["sizes"], {}).shape(declared.letters)
         values = np.array([_fraction(number) for number in numbers], dtype=object)
-        return values.reshape(shape + (len(stored[0]),) if declared.is_vector else shape).tolist()
+        return values.reshape((*shape, len(stored[0])) if declared.is_vector else shape).tolist()
 
     def _implied(self, name: str) -> list[fmpq]:
         if self._proved is None:

@@ -22,13 +22,13 @@ from typing import Any, NamedTuple
 from flint import fmpq, fmpz
 
 from svmsym.certificates.program import SQUARE, Program, Terms
-from svmsym.certificates.spaces import ZERO, Real, Space
+from svmsym.certificates.spaces import ZERO, Real, Space, TooLarge
 from svmsym.errors import DataError
 from svmsym.report import Row
 
 PRECISION = 192  # bits in a ball's midpoint
-MOST_BITS = 2**20  # in a common denominator
-MOST_TOTAL_BITS = 4 * 10**9  # in all the values, once over their common denominator
+MOST_BITS = 2**18  # in a value, once over the common denominator
+_MOST_WORK = 5e11  # values × bits^1.5
 
 
 class Tight(NamedTuple):
@@ -52,7 +52,7 @@ class Point:
 
     def __init__(self, program: Program, values: Sequence[Any]) -> None:
         self.program, spaces = program, program.variable_spaces
-        self.scale, self.values = _scaled(values)
+        self.scale, self.values = scaled(values, program)
         self.products = cache(lambda v: spaces[v].products(self.values[v]))
         self.square = cache(lambda v: _square(self.values[v], spaces[v]))
         tight = {v: value.row for v, value in enumerate(values) if isinstance(value, Tight)}
@@ -111,7 +111,7 @@ class Lagrangian:
 
     def __init__(self, program: Program, multipliers: Sequence[Any], objective: bool) -> None:
         self.spaces = program.variable_spaces
-        self.scale, self.multipliers = _scaled(multipliers)
+        self.scale, self.multipliers = scaled(multipliers, program)
         self.constant = ZERO
         self.curvatures: list[Real] = [ZERO] * len(self.spaces)
         self.slopes: list[Any] = [_Combination() if space else ZERO for space in self.spaces]
@@ -220,13 +220,15 @@ def _numbers(values: Sequence[Any]) -> Iterator[fmpq]:
         yield from value if isinstance(value, list) else [value] * isinstance(value, fmpq)
 
 
-def _scaled(values: Sequence[Any]) -> tuple[fmpq, list[Any]]:
+def scaled(values: Sequence[Any], program: Program) -> tuple[fmpq, list[Any]]:
     """The common denominator, and the values multiplied by it."""
     scale, numbers = fmpz(1), list(_numbers(values))
+    room = min(MOST_BITS, (_MOST_WORK / (1 + len(numbers) + len(program.rows))) ** (2 / 3))
+    room -= max((x.p.bit_length() - x.q.bit_length() for x in numbers), default=0)
     for denominator in {number.q for number in numbers}:
         scale = scale.lcm(denominator)
-        if scale.bit_length() > min(MOST_BITS, MOST_TOTAL_BITS // len(values)):
-            raise DataError("the certificate's numbers are too long to check")
+        if scale.bit_length() > room:
+            raise TooLarge("the exact numbers are too long to check")
 
     def times(value: Any) -> Any:
         if isinstance(value, fmpq):

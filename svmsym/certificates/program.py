@@ -32,6 +32,7 @@ Terms: TypeAlias = dict[tuple[Any, Any], Real]
 CONSTANT, SQUARE = (None, None), -1
 MOST_DATA = 20_000_000  # entries of vector data, zeros included
 MOST_STEPS = 50_000_000  # nodes of the trees, counted once for each value of their indices
+_RANK_ONE = "cannot certify: the problem scales a vector by an inner product that holds a variable"
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,7 @@ class _Expansion:
                 elif p is not None and q is not None:
                     space = None if vector is None else self.space(vector)
                     if space is None or SQUARE in (p, q):
-                        raise DataError("cannot certify: the problem is not quadratic")
+                        raise DataError(_RANK_ONE)
                     c, point = c * space.between(p, q), None
                 term = variable, point
                 result[term] = result[term] + c if term in result else c

@@ -23,6 +23,10 @@ MOST_KERNEL_VALUES = 50_000_000
 _KEPT_KERNEL_VALUES = 4_000_000
 
 
+class TooLarge(DataError):
+    """A limit that keeps checking quick."""
+
+
 def rational(number: float) -> fmpq:
     return fmpq(*float(number).as_integer_ratio())
 
@@ -40,7 +44,7 @@ class Space:
 
     @cached_property
     def _matrix(self) -> fmpz_mat:
-        return fmpz_mat(self.integers.tolist())
+        return fmpz_mat(*self.table.shape, self.integers.ravel().tolist())
 
     def between(self, p: int, q: int) -> Real:
         return fmpq(self.integers[p] @ self.integers[q], self.scale**2)
@@ -85,31 +89,44 @@ class KernelSpace(Space):
             )
         self._gamma = rational(kernel.get("gamma", 1)) / self.scale**2
         self._offset = rational(kernel.get("coef0", 0))
-        self._column = lru_cache(_KEPT_KERNEL_VALUES // self.count)(self._new_column)
+        longest = self._gamma.height_bits() + 2 * int(abs(self.integers).max()).bit_length()
+        bits = (longest + self._offset.height_bits()) * kernel.get("degree", 0)
+        self._weight = 1 + bits // 500  # of one value, in the limits on their number
+        kept = _KEPT_KERNEL_VALUES // (self.count * self._weight)
+        self._column = lru_cache(kept)(self._new_column)
         self._products = lru_cache(4)(self._new_products)
 
     @cached_property
-    def _norms(self) -> list[int]:
-        return [row @ row for row in self.integers]
+    def _norms(self) -> fmpz_mat:
+        return fmpz_mat([[row @ row] for row in self.integers])
 
-    def _value(self, p: int, q: int, product: Any) -> Real:
-        """k(p, q), from the product of the two rows of `integers`."""
-        if self.kernel["name"] == "precomputed":
-            return fmpq(self.integers[p, q], self.scale)
-        if self.kernel["name"] == "polynomial":
-            return (self._gamma * product + self._offset) ** self.kernel["degree"]
-        exponent = self._gamma * (2 * product - self._norms[p] - self._norms[q])
-        if exponent < -1000:
-            return arb(0, (1, -1400))  # 0 < exp(−1000) < 2^−1400
-        return arb(exponent).exp() if exponent else ONE
+    def _of_product(self, product: Any) -> fmpq:
+        return (self._gamma * product + self._offset) ** self.kernel["degree"]
+
+    def _of_distances(self, distances: list[Any]) -> list[Real]:
+        rate, far = arb(-self._gamma), (1000 / self._gamma).ceil()
+        tiny = arb(0, (1, -1400))  # 0 < exp(−1000) < 2^−1400
+        return [(rate * distance).exp() if distance < far else tiny for distance in distances]
 
     def between(self, p: int, q: int) -> Real:
-        return self._value(p, q, self.integers[p] @ self.integers[q])
+        a, b = self.integers[p], self.integers[q]
+        if self.kernel["name"] == "precomputed":
+            return fmpq(a[q], self.scale)
+        if self.kernel["name"] == "polynomial":
+            return self._of_product(a @ b)
+        return ONE if p == q else self._of_distances([(a - b) @ (a - b)])[0]
 
     def _new_column(self, p: int) -> Any:
-        products = self._matrix * fmpz_mat(self.integers[p, :, None].tolist())
-        values = [self._value(p, q, product) for q, product in enumerate(products.entries())]
-        return (fmpq_mat if self.is_rational else arb_mat)(self.count, 1, values)
+        """`between` the point p and every point."""
+        row = fmpz_mat(self.table.shape[1], 1, self.integers[p].tolist())
+        if self.kernel["name"] == "precomputed":
+            return fmpq_mat(row) / self.scale
+        products = self._matrix * row
+        if self.kernel["name"] == "polynomial":
+            return fmpq_mat(self.count, 1, list(map(self._of_product, products.entries())))
+        own = products[p, 0]
+        distances = [own + rest for rest in (self._norms - 2 * products).entries()]
+        return arb_mat(self.count, 1, self._of_distances(distances))
 
     def vector(self, weights: Mapping[int, Real]) -> Vector:
         vector = [ZERO] * self.size
@@ -121,10 +138,10 @@ class KernelSpace(Space):
         return self._products(tuple((p, w.p, w.q) for p, w in enumerate(vector) if w))
 
     def _new_products(self, weights: tuple[Any, ...]) -> list[Real]:
-        if len(weights) * self.count > MOST_KERNEL_VALUES:
-            raise DataError(
-                f"cannot certify: {self.count:,} rows and {len(weights):,} support vectors need "
-                f"more than the limit of {MOST_KERNEL_VALUES:,} kernel values"
+        if len(weights) * self.count * self._weight > MOST_KERNEL_VALUES:
+            raise TooLarge(
+                f"{self.count:,} rows with {len(weights):,} support vectors need too many kernel "
+                "values for exact arithmetic"
             )
         terms = (self._column(p) * fmpq(above, below) for p, above, below in weights)
         total = next(terms, None)

@@ -14,13 +14,14 @@ from svmsym.certificates.search.lower import feasible_multipliers
 from svmsym.certificates.search.pivoting import Contradiction, Start, dyadic
 from svmsym.certificates.search.start import starting_point
 from svmsym.certificates.search.upper import feasible_point
+from svmsym.certificates.spaces import TooLarge
 from svmsym.errors import DataError
 from svmsym.numeric.data import Data
 from svmsym.problem.model import Problem
 from svmsym.problem.tree import names_in
 
-EXACT_WORK = 2e7  # of the order of ten seconds
-_REPAIR_WORK = 2e8
+EXACT_WORK = 250  # units for each row of the program, and for 20,000 rows besides
+_REPAIR_WORK = 2000
 
 
 def prove_optimum(program: Program, lifted: Problem, data: Data) -> tuple[Claim, str]:
@@ -29,20 +30,24 @@ def prove_optimum(program: Program, lifted: Problem, data: Data) -> tuple[Claim,
     reason = "the RBF kernel's values are irrational"
     if all(kernel.name != "rbf" for kernel in data.kernels.values()):
         try:
-            claim = exact_optimum(program, start, Budget(EXACT_WORK))
+            claim = exact_optimum(program, start, _budget(program, EXACT_WORK))
             return claim, "every KKT condition holds in rational arithmetic"
         except Contradiction as error:
             raise DataError(f"cannot certify: {error}") from None
-        except GaveUp as error:
+        except (GaveUp, TooLarge) as error:
             reason = str(error)
     try:
         return _interval(program, start), reason
-    except GaveUp as error:
+    except (GaveUp, TooLarge) as error:
         raise DataError(f"cannot certify: {reason}, and {error}") from None
 
 
+def _budget(program: Program, work: int) -> Budget:
+    return Budget(work * (20_000 + len(program.rows)))
+
+
 def _interval(program: Program, start: Start) -> Claim:
-    budget = Budget(_REPAIR_WORK)
+    budget = _budget(program, _REPAIR_WORK)
     variables = feasible_point(program, start.variables, budget)
     multipliers = feasible_multipliers(program, start, budget)
     point = Point(program, variables)
@@ -67,8 +72,8 @@ def prove_infeasible(program: Program, lifted: Problem, data: Data, ray: Any) ->
     largest = max(map(abs, weights.values()), default=0)
     weights = {r: weight for r, weight in weights.items() if abs(weight) > 1e-12 * largest}
     try:
-        claim = farkas_ray(program, weights, Budget(_REPAIR_WORK))
-    except GaveUp as error:
+        claim = farkas_ray(program, weights, _budget(program, _REPAIR_WORK))
+    except (GaveUp, TooLarge) as error:
         raise DataError(f"cannot certify: {error}") from None
     if claim is None:
         raise DataError(

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from flint import fmpq
 
-from svmsym.certificates.checker import Claim, Point, Tight
+from svmsym.certificates.checker import Claim, Point, Tight, scaled
 from svmsym.certificates.program import SQUARE, Program
 from svmsym.certificates.search.face import Values, zeros
 from svmsym.certificates.search.linear import Budget, GaveUp, solve
@@ -27,6 +27,7 @@ def exact_optimum(program: Program, start: Start, budget: Budget) -> Claim:
     )
     variables, multipliers = pivot(linear, start, budget)
     variables = _shifted(linear, variables, shifts, -1)
+    scaled(multipliers, program)  # raises where the checker would find them too long
     point = Point(program, variables)
     value = point.value(program.objective) / point.scale
     # A slack for each sample would swell the file, but a lone offset is better shown.

@@ -5,9 +5,10 @@ from __future__ import annotations
 import heapq
 from collections import defaultdict
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, TypeAlias
 
-from flint import fmpq, fmpq_mat, nmod_mat
+from flint import fmpq, fmpq_mat, fmpz, nmod_mat
 
 from svmsym.certificates.spaces import ZERO
 
@@ -48,11 +49,15 @@ def solve(
         return None
     fixed = {x for x, _ in eliminated}
     values |= {x: guess(x) for x in unknowns if x not in values and x not in fixed}
-    values[None] = fmpq(1)
+    # Over their common denominator, the values add without a long gcd at each step.
+    scale = reduce(fmpz.lcm, {value.q for value in values.values()}, fmpz(1))
+    scaled = {x: value * scale for x, value in values.items()} | {None: fmpq(scale)}
     for x, row in reversed(eliminated):
-        values[x] = sum((c * values[other] for other, c in row.items()), ZERO)
-        budget.spend(len(row) * (1 + (values[x].height_bits() / 500) ** 1.4))
-    del values[None]
+        scaled[x] = sum((c * scaled[other] for other, c in row.items()), ZERO)
+        length = scaled[x].height_bits() / 500
+        budget.spend(len(row) * (1 + length / 10 + (scaled[x].q.bit_length() / 500) ** 1.4))
+        budget.spend(length**1.4 if scaled[x] != scale else 0)
+        values[x] = scaled[x] / scale
     return values
 
 

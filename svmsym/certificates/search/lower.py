@@ -1,8 +1,8 @@
 """Multipliers near the float ones at which the Lagrangian is provably bounded below.
 
 That takes a slope of exactly 0 along each variable with no curvature. Those are the optimality
-conditions of a linear programme in steps along such variables, in which the active rows have no
-slack. So pivoting finds them, and it moves as few multipliers as it can.
+conditions of a linear programme in steps along such variables, in which no row has any
+slack. So pivoting finds them. It moves few multipliers, and prefers rows that are nearly active.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from svmsym.certificates.search.exact import independent
 from svmsym.certificates.search.face import Values, zeros
 from svmsym.certificates.search.linear import Budget, GaveUp, solve
 from svmsym.certificates.search.pivoting import Start, pivot
-from svmsym.certificates.spaces import ZERO, rational
+from svmsym.certificates.spaces import ZERO
 
 
 def feasible_multipliers(program: Program, start: Start, budget: Budget) -> Values:
@@ -31,9 +31,6 @@ def feasible_multipliers(program: Program, start: Start, budget: Budget) -> Valu
         return {term: c for term, c in terms.items() if term[0] not in settled}
 
     rows = [flat(terms) for terms in program.rows]
-    for r in start.levels.keys() - start.active:
-        if start.levels[r]:
-            rows[r][CONSTANT] = -rational(start.levels[r])
     steps = independent(replace(program, objective=flat(program.objective), rows=rows))
     _, multipliers = pivot(steps, replace(start, variables=zeros(steps.variable_spaces)), budget)
     if vectors := sorted(v for v in tied if program.variable_spaces[v]):

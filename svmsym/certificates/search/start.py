@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -32,18 +33,19 @@ def starting_point(program: Program, lifted: Problem, data: Data) -> Start:
 
     variables = read(lifted.variables, program.variable_spaces)
     multipliers = read(lifted.constraints, program.row_spaces)
-    start, point = Start(variables, multipliers, set(), {}), Point(program, variables)
+    point = Point(program, variables)
     scale = arb(point.scale)
-    for constraint in (c for c in lifted.constraints if c.relation != "=="):
-        rows = program.places[constraint.name]
-        slacks = np.array([max(-float(point.residual(r) / scale), 0) for r in rows])
-        prices = np.maximum(np.ravel(data.values[constraint.name]), 0)
-        size = max(slacks.max(), *(abs(float(program.rows[r].get(CONSTANT, 0))) for r in rows))
-        # Rounding can leave both above 0: the one that is smaller for its kind is then the zero.
-        active = (prices > 0) & (prices * size >= slacks * prices.max())
-        start.active.update(np.asarray(rows)[active].tolist())
-        start.levels.update(zip(rows, np.where(active, prices, slacks).tolist(), strict=True))
-    return start
+    rows = [r for r, equal in enumerate(program.is_equality) if not equal]
+    slacks = np.array([max(-float(point.residual(r) / scale), 0) for r in rows])
+    prices = np.array([max(float(multipliers[r]), 0) for r in rows])
+    scalars = [float(value) for value in variables if not isinstance(value, list)]
+    constants = [float(program.rows[r].get(CONSTANT, 0)) for r in rows]
+    size = np.abs([0, *slacks, *scalars, *constants]).max()
+    # Rounding can leave both above 0: the one that is smaller for its kind is then the zero.
+    with np.errstate(all="ignore"):
+        active = (prices > 0) & (prices * size >= slacks * prices.max(initial=0))
+    levels = dict(zip(rows, np.where(active, prices, slacks).tolist(), strict=True))
+    return Start(variables, multipliers, set(compress(rows, active)), levels)
 
 
 def _entries(declared: Declaration, space: Space | None, lifted: Problem, data: Data) -> Values:

@@ -11,7 +11,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import fmpq
 
 from svmsym.certificates.checker import Point, Tight
 from svmsym.certificates.program import SQUARE, Program
@@ -38,9 +38,9 @@ def feasible_point(program: Program, variables: Values, budget: Budget) -> Value
         broken = [r for r, g in residuals.items() if not program.is_equality[r] and not g <= 0]
         if not broken:
             break
-        room = max(float(abs(arb(residuals[r])).upper()) for r in broken) * 2**attempt
+        room = max(_excess(point, r) for r in broken) * 2**attempt
         held |= {r for r, g in residuals.items() if not g < -4 * room}
-        moves = {r: 0 if program.is_equality[r] else -room - float(residuals[r]) for r in held}
+        moves = {r: 0 if program.is_equality[r] else -float(room + residuals[r]) for r in held}
         _move(program, variables, moves)
     else:
         raise GaveUp("no point near the solution is provably feasible")
@@ -49,15 +49,19 @@ def feasible_point(program: Program, variables: Values, budget: Budget) -> Value
     for r, v in relief.items():
         if program.is_equality[r]:
             variables[v] = Tight(r)
-        elif not (residual := point.residual(r)) <= 0:
-            step = dyadic(residual / point.scale / abs(program.rows[r][v, None]), 20, 1)
-            step = max(step, fmpq(1, 2**400)) * fmpq(1025, 1024)
-            raised[v] = max(
-                step if program.rows[r][v, None] < 0 else -step, raised.get(v, ZERO), key=abs
-            )
+        elif not point.residual(r) <= 0:
+            slope = program.rows[r][v, None]
+            step = dyadic(_excess(point, r) / abs(slope), 20, 1)
+            raised[v] = max(step if slope < 0 else -step, raised.get(v, ZERO), key=abs)
     for v, step in raised.items():
         variables[v] += step
     return variables
+
+
+def _excess(point: Point, r: int) -> fmpq:
+    """More than the row's value, by enough to outweigh the radius of any ball that holds it."""
+    size = sum(abs(point.value({term: c})) for term, c in point.program.rows[r].items())
+    return dyadic((abs(point.residual(r)) * fmpq(65, 64) + size / 2**100) / point.scale, 20, 1)
 
 
 def _relieving_variables(program: Program) -> dict[int, int]:
