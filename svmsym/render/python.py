@@ -82,6 +82,7 @@ class _Module:
             "_gram(": helpers.GRAM,
             "_squared_norms(": helpers.SQUARED_NORMS,
             "_Solution(": helpers.SOLUTION,
+            "_Reader(": reader,
         }
         calls = code + helpers.SQUARED_NORMS * ("_squared_norms(" in code)
         used = [text for call, text in optional.items() if call in calls]
@@ -91,7 +92,7 @@ class _Module:
         head += ["import cvxopt", "import numpy as np"]
         if self.np != "np":
             head += ["", f"{self.np} = np  # the problem has an np of its own"]
-        return "\n\n".join(["\n".join(head) + "\n", *functions, helpers.MINIMISE, *used, reader])
+        return "\n\n".join(["\n".join(head) + "\n", *functions, helpers.MINIMISE, *used])
 
     def _docstring(self) -> list[str]:
         def stated(sense: str, objective: t.Node, constraints: list[str]) -> list[str]:

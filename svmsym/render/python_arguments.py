@@ -52,6 +52,8 @@ class Arguments:
 
     def reading(self, mentioned: set[str]) -> list[str]:
         """Check every argument, and name the sizes among `mentioned`."""
+        if not self.used and not self.sizes:
+            return []
         known = [size for size in self.sizes if size.isdigit() or size in self.open_sizes]
         entries = [f'"{size}": {self.names(size)}' for size in known]
         lines = listed(f"{self.reader} = _Reader({{", entries, "})")

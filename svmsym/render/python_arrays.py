@@ -187,6 +187,7 @@ class ArrayPrinter:
         while isinstance(node, t.Sum) and node.letter not in letters:
             letters.append(node.letter)
             node = node.body
+        self._order = letters + [letter for letter in self._order if letter not in letters]
         if isinstance(node, t.Div) and set(letters).isdisjoint(t.free_letters(node.denominator)):
             return self._code(t.Div(t.sum_over(letters, node.numerator), node.denominator))
         factors = node.factors if isinstance(node, t.Mul) else (node,)

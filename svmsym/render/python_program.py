@@ -92,7 +92,7 @@ class ProgramSource:
         """−∂poly/∂u, with a block for each multiplier."""
         blocks = []
         for name in self.saddle.multipliers:
-            entry, columns = self._entry(name, "column")
+            entry, columns = self._entry(name, "second")
             slope = -poly.derivative(entry)
             shape = f"{self.printer.count(rows)}, {self.printer.count(columns)}"
             if not slope:
@@ -131,12 +131,11 @@ class ProgramSource:
     def blocks(self) -> list[str]:
         saddle, (P, q, u) = self.saddle, map(self.names.own, "Pqu")
         if saddle.multipliers:
-            entries = [self._entry(name, "row") for name in saddle.multipliers]
+            entries = [self._entry(name, "first") for name in saddle.multipliers]
             slopes = [(self.objective.derivative(entry), rows) for entry, rows in entries]
             stacked = ", ".join(map(self.names, saddle.multipliers))
             lines = [
-                *comment(f"The dual as a QP in {u} = ({stacked}): minimise"),
-                *comment(f"{u} @ {P} @ {u} / 2 + {q} @ {u} under the constraints below."),
+                *comment(f"Minimise {u} @ {P} @ {u} / 2 + {q} @ {u}, where {u} holds {stacked}."),
                 *self._matrix(P, [self._row(slope, rows) for slope, rows in slopes]),
                 *self._vector(q, [self._at_zero(-slope, rows) for slope, rows in slopes]),
             ]
@@ -192,6 +191,9 @@ class ProgramSource:
                 if unpacking:
                     *unpacking, last = ["(", *indented(broken(", ".join(targets), 88)), ")"]
                 lines += [*unpacking, *listed(f"{last} = _split(", [vector, *shapes], ")")]
+        for name in saddle.multipliers:
+            if saddle.scope[name].kind == "nonnegative" and (spelt := self.names(name)) in needed:
+                lines += statement(f"{spelt} = ", f"{self.np}.maximum({spelt}, 0)")
         arguments = [own("P"), own("q")]
         for matrix, side, prices in self.families:
             arguments += [matrix, side] if prices else ["None", "None"]

@@ -1,0 +1,125 @@
+"""Running a solver on a case, and measuring what it returns against the primal as written."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from svmsym.completion import Completion
+from svmsym.errors import DataError
+from svmsym.numeric.arrays import as_numbers
+from svmsym.numeric.binding import bind
+from svmsym.numeric.data import Data
+from svmsym.numeric.optimum import default_target
+from svmsym.numeric.values import read_values
+from svmsym.problem import Problem
+from svmsym.problem import tree as t
+from svmsym.symbolic.engine import derived
+from svmsym.symbolic.records import Record
+from svmsym.testing.case import Case, pasteable, shape_of
+from svmsym.testing.reference import optimum
+from svmsym.verification.kkt import measure
+from svmsym.verification.measurement import Measurement
+
+Fit: TypeAlias = Callable[..., Mapping[str, Any]]
+
+
+class Broken(AssertionError):
+    """A solver breaks `condition` on `case`."""
+
+    def __init__(self, condition: str, detail: str, case: Case) -> None:
+        super().__init__(condition, detail, case)
+        self.condition, self.detail, self.case = condition, detail, case
+
+    def __str__(self) -> str:
+        data = textwrap.indent(pasteable(self.case), "    ")
+        return f"the solver breaks {self.condition}, on\n\n{data}\n\n{self.detail}"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`given` is what the solver returned, and `measured` is that with the rest filled in."""
+
+    given: dict[str, Any]
+    measured: Measurement
+    notes: tuple[str, ...]
+    objective: float | None  # where the solver states one
+
+
+def answer_of(fit: Fit, problem: Problem, case: Case, tolerance: float) -> Answer:
+    record, params = derived(problem).record, dict(case.params)
+    kernel = params.pop("kernel", None)
+    data = bind(record, case.X, case.y, params, kernel)
+    copies = deepcopy(params) | ({} if kernel is None else {"kernel": kernel})
+    try:
+        result = fit(deepcopy(case.X), deepcopy(case.y), **copies)
+    except Exception as error:
+        optimum(problem, case)  # raises, if the solver was right to refuse
+        detail = f"fit raised {type(error).__name__}: {error}"
+        raise Broken("the need to solve a problem that has an optimum", detail, case) from error
+    try:
+        given, objective = _read(result, record, data)
+    except DataError as error:
+        detail = f"fit's result cannot be used: {error}"
+        raise Broken("the form of a result", detail, case) from None
+    return Answer(given, *completed(problem, data, given, tolerance), objective)
+
+
+def completed(
+    problem: Problem, data: Data, given: dict[str, Any], tolerance: float
+) -> tuple[Measurement, tuple[str, ...]]:
+    """As `svmsym.verify` completes a candidate: in its favour."""
+    found = derived(problem)
+    with np.errstate(all="ignore"):
+        completion = Completion(found, data, given, min(default_target(data), tolerance / 10))
+    return measure(found.record, completion.point, tolerance), tuple(completion.notes)
+
+
+def _read(result: Any, record: Record, data: Data) -> tuple[dict[str, Any], float | None]:
+    unknowns = {declared.name: declared for declared in record.lifted.problem.unknowns}
+    objective = None
+    if isinstance(result, Mapping) and "objective" not in unknowns:
+        result = dict(result)
+        if (stated := result.pop("objective", None)) is not None:
+            if (number := as_numbers(stated, "objective")).size != 1:
+                raise DataError(f"objective must be one number, not of shape {number.shape}")
+            objective = number.item()
+    given = read_values(result, unknowns, data)
+    # `verify` passes over None, which is what CVXPY leaves in a variable when it fails.
+    if absent := [str(name) for name, value in dict(result).items() if value is None]:
+        raise DataError(f"{absent[0]} is None")
+    descriptions = [names for names in (model_names(record.problem), dual_names(record)) if names]
+    if not any(given.keys() >= set(names) for names in descriptions):
+        wanted = ", or ".join(" and ".join(names) for names in descriptions)
+        raise DataError(f"it does not describe a model, so nothing could be checked: give {wanted}")
+    return given, objective
+
+
+def model_names(problem: Problem) -> list[str]:
+    """The decision function's variables, apart from its offsets. Without one, every variable."""
+    named = t.names_in(problem.decision or t.ZERO)
+    used = [v for v in problem.variables if v.name in named]
+    slopes = [v for v in used if v.is_vector] or [v for v in used if shape_of(v)]
+    return [v.name for v in slopes or used or problem.variables]
+
+
+def dual_names(record: Record) -> list[str]:
+    kept = record.dual.multipliers if record.dual else ()
+    every = [d.name for d in record.lifted.problem.multipliers]
+    return [name for name in every if name in kept] if set(kept) <= set(every) else every
+
+
+def is_fair(problem: Problem, case: Case, tolerance: float) -> bool:
+    """Whether the tolerance is known to be within reach of float64 on this case."""
+    return optimum(problem, case).gap <= tolerance / 4
+
+
+def allowance(problem: Problem, case: Case, tolerance: float) -> float:
+    """How far from the optimum an objective may be. An optimum of 0 has no relative gap."""
+    best = optimum(problem, case)
+    return tolerance * (1 if best.is_zero else best.scale)

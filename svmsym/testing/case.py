@@ -1,0 +1,89 @@
+"""One data set with its parameters, as a solver receives it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from svmsym.numeric.binding import argument_name
+from svmsym.numeric.qp import Array
+from svmsym.problem.model import Declaration, Problem
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Case:
+    """The arguments of `fit(X, y, **params)`. X or y is None where the problem has none.
+
+    Data with a planted margin also holds the hard margin's `theta`, `theta_0` and `margin`.
+    """
+
+    X: Any = None
+    y: Any = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    theta: Array | None = field(default=None, kw_only=True)
+    theta_0: float | None = field(default=None, kw_only=True)
+    margin: float | None = field(default=None, kw_only=True)
+
+    def __repr__(self) -> str:
+        params = ", ".join(f"{key!r}: {_literal(value)}" for key, value in self.params.items())
+        return f"Case({_literal(self.X)}, {_literal(self.y)}, {{{params}}})"
+
+
+def arguments(case: Case) -> dict[str, Any]:
+    return {key: v for key, v in (("X", case.X), ("y", case.y)) if v is not None} | {**case.params}
+
+
+def case_of(keywords: Mapping[str, Any]) -> Case:
+    params = dict(keywords)
+    return Case(params.pop("X", None), params.pop("y", None), params)
+
+
+def shape_of(declared: Declaration) -> tuple[str, ...]:
+    return (*(i.size for i in declared.letters), *[declared.size] * declared.is_vector)
+
+
+def arrays_of(problem: Problem, case: Case) -> Iterator[tuple[str, Declaration, Array]]:
+    """Each datum and parameter that the case gives in its full shape, with its keyword."""
+    given = arguments(case)
+    for declared in problem.givens:
+        key = argument_name(declared.name)
+        if key in given and np.ndim(given[key]) == len(shape_of(declared)):
+            yield key, declared, np.asarray(given[key])
+
+
+def sizes_of(problem: Problem, case: Case) -> dict[str, int]:
+    return {
+        size: count
+        for _, declared, array in arrays_of(problem, case)
+        for size, count in zip(shape_of(declared), array.shape, strict=True)
+    }
+
+
+def taken(array: Array, declared: Declaration, size: str, members: Any) -> Array:
+    """These members of a set, in this order, along each axis that runs over it."""
+    for axis, own in enumerate(shape_of(declared)):
+        if own == size:
+            array = np.take(array, members, axis=axis)
+    return array
+
+
+def selected(problem: Problem, case: Case, size: str, members: Any) -> Case:
+    arrays = {key: taken(a, d, size, members) for key, d, a in arrays_of(problem, case) if a.ndim}
+    return case_of(arguments(case) | arrays)
+
+
+def pasteable(case: Case) -> str:
+    """Python that makes the case's arguments again, to the last bit."""
+    params = ", ".join(f"{key!r}: {_literal(value)}" for key, value in case.params.items())
+    return f"X = {_literal(case.X)}\ny = {_literal(case.y)}\nparams = {{{params}}}"
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, np.ndarray) and value.ndim:
+        return f"np.array({value.tolist()!r})"
+    if isinstance(value, np.ndarray | np.generic):
+        return repr(value.item())
+    return "svmsym." * type(value).__module__.startswith("svmsym.") + repr(value)

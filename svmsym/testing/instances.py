@@ -1,0 +1,208 @@
+"""Whole instances of any problem: its data and parameters, drawn from their declared types."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from hypothesis import reject
+from hypothesis import strategies as st
+
+from svmsym.errors import DataError, Infeasible, NoSolution, Unbounded
+from svmsym.numeric.binding import Sizes, argument_name, by_name, read_numbers
+from svmsym.numeric.kernels import Kernel, Linear, Precomputed
+from svmsym.problem import Declaration, Problem, ProblemLike, find_problem
+from svmsym.symbolic.engine import derived
+from svmsym.symbolic.kernel_form import features, kernel_obstacle
+from svmsym.testing import strategies
+from svmsym.testing.case import Case, arguments, case_of, shape_of
+from svmsym.testing.reference import solved
+from svmsym.testing.strategies import array, integers, rounded
+
+_FACTORS = (1, 10, 0.3, 3, 0.1, 30)  # of a parameter's default
+_ENTRIES = {"positive": (1, 2, 0.5, 3), "nonnegative": (1, 2, 0, 0.5, 3)}
+
+
+def cases(
+    problem: ProblemLike,
+    data: st.SearchStrategy[Case] | None = None,
+    *,
+    badly_scaled: bool = False,
+    kernel: Kernel | None = None,
+    **pinned: Any,
+) -> st.SearchStrategy[Case]:
+    """Instances on which the problem has an optimum.
+
+    X and y come from `data`, by default from every strategy that suits the problem. Other data
+    and parameters are drawn, unless a keyword pins one to a number.
+    """
+    found = find_problem(problem)
+    pins = read_pins(found, kernel, pinned)
+    return _cases(found, _suitable(found, badly_scaled) if data is None else data, pins)
+
+
+def read_pins(problem: Problem, kernel: Kernel | None, pinned: Mapping[str, Any]) -> dict[str, Any]:
+    """The pinned values by their keywords, with the kernel among them."""
+    derived(problem).require_dual()
+    pins: dict[str, Any] = {}
+    for name, value in by_name(pinned, (d.name for d in problem.givens), "parameter").items():
+        declared, key = problem.declarations[name], argument_name(name)
+        if key in ("X", "y") or declared.kind in ("sign", "index"):
+            raise DataError(f"{key} cannot be pinned: for data of your own, use svmsym.verify")
+        if np.ndim(value):
+            raise DataError(f"pin {key} to one number: the sizes change from case to case")
+        kind = "real" if declared.is_vector else declared.kind
+        read_numbers(value, replace(declared, letters=(), kind=kind), Sizes())
+        pins[key] = value
+    if kernel is None or isinstance(kernel, Linear):
+        return pins | ({} if kernel is None else {"kernel": kernel})
+    if not isinstance(kernel, Kernel) or isinstance(kernel, Precomputed):
+        raise DataError(f"kernel must act on points, as svmsym.RBF(gamma=0.5) does, not {kernel!r}")
+    if obstacle := kernel_obstacle(derived(problem).record):
+        raise DataError(f"kernel: this problem has no kernel form, because {obstacle}")
+    return pins | {"kernel": kernel}
+
+
+def _table(problem: Problem) -> tuple[str, ...]:
+    """The sizes of X's rows and features, if it is a plain table with any number of rows."""
+    x = features(problem)
+    shape = shape_of(x) if x and x.kind in ("real", "vector") else ()
+    return shape if len(set(shape)) == len(shape) == 2 and not shape[0].isdigit() else ()
+
+
+def _targets(problem: Problem) -> str:
+    """The kind of y, if it has one entry for each row of X."""
+    y, table = problem.declarations.get("y"), _table(problem)
+    return y.kind if y and y.role == "data" and table and shape_of(y) == table[:1] else ""
+
+
+def feature_count(problem: Problem) -> strategies.Count:
+    table = _table(problem)
+    return int(table[1]) if table and table[1].isdigit() else strategies.FEATURES
+
+
+def _suitable(problem: Problem, badly_scaled: bool) -> st.SearchStrategy[Case]:
+    width, apart = feature_count(problem), _needs_separable_data(problem)
+    families = [strategies.degenerate(features=width, separable=apart)]
+    if _targets(problem) == "real":
+        families += [strategies.regression(features=width) for _ in range(2)]
+    else:
+        families.append(strategies.separable(features=width))
+        families += [] if apart else [strategies.overlapping(features=width)]
+    if badly_scaled:
+        families += [strategies.badly_scaled(features=width, separable=apart) for _ in range(2)]
+    return st.one_of(families[::-1])
+
+
+@lru_cache(maxsize=128)
+def _needs_separable_data(problem: Problem) -> bool:
+    """Whether no point is feasible where the same sample has both labels."""
+    sizes = {name: int(name) if name.isdigit() else 2 for name in _size_names(problem)}
+    keywords: dict[str, Any] = {argument_name(size): 2 for size in _open_sizes(problem)}
+    for declared in (d for d in problem.givens if d.default is None):
+        value = np.ones([sizes[size] for size in shape_of(declared)])
+        if declared.kind in ("sign", "index"):
+            count = sizes.get(declared.size, 2)
+            value = 2 * (np.arange(value.size).reshape(value.shape) % count) - 1
+        keywords[argument_name(declared.name)] = value
+    try:
+        solved(problem, case_of(keywords))
+    except (NoSolution, DataError) as error:
+        return isinstance(error, Infeasible) and _targets(problem) == "sign"
+    return False
+
+
+def _size_names(problem: Problem) -> list[str]:
+    return [name for name, declared in problem.declarations.items() if declared.role == "size"]
+
+
+def _open_sizes(problem: Problem) -> list[str]:
+    """The sizes that only a keyword can be relied on to give."""
+    shown = {s for d in problem.givens if d.default is None for s in (*shape_of(d), d.size)}
+    return [size for size in _size_names(problem) if size not in shown and not size.isdigit()]
+
+
+@st.composite
+def _cases(
+    draw: st.DrawFn, problem: Problem, data: st.SearchStrategy[Case], pins: Mapping[str, Any]
+) -> Case:
+    table, keywords, sizes = _table(problem), {}, {}
+    base = draw(data) if table else Case()
+    if table:
+        keywords["X"], sizes = base.X, dict(zip(table, np.shape(base.X), strict=True))
+        if _targets(problem) in ("sign", "real") and base.y is not None:
+            keywords["y"] = base.y
+    ranges = {d.size for d in problem.givens if d.kind == "index"}
+    for size in sorted(set(_size_names(problem)) - sizes.keys(), key=lambda s: (s in ranges, s)):
+        # Every member of a set that labels stand for must have a label.
+        labelled = (d for d in problem.givens if d.kind == "index" and d.size == size)
+        most = min([4, *(np.prod([sizes.get(s, 4) for s in shape_of(d)]) for d in labelled)])
+        choices = [int(size)] if size.isdigit() else [min(c, int(most)) for c in (3, 2, 4)]
+        sizes[size] = draw(st.sampled_from(choices))
+    for declared in problem.givens:
+        if (key := argument_name(declared.name)) not in keywords and key not in pins:
+            keywords[key] = _drawn(draw, declared, sizes)
+    keywords |= {argument_name(size): sizes[size] for size in _open_sizes(problem)}
+    case = _with_an_optimum(problem, case_of(keywords | dict(pins)), set(pins))
+    if case is None:
+        reject()
+    return replace(case, theta=base.theta, theta_0=base.theta_0, margin=base.margin)
+
+
+def _drawn(draw: st.DrawFn, declared: Declaration, sizes: Mapping[str, int]) -> Any:
+    shape = [sizes[size] for size in shape_of(declared)]
+    if declared.kind in ("sign", "index"):
+        labels = [-1.0, 1.0] if declared.kind == "sign" else list(range(sizes[declared.size]))
+        count = int(np.prod(shape, dtype=int))
+        every = [*labels, *array(draw, labels, max(count - len(labels), 0))]
+        value = np.reshape(draw(st.permutations(every))[:count], shape)
+    elif declared.default and not shape:
+        factors = _FACTORS + (0,) * (declared.kind != "positive")
+        value = rounded(float(declared.default) * array(draw, factors), 3)
+    elif declared.kind in _ENTRIES:
+        value = array(draw, _ENTRIES[declared.kind], *shape).astype(float)
+        if shape:
+            value.flat[0] = value.flat[0] or 1  # a problem may divide by their sum
+    else:
+        value = integers(draw, 15, *shape) / 10
+    return value if shape else np.asarray(value).item()
+
+
+def _with_an_optimum(problem: Problem, case: Case, pinned: set[str]) -> Case | None:
+    """The case, with its free parameters moved as far as it takes. None if none of them helps."""
+    keywords = arguments(case)
+    free = {
+        argument_name(d.name): d
+        for d in problem.givens
+        if not shape_of(d) and d.kind not in ("sign", "index")
+        if argument_name(d.name) not in pinned
+    }
+    attempts = itertools.chain([{}], _other_values(keywords, free))
+    for change in attempts:
+        for _ in range(2):
+            try:
+                solved(problem, attempt := case_of(keywords | change))
+            except Unbounded as error:
+                limits = {argument_name(name): value for name, value in error.limits.items()}
+                if not (key := next((key for key in limits if key in free), "")):
+                    break
+                inward = 0.8 if (keywords | change)[key] > limits[key] else 1.25
+                change = change | {key: rounded(inward * limits[key], 2).item()}
+            except (NoSolution, DataError):
+                break
+            else:
+                return attempt
+    return None
+
+
+def _other_values(
+    keywords: Mapping[str, Any], free: Mapping[str, Declaration]
+) -> Iterator[dict[str, float]]:
+    if free:
+        yield {key: float(d.default) for key, d in free.items() if d.default is not None}
+    for factor, key in itertools.product((0.1, 10, 0.01, 100), free):
+        yield {key: rounded(factor * keywords[key], 3).item()}

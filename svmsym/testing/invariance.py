@@ -1,0 +1,199 @@
+"""The properties that say a solver does as well on the same problem put another way.
+
+Offsets and multipliers need not be unique, so two right answers can differ. Their primal and dual
+objectives cannot, and those are what is compared.
+"""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from svmsym.errors import DataError
+from svmsym.numeric.binding import argument_name
+from svmsym.numeric.kernels import Linear
+from svmsym.problem import Problem, ProblemLike, find_problem
+from svmsym.solving import relative_tolerance
+from svmsym.symbolic.kernel_form import sample_set
+from svmsym.testing import symmetries
+from svmsym.testing.answers import Broken, Fit, allowance, answer_of, is_fair
+from svmsym.testing.case import (
+    Case,
+    arguments,
+    arrays_of,
+    case_of,
+    pasteable,
+    selected,
+    sizes_of,
+)
+from svmsym.testing.reference import optimum
+from svmsym.verification.measurement import Measurement
+
+Pins = Mapping[str, Any]
+
+
+def check_row_order(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: float = 1e-6) -> bool:
+    """The order of the samples does not matter."""
+    found = _having(problem, has_row_order, case, "row order")
+    size = sample_set(found) or ""
+    order = np.arange(sizes_of(found, case)[size])[::-1]
+    return _compare(fit, found, case, _permuted(found, case, size, order), tolerance, "row order")
+
+
+def check_rotation(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: float = 1e-6) -> bool:
+    """Turning every vector of the features' space alike does not matter."""
+    found = _having(problem, has_rotation, case, "rotation")
+    turning = symmetries.along_features(found, found.givens)
+    turned = {
+        key: array @ symmetries.rotation(array.shape[-1])
+        for key, declared, array in arrays_of(found, case)
+        if declared in turning
+    }
+    return _compare(fit, found, case, case_of(arguments(case) | turned), tolerance, "rotation")
+
+
+def check_translation(
+    fit: Fit, problem: ProblemLike, case: Case, *, tolerance: float = 1e-6
+) -> bool:
+    """Moving every point alike does not matter."""
+    found = _having(problem, has_translation, case, "translation")
+    # A step of the data's own scale costs it no digits.
+    reach = np.ptp(case.X, axis=0) if np.ndim(case.X) == 2 else 1
+    scale = 10.0 ** np.floor(np.log10(np.where(reach > 0, reach, 1)))
+    moved = {
+        key: array + scale * symmetries.translation(array.shape[-1])
+        for key, declared, array in arrays_of(found, case)
+        if declared in symmetries.points_of(found)
+    }
+    return _compare(fit, found, case, case_of(arguments(case) | moved), tolerance, "translation")
+
+
+def check_label_swap(
+    fit: Fit, problem: ProblemLike, case: Case, *, tolerance: float = 1e-6
+) -> bool:
+    """Which class has which label does not matter."""
+    found = _having(problem, has_label_swap, case, "label swap")
+    labels, numbers = np.unique(case.y, return_inverse=True)
+    if size := found.declarations["y"].size:
+        swapped = _permuted(found, case, size, np.roll(np.arange(len(labels)), 1))
+    else:
+        swapped = Case(case.X, labels[::-1][numbers], case.params)
+    return _compare(fit, found, case, swapped, tolerance, "label swap")
+
+
+def check_weights(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: float = 1e-6) -> bool:
+    """A weight of k is a row given k times. The case's weights are made whole numbers first."""
+    found = find_problem(problem)
+    if (weight := symmetries.weights_of(found)) is None:
+        raise DataError("this problem has no weights that stand for repeated rows")
+    key, size = argument_name(weight.name), weight.letters[0].size
+    rows = np.arange(sizes_of(found, case)[size])
+    times = np.broadcast_to(np.ceil(case.params.get(key, 1)).clip(1, 4), rows.shape).copy()
+    times[0] += times.max() == 1
+    weighted = case_of(arguments(case) | {key: times})
+    repeated = selected(found, weighted, size, rows.repeat(times.astype(int)))
+    repeated = case_of(arguments(repeated) | {key: np.ones(int(times.sum()))})
+    return _compare(fit, found, weighted, repeated, tolerance, "repeating rows for weights")
+
+
+def has_row_order(problem: Problem, pins: Pins) -> bool:
+    """The notation cannot name a particular row, so any problem with rows has it."""
+    size = sample_set(problem)
+    return any(d.default is None and size in (i.size for i in d.letters) for d in problem.givens)
+
+
+def has_rotation(problem: Problem, pins: Pins) -> bool:
+    """A vector that one number fills stays where it is, which is right only for 0."""
+    turning = symmetries.along_features(problem, problem.givens)
+    values = (pins.get(argument_name(declared.name), 0) for declared in turning)
+    return (
+        symmetries.has_rotation(problem)
+        and all(np.ndim(value) or not value for value in values)
+        and _kernel_ignores(pins, lambda X: X @ symmetries.rotation(X.shape[1]))
+    )
+
+
+def has_translation(problem: Problem, pins: Pins) -> bool:
+    """A kernel that sees only differences gives it to any problem."""
+    points = symmetries.points_of(problem)
+    if not points or not all(np.ndim(pins.get(argument_name(d.name), ())) for d in points):
+        return False
+    if isinstance(pins.get("kernel", Linear()), Linear):
+        return symmetries.has_translation(problem)
+    return _kernel_ignores(pins, lambda X: X + symmetries.translation(X.shape[1]))
+
+
+def has_label_swap(problem: Problem, pins: Pins) -> bool:
+    return symmetries.has_label_swap(problem)
+
+
+def has_weights(problem: Problem, pins: Pins) -> bool:
+    weight = symmetries.weights_of(problem)
+    return weight is not None and argument_name(weight.name) not in pins
+
+
+def _kernel_ignores(pins: Pins, change: Callable[[Any], Any]) -> bool:
+    kernel, X = pins.get("kernel", Linear()), np.random.default_rng(0).normal(size=(5, 3))
+    try:
+        before, after = (kernel.between(points, points) for points in (X, change(X)))
+    except DataError:  # it takes some other number of features
+        return False
+    return np.allclose(before, after, rtol=1e-10, atol=1e-13)
+
+
+def _having(
+    problem: ProblemLike, has: Callable[[Problem, Pins], bool], case: Case, change: str
+) -> Problem:
+    found = find_problem(problem)
+    if not has(found, case.params):
+        raise DataError(f"this problem is not known to be invariant under {change}")
+    return found
+
+
+def _permuted(problem: Problem, case: Case, size: str, order: Any) -> Case:
+    """A set's members in a new order, with the labels that stand for them changed to match."""
+    case = selected(problem, case, size, order)
+    labelled = {
+        k: a for k, d, a in arrays_of(problem, case) if d.kind == "index" and d.size == size
+    }
+    labels = np.unique([label for array in labelled.values() for label in array.flat])
+    renamed = {
+        key: labels[np.argsort(order)[np.searchsorted(labels, array)]]
+        for key, array in labelled.items()
+    }
+    return case_of(arguments(case) | renamed)
+
+
+def _objectives(measured: Measurement) -> Any:
+    sign = 1 if measured.record.problem.sense == "minimize" else -1
+    return np.array([measured.objective, measured.objective - sign * measured.bare_excess])
+
+
+def _compare(
+    fit: Fit, problem: Problem, case: Case, changed: Case, tolerance: float, change: str
+) -> bool:
+    tolerance, both = relative_tolerance(tolerance), (case, changed)
+    answers = [answer_of(fit, problem, one, tolerance).measured for one in both]
+    before, after = map(_objectives, answers)
+    differences = np.abs(before - after)
+    # Each answer may be off by the tolerance, in either direction.
+    if differences.max() <= 2 * tolerance * abs(before[0]):
+        return True
+    allowed = allowance(problem, case, tolerance)
+    if differences.max() <= 2 * allowed:
+        return True
+    drift = abs(optimum(problem, case).objective - optimum(problem, changed).objective)
+    if drift > allowed / 4 or not all(is_fair(problem, one, tolerance) for one in both):
+        return False
+    side = int(differences[0] <= 2 * allowed)
+    raise Broken(
+        f"invariance under {change}",
+        f"Its {('primal', 'dual')[side]} objective is {before[side]:.9g} there, but "
+        f"{after[side]:.9g} on the same problem as\n\n"
+        f"{textwrap.indent(pasteable(changed), '    ')}\n\n"
+        f"The optimum of both is {optimum(problem, case).objective:.9g}.",
+        case,
+    )

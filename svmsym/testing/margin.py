@@ -1,0 +1,151 @@
+"""Margin = 1/‖θ‖ on separable data, for C ≥ C*, which is λ ≤ λ*, and not beyond."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from svmsym.errors import DataError
+from svmsym.margins import threshold
+from svmsym.numeric.binding import argument_name
+from svmsym.numeric.kernels import Linear
+from svmsym.problem import Problem, ProblemLike, find_problem
+from svmsym.problem import tree as t
+from svmsym.solving import relative_tolerance
+from svmsym.symbolic.algebra import Poly
+from svmsym.symbolic.classifier import Classifier, classifier_of
+from svmsym.symbolic.engine import derived
+from svmsym.symbolic.expansion import expand
+from svmsym.symbolic.factoring import tidy
+from svmsym.symbolic.lagrangian import quadratic_form
+from svmsym.testing.answers import Broken, Fit, answer_of, is_fair
+from svmsym.testing.case import Case, arguments, case_of
+from svmsym.testing.reference import optimum, solved
+from svmsym.testing.strategies import rounded
+
+_RATIOS = (1.05, 0.5)  # of C to C*: just inside the threshold, and well outside
+
+
+@dataclass(frozen=True)
+class _Hinge:
+    """The objective is curvature·‖θ‖²/2 + Σ cost·ξ. The hard margin has no `cost`."""
+
+    classifier: Classifier
+    curvature: t.Node
+    cost: t.Node | None
+    weights: tuple[str, ...]  # the data in `cost` that may differ from sample to sample
+
+
+@lru_cache(maxsize=128)
+def _hinge_of(problem: Problem) -> _Hinge | None:
+    """The problem as y·(⟨θ, x⟩ + θ₀) ≥ 1 − ξ and ξ ≥ 0 with a free θ₀, if that is what it is."""
+    lifted = derived(problem).record.lifted.problem
+    classifier, scope = classifier_of(lifted), lifted.declarations
+    if classifier is None or classifier.constraint is None or lifted.decision is None:
+        return None
+    plain = sorted((v for v in lifted.variables if not v.letters), key=lambda v: v.is_vector)
+    slacks = [v for v in lifted.variables if v.letters]
+    if [v.is_vector for v in plain] != [False, True] or len(lifted.constraints) != 1 + len(slacks):
+        return None
+    (offset, slope), letter = plain, classifier.letter
+    affine = t.Add((t.Dot(slope.ref, lifted.inputs[0].ref), offset.ref))
+    if not lifted.inputs[0].is_vector or expand(lifted.decision, scope) != expand(affine, scope):
+        return None
+    objective = expand(lifted.objective, scope)
+    curvature = quadratic_form(objective, slope)[0]
+    rest = objective - curvature * expand(
+        t.Div(t.SquaredNorm(slope.ref), t.Number(Fraction(2))), scope
+    )
+    if not curvature or curvature.names():
+        return None
+    if not slacks:
+        hard = not rest and classifier.slack == t.ZERO
+        return _Hinge(classifier, tidy(curvature), None, ()) if hard else None
+    slack = t.Ref(slacks[0].name, (letter,))
+    sign = next(c for c in lifted.constraints if c.name != classifier.constraint)
+    if len(slacks) > 1 or classifier.slack != slack or sign.relation == "==":
+        return None
+    if expand(sign.residual, scope) != -Poly.atom(scope, t.Ref(slack.name, sign.letters)):
+        return None
+    cost = rest.derivative(slack)
+    weights = tuple(sorted(cost.names()))
+    if not cost or rest != (cost * Poly.atom(scope, slack)).summed([letter]):
+        return None
+    if any(scope[name].kind not in ("positive", "nonnegative") for name in weights):
+        return None
+    if any(scope[name].role not in ("data", "param") for name in weights):
+        return None
+    return _Hinge(classifier, tidy(curvature), tidy(cost), weights)
+
+
+def has_margin(problem: Problem, pins: Mapping[str, Any]) -> bool:
+    return isinstance(pins.get("kernel", Linear()), Linear) and _hinge_of(problem) is not None
+
+
+def check_margin(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: float = 1e-6) -> bool:
+    """On separable data, margin = 1/‖θ‖ up to λ* and not above it.
+
+    C* falls with the square of the features' scale. So besides the case itself, two scaled copies
+    are tried, one on each side of the threshold, and no parameter has to change.
+    """
+    found, tolerance = find_problem(problem), relative_tolerance(tolerance)
+    if not has_margin(found, case.params) or (hinge := _hinge_of(found)) is None:
+        raise DataError("this problem is not a linear hard margin or its hinge relaxation")
+    # The threshold is for equal weights.
+    given = arguments(case)
+    unequal = (key for key in map(argument_name, hinge.weights) if np.ndim(given.get(key)))
+    case = case_of(given | {key: np.ones(np.shape(given[key])) for key in unequal})
+    least = float(threshold(case.X, case.y).C)
+    if hinge.cost is None:
+        return _check(fit, found, case, hinge, math.inf, tolerance)
+    evaluator = optimum(found, case).evaluator
+    costs = evaluator.table(hinge.cost, (hinge.classifier.letter,)).value
+    ratio = float(costs.min() / evaluator.table(hinge.curvature).value) / least
+    if not ratio > 0:
+        return False
+    decided = [_check(fit, found, case, hinge, ratio, tolerance)]
+    for wanted in _RATIOS:
+        scale = rounded(math.sqrt(wanted / ratio), 3).item()
+        scaled = Case(rounded(scale * np.asarray(case.X), 14), case.y, case.params)
+        decided.append(_check(fit, found, scaled, hinge, ratio * scale**2, tolerance))
+    return any(decided)
+
+
+def _check(
+    fit: Fit, problem: Problem, case: Case, hinge: _Hinge, ratio: float, tolerance: float
+) -> bool:
+    """`ratio` is C/C*, which is λ*/λ."""
+    answer, classifier = answer_of(fit, problem, case, tolerance), hinge.classifier
+    if answer.given.keys().isdisjoint(v.name for v in problem.variables if not v.letters):
+        return False  # θ and θ₀ would be the optimum's, and not the solver's
+    evaluator = answer.measured.evaluator
+    lowest = float(evaluator.table(classifier.score, (classifier.letter,)).value.min())
+    norm = math.sqrt(evaluator.table(classifier.squared_slope).value)
+    hard = solved("hard-margin", Case(case.X, case.y))
+    widest = 1 / math.sqrt(2 * hard.objective)
+    if ratio >= 1:
+        # A slack ξ costs (C − C*)·ξ, the objective is Σα/2 ≤ n·C*/2, and ‖θ − θ*‖²/2 costs itself.
+        room = 2 * tolerance * (1 + len(case.y) / 2 / max(ratio - 1, tolerance))
+        holds = abs(lowest - 1) <= room and abs(norm * widest - 1) <= 2 * math.sqrt(tolerance)
+        decidable, side = room < 0.1 or not holds, "up to λ*"
+    else:
+        # With every y·f ≥ 1 − τ, the objective would be (1 − τ)² of the hard margin's or more.
+        best = abs(optimum(problem, case).objective) / float(evaluator.table(hinge.curvature).value)
+        holds = lowest < 1 - tolerance
+        decidable, side = best < (1 - 4 * tolerance) * hard.objective, "failing above λ*"
+    if holds or not (decidable and hard.verified and is_fair(problem, case, tolerance)):
+        return holds and decidable
+    figures = (
+        f"Its margin is {lowest / norm:.9g} and its 1/‖θ‖ is {1 / norm:.9g}"
+        if norm
+        else "Its θ is 0"
+    )
+    expected = f"both must be {widest:.9g}" if ratio >= 1 else "the margin must be the smaller"
+    place = f"Here C/C* = λ*/λ = {ratio:.4g}, so" if math.isfinite(ratio) else "With no slack,"
+    raise Broken(f"margin = 1/‖θ‖ {side}", f"{figures}. {place} {expected}.", case)

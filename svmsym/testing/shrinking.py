@@ -1,0 +1,74 @@
+"""Making a failing case small: fewer rows, fewer features, default parameters, fewer digits.
+
+Hypothesis shrinks the choices behind a case, which takes hundreds of solves and stops at the
+rows that a strategy plants. Working on the case itself takes a few dozen.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from svmsym.errors import SvmsymError
+from svmsym.problem import Problem
+from svmsym.testing.answers import Broken
+from svmsym.testing.case import Case, arguments, arrays_of, case_of, selected, sizes_of
+from svmsym.testing.reference import optimum
+from svmsym.testing.strategies import rounded
+
+_MOST_ATTEMPTS = 200
+
+
+def shrink(
+    check: Callable[[Case], object], problem: Problem, case: Case, failure: Broken, pinned: set[str]
+) -> Broken:
+    """The failure on the smallest case found. One that is not an exception never becomes one."""
+    tried = {repr(case)}
+    while True:
+        for smaller in _smaller(problem, case, pinned):
+            if repr(smaller) in tried or len(tried) > _MOST_ATTEMPTS:
+                continue
+            tried.add(repr(smaller))
+            try:
+                optimum(problem, smaller)
+                check(smaller)
+            except Broken as again:
+                if type(again.__cause__) is type(failure.__cause__):
+                    case, failure = smaller, again
+                    break
+            except SvmsymError:
+                continue  # one class is left, or there is no optimum any more
+        else:
+            return failure
+
+
+def _smaller(problem: Problem, case: Case, pinned: set[str]) -> Iterator[Case]:
+    labelled = {d.size for d in problem.givens if d.kind == "index"}
+    for size, count in sizes_of(problem, case).items():
+        if size.isdigit() or size in labelled:
+            continue
+        for length in dict.fromkeys(k for k in (count // 2, count // 4, 1) if 0 < k < count):
+            for start in range(0, count, length):
+                kept = np.delete(np.arange(count), slice(start, start + length))
+                yield _renumbered(problem, selected(problem, case, size, kept))
+    for key, declared, array in arrays_of(problem, case):
+        if key not in pinned and declared.kind not in ("sign", "index"):
+            default = (
+                [] if declared.default is None else [np.full(array.shape, float(declared.default))]
+            )
+            if default and np.array_equal(default[0], array):
+                continue
+            for value in (*default, np.round(array) + 0.0, rounded(array, 1), rounded(array, 2)):
+                yield case_of(arguments(case) | {key: value if value.ndim else value.item()})
+
+
+def _renumbered(problem: Problem, case: Case) -> Case:
+    """Labels count from 0 with none left out, as a solver may expect."""
+    changed: dict[str, Any] = {}
+    for size in {d.size for d in problem.givens if d.kind == "index"}:
+        own = {k: a for k, d, a in arrays_of(problem, case) if d.kind == "index" and d.size == size}
+        labels = np.unique([label for array in own.values() for label in array.flat])
+        changed |= {key: np.searchsorted(labels, array) for key, array in own.items()}
+    return case_of(arguments(case) | changed)

@@ -1,0 +1,187 @@
+"""Which changes of the data leave a problem's optimum alone, found from its statement.
+
+A change is a symmetry if some change of the variables makes up for it, so that the objective and
+every constraint keep their values. That is an identity between piecewise polynomials, which a few
+random instances in exact rationals decide.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from svmsym.numeric.qp import Array
+from svmsym.problem import Declaration, Problem
+from svmsym.problem import tree as t
+from svmsym.symbolic.instances import Instance
+from svmsym.symbolic.interpreter import Vector, tabulate
+from svmsym.symbolic.kernel_form import features, main_space, sample_set
+from svmsym.testing.case import shape_of, taken
+
+Point: TypeAlias = dict[str, Any]  # every name's exact value, as an array in its declared shape
+_TRIALS, _MOST_TRIED = 8, 512
+
+
+def feature_space(problem: Problem) -> str | None:
+    x = features(problem)
+    return shape_of(x)[-1] if x and len(set(shape_of(x))) > 1 else main_space(problem)
+
+
+def along_features(problem: Problem, declarations: Any) -> list[Declaration]:
+    space = feature_space(problem)
+    return [d for d in declarations if shape_of(d)[-1:] == (space,)]
+
+
+def points_of(problem: Problem) -> list[Declaration]:
+    """The data that a translation moves."""
+    return [d for d in along_features(problem, problem.givens) if len(shape_of(d)) > 1]
+
+
+def rotation(count: int, number: Any = float) -> Array:
+    """Turns through the 3-4-5 triangle's angle in each neighbouring plane. On a line, a mirror."""
+    matrix = np.eye(count, dtype=int) * number(-1 if count == 1 else 1)
+    cosine, sine = number(3) / 5, number(4) / 5
+    for k in range(count - 1):
+        matrix[k : k + 2] = np.array([[cosine, -sine], [sine, cosine]]) @ matrix[k : k + 2]
+    return matrix
+
+
+def translation(count: int) -> Array:
+    return np.resize([2, -1, 3], count)
+
+
+@lru_cache(maxsize=128)
+def has_rotation(problem: Problem) -> bool:
+    def turned(point: Point) -> Point:
+        matrix = rotation(int(point[feature_space(problem) or ""]), Fraction)
+        moved = along_features(problem, (*problem.givens, *problem.variables))
+        return {d.name: point[d.name] @ matrix for d in moved}
+
+    return bool(points_of(problem)) and _is_symmetry(problem, turned)
+
+
+@lru_cache(maxsize=128)
+def has_label_swap(problem: Problem) -> bool:
+    """Labels that index a set can always trade places. Signs need some variables negated."""
+    y = problem.declarations.get("y")
+    if y is None or y.role != "data" or y.kind != "sign":
+        return y is not None and y.kind == "index" and y.size != sample_set(problem)
+    names = [variable.name for variable in problem.variables]
+    subsets = (c for k in range(len(names) + 1) for c in itertools.combinations(names, k))
+    return any(
+        _is_symmetry(problem, lambda point, c=chosen: {name: -point[name] for name in ("y", *c)})
+        for chosen in itertools.islice(subsets, _MOST_TRIED)
+    )
+
+
+@lru_cache(maxsize=128)
+def has_translation(problem: Problem) -> bool:
+    """A vector may move with the data, and an offset may take up ⟨w, step⟩ for some vectors w."""
+    vectors = along_features(problem, problem.variables)
+    scalars = [v for v in problem.variables if v not in vectors and not v.is_vector]
+
+    def options(offset: Declaration) -> list[tuple[int, list[Declaration]]]:
+        fitting = [w for w in vectors if shape_of(w)[:-1] in ((), shape_of(offset))]
+        groups = [[w] for w in fitting] + [fitting] * (len(fitting) > 1)
+        return [(0, []), *itertools.product((-1, 1), groups)]
+
+    def moved(point: Point, carried: Any, shifts: Any) -> Point:
+        step = translation(int(point[feature_space(problem) or ""])).astype(object)
+        movers = [*points_of(problem), *itertools.compress(vectors, carried)]
+        return {d.name: point[d.name] + step for d in movers} | {
+            offset.name: point[offset.name] + sign * sum(point[w.name] @ step for w in group)
+            for offset, (sign, group) in zip(scalars, shifts, strict=True)
+        }
+
+    scalars.sort(
+        key=lambda v: -len(v.letters)
+    )  # the last change fastest, and offsets are likeliest
+    choices = itertools.product(
+        itertools.product((0, 1), repeat=min(len(vectors), 8)),
+        itertools.islice(itertools.product(*map(options, scalars)), _MOST_TRIED),
+    )
+    return bool(points_of(problem)) and any(
+        _is_symmetry(problem, lambda point, c=choice: moved(point, *c))
+        for choice in itertools.islice(choices, _MOST_TRIED)
+    )
+
+
+@lru_cache(maxsize=128)
+def weights_of(problem: Problem) -> Declaration | None:
+    """The data for which a weight of 2 is a row given twice."""
+    samples = sample_set(problem) or ""
+    if samples.isdigit() or any(d.kind == "index" and d.size == samples for d in problem.givens):
+        return None
+    for weight in problem.givens:
+        if shape_of(weight) == (samples,) and weight.kind in ("positive", "nonnegative"):
+            pairs = (_repeated(problem, point, weight) for point in _points(problem))
+            if all(_same_sets(problem, *pair) for pair in pairs):
+                return weight
+    return None
+
+
+def _repeated(problem: Problem, point: Point, weight: Declaration) -> tuple[Point, Point]:
+    [size] = shape_of(weight)
+    times = np.resize([2, 1, 3], int(point[size]))
+    rows = np.repeat(np.arange(len(times)), times)
+    every = (*problem.givens, *problem.variables)
+    longer = point | {d.name: taken(point[d.name], d, size, rows) for d in every}
+    longer |= {size: np.array(Fraction(len(rows))), weight.name: np.full(len(rows), Fraction(1))}
+    return point | {weight.name: times * Fraction(1)}, longer
+
+
+def _same_sets(problem: Problem, first: Point, second: Point) -> bool:
+    tables = zip(_signature(problem, first), _signature(problem, second), strict=True)
+    return all(set(one) == set(other) for one, other in tables)
+
+
+def _is_symmetry(problem: Problem, change: Any) -> bool:
+    return all(
+        _signature(problem, point) == _signature(problem, point | change(point))
+        for point in _points(problem)
+    )
+
+
+@lru_cache(maxsize=16)
+def _points(problem: Problem) -> list[Point]:
+    return list(itertools.islice(_random_points(problem), _TRIALS))
+
+
+def _random_points(problem: Problem) -> Iterator[Point]:
+    scope = problem.declarations
+    for trial in range(4 * _TRIALS):
+        instance = Instance(scope, trial)
+        values = {**instance.given, **instance.draw(v.name for v in problem.variables)}
+        point = {}
+        for name, entries in values.items():
+            flat = [v.entries if isinstance(v, Vector) else v for v in entries.values()]
+            shape = [int(values[size][()]) for size in shape_of(scope[name])]
+            point[name] = np.array(flat, dtype=object).reshape(shape)
+        try:
+            _signature(problem, point)
+        except ZeroDivisionError:
+            continue
+        yield point
+
+
+def _signature(problem: Problem, point: Point) -> list[list[Any]]:
+    """The values of the objective and of each constraint, with an equality's sign left out."""
+    values = {}
+    for name, value in point.items():
+        array, is_vector = np.asarray(value, dtype=object), problem.declarations[name].is_vector
+        entries = np.ndindex(array.shape[: array.ndim - is_vector])
+        values[name] = {at: Vector(array[at]) if is_vector else array[at] for at in entries}
+    conditions: list[tuple[t.Node, Any, bool]] = [
+        (problem.objective, (), False),
+        *((c.residual, c.letters, c.relation == "==") for c in problem.constraints),
+        *((v.ref, v.letters, False) for v in problem.variables if v.kind == "nonnegative"),
+    ]
+    return [
+        [value * value if equality else value for value in tabulate(node, letters, values).values()]
+        for node, letters, equality in conditions
+    ]
