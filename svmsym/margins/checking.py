@@ -58,7 +58,8 @@ def _values(given: _Instance) -> Values:
         GAMMA.name: map(_fraction, margins),
         LOSS.name: map(_fraction, losses),
     }
-    return {name: {(): value} for name, value in scalars.items()} | {
+    values: dict[str, Any] = {name: {(): value} for name, value in scalars.items()}
+    return values | {
         name: {(i,): entry for i, entry in enumerate(column)} for name, column in columns.items()
     }
 
@@ -131,7 +132,7 @@ def _is_the_soft_margin(found: Passage, instance: _Instance) -> bool:
         _fraction(formula.subs({s: numbers[s.name] for s in formula.free_symbols}))
         for formula in (found.relation.C, found.relation.factor)
     )
-    soft = {**values, "C": {(): C}, "xi": values[LOSS.name]}
+    soft: dict[str, Any] = {**values, "C": {(): C}, "xi": values[LOSS.name]}
     residuals = [tabulate(c.residual, c.letters, soft) for c in found.soft_margin.constraints]
     least = all(max(g[(i,)] for g in residuals) == 0 for i in range(len(instance.y)))
     J = _value(found.lines[-1].objective, values)

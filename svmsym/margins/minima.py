@@ -20,7 +20,7 @@ from svmsym.solution import Solution
 from svmsym.solving import solve
 
 _ROUNDING = 1e-8  # of y·f about 1, and of nα about 0 and 1
-_STEPS_A_DECADE = 10
+_STEPS_A_DECADE = 16
 _UNREGULARISED = """\
 problem  Hinge loss without regularisation
 index    i in 1..n
@@ -97,14 +97,16 @@ def _uniqueness(
         )
     if not solution.verified:
         return None, "The solution is not verified, so its uniqueness was not judged."
-    tight = np.flatnonzero(np.abs(scores - 1) <= _ROUNDING)
+    shares = solution["alpha"] * len(y)
+    between = (shares > _ROUNDING) & (shares < 1 - _ROUNDING)
+    tight = np.flatnonzero(between | (np.abs(scores - 1) <= _ROUNDING))
     if not len(tight):
         free: bool | None = True
     elif weight:  # λ‖θ‖² is strictly convex, so only θ₀ can move
-        free = _can_move(y[tight, None], solution["alpha"][tight] * len(y))
+        free = _can_move(y[tight, None], shares[tight])
     else:
         moves = row_space(X[tight], y[tight])
-        free = moves.shape[1] <= X.shape[1] or _can_move(moves, solution["alpha"][tight] * len(y))
+        free = moves.shape[1] <= X.shape[1] or _can_move(moves, shares[tight])
     if free is None:
         return None, "The linear programme that decides uniqueness failed."
     if not free:

@@ -15,6 +15,7 @@ from svmsym.render.document import (
     Equations,
     Heading,
     Line,
+    Text,
     display,
     program,
     say,
@@ -160,7 +161,7 @@ def regimes(found: p.Passage) -> Iterator[Block]:
     yield Equations(
         (Line(LAMBDA_STAR, m.EQUALS + _formula(limit.subs(C, sympy.Symbol("C_star")))),), boxed=True
     )
-    rows = [
+    rows: list[tuple[Math, str | Text, Text]] = [
         (
             LAMBDA + m.EQUALS + _ZERO,
             ("Any separator, scaled up until ", J + m.EQUALS + _ZERO),

@@ -43,7 +43,7 @@ def draw_boundary(found: Structure, ax: Axes | None, feature_names: Sequence[str
         names.append("y" if found.kind == "regression" else "f(x)")
     else:
         _plane(ax, found)
-    return canvas.finish(ax, *names, canvas.heading(found.solution))
+    return canvas.finish(ax, names[0], names[1], canvas.heading(found.solution))
 
 
 def _names(given: Sequence[str] | None, count: int) -> list[str]:

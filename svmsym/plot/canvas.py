@@ -76,7 +76,8 @@ def scatter(ax: Axes, points: Array, groups: Array, names: Sequence[str]) -> Non
     size = mark_size(len(points))
     for number, name in enumerate(names):
         ax.scatter(
-            *points[groups == number].T,
+            points[groups == number, 0],
+            points[groups == number, 1],
             s=size,
             marker=_MARKERS[number % len(_MARKERS)],
             color=COLOURS[number % len(COLOURS)] if len(names) > 1 else BLUE,
@@ -92,7 +93,8 @@ def ring(ax: Axes, points: Array, rows: Array) -> None:
     if len(rows):
         size = mark_size(len(points))
         ax.scatter(
-            *points[rows].T,
+            points[rows, 0],
+            points[rows, 1],
             s=4.5 * size,
             facecolors="none",
             edgecolors="black",

@@ -58,6 +58,11 @@ def margin_path(
     else:
         title = ""
         ax.axvline(limit, color="black", linewidth=1, linestyle=":", label=f"λ* = {limit:.4g}")
+    if np.isnan(margin).all():
+        title = "θ = 0 throughout, so there is no margin"
+    if not all(found.verified for found in path):
+        title = f"{title} (NOT verified)".strip()
+    ax.update_datalim([(weight, 0) for weight in across])
     ax.set_xscale("log")
     ax.margins(x=0.02)
     return canvas.finish(ax, "λ", "distance", title)

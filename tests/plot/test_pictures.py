@@ -128,6 +128,8 @@ def test_the_margin_leaves_the_inverse_norm_at_the_marked_threshold():
     limit = drawn(ax, "λ* = 0.4025")[0, 0]
     assert np.array_equal(np.isclose(margin, inverse, rtol=1e-8), weights <= limit)
     assert "no λ*" in plot.margin_path(X, y, [0.1, 1]).get_title()
+    flat = plot.margin_path(*XOR, [0.1, 1])
+    assert "θ = 0" in flat.get_title() and flat.figure._repr_png_()
 
 
 def test_users_text_is_never_read_as_maths(tmp_path):
