@@ -49,7 +49,8 @@ def verify(
         raise DataError(f"the candidate is empty: give a dict with some of {', '.join(unknowns)}")
     with np.errstate(all="ignore"):
         completion = Completion(found, bound, given, min(default_target(bound), tolerance / 10))
-    report = kkt_report(measure(found.record, completion.point), tolerance, tuple(completion.notes))
+    measured = measure(found.record, completion.point, tolerance)
+    report = kkt_report(measured, tolerance, tuple(completion.notes))
     if completion.failure is None:
         return report
     no_optimum = Row("the problem has an optimum", False, note=completion.failure)

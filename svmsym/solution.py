@@ -133,7 +133,8 @@ class Solution(Mapping[str, Any]):
         if self._report is not None and X is None and y is None and tolerance is None and not data:
             return self._report
         tolerance = self._summary.tolerance if tolerance is None else relative_tolerance(tolerance)
-        measured = measure(derived(self.problem).record, self._with_training_data(X, y, data))
+        point = self._with_training_data(X, y, data)
+        measured = measure(derived(self.problem).record, point, tolerance)
         return kkt_report(measured, tolerance, self.notes)
 
     def certify(self, X: Any = None, y: Any = None, **data: Any) -> Certificate:

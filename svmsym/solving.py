@@ -126,9 +126,8 @@ def relative_tolerance(value: Any) -> float:
 def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurement]:
     def judged(answer: Answer) -> tuple[Answer, Measurement]:
         with np.errstate(all="ignore"):
-            return answer, measure(
-                assembly.program.record, assembly.given.with_values(assembly.recover(answer))
-            )
+            point = assembly.given.with_values(assembly.recover(answer))
+        return answer, measure(assembly.program.record, point, settings.target)
 
     answer, measured = best = judged(solve_assembly(assembly, settings))
     if measured.gap <= settings.target or answer.stopped or answer.negative_eigenvalue is not None:

@@ -68,7 +68,7 @@ class QP:
         hessian, linear, constant = np.diag(self.diagonal), self.linear.copy(), self.constant
         for block in self.blocks:
             points, count = block.points, block.points.shape[0]
-            gram = block.kernel.between(points, points) if block.kernel else points @ points.T
+            gram: Any = block.kernel.between(points, points) if block.kernel else points @ points.T
             gram = gram.toarray() if sparse.issparse(gram) else gram
             for k, weight in enumerate(block.weight):
                 rows = slice(k * count, (k + 1) * count)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import reduce
 from typing import Any
 
@@ -21,19 +22,37 @@ def magnitude(value: Any) -> Array:
     return np.abs(np.asarray(value, dtype=np.float64))
 
 
+def widened(array: Any, *, exact: bool) -> Any:
+    """In extended precision, or as exact fractions."""
+    if exact:
+        return np.asarray(
+            np.frompyfunc(Fraction, 1, 1)(np.asarray(array, dtype=float)), dtype=object
+        )
+    return array.astype(Wide)
+
+
 class Estimate:
     """`size` is the sum of the terms' magnitudes. `error` is what float64 kernel values brought."""
 
     __slots__ = ("error", "size", "value")
 
     def __init__(self, value: Any, size: Any = None, error: Any = None) -> None:
-        self.value = np.asarray(value, dtype=Wide)
+        value = np.asarray(value)
+        self.value = value if value.dtype == object else value.astype(Wide, copy=False)
         self.size = magnitude(value) if size is None else size
         self.error = error
 
     @property
+    def is_exact(self) -> bool:
+        return bool(self.value.dtype == object)
+
+    @property
+    def _rounding(self) -> float:
+        return 0.0 if self.is_exact else _ROUNDING
+
+    @property
     def radius(self) -> Array:
-        return _plus(_ROUNDING * self.size, self.error)
+        return _plus(self._rounding * self.size, self.error)
 
     def mapped(self, linear: Callable[[Any], Any]) -> Estimate:
         """Through a map that only selects, repeats or adds up entries."""
@@ -61,7 +80,7 @@ class Estimate:
 
     def __mul__(self, other: Estimate) -> Estimate:
         a, b = magnitude(self.value), magnitude(other.value)
-        size = a * other.size + (self.size - a) * (b + _ROUNDING * other.size)
+        size = a * other.size + (self.size - a) * (b + other._rounding * other.size)
         error = None if self.error is None else self.error * b
         if other.error is not None:
             error = _plus(error, other.error * _plus(a, self.error))
@@ -82,9 +101,9 @@ def _plus(first: Any, second: Any) -> Any:
 def maximum(options: Sequence[Estimate]) -> Estimate:
     """An option that is surely not the greatest passes on none of its rounding."""
     value = reduce(np.maximum, (option.value for option in options))
-    size, error = np.zeros(value.shape), np.zeros(value.shape)
+    size, error = np.zeros(np.shape(value)), np.zeros(np.shape(value))
     for option in options:
-        contends = option.value + option.radius >= value
+        contends = magnitude(value - option.value) <= option.radius
         size = np.maximum(size, contends * option.size)
         error = np.maximum(error, contends * _plus(0.0, option.error))
     return Estimate(value, size, error)

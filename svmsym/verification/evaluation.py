@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import reduce
 from operator import add, mul
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -17,15 +18,18 @@ from svmsym.numeric.memory import require_memory
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, space_of
 from svmsym.problem.tree import Letter, Node, Ref
-from svmsym.verification.estimates import Estimate, Wide, magnitude, maximum
+from svmsym.verification.estimates import Estimate, Wide, magnitude, maximum, widened
 from svmsym.verification.wide_products import WideProducts, combine
 
 _MOST_COORDINATES = 4_000_000  # past this, ‖a − b‖² is taken from inner products
 
 
 class Evaluator:
-    def __init__(self, data: Data, scope: Mapping[str, Declaration]) -> None:
-        self.data, self.scope, self.products = data, scope, WideProducts(data, scope)
+    """`exact` works in fractions, for small dense data with no kernel."""
+
+    def __init__(self, data: Data, scope: Mapping[str, Declaration], exact: bool = False) -> None:
+        self.data, self.scope, self.exact = data, scope, exact
+        self.products = WideProducts(data, scope, exact)
         self._known: dict[tuple[Node, Axes], Estimate] = {}
 
     def table(self, node: Node, letters: Axes = ()) -> Estimate:
@@ -49,24 +53,28 @@ class Evaluator:
             vectors = reduce(
                 add, (combine(w, self.data.values[name]) for name, w in weights.items())
             )
-            norms = vectors.mapped(lambda array: np.sqrt((array * array).sum(axis=1)))
+            norms = vectors.mapped(lambda array: np.sqrt((array * array).sum(axis=1).astype(float)))
         return norms.mapped(lambda array: array.reshape(self.data.shape(letters)))
+
+    def _given(self, array: Any) -> Estimate:
+        return Estimate(widened(np.asarray(array), exact=self.exact), magnitude(array))
 
     def _value(self, node: Node, axes: Axes) -> Estimate:
         data = self.data
         match node:
             case Ref(name, indices):
                 if name in data.sizes:
-                    return Estimate(data.number(name))
+                    return self._given(data.number(name))
                 declared, array = self.scope[name], dense(data.values[name])
                 if declared.is_vector:  # its coordinates run along the last axis
                     array, indices = (
                         array.reshape(*data.shape(declared.letters), -1),
                         (*indices, axes[-1]),
                     )
-                return Estimate(data.entries(array, indices, axes) if indices else array)
+                return self._given(data.entries(array, indices, axes) if indices else array)
             case t.Number(value):
-                return Estimate(Wide(str(value.numerator)) / Wide(str(value.denominator)))
+                above, below = map(str, value.as_integer_ratio())
+                return Estimate(value if self.exact else Wide(above) / Wide(below))
             case t.Add(terms):
                 return reduce(add, (self._value(term, axes) for term in terms))
             case t.Mul(factors):
@@ -80,7 +88,7 @@ class Evaluator:
                 return reduce(
                     mul,
                     [factor.reciprocal() if exponent < 0 else factor] * abs(exponent),
-                    Estimate(1),
+                    self._given(1),
                 )
             case t.Sum(letter, body):
                 inner = _inside(letter, axes)
@@ -98,7 +106,7 @@ class Evaluator:
             case t.Max(options):
                 return maximum([self._value(option, axes) for option in options])
             case t.Delta(left, right):
-                return Estimate(data.grid(left, axes) == data.grid(right, axes))
+                return self._given(data.grid(left, axes) == data.grid(right, axes))
             case t.Dot(left, right):
                 return self._dot(left, right, axes)
             case t.SquaredNorm(operand):
@@ -141,7 +149,7 @@ class Evaluator:
                     yield letters, scale if weight is None else weight * scale, atom
 
     def _dot(self, left: Node, right: Node, axes: Axes) -> Estimate:
-        total = Estimate(0)
+        total = self._given(0)
         for outer, first, a in self._terms(left, axes):
             for inner, second, b in self._terms(right, outer + axes):
                 product = self.products.inner(a, b, inner + outer + axes)
@@ -194,7 +202,7 @@ class Evaluator:
                 np.add.at(total, places, np.broadcast_to(array, data.shape(axes)).ravel())
                 return total.reshape(shape)
 
-            found[atom.name] = found.get(atom.name, 0) + (weight or Estimate(1)).mapped(scatter)
+            found[atom.name] = found.get(atom.name, 0) + (weight or self._given(1)).mapped(scatter)
         return found
 
     def _over_the_data(self, weights: dict[str, Estimate]) -> dict[str, Estimate]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from svmsym.numeric.data import Data
 from svmsym.problem import tree as t
@@ -22,12 +23,24 @@ from svmsym.verification.margin import margin_row
 from svmsym.verification.measurement import Measurement
 from svmsym.verification.rows import Residuals, summarise
 
+_MOST_EXACT = 100_000  # numbers in the data and the point
 _STORAGE = 4 * EPSILON  # the rounding of float64 values, as a share of a sum's terms
 
 
-def measure(record: Record, data: Data) -> Measurement:
+def measure(record: Record, data: Data, tolerance: float = np.inf) -> Measurement:
+    """Where rounding alone may be what misses the tolerance, small problems are summed exactly."""
     with np.errstate(all="ignore"):
-        return Measurement(record, data)
+        measured = Measurement(record, data)
+        if not tolerance < measured.gap < np.inf or data.kernels:
+            return measured
+        rounding = 2 * float(measured.primal.radius) + sum(
+            float(np.sum(slack.price * slack.residual.radius)) for slack in measured.slacks
+        )
+        arrays = data.values.values()
+        small = sum(map(np.size, arrays)) <= _MOST_EXACT and not any(map(sparse.issparse, arrays))
+        if small and measured.excess - 2 * rounding <= tolerance * measured.scale:
+            return Measurement(record, data, exact=True)
+        return measured
 
 
 def kkt_report(measured: Measurement, tolerance: float, notes: tuple[str, ...] = ()) -> Report:

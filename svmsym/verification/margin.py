@@ -6,6 +6,8 @@ least of y·f/‖θ‖, which is the margin, is 1/‖θ‖.
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from svmsym.report import Row
@@ -23,7 +25,7 @@ def data_margin(measured: Measurement) -> float | None:
         return None
     squared = measured.evaluator.table(classifier.squared_slope).value
     scores = measured.evaluator.table(classifier.score, (classifier.letter,)).value
-    return float(scores.min() / np.sqrt(squared)) if squared > 0 else None
+    return float(scores.min()) / math.sqrt(squared) if squared > 0 else None
 
 
 def margin_row(measured: Measurement, tolerance: float, allowance: float) -> Row:

@@ -62,7 +62,7 @@ class Gradient:
 class Measurement:
     """`data` holds every variable and multiplier of the lifted problem."""
 
-    def __init__(self, record: Record, data: Data) -> None:
+    def __init__(self, record: Record, data: Data, exact: bool = False) -> None:
         self.record, self.given = record, data
         lifted = record.lifted.problem
         clipped = {
@@ -71,7 +71,7 @@ class Measurement:
             if d.kind == "nonnegative"
         }
         self.data = data.with_values(clipped)
-        self.evaluator = evaluator = Evaluator(self.data, record.scope)
+        self.evaluator = evaluator = Evaluator(self.data, record.scope, exact)
         self.slacks = [self._slack(c) for c in lifted.constraints]
         self.gradients = [
             Gradient(
@@ -125,50 +125,42 @@ class Measurement:
 
     def _bound(self) -> None:
         primal = self.primal if self.record.problem.sense == "minimize" else -self.primal
-        difference = (primal + -self.evaluator.table(self.record.lifted.problem.objective)).value
-        slackness = sum(self._weighted_slack(slack) for slack in self.slacks)
-        self.share = share = max(_share(gradient) for gradient in self.gradients)
-        gap = (
-            float(difference)
-            + slackness
-            + sum(_descent(g, g.norm.value.astype(float)) for g in self.gradients)
+        lifted = self.evaluator.table(self.record.lifted.problem.objective)
+        self.bare_excess = (
+            float((primal + -lifted).value)
+            + sum(self._weighted_slack(slack) for slack in self.slacks)
+            + sum(_descent(g, magnitude(g.norm.value)) for g in self.gradients)
         )
-        self.lower_bound = float(primal.value) - gap
-
-        doubt = 2 * float(primal.radius) + share * float(primal.size)
-        for slack in self.slacks:
-            doubt += _total(
-                slack.weight * (slack.residual.radius + share * magnitude(slack.residual.value))
-            )
-        doubt += sum(_total(slack.price * slack.possible_violation) for slack in self.written)
-        for gradient in self.gradients:
-            norm = gradient.norm.value.astype(float)
-            doubt += _descent(
-                gradient, norm + gradient.norm.radius + share * gradient.norm.size
-            ) - _descent(gradient, norm)
-            if np.any(flat := gradient.curvature <= 0):
-                reach = self.evaluator.length(
-                    self.record.scope[gradient.name].ref, gradient.letters
-                ).value.astype(float)
-                doubt += _total(flat * norm * reach)
-        self.excess = max(gap, 0) + doubt
-        self.scale = max(
-            abs(self.objective), min(abs(self.lower_bound), abs(self.objective) or np.inf)
-        )
+        self.excess = max(self.bare_excess, 0) + self._doubt()
+        self.scale = abs(self.objective) or abs(self.bare_excess)
         self.is_zero = self._is_zero()
-        self.gap = (
-            0.0
-            if self.is_zero or self.excess == 0
-            else self.excess / self.scale
-            if self.scale
-            else np.inf
-        )
         if not np.isfinite(self.excess + self.objective):
             self.gap = np.inf
+        elif self.is_zero or self.excess == 0:
+            self.gap = 0.0
+        else:
+            self.gap = self.excess / self.scale if self.scale else np.inf
+
+    def _doubt(self) -> float:
+        share = max(_share(gradient) for gradient in self.gradients)
+        doubt = 2 * float(self.primal.radius) + share * abs(self.objective)
+        for slack in self.slacks:
+            residual = slack.residual
+            doubt += _total(slack.weight * (residual.radius + share * magnitude(residual.value)))
+        doubt += sum(_total(slack.price * slack.possible_violation) for slack in self.written)
+        for gradient in self.gradients:
+            norm, variable = magnitude(gradient.norm.value), self.record.scope[gradient.name]
+            widest = norm + gradient.norm.radius + share * gradient.norm.size
+            doubt += _descent(gradient, widest) - _descent(gradient, norm)
+            # Moving every multiplier by one share mends a lone equality, but not a family of them.
+            if (variable.letters or variable.is_vector) and np.any(flat := gradient.curvature <= 0):
+                reach = magnitude(self.evaluator.length(variable.ref, gradient.letters).value)
+                doubt += _total(flat * norm * reach)
+        return doubt
 
     def _weighted_slack(self, slack: Slack) -> float:
         """−Σ u·g. For vectors it is bounded from above."""
-        name, residual = slack.constraint.name, slack.residual.value
+        name, residual = slack.constraint.name, slack.residual.value.astype(float)
         if self.record.scope[name].is_vector:
             return _total(slack.weight * residual)
         return -_total(self.data.values[name] * residual)

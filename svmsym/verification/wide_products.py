@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from svmsym.numeric.data import Expansion, dense
+from svmsym.numeric.data import Data, Expansion, dense
 from svmsym.numeric.kernels import Kernel
 from svmsym.numeric.products import Products
 from svmsym.numeric.qp import Array, Points
-from svmsym.verification.estimates import EPSILON, Estimate, Wide
+from svmsym.problem.model import Declaration
+from svmsym.verification.estimates import EPSILON, Estimate, Wide, widened
 
 _BAND = 2**16  # entries widened at a time, so that the data is never copied whole
 
@@ -23,14 +26,14 @@ def _bands(points: Points) -> list[slice]:
 
 def combine(weights: Estimate, points: Points) -> Estimate:
     """weights @ points."""
-    value = np.zeros((len(weights.value), points.shape[1]), Wide)
+    value = np.zeros((len(weights.value), points.shape[1]), weights.value.dtype)
     size = np.zeros(value.shape)
     for band in _bands(points):
         part, own = points[band], weights[:, band]
         used = np.flatnonzero(own.size.any(axis=0))
         if len(used) < part.shape[0]:
             part, own = part[used], own[:, used]
-        wide = part.astype(Wide)
+        wide = widened(part, exact=weights.is_exact)
         value += (
             own.value @ wide if sparse.issparse(wide) else np.einsum("kj,jd->kd", own.value, wide)
         )
@@ -39,6 +42,10 @@ def combine(weights: Estimate, points: Points) -> Estimate:
 
 
 class WideProducts(Products):
+    def __init__(self, data: Data, scope: Mapping[str, Declaration], exact: bool) -> None:
+        super().__init__(data, scope)
+        self._widened = partial(widened, exact=exact)
+
     def _between(self, kernel: Kernel | None, first: Points, second: Points) -> Estimate:
         if kernel:
             lengths = np.outer(_lengths(kernel, first), _lengths(kernel, second))
@@ -46,16 +53,16 @@ class WideProducts(Products):
         if first.shape[0] > second.shape[0]:
             return self._between(None, second, first).mapped(np.transpose)
         narrow = dense(first).T
-        wide, unsigned = narrow.astype(Wide), np.abs(narrow)
+        wide, unsigned = self._widened(narrow), np.abs(narrow)
         parts = (second[band] for band in _bands(second))
         value, size = zip(
-            *((p.astype(Wide).dot(wide), abs(p) @ unsigned) for p in parts), strict=True
+            *((self._widened(p).dot(wide), abs(p) @ unsigned) for p in parts), strict=True
         )
         return Estimate(np.concatenate(value).T, np.concatenate(size).T)
 
     def _paired(self, first: Points, second: Points) -> Estimate:
         paired, bands = super()._paired, _bands(first)
-        value = [paired(first[band].astype(Wide), second[band].astype(Wide)) for band in bands]
+        value = [paired(self._widened(first[band]), self._widened(second[band])) for band in bands]
         size = [paired(abs(first[band]), abs(second[band])) for band in bands]
         return Estimate(np.concatenate(value), np.concatenate(size))
 

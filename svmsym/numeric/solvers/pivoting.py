@@ -175,6 +175,13 @@ class _Walk:
             helps &= np.abs(rate) > 100 * DEPENDENT * terms
             helps[face.rows] = False
             if not helps.any():
+                # The carried residual drifts, so the proof is summed afresh from the bounds.
+                held = np.where(np.abs(rate) > 100 * DEPENDENT * terms, self.u, 0.0)
+                shortfall = direction @ problem.residual(held, np.zeros(problem.width))
+                if shortfall <= 4 * problem.equality_noise(held) @ np.abs(
+                    direction[problem.squares :]
+                ):
+                    continue
                 raise InfeasibleQP(direction[problem.squares :])
             rows = helps.nonzero()[0]
             distances = -problem.gradient(self.u, self.v)[rows] / rate[rows]

@@ -69,7 +69,7 @@ def _without_dust(problem: Saddle, v: Array) -> Array:
     """v, with 0 for each entry too small to show in either g or the objective."""
     sizes, energies = np.abs(v), problem.curvature * v * v
     dust = (sizes <= EPS / 16 * sizes.max(initial=0.0)) & (energies <= EPS**2 * energies.sum())
-    return np.where(dust, 0.0, v)
+    return np.where(dust | (sizes < np.finfo(float).tiny), 0.0, v)
 
 
 def _sum(explicit: list[Array | None], steps: list[Array | None]) -> list[Array | None]:
