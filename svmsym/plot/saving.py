@@ -50,7 +50,7 @@ def best_figure(found: Structure, feature_names: Sequence[str] | None = None) ->
         draw_boundary(found, figure.add_subplot(), feature_names)
     else:
         figure = canvas.new_figure(panels=2)
-        left, right = figure.subplots(1, 2)
+        left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.08})
         draw_boundary(found, left, feature_names)
         draw_slackness(found, right).set_title("Complementary slackness", fontsize="medium")
     return figure

@@ -143,7 +143,9 @@ class Structure:
             if bounded and condition.relation == "<=":
                 value = common(self.table(condition.right, condition.letters))
                 if value is not None and self.problem.is_constant(condition.right):
-                    return value, shortened(Typesetter(self.scope)(condition.right).text, 16)
+                    formula = Typesetter(self.scope)(condition.right).text
+                    telling = t.names_in(condition.right) and len(formula) <= 16
+                    return value, formula if telling else "bound"
         return None
 
     def _demand(self, constraint: Constraint) -> Demand | None:

@@ -63,9 +63,9 @@ def write_report(
     found = Structure(solution)
     blocks = (
         *_result(found, notes),
+        *_figures(found, _plain(Path(path).stem), feature_names),
         *_values(found),
         *_checks(found),
-        *_figures(found, _plain(Path(path).stem), feature_names),
         *_derivation(found),
     )
     save(Document(solution.problem.title, blocks), path)
