@@ -11,7 +11,7 @@ from svmsym.cli import console, inputs, results
 from svmsym.cli.formulation import Choices
 from svmsym.cli.options import Formulation, Outputs, Reading, Selection, Solver
 from svmsym.cli.writing import Writer
-from svmsym.errors import DataError, Infeasible, NoSolution, NotSeparable
+from svmsym.errors import DataError, Infeasible, NoSolution, NotSeparable, ProblemError
 from svmsym.files import Dataset
 from svmsym.model import Model, Search, Trial
 from svmsym.model.samples import Samples, classifies, target_of
@@ -35,7 +35,12 @@ def run(
     if path is not None and (flags.kernel or "").lower() == "precomputed":
         reading = replace(reading, precomputed=True)
     writer = Writer(outputs, [path, flags.problem], reading)
-    dataset = inputs.read_training(problem, path, reading)
+    try:
+        dataset = inputs.read_training(problem, path, reading)
+    except DataError:
+        if path and _is_a_problem(path):
+            raise DataError(f"{path} is a problem, not data: pass it as --problem {path}") from None
+        raise
     arguments = inputs.training_arguments(problem, dataset, choices.given, choices.grid)
     kernel = choices.kernel(dataset.X.shape[1] if dataset else 1)
     samples = Samples.of(problem, None, None, arguments, kernel)
@@ -74,6 +79,16 @@ def run(
     finally:  # a closed pipe must not cost the files
         written = writer.write(model, dataset)
     return written or (console.SUCCESS if model.verified else console.FAILED)
+
+
+def _is_a_problem(path: str) -> bool:
+    if os.path.exists(path) and not os.path.isfile(path):
+        return False  # a pipe cannot be read twice
+    try:
+        find_problem(path)
+    except ProblemError:
+        return False
+    return True
 
 
 def _show_trial(trial: Trial, done: int, total: int, labelled: bool) -> None:

@@ -18,6 +18,8 @@ from svmsym.model.samples import Samples
 from svmsym.model.training import pairing_of
 from svmsym.solution import Solution
 
+_MOST_NAMES = 1000
+
 
 class Writer:
     """Making one checks every path, and every library that writing will need."""
@@ -56,7 +58,7 @@ class Writer:
         if self._outputs.save:
             statuses.append(_attempt("--save", self._outputs.save, model.save))
         positions: list[Any] = model._pairing.pairs if model._pairing else [None]
-        names = dataset.feature_names if dataset and dataset.X.shape[1] <= 2 else None
+        names = dataset.feature_names if dataset and dataset.X.shape[1] <= _MOST_NAMES else None
         if names and model.scaling:
             names = [f"{name} (scaled)" for name in names]
         pairs: list[Any] = model.pairs if model._pairing else [None]
@@ -98,7 +100,7 @@ def _attempt(flag: str, path: str, write: Callable[[str], None]) -> int:
 def _certificate(certify: Callable[[], Any], context: Context, path: str) -> None:
     certificate = certify().with_context(context.to_json())
     certificate.save(path)
-    console.remark(certificate)
+    console.remark(f"Certified ({certificate.kind}): {certificate.reason}")
 
 
 def _plot(solution: Solution, names: list[str] | None, path: str) -> None:

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
 from svmsym.errors import DataError
 from svmsym.files.layout import Layout
 from svmsym.files.model import expect, read_model, reading, row_numbers, write_model
-from svmsym.model.samples import Samples, pairs_of, rows_of
+from svmsym.model.pairing import Pairing
+from svmsym.model.reports import merged, report_of
+from svmsym.model.samples import Samples
 from svmsym.model.scaling import Scaling
 from svmsym.numeric.arrays import as_labels, as_numbers
 from svmsym.numeric.binding import argument_name
-from svmsym.numeric.kernels import Kernel, Precomputed
+from svmsym.numeric.kernels import Kernel
 from svmsym.numeric.qp import Array
-from svmsym.report import Report, Row
+from svmsym.report import Report
 from svmsym.solution import Solution
 from svmsym.symbolic.kernel_form import features, sample_set
 
@@ -29,35 +29,6 @@ if TYPE_CHECKING:
 
 class _SeveralSolutions(DataError, KeyError):
     __str__ = Exception.__str__
-
-
-@dataclass(frozen=True, eq=False)
-class Pairing:
-    """One against one. `members` gives each training row's position among the sorted `classes`."""
-
-    classes: Array
-    members: Array
-
-    @property
-    def pairs(self) -> list[tuple[int, int]]:
-        return pairs_of(len(self.classes))
-
-    @property
-    def labels(self) -> list[tuple[Any, Any]]:
-        classes = self.classes.tolist()
-        return [(classes[a], classes[b]) for a, b in self.pairs]
-
-    @property
-    def rows(self) -> Iterator[Array]:
-        return (rows_of(self.members, pair) for pair in self.pairs)
-
-    def vote(self, later_wins: Array) -> Array:
-        """The winner of most pairs in each row, and of equals the earliest, as in LIBSVM."""
-        votes = np.zeros((len(later_wins), len(self.classes)), dtype=np.intp)
-        for wins, (a, b) in zip(later_wins.T, self.pairs, strict=True):
-            votes[:, a] += ~wins
-            votes[:, b] += wins
-        return self.classes[votes.argmax(axis=1)]
 
 
 class Model(Mapping[str, Any]):
@@ -184,8 +155,8 @@ class Model(Mapping[str, Any]):
     ) -> Report:
         """Check every solution. A loaded model needs its training data passed in."""
         parts = zip(self.solutions, self._training(X, y, data), strict=True)
-        reports = [_verified(solution, given, tolerance) for solution, given in parts]
-        return _merged(reports, self._pairing) if self._pairing else reports[0]
+        reports = [report_of(solution, given, tolerance) for solution, given in parts]
+        return merged(reports, self._pairing) if self._pairing else reports[0]
 
     def certify(self, X: Any = None, y: Any = None, **data: Any) -> Certificate:
         """The only solution's certificate, which speaks of the scaled features."""
@@ -236,41 +207,6 @@ class Model(Mapping[str, Any]):
 
 def _plain(label: Any) -> Any:
     return label.item() if isinstance(label, np.generic) else label
-
-
-def _verified(solution: Solution, given: dict[str, Any], tolerance: float | None) -> Report:
-    """The conditions are judged on the given points, so those that predict must be the same."""
-    report = solution.verify(tolerance=tolerance, **given)
-    data, differing = solution._data, set()
-    for expansion in (value for value in data.values.values() if isinstance(value, dict)):
-        for name, weights in expansion.items():
-            kernel = data.kernels[solution.problem.declarations[name].size]
-            if argument_name(name) in given and not isinstance(kernel, Precomputed):
-                own, used = data.values[name], np.flatnonzero(weights.any(axis=0))
-                theirs = as_numbers(given[argument_name(name)], name).reshape(own.shape)
-                unequal = sparse.csr_array(own[used]) != sparse.csr_array(theirs[used])
-                differing |= set(used[unequal.nonzero()[0]].tolist())
-    if not differing:
-        return report
-    rows = tuple(sorted(differing))
-    row = Row("the support vectors are rows of this data", False, worst=rows[0], samples=rows)
-    return replace(report, rows=(*report.rows, row))
-
-
-def _merged(reports: list[Report], pairing: Pairing) -> Report:
-    """One row a pair where it passes, and its failing rows where not, with the user's numbering."""
-    merged = []
-    for report, (a, b), rows in zip(reports, pairing.labels, pairing.rows, strict=True):
-        name = f"{a} against {b}"
-        if not report.failures:
-            merged.append(Row(name, report.ok, report.gap, report["duality gap"].tolerance))
-        for row in report.failures:
-            worst = None if row.worst is None else int(rows[row.worst])
-            samples = tuple(rows[list(row.samples)].tolist())
-            merged.append(replace(row, name=f"{name}: {row.name}", worst=worst, samples=samples))
-    gap = float(np.max([np.inf if report.gap is None else report.gap for report in reports]))
-    objective = sum(report.objective or 0.0 for report in reports)
-    return Report(reports[0].title, tuple(merged), gap, objective)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -33,15 +32,6 @@ def target_of(problem: Problem) -> Declaration | None:
 def classifies(problem: Problem) -> bool:
     y = target_of(problem)
     return y is not None and y.kind in ("sign", "index")
-
-
-def pairs_of(count: int) -> list[tuple[int, int]]:
-    """(0, 1), (0, 2), …, (1, 2), …: LIBSVM's order."""
-    return list(combinations(range(count), 2))
-
-
-def rows_of(members: Array, pair: tuple[int, int]) -> Array:
-    return np.flatnonzero((members == pair[0]) | (members == pair[1]))
 
 
 def renumbered(message: str, number: Callable[[int], int], noun: str = "row") -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
@@ -22,6 +23,7 @@ from svmsym.numeric.qp import Array
 from svmsym.problem import ProblemLike, find_problem
 
 ACCURACY, SQUARED_ERROR = "accuracy", "mean squared error"
+_MOST_POINTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,8 @@ def _points(grid: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
         axes.append([] if np.isscalar(values) or values is None else list(values))
         if not axes[-1]:
             raise DataError(f"grid must give a list of values for {name}, not {values!r}")
+    if (count := math.prod(map(len, axes))) > _MOST_POINTS:
+        raise DataError(f"the grid has {count:,} points, and the limit is {_MOST_POINTS:,}")
     return [dict(zip(grid, point, strict=True)) for point in product(*axes)]
 
 

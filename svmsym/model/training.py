@@ -9,7 +9,8 @@ import numpy as np
 
 from svmsym.errors import DataError, NoSolution, NotSeparable
 from svmsym.files.layout import Layout
-from svmsym.model.fitted import Model, Pairing
+from svmsym.model.fitted import Model
+from svmsym.model.pairing import Pairing
 from svmsym.model.samples import Samples, classifies, renumbered, target_of
 from svmsym.numeric.arrays import listed
 from svmsym.numeric.kernels import Kernel

@@ -20,7 +20,7 @@ from sklearn.utils.validation import (
 )
 
 from svmsym.errors import DataError
-from svmsym.model.fitted import Pairing
+from svmsym.model.pairing import Pairing
 from svmsym.model.samples import Samples
 from svmsym.model.training import solve_each
 from svmsym.numeric.binding import argument_name

@@ -12,7 +12,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from svmsym.errors import DataError
-from svmsym.model.fitted import Pairing
+from svmsym.model.pairing import Pairing
 from svmsym.model.samples import classifies
 from svmsym.numeric.qp import Array
 from svmsym.problem import Problem, find_problem

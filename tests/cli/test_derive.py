@@ -4,6 +4,7 @@ import pytest
 
 import svmsym as library
 from svmsym import examples
+from svmsym.report import Row
 
 BALL = """\
 problem  A ball with a fixed centre
@@ -73,7 +74,7 @@ def test_partial_prints_the_rest_where_there_is_no_dual(svmsym):
 
 
 def test_a_derivation_that_fails_its_check_is_not_printed(svmsym, monkeypatch):
-    failed = library.Report("Steps", (library.report.Row("a step", False),))
+    failed = library.Report("Steps", (Row("a step", False),))
     monkeypatch.setattr(library.Derivation, "check", lambda _: failed)
     assert svmsym("derive hard-margin", status=1).out == ""
 

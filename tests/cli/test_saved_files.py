@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 import svmsym as library
+from svmsym.examples import TWENTY_POINTS
+from svmsym.model import load
 
 PROBLEMS = Path(__file__).parents[1] / "problems"
 
@@ -21,7 +23,7 @@ def test_predict_gives_the_users_labels_and_scores_them(svmsym):
     ran = svmsym("predict model.json - -o out.txt --scores", stdin="9,1\n")
     assert ran.out == "" and "accuracy" not in ran.err
     label, *scores = Path("out.txt").read_text().split()
-    expected = library.model.load("model.json").decision_function([[9, 1]])
+    expected = load("model.json").decision_function([[9, 1]])
     assert label == "oak" and [float(score) for score in scores] == expected[0].tolist()
     assert "would overwrite" in svmsym("predict model.json trees.csv -o model.json", status=2).err
 
@@ -122,7 +124,7 @@ def test_audit_judges_a_saved_model(svmsym):
 
 
 def test_audit_judges_a_libsvm_model(svmsym, svm_train):
-    X, y = library.examples.TWENTY_POINTS
+    X, y = TWENTY_POINTS
     np.savetxt("data", np.column_stack([y, X]), fmt="%d 1:%g 2:%g")
     subprocess.run(
         [svm_train, "-q", "-c", "4", "-w1", "2", "-e", "1e-8", "data", "model"], check=True

@@ -94,6 +94,11 @@ def test_a_problem_with_no_labels_takes_every_column(svmsym):
     assert svmsym("predict model.json -", stdin="east,north\n0,0\n50,50\n").out == "1\n-1\n"
 
 
+def test_a_problem_in_the_place_of_data_is_pointed_out(svmsym):
+    assert "--problem hard-margin" in svmsym("solve hard-margin", status=2).err
+    assert "not data" in svmsym("solve", PROBLEMS / "no-vectors.svm", status=2).err
+
+
 def test_a_problem_with_no_data(svmsym):
     ran = svmsym(
         "solve --json --save m.json --certificate c.json --problem", PROBLEMS / "no-vectors.svm"

@@ -77,6 +77,7 @@ def test_a_point_with_no_solution_is_passed_over():
     ("options", "message"),
     [
         ({"folds": 1}, "from 2 to 20"),
+        ({"grid": {"C": range(1, 20_000)}}, "limit is 10,000"),
         ({"seed": -1}, "seed"),
         ({"grid": {"gamma": [1]}}, "neither the problem nor the kernel"),
         ({"grid": {"C": 1}}, "list of values"),
