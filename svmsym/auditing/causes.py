@@ -9,7 +9,7 @@ import numpy as np
 
 from svmsym.auditing import formulations, traces
 from svmsym.auditing.fit import Fit, Reading
-from svmsym.auditing.judging import FEASIBLE, Verdict, collapses, judge, offset_error
+from svmsym.auditing.judging import FEASIBLE, Verdict, judge, offset_error
 from svmsym.auditing.report import Cause
 from svmsym.numeric.kernels import Precomputed
 from svmsym.numeric.qp import Array
@@ -34,11 +34,20 @@ def _failure(verdict: Verdict, reading: Reading, tolerance: float) -> Iterator[C
         if row.name == definiteness.NAME:
             yield from _indefinite(fit, row.note)
             return
+    if verdict.best is None and not verdict.collapsed:
+        yield Cause(
+            "no optimum established",
+            "svmsym's own solve missed the tolerance too, so the model is not shown to be optimal, "
+            "and may be nearer than these figures say.",
+            "scale the features, lower C or the kernel's degree, or allow a larger tolerance.",
+        )
+        yield from _unscaled(fit)
+        return
     if fit.coefficients is None:
         yield _stopped_early(reading, "It stopped short of the optimum.")
         yield from _unscaled(fit)
         return
-    if collapses(verdict) and traces.sizes(fit).max() <= 1 + FEASIBLE:
+    if verdict.collapsed and traces.sizes(fit).max() <= 1 + FEASIBLE:
         yield Cause(
             "nu is too small",
             "At this nu the optimum has θ = 0, since no margin pays for its errors. The model's "

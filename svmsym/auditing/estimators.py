@@ -202,11 +202,7 @@ def _mispredictions(model: Any, raw: Any, X: Points, fits: Sequence[Fit]) -> Ite
     vars(twin).pop("feature_names_in_", None)
     twin.decision_function_shape, twin.break_ties = "ovo", False
     score = twin.predict if fits[0].is_regression else twin.decision_function
-    sample = sparse.csr_matrix(X[rows]) if sparse.issparse(model.dual_coef_) else dense(X[rows])
-    if sparse.issparse(sample):  # LIBSVM takes only 32-bit indices
-        sample.indices, sample.indptr = (
-            a.astype(np.int32) for a in (sample.indices, sample.indptr)
-        )
+    sample = _narrow_indices(X[rows]) if sparse.issparse(model.dual_coef_) else dense(X[rows])
     theirs = score(raw)[rows] if callable(model.kernel) else score(sample)
     theirs = theirs.reshape(len(rows), -1) * (-1 if len(getattr(model, "classes_", ())) == 2 else 1)
     worst = 0.0
@@ -222,6 +218,13 @@ def _mispredictions(model: Any, raw: Any, X: Points, fits: Sequence[Fit]) -> Ite
     if worst:
         note = f"the model's own scores differ from its coefficients' by up to {worst:.3g}"
         yield Row("predicts with its coefficients", False, note=note)
+
+
+def _narrow_indices(points: Points) -> Points:
+    """LIBSVM takes only 32-bit indices."""
+    matrix = sparse.csr_matrix(points)
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    return matrix
 
 
 _SHIFTED = Cause(

@@ -39,12 +39,16 @@ _TIE = 1e-6  # of the margin's level: scores this near are equal
 
 @dataclass(frozen=True)
 class Verdict:
-    """`feasible` is whether the model has multipliers that meet the dual's constraints."""
+    """`best` is the optimum, where one is established, and `collapsed` says that it has θ = 0.
+
+    `feasible` is whether the model has multipliers that meet the dual's constraints.
+    """
 
     fit: Fit
     report: AuditReport
     best: Solution | None
     feasible: bool
+    collapsed: bool = False
 
 
 class _Point:
@@ -99,7 +103,7 @@ def judge(fit: Fit, tolerance: float) -> Verdict:
     if fit.coefficients is not None:
         multipliers = formulations.multipliers(fit)
         own = point.against(multipliers)
-        feasible = bool(own.share <= FEASIBLE and multipliers["alpha"].min() >= 0)
+        feasible = bool(multipliers["alpha"].min() >= 0) and _meets_the_equalities(own)
     blank = AuditReport(fit.title, (), samples=len(fit.rows), parameters=dict(fit.parameters))
 
     if own and not all(row.ok for row in definiteness_rows(own.record, own.given)):
@@ -110,6 +114,7 @@ def judge(fit: Fit, tolerance: float) -> Verdict:
         return Verdict(fit, report, None, feasible)
 
     best = _optimum(fit, tolerance)
+    collapsed = _collapses(fit, best)
     against_best = point.against(best)
     dual = own if own and feasible else against_best
     nearest = min(against_best, dual, key=lambda measured: measured.gap)
@@ -135,9 +140,17 @@ def judge(fit: Fit, tolerance: float) -> Verdict:
         objective=dual.objective,
         suboptimality=nearest.gap,
         optimum=best.objective if best.gap <= tolerance else None,
-        notes=_notes(best, tolerance, passes),
+        notes=() if collapsed else _notes(best, tolerance, passes),
     )
-    return Verdict(fit, report, best if best.gap <= tolerance else None, feasible)
+    return Verdict(fit, report, best if best.gap <= tolerance else None, feasible, collapsed)
+
+
+def _meets_the_equalities(measured: Measurement) -> bool:
+    """A variable that enters linearly gives the dual an equality: Σαy = 0, or α + μ = C."""
+    return all(
+        np.all((g.curvature > 0) | (g.norm.value <= FEASIBLE * g.norm.size))
+        for g in measured.gradients
+    )
 
 
 def _optimum(fit: Fit, tolerance: float) -> Solution:
@@ -194,18 +207,18 @@ def offset_error(verdict: Verdict) -> float:
     return float((-best["rho"] if fit.kind == "one_class" else best["theta_0"]) - fit.offset)
 
 
-def collapses(verdict: Verdict) -> bool:
-    """Whether a ν problem's optimum, −‖θ‖²/2, is 0 beside its terms: it then has no boundary."""
-    fit, optimum = verdict.fit, verdict.report.optimum
-    if fit.kind not in ("nu_svc", "one_class") or optimum is None:
+def _collapses(fit: Fit, best: Solution) -> bool:
+    """Whether a ν problem's optimum, −‖θ‖²/2, is 0 to rounding: it then has no boundary."""
+    if fit.kind not in ("nu_svc", "one_class") or (best.objective < 0 and best.gap < 0.5):
         return False
-    return bool(-optimum <= 1e-15 * fit.total**2 * np.abs(fit.kernel.diagonal(fit.X)).mean())
+    terms = fit.total**2 * np.abs(fit.kernel.diagonal(fit.X)).mean()
+    return bool(abs(best.objective) <= 1e-13 * terms)
 
 
 def best_scores(verdict: Verdict, X: Any, scores: Array) -> Array | None:
     """The optimum's scores. Where the optimum leaves a choice, the model's choice stands."""
     fit = verdict.fit
-    if verdict.best is None or collapses(verdict):
+    if verdict.best is None or verdict.collapsed:
         return None
     best = verdict.best.decision_function(X)
     if verdict.report.ok and _offset_is_free(verdict.best):

@@ -26,7 +26,7 @@ class AuditReport(Report):
 
     `gap` is the model's relative duality gap. `suboptimality` bounds how far its objective is above
     the `optimum`; it is never more than `gap`, and it decides. `differing` counts the training rows
-    that the optimum predicts otherwise. These three are None where no optimum is established.
+    that the optimum predicts otherwise. It and `optimum` are None where no optimum is established.
     `assumed` says which parameters had to be assumed, and why.
     """
 

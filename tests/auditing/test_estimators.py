@@ -66,6 +66,33 @@ def test_a_fit_cut_short_fails(model, data):
     assert causes(report)[0] == "stopped early", report
 
 
+@pytest.mark.parametrize("kind", [SVC, NuSVC, SVR, NuSVR, OneClassSVM])
+def test_the_gap_is_the_textbooks(kind):
+    X, y = blobs() if kind in (SVC, NuSVC) else curve()
+    s = np.linspace(0.5, 2, 60)
+    model = kind(gamma=0.5, tol=0.1).fit(X, y, sample_weight=s)
+    c, total = model.dual_coef_[0], 0.5 * s.sum()
+    half = c @ rbf_kernel(model.support_vectors_, gamma=0.5) @ c / 2
+    f = model.predict(X) if kind in (SVR, NuSVR) else model.decision_function(X)
+    if kind is SVC:
+        primal, dual = half + s @ np.maximum(1 - (2 * y - 1) * f, 0), abs(c).sum() - half
+    elif kind is NuSVC:
+        r = total / abs(c).sum()
+        primal = r * r * half - total * r + r * s @ np.maximum(1 - (2 * y - 1) * f, 0)
+        dual = -r * r * half
+    elif kind is OneClassSVM:
+        primal, dual = half - total * model.offset_[0] + s @ np.maximum(-f, 0), -half
+    elif kind is SVR:
+        primal = half + s @ np.maximum(abs(y - f) - 0.1, 0)
+        dual = y[model.support_] @ c - 0.1 * abs(c).sum() - half
+    else:
+        primal = half + min(total * e + s @ np.maximum(abs(y - f) - e, 0) for e in abs(y - f))
+        dual = y[model.support_] @ c - half
+    report = audit(model, X, y, sample_weight=s)
+    assert (report.objective, report.gap) == pytest.approx((primal, (primal - dual) / abs(primal)))
+    assert dual < report.optimum < primal
+
+
 def test_the_distance_decides_where_the_models_own_multipliers_prove_less():
     X, y = blobs()
     model = SVC(tol=0.5).fit(X, y)
@@ -127,7 +154,7 @@ def test_svmsyms_own_estimators(kernel):
     ]:
         X = rbf_kernel(X) if kernel == "precomputed" else X
         assert audit(model.fit(X, y, sample_weight=s), X, y, sample_weight=s, tolerance=1e-7).ok
-        assert not audit(model.set_params(C=3), X, y, sample_weight=s).ok
+        assert not audit(model.set_params(C=0.01), X, y, sample_weight=s).ok
 
 
 def test_an_indefinite_kernel_never_passes():
@@ -143,6 +170,12 @@ def test_a_nu_too_small_for_any_boundary():
     X, y = blobs()
     report = audit(NuSVC(kernel="linear", nu=0.05).fit(X, y), X, y)
     assert (report.ok, causes(report), report.differing) == (False, ["nu is too small"], None)
+
+
+def test_a_tolerance_below_rounding_is_not_passed_and_not_blamed_on_the_solver():
+    X, y = blobs()
+    report = audit(SVC(tol=1e-9).fit(X, y), X, y, tolerance=1e-18)
+    assert (report.ok, causes(report), report.optimum) == (False, ["no optimum established"], None)
 
 
 def test_a_regression_with_no_support_vector():
