@@ -30,9 +30,10 @@ def exact_optimum(program: Program, start: Start, budget: Budget) -> Claim:
     scaled(multipliers, program)  # raises where the checker would find them too long
     point = Point(program, variables)
     value = point.value(program.objective) / point.scale
-    # A slack for each sample would swell the file, but a lone offset is better shown.
-    for (v,) in (places for places in program.places.values() if len(places) == 1):
-        if v < len(variables) and isinstance(variables[v], Tight):
+    # Writing out a long slack for each sample would swell the file. Others are better shown.
+    lone = {places[0] for places in program.places.values() if len(places) == 1}
+    for v, given in enumerate(variables):
+        if isinstance(given, Tight) and (v in lone or not point.values[v]):
             variables[v] = point.values[v] / point.scale
     return Claim("exact", (value, value), variables, multipliers)
 

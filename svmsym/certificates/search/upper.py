@@ -7,7 +7,7 @@ moved a little inside.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -29,10 +29,11 @@ def feasible_point(program: Program, variables: Values, budget: Budget) -> Value
     relief = _relieving_variables(program)
     stiff = [r for r in range(len(program.rows)) if r not in relief]
     equalities = [r for r in stiff if program.is_equality[r]]
+    defined = _defined_vectors(program)
     scalar_rows = [r for r in stiff if not program.row_spaces[r]]
     held = {r for r in equalities if not program.row_spaces[r]}
     for attempt in range(_ATTEMPTS):
-        _solve_equalities(program, equalities, variables, budget)
+        _solve_equalities(program, [r for r in equalities if r not in defined], variables, budget)
         point = Point(program, variables)
         residuals = {r: point.residual(r) / point.scale for r in scalar_rows}
         broken = [r for r, g in residuals.items() if not program.is_equality[r] and not g <= 0]
@@ -55,7 +56,16 @@ def feasible_point(program: Program, variables: Values, budget: Budget) -> Value
             raised[v] = max(step if slope < 0 else -step, raised.get(v, ZERO), key=abs)
     for v, step in raised.items():
         variables[v] += step
+    for r, v in defined.items():
+        _solve_equalities(program, [r], variables, budget, only=v)
     return variables
+
+
+def _defined_vectors(program: Program) -> dict[int, int]:
+    """For each equality of vectors that has one, a vector that is in no other row."""
+    uses = Counter(v for terms in program.rows for v, _ in terms)
+    vector_rows = (r for r, space in enumerate(program.row_spaces) if space)
+    return {r: v for r in vector_rows for v, p in program.rows[r] if p is None and uses[v] == 1}
 
 
 def _excess(point: Point, r: int) -> fmpq:
@@ -82,7 +92,10 @@ def _relieving_variables(program: Program) -> dict[int, int]:
     return relief
 
 
-def _solve_equalities(program: Program, rows: list[int], variables: Values, budget: Budget) -> None:
+def _solve_equalities(
+    program: Program, rows: list[int], variables: Values, budget: Budget, only: int | None = None
+) -> None:
+    """Change the variables, or `only` one of them, until the rows hold exactly."""
     equations: dict[Any, Equation] = defaultdict(lambda: defaultdict(fmpq))
     for r in rows:
         space = program.row_spaces[r]
@@ -109,6 +122,9 @@ def _solve_equalities(program: Program, rows: list[int], variables: Values, budg
     def guess(key: Any) -> fmpq:
         return variables[key[0]] if key[1] is None else variables[key[0]][key[1]]
 
+    for equation in equations.values() if only is not None else ():
+        for key in [key for key in equation if key is not None and key[0] != only]:
+            equation[None] += equation.pop(key) * guess(key)
     found = solve(list(equations.values()), guess, budget)
     if found is None:
         raise GaveUp("in exact arithmetic the equalities contradict each other")
