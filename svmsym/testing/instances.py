@@ -6,10 +6,9 @@ import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from hypothesis import reject
 from hypothesis import strategies as st
 
 from svmsym.errors import DataError, Infeasible, NoSolution, Unbounded
@@ -42,7 +41,9 @@ def cases(
     """
     found = find_problem(problem)
     pins = read_pins(found, kernel, pinned)
-    return _cases(found, _suitable(found, badly_scaled) if data is None else data, pins)
+    source = st.one_of(families(found, badly_scaled)) if data is None else data
+    drawn = attempts(found, source, pins).filter(lambda case: case is not None)
+    return cast(st.SearchStrategy[Case], drawn)
 
 
 def read_pins(problem: Problem, kernel: Kernel | None, pinned: Mapping[str, Any]) -> dict[str, Any]:
@@ -56,8 +57,7 @@ def read_pins(problem: Problem, kernel: Kernel | None, pinned: Mapping[str, Any]
         if np.ndim(value):
             raise DataError(f"pin {key} to one number: the sizes change from case to case")
         kind = "real" if declared.is_vector else declared.kind
-        read_numbers(value, replace(declared, letters=(), kind=kind), Sizes())
-        pins[key] = value
+        pins[key] = float(read_numbers(value, replace(declared, letters=(), kind=kind), Sizes()))
     if kernel is None or isinstance(kernel, Linear):
         return pins | ({} if kernel is None else {"kernel": kernel})
     if not isinstance(kernel, Kernel) or isinstance(kernel, Precomputed):
@@ -85,17 +85,16 @@ def feature_count(problem: Problem) -> strategies.Count:
     return int(table[1]) if table and table[1].isdigit() else strategies.FEATURES
 
 
-def _suitable(problem: Problem, badly_scaled: bool) -> st.SearchStrategy[Case]:
+def families(problem: Problem, badly_scaled: bool) -> list[st.SearchStrategy[Case]]:
+    """The strategies for X and y that suit the problem."""
     width, apart = feature_count(problem), _needs_separable_data(problem)
-    families = [strategies.degenerate(features=width, separable=apart)]
+    found = [strategies.badly_scaled(features=width, separable=apart)] * badly_scaled
     if _targets(problem) == "real":
-        families += [strategies.regression(features=width) for _ in range(2)]
+        found += [strategies.regression(features=width)] * 2
     else:
-        families.append(strategies.separable(features=width))
-        families += [] if apart else [strategies.overlapping(features=width)]
-    if badly_scaled:
-        families += [strategies.badly_scaled(features=width, separable=apart) for _ in range(2)]
-    return st.one_of(families[::-1])
+        found += [strategies.overlapping(features=width)] * (not apart)
+        found.append(strategies.separable(features=width))
+    return [*found, strategies.degenerate(features=width, separable=apart)]
 
 
 @lru_cache(maxsize=128)
@@ -104,7 +103,7 @@ def _needs_separable_data(problem: Problem) -> bool:
     sizes = {name: int(name) if name.isdigit() else 2 for name in _size_names(problem)}
     keywords: dict[str, Any] = {argument_name(size): 2 for size in _open_sizes(problem)}
     for declared in (d for d in problem.givens if d.default is None):
-        value = np.ones([sizes[size] for size in shape_of(declared)])
+        value: Any = np.ones([sizes[size] for size in shape_of(declared)])
         if declared.kind in ("sign", "index"):
             count = sizes.get(declared.size, 2)
             value = 2 * (np.arange(value.size).reshape(value.shape) % count) - 1
@@ -127,9 +126,10 @@ def _open_sizes(problem: Problem) -> list[str]:
 
 
 @st.composite
-def _cases(
+def attempts(
     draw: st.DrawFn, problem: Problem, data: st.SearchStrategy[Case], pins: Mapping[str, Any]
-) -> Case:
+) -> Case | None:
+    """None where pinned values, or the caller's own data, leave the problem with no optimum."""
     table, keywords, sizes = _table(problem), {}, {}
     base = draw(data) if table else Case()
     if table:
@@ -148,9 +148,7 @@ def _cases(
             keywords[key] = _drawn(draw, declared, sizes)
     keywords |= {argument_name(size): sizes[size] for size in _open_sizes(problem)}
     case = _with_an_optimum(problem, case_of(keywords | dict(pins)), set(pins))
-    if case is None:
-        reject()
-    return replace(case, theta=base.theta, theta_0=base.theta_0, margin=base.margin)
+    return case and replace(case, theta=base.theta, theta_0=base.theta_0, margin=base.margin)
 
 
 def _drawn(draw: st.DrawFn, declared: Declaration, sizes: Mapping[str, int]) -> Any:
@@ -181,8 +179,8 @@ def _with_an_optimum(problem: Problem, case: Case, pinned: set[str]) -> Case | N
         if not shape_of(d) and d.kind not in ("sign", "index")
         if argument_name(d.name) not in pinned
     }
-    attempts = itertools.chain([{}], _other_values(keywords, free))
-    for change in attempts:
+    change: dict[str, float]
+    for change in itertools.chain([{}], _other_values(keywords, free)):
         for _ in range(2):
             try:
                 solved(problem, attempt := case_of(keywords | change))

@@ -101,7 +101,7 @@ def check_weights(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: floa
 
 def has_row_order(problem: Problem, pins: Pins) -> bool:
     """The notation cannot name a particular row, so any problem with rows has it."""
-    size = sample_set(problem)
+    size = sample_set(problem) or ""
     return any(d.default is None and size in (i.size for i in d.letters) for d in problem.givens)
 
 

@@ -99,7 +99,7 @@ def check_margin(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: float
         raise DataError("this problem is not a linear hard margin or its hinge relaxation")
     # The threshold is for equal weights.
     given = arguments(case)
-    unequal = (key for key in map(argument_name, hinge.weights) if np.ndim(given.get(key)))
+    unequal = (key for key in map(argument_name, hinge.weights) if np.ndim(given.get(key, 1)))
     case = case_of(given | {key: np.ones(np.shape(given[key])) for key in unequal})
     least = float(threshold(case.X, case.y).C)
     if hinge.cost is None:

@@ -14,6 +14,7 @@ from svmsym.solving import relative_tolerance
 from svmsym.testing.answers import Answer, Broken, Fit, allowance, answer_of, completed, is_fair
 from svmsym.testing.case import Case
 from svmsym.testing.reference import optimum
+from svmsym.verification.estimates import magnitude
 from svmsym.verification.kkt import kkt_report
 from svmsym.verification.measurement import Measurement
 
@@ -130,15 +131,13 @@ def _absolute_residuals(measured: Measurement) -> list[float]:
     signed = (measured.given.values[sign.price] for sign in measured.record.kkt.signs)
     # A curved direction can lower the Lagrangian by ‖∂L‖²/2c.
     with np.errstate(all="ignore"):
-        slopes = [
-            np.where(g.curvature > 0, g.norm.value**2 / (2 * g.curvature), g.norm.value)
-            for g in measured.gradients
-        ]
+        norms = ((magnitude(g.norm.value), g.curvature) for g in measured.gradients)
+        slopes = [np.where(c > 0, norm**2 / (2 * c), norm) for norm, c in norms]
     families: list[list[Any]] = [
         [slack.violation for slack in measured.written],
         [-value for value in signed],
         slopes,
-        [slack.weight * np.abs(slack.residual.value) for slack in measured.slacks],
+        [slack.weight * magnitude(slack.residual.value) for slack in measured.slacks],
         [abs(measured.objective), abs(measured.bare_excess)],
     ]
     return [float(np.max([0, *map(np.max, family)])) for family in families]

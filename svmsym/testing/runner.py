@@ -4,13 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeAlias
-
-import hypothesis
-from hypothesis import strategies as st
-from hypothesis.errors import Unsatisfiable
 
 from svmsym.errors import DataError
 from svmsym.numeric.kernels import Kernel
@@ -18,10 +14,10 @@ from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.solving import relative_tolerance
 from svmsym.testing import invariance, margin, optimality
 from svmsym.testing.answers import Broken, Fit
-from svmsym.testing.case import Case
-from svmsym.testing.instances import cases, feature_count, read_pins
+from svmsym.testing.case import Case, sizes_of
+from svmsym.testing.instances import read_pins
+from svmsym.testing.sampling import sample
 from svmsym.testing.shrinking import shrink
-from svmsym.testing.strategies import separable
 
 Property: TypeAlias = Callable[..., bool]
 
@@ -39,6 +35,7 @@ _CONDITIONAL: dict[Property, Callable[[Problem, Mapping[str, Any]], bool]] = {
     invariance.check_weights: invariance.has_weights,
 }
 _SHARE = 5  # the properties that fit several times a case take one case in so many
+_HANDFUL, _MOST_SHRUNK = 4, 4
 
 
 def properties(
@@ -137,41 +134,18 @@ class _Plan:
         having = properties(found, **pins)
         return _Plan(found, tolerance, badly_scaled, int(examples), int(seed), pins, having)
 
-    @cached_property
-    def _general(self) -> list[Case]:
-        strategy = cases(self.problem, badly_scaled=self.badly_scaled, **self.pins)
-        return self._drawn(strategy, self.examples)
-
     def _cases(self, check: Property) -> list[Case]:
+        drawn = partial(sample, self.problem, tuple(self.pins.items()), seed=self.seed)
+        fewer = -(-self.examples // _SHARE)
         if check is margin.check_margin:
-            data = separable(features=feature_count(self.problem))
-            return self._drawn(cases(self.problem, data, **self.pins), -(-self.examples // _SHARE))
-        return self._general[::-_SHARE] if check in _CONDITIONAL else self._general
-
-    def _drawn(self, strategy: st.SearchStrategy[Case], count: int) -> list[Case]:
-        found: dict[str, Case] = {}
-
-        @hypothesis.seed(self.seed)
-        @hypothesis.settings(
-            max_examples=count + 1,
-            database=None,
-            deadline=None,
-            derandomize=False,
-            phases=[hypothesis.Phase.generate],
-            suppress_health_check=list(hypothesis.HealthCheck),
-        )
-        @hypothesis.given(strategy)
-        def collect(case: Case) -> None:
-            found[repr(case)] = case
-
-        try:
-            collect()
-        except Unsatisfiable:
-            held = f" with {', '.join(f'{k}={v!r}' for k, v in self.pins.items())}" * bool(
-                self.pins
+            return drawn("separable", fewer)
+        general = drawn("badly scaled" if self.badly_scaled else "usual", self.examples)
+        if not general:
+            held = ", ".join(f"{key}={value!r}" for key, value in self.pins.items())
+            raise DataError(
+                f"the problem has no optimum on any data tried{held and ' with '}{held}"
             )
-            raise DataError(f"the problem has no optimum on any data tried{held}") from None
-        return list(found.values())[-count:]  # the first is the simplest, and the same for any seed
+        return general[:fewer] if check in _CONDITIONAL else general
 
     def run(self, check: Property, fit: Fit) -> bool:
         """Whether most cases could decide the property. Raises where one shows it broken."""
@@ -179,14 +153,19 @@ class _Plan:
         if not callable(fit):
             raise DataError(f"fit must be a function fit(X, y, **params), not {fit!r}")
         on_case = partial(check, fit, self.problem, tolerance=self.tolerance)
-        decided = []
+        decided, failures = [], []
         for case in self._cases(check):
             try:
                 decided.append(on_case(case))
             except Broken as failure:
-                first = failure
-                break
-        else:
+                failures.append(shrink(on_case, self.problem, case, failure, set(self.pins)))
+                # Shrinking can stall, and another failing case may then get further.
+                if self._rows(failures[-1]) <= _HANDFUL or len(failures) == _MOST_SHRUNK:
+                    break
+        if not failures:
             return 2 * sum(decided) > len(decided)
-        least = shrink(on_case, self.problem, case, first, set(self.pins))
+        least = min(failures, key=self._rows)
         raise AssertionError(str(least)) from least.__cause__
+
+    def _rows(self, failure: Broken) -> int:
+        return max(sizes_of(self.problem, failure.case).values(), default=0)

@@ -29,7 +29,7 @@ def array(draw: st.DrawFn, values: Any, *shape: int) -> Array:
     """Entries from `values`, of which the first are the simplest."""
     count = int(np.prod(shape, dtype=int))
     entries = draw(st.lists(st.sampled_from(values), min_size=count, max_size=count))
-    return np.array(entries).reshape(shape)
+    return np.array(entries, dtype=np.asarray(values).dtype).reshape(shape)
 
 
 def integers(draw: st.DrawFn, reach: int, *shape: int) -> Array:
@@ -108,7 +108,7 @@ def _degenerate(draw: st.DrawFn, rows: Any, features: Any, apart: bool) -> Case:
     width = {"collinear": 1, "constant": d - 1}.get(kind, d)
     family = separable if apart or draw(st.booleans()) else overlapping
     base = draw(family(rows=distinct, features=width))
-    again = array(draw, range(distinct), n - distinct).astype(int)
+    again = array(draw, range(distinct), n - distinct)
     X, y = np.r_[base.X, base.X[again]], np.r_[base.y, base.y[again]]
     if kind == "contradictory":
         y[distinct:] *= -1
