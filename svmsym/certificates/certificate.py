@@ -6,7 +6,9 @@ import copy
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
+from decimal import MAX_EMAX, MIN_EMIN, Context
 from fractions import Fraction
+from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -228,9 +230,7 @@ def certify_infeasible(derived: Derived, data: Data, error: Infeasible) -> Certi
     """Prove that no point meets the constraints, starting from the error's ray."""
     from svmsym.certificates.search import prove_infeasible
 
-    return _certified(
-        derived.record.problem, data, lambda *instance: prove_infeasible(*instance, error.ray)
-    )
+    return _certified(derived.record.problem, data, partial(prove_infeasible, ray=error.ray))
 
 
 def _certified(
@@ -264,8 +264,6 @@ def _fraction(number: fmpq) -> Fraction:
 
 def _decimal(number: fmpq, direction: int) -> str:
     """Fifteen digits, rounded down, to the nearest or up."""
-    from decimal import MAX_EMAX, MIN_EMIN, Context
-
     places = 40 - (number.p.bit_length() - number.q.bit_length()) * 30103 // 100000
     shifted = number * fmpq(10) ** places
     digits = shifted.ceil() if direction > 0 else shifted.floor()

@@ -51,7 +51,8 @@ class Point:
     """The variables' values, and the rows' values there."""
 
     def __init__(self, program: Program, values: Sequence[Any]) -> None:
-        self.program, spaces = program, program.variable_spaces
+        self.program = program
+        spaces: list[Any] = program.variable_spaces
         self.scale, self.values = scaled(values, program)
         self.products = cache(lambda v: spaces[v].products(self.values[v]))
         self.square = cache(lambda v: _square(self.values[v], spaces[v]))

@@ -52,7 +52,6 @@ class Program:
 
 
 def expand(lifted: Problem, data: Data, kernels: Mapping[str, Any]) -> Program:
-    _require_modest(lifted, data)
     expansion = _Expansion(lifted, data, kernels)
     rows: list[Terms] = []
     is_equality: list[bool] = []
@@ -71,6 +70,7 @@ def expand(lifted: Problem, data: Data, kernels: Mapping[str, Any]) -> Program:
 class _Expansion:
     def __init__(self, problem: Problem, data: Data, kernels: Mapping[str, Any]) -> None:
         self.declared, self.data = problem.declarations, data
+        self.products_left = _step_limit(problem, data)
         self.spaces: dict[str, Space] = {}
         self.places: dict[str, range] = {}
         self.spaces_of: list[Space | None] = []
@@ -144,8 +144,9 @@ class _Expansion:
 
     def times(self, left: Terms, right: Terms, vector: t.Node | None = None) -> Terms:
         """The product, or the inner product in the space of `vector`."""
-        if len(left) * len(right) > MOST_STEPS // 10:
-            raise DataError("cannot certify: a product in the problem has too many terms")
+        self.products_left -= len(left) * len(right)
+        if self.products_left < 0:
+            raise DataError("cannot certify: multiplying the problem out takes too many steps")
         result: Terms = {}
         for (v, p), a in left.items():
             for (w, q), b in right.items():
@@ -188,8 +189,8 @@ def _inverse(terms: Terms) -> Terms:
     return {CONSTANT: 1 / terms[CONSTANT]}
 
 
-def _require_modest(problem: Problem, data: Data) -> None:
-    """Refuse before any work, so that an absurd problem costs nothing."""
+def _step_limit(problem: Problem, data: Data) -> int:
+    """In proportion to the data and the unknowns. An absurd problem is refused before any work."""
 
     def steps(node: t.Node) -> int:
         repeats = data.sizes[node.letter.size] if isinstance(node, t.Sum) else 1
@@ -208,3 +209,4 @@ def _require_modest(problem: Problem, data: Data) -> None:
     limit = min(MOST_STEPS, 1_000_000 + 200 * entries)
     if rows + steps(problem.objective) > limit:
         raise DataError(f"cannot certify: writing the problem out takes over {limit:,} steps")
+    return limit
