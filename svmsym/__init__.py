@@ -15,14 +15,15 @@ _HOMES = {
     "numeric.kernels": "CustomKernel FeatureMap Linear Polynomial Precomputed RBF Sigmoid",
     "problem": "Problem catalogue",
     "report": "Report",
-    "solution": "Solution load",
+    "solution": "Solution",
+    "model": "Model fit load",
     "solving": "Interrupted solve",
     "candidates": "verify",
     "certificates": "Certificate",
     "auditing": "AuditReport audit",
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
-_SUBMODULES = ("margins", "plot", "sklearn", "testing")
+_SUBMODULES = ("examples", "files", "margins", "model", "plot", "sklearn", "testing")
 __all__ = sorted(_HOME_OF)
 
 

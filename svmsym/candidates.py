@@ -18,7 +18,7 @@ from svmsym.problem import ProblemLike, find_problem
 from svmsym.report import Report, Row
 from svmsym.solving import relative_tolerance
 from svmsym.symbolic.engine import derived
-from svmsym.verification.kkt import kkt_report, measure
+from svmsym.verification.kkt import kkt_report
 
 
 def verify(
@@ -49,7 +49,7 @@ def verify(
         raise DataError(f"the candidate is empty: give a dict with some of {', '.join(unknowns)}")
     with np.errstate(all="ignore"):
         completion = Completion(found, bound, given, min(default_target(bound), tolerance / 10))
-    measured = measure(found.record, completion.point, tolerance)
+        measured = completion.measured(tolerance)
     report = kkt_report(measured, tolerance, tuple(completion.notes))
     if completion.failure is None:
         return report

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
+
 from svmsym.errors import NoSolution, ProblemError
 from svmsym.numeric.data import Data
 from svmsym.numeric.implied import filled_in, implied_by
@@ -16,6 +18,8 @@ from svmsym.numeric.qp import Settings
 from svmsym.problem import Declaration, Problem
 from svmsym.solving import best_point
 from svmsym.symbolic.engine import Derived, derived
+from svmsym.verification.kkt import STORAGE, kkt_report, measure
+from svmsym.verification.measurement import Measurement
 
 
 class Completion:
@@ -38,6 +42,34 @@ class Completion:
         self._take_from_the_optimum(problem.variables)
         self.point = filled_in(self.point, implied.introduced)
         self._take_from_the_optimum(found.record.lifted.problem.multipliers)
+
+    def measured(self, tolerance: float) -> Measurement:
+        """Any multipliers give a true bound, so those that are only noise may be tried as 0."""
+        first = self._priced(self.point, tolerance)
+        if kkt_report(first, tolerance).ok:
+            return first
+        multipliers = self.found.record.lifted.problem.multipliers
+        given = {d.name: self.point.values[d.name] for d in multipliers if not d.is_vector}
+        largest = max((np.abs(value).max() for value in given.values()), default=0.0)
+        for noise in (tolerance * largest / 100, tolerance * largest):
+            cleared = {name: value * (np.abs(value) > noise) for name, value in given.items()}
+            if any(np.any(cleared[name] != value) for name, value in given.items()):
+                retried = self._priced(self.point.with_values(cleared), tolerance)
+                if kkt_report(retried, tolerance).ok:
+                    self.notes.append(f"Multipliers within {noise:.1g} of 0 were taken as 0.")
+                    return retried
+        return first
+
+    def _priced(self, point: Data, tolerance: float) -> Measurement:
+        """A candidate's own multiplier cannot say what breaking a constraint gains it."""
+        measured = measure(self.found.record, point, tolerance)
+        unpriced = any(
+            not slack.is_bounded and np.any(slack.violation > STORAGE * slack.residual.size)
+            for slack in measured.written
+        )
+        if not unpriced or self.found.elimination is None:
+            return measured
+        return measure(self.found.record, point, tolerance, self.data.with_values(self._optimum))
 
     def _missing(self, declarations: Iterable[Declaration]) -> list[str]:
         return [d.name for d in declarations if d.name not in self.point.values]

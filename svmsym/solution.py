@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from svmsym.errors import DataError
-from svmsym.files.model import Summary, model_from_json, model_to_json, read_model, write_model
+from svmsym.files.model import Summary, model_from_json, model_to_json, write_model
 from svmsym.numeric.binding import argument_name, bind
 from svmsym.numeric.data import Data
 from svmsym.numeric.decision import decision_values, predictions
@@ -184,8 +184,3 @@ class Solution(Mapping[str, Any]):
             f"{self.gap:.1e}, "
             f"{len(self._summary.support)} support vectors, {verdict}>"
         )
-
-
-def load(path: str | os.PathLike[str]) -> Solution:
-    """Read what `Solution.save` wrote."""
-    return Solution._from_json(read_model(path), os.fspath(path))

@@ -81,6 +81,10 @@ def solve(
         assembly = program.assemble(bound)
         answer, measured = best_point(assembly, replace(settings, progress=told))
 
+    if not math.isfinite(measured.objective) and not answer.stopped:
+        raise DataError(
+            "with this data and these parameters, the objective divides by zero or overflows"
+        )
     notes = tuple(dict.fromkeys(_notes(assembly, answer, measured)))
     report = kkt_report(measured, settings.target, notes)
     summary = Summary(
@@ -163,7 +167,11 @@ def _notes(assembly: Assembly, answer: Answer, measured: Measurement) -> Iterato
         price, entry = assembly.feasible.owner(row)
         if price not in declared:
             continue
-        if declared[price].letters or not np.isfinite([low, high]).any():
+        if (
+            declared[price].letters
+            or declared[price].is_vector
+            or not np.isfinite([low, high]).any()
+        ):
             yield f"{price} is not unique."
             continue
         # The price is −y, and the way back may shift it.

@@ -134,7 +134,9 @@ def test_an_optimum_of_zero_is_verified_without_a_relative_gap():
 def test_reference_objectives(shared_data, file, objective):
     data = read_data(shared_data / file)
     solution = svmsym.solve("soft-margin", data.X, data.y)
-    assert solution.verified and solution.objective == pytest.approx(objective, rel=1e-9)
+    # The reference has a gap of up to 1e-9, and is rounded to its last printed digit.
+    rounding = 10.0 ** -len(str(objective).partition(".")[2]) / 2
+    assert solution.verified and abs(solution.objective - objective) <= 1e-9 * objective + rounding
 
 
 @pytest.mark.parametrize("method", ["cvxopt", "working-set"])
@@ -142,7 +144,7 @@ def test_the_rbf_reference(shared_data, method):
     data, kernel = read_data(shared_data / "heart_scale"), svmsym.RBF(gamma=1 / 13)
     solution = svmsym.solve("soft-margin", data.X, data.y, kernel=kernel, method=method)
     assert solution.verified
-    assert (round(solution.objective), round(solution["theta_0"], 6)) == (100.877292, -0.424508)
+    assert (round(solution.objective, 6), round(solution["theta_0"], 6)) == (100.877292, -0.424508)
 
 
 def test_a_precomputed_matrix_predicts_as_its_kernel_does():
@@ -171,6 +173,14 @@ def test_a_solution_pickles_and_hands_out_copies():
     assert copy["alpha"].min() == 0 and copy.verify(tolerance=1e-10).ok
     with pytest.raises(svmsym.SvmsymError, match="it has theta, theta_0"):
         solution["w"]
+
+
+def test_a_kernel_model_outlives_changes_to_its_training_array():
+    X = SOFT["X"].copy()
+    solution = svmsym.solve("soft-margin", X, SOFT["y"], kernel=svmsym.RBF(gamma=0.5))
+    before = solution.decision_function(SOFT["X"])
+    X[:] = 0
+    assert np.array_equal(solution.decision_function(SOFT["X"]), before)
 
 
 def test_a_solve_changes_neither_its_inputs_nor_cvxopt():
@@ -259,3 +269,30 @@ def test_new_samples_are_checked_too():
     tasks = svmsym.solve(LITERATURE["multi-task"], **data_for(LITERATURE["multi-task"]))
     with pytest.raises(DataError, match="t, row 0, is 9"):
         tasks.predict([[1, 2, 3]], t=[9])
+
+
+def test_predict_gives_what_the_target_is():
+    def fitted(target, loss, **data):
+        text = f"index i in 1..n\nindex k in 1..2\ndata x[i]: vector\ndata {target}\n"
+        text += f"variable w[k]: vector\nminimize sum(k, norm(w[k])^2) / 1000 + sum(i, k, {loss})\n"
+        return svmsym.solve(svmsym.Problem.parse(text + "decision dot(w[k], x)"), [1, -1], **data)
+
+    values = fitted("z[i, k]", "abs(z[i, k] - dot(w[k], x[i]))", z=[[2, 3], [-2, -3]])
+    assert values.predict([2]) == pytest.approx(np.array([[4, 6]]))
+    hinge = "max(0, 1 - s[i, k] * dot(w[k], x[i]))"
+    labels = fitted("s[i, k]: sign", hinge, s=[["no", "yes"], ["yes", "no"]])
+    assert labels.predict([2]).tolist() == [["no", "yes"]]
+
+
+def test_infeasibility_under_a_kernel_is_not_blamed_on_the_hulls():
+    text = CATALOGUE["hard-margin"].text + "beta[i]: y[i] * theta_0 >= 1"
+    with pytest.raises(svmsym.Infeasible) as caught:
+        solve([0, 1], "-+", svmsym.Problem.parse(text), kernel=svmsym.RBF(gamma=1))
+    assert not isinstance(caught.value, svmsym.NotSeparable)
+
+
+def test_a_parameter_that_divides_by_zero_is_refused():
+    with pytest.raises(DataError, match="divides by zero"):
+        svmsym.solve(
+            svmsym.Problem.parse("param c: nonnegative\nvariable a\nminimize a^2 / c + a"), c=0
+        )

@@ -161,7 +161,12 @@ def bind(record: Record, X: Any, y: Any, others: Mapping[str, Any], kernel: Any 
         for d in (*record.lifted.problem.variables, *record.lifted.problem.multipliers)
     )
     require_memory(200 * unknowns, f"a problem with {unknowns:,} variables and multipliers")
-    return Data(data.sizes, values, labels, _kernels(record, data, kernel))
+    kernels = _kernels(record, data, kernel)
+    # A kernel model predicts from its points, so it must not see the caller change them later.
+    for name in (d.name for d in problem.givens if d.is_vector and d.name in values):
+        if not isinstance(kernels.get(declared[name].size), Precomputed | None):
+            values[name] = values[name].copy()
+    return Data(data.sizes, values, labels, kernels)
 
 
 def _is_fill(value: Any, declared: Declaration) -> bool:

@@ -21,6 +21,7 @@ from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
 from svmsym.symbolic.classifier import on_samples
 from svmsym.symbolic.expansion import expand
+from svmsym.symbolic.kernel_form import sample_set
 
 _ROW = t.Letter("$row", "$rows")
 
@@ -83,16 +84,31 @@ def _positions(given: Array, declared: Declaration, data: Data) -> Array:
 
 
 def predictions(problem: Problem, data: Data, scores: Array) -> Array:
-    """The user's own labels for classes, the values for real y, and ±1 where there is no y."""
+    """The user's own labels for classes, the values for a real target, and ±1 with no target."""
     assert problem.decision is not None
-    y = problem.declarations.get("y")
-    if letters := t.free_letters(problem.decision):
-        best, labels = scores.argmax(axis=1), data.labels.get(letters[0].size)
-        return best if labels is None else labels[best]
-    if y is None or y.role != "data":
+    target, letters = _target(problem), t.free_letters(problem.decision)
+    if target is None and not letters:
         return np.where(scores >= 0, 1, -1)
-    return (
-        data.labels["y"][(scores > 0).astype(int)]
-        if y.kind == "sign" and "y" in data.labels
-        else scores
-    )
+    if target is None or target.kind == "index":
+        if not letters or (target and target.size != letters[0].size):
+            raise DataError("the decision function needs a free index to score the classes")
+        best = scores.argmax(axis=1)
+        return data.labels[target.size][best] if target else best
+    return data.labels[target.name][(scores > 0).astype(int)] if target.kind == "sign" else scores
+
+
+def _target(problem: Problem) -> Declaration | None:
+    """y, or else the one datum of each sample that could be a label."""
+    samples, used = sample_set(problem), {n for e in problem.expressions for n in t.names_in(e)}
+    candidates = {
+        d.name: d
+        for d in problem.givens
+        if d.role == "data" and d.name in used and d.kind in ("real", "sign", "index")
+        if d.letters and d.letters[0].size == samples and t.NEW + d.name not in problem.declarations
+    }
+    if "y" not in candidates and len(candidates) > 1:
+        raise DataError(
+            f"predict cannot tell which of {' and '.join(candidates)} it should predict: "
+            "call that one y, or use decision_function"
+        )
+    return candidates.get("y", next(iter(candidates.values()), None))

@@ -14,6 +14,7 @@ from svmsym.numeric.program import Assembly, Program
 from svmsym.numeric.qp import QP, Array, InfeasibleQP, Settings
 from svmsym.numeric.solvers import solve_qp
 from svmsym.problem import tree as t
+from svmsym.problem.ranges import range_of
 from svmsym.problem.unparse import unparse
 from svmsym.symbolic.kernel_form import features
 
@@ -55,6 +56,10 @@ def _overlap(assembly: Assembly, ray: Array) -> NotSeparable | None:
     rows = [np.flatnonzero((weights > 0) & (labels == sign)) for sign in (1, -1)]
     sources = f"{_rows(rows[0])} and of {_rows(rows[1])}"
     if kernel:
+        signed = (weights * labels)[None]
+        apart = np.vdot(signed, kernel.expand(points, points, signed))  # the squared distance
+        if abs(apart) > _NEGLIGIBLE * weights @ np.abs(kernel.diagonal(points)):
+            return None
         return NotSeparable(
             "the classes are not separable in the kernel's feature space: the convex "
             f"hulls of {sources} meet there. A soft margin allows that",
@@ -111,6 +116,7 @@ def unbounded(assembly: Assembly, farkas: Array | None) -> Unbounded:
             and tunable
             and name in mentioned
             and (limit := _limit(program, data, name, farkas))
+            and limit != data.values[name]
         ):
             limits[name], now = limit, float(data.values[name])
             side = "at most" if limit < now else "at least"
@@ -125,10 +131,20 @@ def _shortfall(feasible: FeasibleSet, farkas: Array) -> float:
     """The least of yᵀ(Au − b) within the bounds: while it is positive, no u has Au = b."""
     if len(farkas) != len(feasible.targets):
         return np.nan
-    slopes = feasible.equalities.T @ farkas
-    moving = np.abs(slopes) > _NEGLIGIBLE * (abs(feasible.equalities).T @ np.abs(farkas))
+    wide = farkas.astype(np.longdouble)
+    slopes, terms = feasible.equalities.T @ wide, abs(feasible.equalities).T @ np.abs(farkas)
     corner = np.where(slopes > 0, feasible.lower, feasible.upper)
-    return float(slopes[moving] @ corner[moving] - farkas @ feasible.targets)
+    # Towards an infinite bound the slope must be 0, which it can only be to rounding.
+    moving = np.isfinite(corner) | (np.abs(slopes) > 64 * np.finfo(float).eps * terms)
+    return float(slopes[moving] @ corner[moving] - wide @ feasible.targets)
+
+
+def proves_unbounded(assembly: Assembly, farkas: Array) -> bool:
+    """A solver's certificate, checked afresh. It is void for an objective with a plain bound."""
+    problem = assembly.program.record.problem
+    reach = range_of(problem.objective, problem.declarations)
+    bounded = math.isfinite(reach.low if problem.sense == "minimize" else reach.high)
+    return not bounded and _shortfall(assembly.feasible, farkas) > 0
 
 
 def _limit(program: Program, data: Data, name: str, farkas: Array) -> float | None:

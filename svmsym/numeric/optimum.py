@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from svmsym.numeric.data import Data
-from svmsym.numeric.no_solution import infeasible, unbounded
+from svmsym.numeric.no_solution import infeasible, proves_unbounded, unbounded
 from svmsym.numeric.program import Assembly
 from svmsym.numeric.qp import QP, Answer, InfeasibleQP, Settings, UnboundedQP
 from svmsym.numeric.solvers import solve_qp
@@ -27,4 +29,17 @@ def solve_assembly(assembly: Assembly, settings: Settings, qp: QP | None = None)
         refusal.instance = assembly.program.record.problem, assembly.given
         raise refusal from None
     except InfeasibleQP as error:
-        raise unbounded(assembly, error.farkas) from None
+        if proves_unbounded(assembly, error.farkas):
+            raise unbounded(assembly, error.farkas) from None
+    return _no_answer(assembly.qp)
+
+
+def _no_answer(qp: QP) -> Answer:
+    """A point for the verifier to fail, where rounding has misled the solver."""
+    explicit = [
+        None if b.kernel else np.zeros((len(b.weight), b.points.shape[1])) for b in qp.blocks
+    ]
+    u = np.clip(0.0, qp.lower, qp.upper)
+    return Answer(
+        u, np.zeros(len(qp.targets)), explicit, qp.linear, "none, as the data is too badly scaled"
+    )

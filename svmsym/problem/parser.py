@@ -30,6 +30,7 @@ _SCALAR_KINDS = ("real", "positive", "nonnegative", "sign")
 _RESERVED = {*KEYWORDS, *FUNCTIONS, "subject", "in"} - {"delta"}
 # Data and parameters are passed as keywords, beside these.
 _OPTIONS = {"kernel", "tolerance", "method", "time_limit", "cache_size", "progress", "candidate"}
+_OPTIONS |= {"self", "values"}
 
 
 def parse_problem(text: str, source: str | None) -> Problem:
@@ -173,6 +174,12 @@ class _Builder:
     ) -> None:
         role = cast(Role, str(keyword.children[0]))
         name = self._claim(token, {"data": "data", "param": "a parameter"}.get(role, "a variable"))
+        if name in ("x", "X") and role != "variable":
+            twin = self.declarations.get(name.swapcase())
+            if twin and twin.role in ("data", "param"):
+                raise refusal(
+                    "x and X cannot both be given, as the argument X binds to x", place_of(token)
+                )
         kind, size = self._type(written)
         declared = Declaration(name, role, self._letters(listed), kind, size, place=place_of(token))
         if role == "variable" and written is not None and kind in ("positive", "sign", "index"):

@@ -140,7 +140,8 @@ def _not_a_qp(saddle: Saddle) -> ProblemError:
     return refusal(
         reason,
         culprit.place,
-        "move the square out of the constraint and into the objective, as a penalty",
+        "move the square into the objective, as a penalty, or free the variable that bounds it "
+        "from its own constraints, such as r >= 0",
     )
 
 

@@ -46,15 +46,20 @@ class Evaluator:
         space = space_of(node, self.scope)
         if not space:
             return abs(self.table(node, letters))
-        weights, kernel = self._weights(node, letters), self.data.kernels.get(space)
-        if kernel:
-            norms = self.products.length(kernel, self._over_the_data(weights))
+        if kernel := self.data.kernels.get(space):
+            norms = self.products.length(kernel, self._over_the_data(self._weights(node, letters)))
         else:
-            vectors = reduce(
-                add, (combine(w, self.data.values[name]) for name, w in weights.items())
+            norms = self.coordinates(node, letters).mapped(
+                lambda array: np.sqrt((array * array).sum(axis=1).astype(float))
             )
-            norms = vectors.mapped(lambda array: np.sqrt((array * array).sum(axis=1).astype(float)))
         return norms.mapped(lambda array: array.reshape(self.data.shape(letters)))
+
+    def coordinates(self, node: Node, letters: Axes) -> Estimate:
+        """A scalar's table, or a matrix with one row for each entry of a vector."""
+        if not space_of(node, self.scope):
+            return self.table(node, letters)
+        weights = self._weights(node, letters)
+        return reduce(add, (combine(w, self.data.values[name]) for name, w in weights.items()))
 
     def _given(self, array: Any) -> Estimate:
         return Estimate(widened(np.asarray(array), exact=self.exact), magnitude(array))

@@ -24,13 +24,15 @@ from svmsym.verification.measurement import Measurement
 from svmsym.verification.rows import Residuals, summarise
 
 _MOST_EXACT = 100_000  # numbers in the data and the point
-_STORAGE = 4 * EPSILON  # the rounding of float64 values, as a share of a sum's terms
+STORAGE = 4 * EPSILON  # the rounding of float64 values, as a share of a sum's terms
 
 
-def measure(record: Record, data: Data, tolerance: float = np.inf) -> Measurement:
+def measure(
+    record: Record, data: Data, tolerance: float = np.inf, optimum: Data | None = None
+) -> Measurement:
     """Where rounding alone may be what misses the tolerance, small problems are summed exactly."""
     with np.errstate(all="ignore"):
-        measured = Measurement(record, data)
+        measured = Measurement(record, data, optimum)
         if not tolerance < measured.gap < np.inf or data.kernels:
             return measured
         rounding = 2 * float(measured.primal.radius) + sum(
@@ -39,7 +41,7 @@ def measure(record: Record, data: Data, tolerance: float = np.inf) -> Measuremen
         arrays = data.values.values()
         small = sum(map(np.size, arrays)) <= _MOST_EXACT and not any(map(sparse.issparse, arrays))
         if small and measured.excess - 2 * rounding <= tolerance * measured.scale:
-            return Measurement(record, data, exact=True)
+            return Measurement(record, data, optimum, exact=True)
         return measured
 
 
@@ -65,10 +67,16 @@ def kkt_report(measured: Measurement, tolerance: float, notes: tuple[str, ...] =
 def _primal_feasibility(
     measured: Measurement, tolerance: float, allowance: float
 ) -> Iterator[Residuals]:
-    largest = max((float(slack.residual.size.max()) for slack in measured.written), default=0.0)
+    """A violation must be cheap for the objective, and small beside the constraint's own terms.
+
+    ξ ≥ 0 has no term but ξ, so 1 stands in where a price shows the violation to be cheap. With no
+    price, terms that cancel, as on data far from the origin, excuse nothing.
+    """
     for slack in measured.written:
-        allowed = np.fmin(tolerance * largest, allowance / slack.price)
-        allowed = allowed + _STORAGE * slack.residual.size + slack.residual.radius
+        size = slack.residual.size
+        terms = np.where(slack.price > 0, np.maximum(size, 1), np.minimum(size, 1))
+        allowed = np.fmin(tolerance * terms, allowance / slack.price)
+        allowed = allowed + STORAGE * slack.residual.size + slack.residual.radius
         yield Residuals(
             unparse_constraint(slack.constraint), slack.constraint.letters, slack.violation, allowed
         )
@@ -91,7 +99,7 @@ def _dual_feasibility(measured: Measurement, tolerance: float) -> Iterator[Resid
             f", where it is {unparse(formula.value)}" if formula else ""
         )
         yield Residuals(
-            written, sign.letters, np.maximum(-value, 0), max(tolerance, _STORAGE) * scale
+            written, sign.letters, np.maximum(-value, 0), max(tolerance, STORAGE) * scale
         )
 
 
@@ -103,7 +111,7 @@ def _stationarity(measured: Measurement, tolerance: float, allowance: float) -> 
             np.sqrt(2 * gradient.curvature * allowance),
             tolerance * norm.size,
         )
-        allowed = allowed + _STORAGE * norm.size + norm.radius
+        allowed = allowed + STORAGE * norm.size + norm.radius
         yield Residuals(
             f"∂L/∂{gradient.name} = 0", gradient.letters, magnitude(norm.value), allowed
         )
@@ -113,7 +121,7 @@ def _slackness(measured: Measurement, allowance: float) -> Iterator[Residuals]:
     for slack in measured.slacks:
         if slack.constraint.relation != "==":
             residual, name = slack.residual, slack.constraint.name
-            allowed = allowance + slack.weight * (_STORAGE * residual.size + residual.radius)
+            allowed = allowance + slack.weight * (STORAGE * residual.size + residual.radius)
             yield Residuals(
                 f"{name} times its constraint's slack",
                 slack.constraint.letters,

@@ -8,25 +8,25 @@ given that the derivative is 0 wherever c_v = 0. Hence
 
 a sum of nonnegative terms in which nothing cancels. What the identity assumes is charged for:
 - a broken constraint costs its violation times the most that its multiplier can be;
-- a derivative that should be 0 and is off by a share ρ of its terms costs what moving every
-  multiplier by that share could cost;
+- derivatives that should be 0 cost what moving the multipliers to make them so could cost;
 - each term is widened by its own rounding.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from svmsym.numeric.data import Axes, Data
+from svmsym.numeric.data import Data
 from svmsym.numeric.qp import Array
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint
 from svmsym.symbolic.records import Record
 from svmsym.verification.estimates import EPSILON, Estimate, magnitude
 from svmsym.verification.evaluation import Evaluator
+from svmsym.verification.repair import Gradient, repair_share
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Slack:
     residual: Estimate
     weight: Array
     price: Array
+    is_bounded: bool  # whether the dual proves the price, which is otherwise an estimate
 
     @property
     def violation(self) -> Array:
@@ -51,19 +52,18 @@ class Slack:
         )
 
 
-@dataclass(frozen=True)
-class Gradient:
-    name: str
-    letters: Axes
-    norm: Estimate
-    curvature: Array
-
-
 class Measurement:
-    """`data` holds every variable and multiplier of the lifted problem."""
+    """`data` holds every variable and multiplier of the lifted problem.
 
-    def __init__(self, record: Record, data: Data, exact: bool = False) -> None:
+    A multiplier with no upper bound is taken to be no larger than the largest of its name, here
+    or in `optimum`.
+    """
+
+    def __init__(
+        self, record: Record, data: Data, optimum: Data | None = None, *, exact: bool = False
+    ) -> None:
         self.record, self.given = record, data
+        self._optimum = optimum and Evaluator(optimum, record.scope)
         lifted = record.lifted.problem
         clipped = {
             d.name: np.maximum(data.values[d.name], 0)
@@ -77,6 +77,7 @@ class Measurement:
             Gradient(
                 s.variable,
                 s.condition.letters,
+                s.derivative,
                 evaluator.length(s.derivative, s.condition.letters),
                 evaluator.table(s.curvature, s.condition.letters).value.astype(float),
             )
@@ -96,19 +97,15 @@ class Measurement:
         return measure(constraint.residual, constraint.letters)
 
     def _slack(self, constraint: Constraint) -> Slack:
-        weight = self.evaluator.length(
-            self.record.scope[constraint.name].ref, constraint.letters
-        ).value.astype(float)
-        price = np.asarray(weight.max())
-        for condition in self.record.dual.conditions if self.record.dual else ():
-            if condition.relation == "<=" and condition.left == t.Ref(
-                constraint.name, condition.letters
-            ):
-                price = np.maximum(
-                    weight,
-                    self.evaluator.table(condition.right, condition.letters).value.astype(float),
-                )
-        return Slack(constraint, self._residual(constraint), weight, price)
+        multiplier, residual = self.record.scope[constraint.name].ref, self._residual(constraint)
+        weight = magnitude(self.evaluator.length(multiplier, constraint.letters).value)
+        for bound in self.record.dual.conditions if self.record.dual else ():
+            if bound.relation == "<=" and bound.left == t.Ref(constraint.name, bound.letters):
+                most = self.evaluator.table(bound.right, bound.letters).value.astype(float)
+                return Slack(constraint, residual, weight, np.maximum(weight, most), True)
+        best = self._optimum.length(multiplier, constraint.letters).value if self._optimum else 0
+        price = np.maximum(weight.max(), magnitude(best).max())
+        return Slack(constraint, residual, weight, price, False)
 
     def _as_written(self) -> list[Slack]:
         """The user's own constraints, before lifting, and the signs that they declared."""
@@ -119,7 +116,7 @@ class Measurement:
             constraint = own.get(slack.constraint.name, slack.constraint)
             if introduced.isdisjoint(t.names_in(constraint.left)):
                 found.append(
-                    Slack(constraint, self._residual(constraint), slack.weight, slack.price)
+                    replace(slack, constraint=constraint, residual=self._residual(constraint))
                 )
         return found
 
@@ -142,7 +139,7 @@ class Measurement:
             self.gap = self.excess / self.scale if self.scale else np.inf
 
     def _doubt(self) -> float:
-        share = max(_share(gradient) for gradient in self.gradients)
+        share, mended = repair_share(self.record.lifted.problem, self.evaluator, self.gradients)
         doubt = 2 * float(self.primal.radius) + share * abs(self.objective)
         for slack in self.slacks:
             residual = slack.residual
@@ -152,10 +149,9 @@ class Measurement:
             norm, variable = magnitude(gradient.norm.value), self.record.scope[gradient.name]
             widest = norm + gradient.norm.radius + share * gradient.norm.size
             doubt += _descent(gradient, widest) - _descent(gradient, norm)
-            # Moving every multiplier by one share mends a lone equality, but not a family of them.
-            if (variable.letters or variable.is_vector) and np.any(flat := gradient.curvature <= 0):
+            if gradient.name not in mended and gradient.flat.any():
                 reach = magnitude(self.evaluator.length(variable.ref, gradient.letters).value)
-                doubt += _total(flat * norm * reach)
+                doubt += _total(gradient.flat * norm * reach)
         return doubt
 
     def _weighted_slack(self, slack: Slack) -> float:
@@ -203,18 +199,6 @@ def _zeros(value: Any) -> Any:
 
 def _total(array: Any) -> float:
     return float(np.sum(array))
-
-
-def _share(gradient: Gradient) -> float:
-    """Where the curvature is 0, the greatest share of a derivative's terms that fails to cancel."""
-    flat = (gradient.curvature <= 0) & (gradient.norm.size > 0)
-    return float(
-        np.max(
-            (gradient.norm.value.astype(float) + gradient.norm.radius) / gradient.norm.size,
-            where=flat,
-            initial=0,
-        )
-    )
 
 
 def _descent(gradient: Gradient, norm: Array) -> float:

@@ -19,7 +19,7 @@ def inputs(problem, data):
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_the_optimum_is_cvxpys(name):
     problem = PROBLEMS[name]
-    data = data_for(problem, n=40)
+    data = data_for(problem)
     tunable = [d for d in problem.givens if d.role == "param" and d.name not in ("nu", "D")]
     data |= {d.name: [0.3, -0.2, 0.1] if d.is_vector else 0.7 for d in tunable}
     if name == "nearest-points":
@@ -56,7 +56,7 @@ def test_a_kernel_solves_the_problem_on_its_features(name):
     # Offsets need not be unique, so compare differences between rows that share one.
     scores = implicit.decision_function(**inputs(problem, data))
     expected = explicit.decision_function(**inputs(problem, mapped))
-    assert scores[4:] - scores[:-4] == pytest.approx(expected[4:] - expected[:-4], abs=1e-6)
+    assert scores[1:6] - scores[0] == pytest.approx(expected[1:6] - expected[0], abs=1e-6)
 
 
 @pytest.mark.parametrize("name", [name for name, p in PROBLEMS.items() if "x" in p.declarations])

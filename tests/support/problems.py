@@ -27,7 +27,7 @@ def data_for(problem, seed=0, n=24):
         if declared.kind == "sign":
             values = signs
         elif declared.kind == "index":
-            values = np.arange(shape[0]) % sizes[declared.size]
+            values = np.arange(shape[0]) * sizes[declared.size] // shape[0]
         elif declared.kind in ("positive", "nonnegative"):
             values = np.maximum(values + 0.7, 0.2 * (declared.kind == "positive"))
         elif declared.name == "x":

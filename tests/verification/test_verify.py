@@ -129,3 +129,55 @@ def test_a_kernel_candidate_is_its_multipliers_and_offset():
 def test_a_malformed_candidate_is_refused(candidate, words):
     with pytest.raises(svmsym.DataError, match=words):
         svmsym.verify("soft-margin", X, Y, candidate)
+
+
+LINE = "index i in 1..n\ndata x[i]\ndata y[i]\nvariable a\nvariable b\nminimize sum(i, {})"
+LEAST_SQUARES = svmsym.Problem.parse(LINE.format("(y[i] - a * x[i] - b)^2"))
+LEAST_DEVIATIONS = svmsym.Problem.parse(LINE.format("abs(y[i] - a * x[i] - b)"))
+STEPS, HEIGHTS = np.array([-1.0, 0, 1, 2]), np.array([-1.0, 0, 1, 3])
+
+
+@pytest.mark.parametrize("offset", [1e7, 1.7e9, 1e14])
+def test_nearly_parallel_equalities_cannot_hide_a_large_gap(offset):
+    level = {"a": 0, "b": 0.75, "alpha": 2 * (HEIGHTS - 0.75)}
+    assert not svmsym.verify(LEAST_SQUARES, offset + STEPS, HEIGHTS, level).ok
+    nothing = {"theta": [0], "theta_0": 0, "alpha": [1, 1], "beta": [0.5], "beta_star": [0.5]}
+    assert not svmsym.verify("l1-svm", [offset - 2, offset + 2], [-1, 1], nothing).ok
+
+
+@pytest.mark.filterwarnings("ignore::svmsym.AccuracyWarning")
+@pytest.mark.parametrize("offset", [0, 1e3, 1.7e9, 1.7e12, 1e14, 1.7e15])
+@pytest.mark.parametrize(("problem", "best"), [(LEAST_SQUARES, 0.3), (LEAST_DEVIATIONS, 1)])
+def test_a_line_through_timestamps_is_right_or_not_verified(problem, best, offset):
+    solution = svmsym.solve(problem, offset + STEPS, HEIGHTS)
+    assert solution.verified or offset > 1e3
+    assert not solution.verified or solution.objective == pytest.approx(best, rel=1e-9)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1, 1e6), (1e7, 0)])
+def test_a_forgotten_constraint_is_caught_whatever_its_multiplier(scale, offset):
+    signed = svmsym.Problem.parse(
+        "index i in 1..n\nindex k in 1..d\ndata x[i, k]\ndata y[i]: sign\nvariable "
+        "w[k]\nvariable b\n"
+        "minimize sum(k, w[k]^2) / 2\na[i]: y[i] * (sum(k, w[k] * x[i, k]) + b) >= "
+        "1\nm[k]: w[k] >= 0"
+    )
+    points, w = scale * np.array([[1, -1], [-1, 1]]) + offset, np.array([0.5, -0.5]) / scale
+    for multiplier in (0, 1e-30):
+        free = {"w": w, "b": 0, "a": [0.25 / scale**2] * 2, "m": [multiplier] * 2}
+        assert svmsym.verify(signed, points, [1, -1], free)["primal feasibility"].ok is False
+
+
+def test_a_large_constant_in_one_constraint_excuses_no_other():
+    problem = svmsym.Problem.parse(
+        "variable a\nvariable b\nminimize a^2 + 1\np: b >= 1\nq: a <= 1e9"
+    )
+    assert svmsym.verify(problem, {"a": 0, "b": 1}).ok
+    assert not svmsym.verify(problem, {"a": 0, "b": 0.99}).ok
+
+
+def test_noise_in_place_of_a_zero_multiplier_fails_nothing():
+    noisy = {"alpha": [0.5, 0.5, 1e-15]}
+    assert svmsym.verify("weighted", [-1, 1, 3], [-1, 1, 1], noisy, s=[1, 1, 0]).ok
+    best = dict(svmsym.solve("squared-hinge", [-1, 1], [-1, 1]), mu=[-1e-15, 0])
+    assert svmsym.verify("squared-hinge", [-1, 1], [-1, 1], best).ok

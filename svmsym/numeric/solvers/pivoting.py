@@ -23,6 +23,7 @@ from svmsym.numeric.solvers.monitor import Monitor
 from svmsym.numeric.solvers.saddle import Point, Saddle
 from svmsym.numeric.solvers.span import DEPENDENT
 
+_UNDERFLOW = 1e-290  # refining towards u = 0 ends here, before roundings stop being relative
 _NOISE = 4  # roundings of g that count as 0
 
 
@@ -163,7 +164,7 @@ class _Walk:
         left = (self.residual + du @ face.block)[face.held]
         reach = np.abs(self.u)
         reach[face.rows] += np.abs(du)
-        noise = problem.equality_noise(reach)
+        noise = problem.equality_noise(reach) + _UNDERFLOW
         excess = np.abs(left) - 4 * noise[face.held - problem.squares]
         for k in np.argsort(-excess)[: np.count_nonzero(excess > 0)]:
             direction = np.sign(left[k]) * face.idle_direction(face.held[k])
@@ -199,6 +200,7 @@ class _Walk:
         return length, int((np.abs(du) * (lengths == length)).argmax())
 
     def move(self, rows: Array, du: Array, blocker: int | None) -> None:
+        du = np.where(np.abs(self.u[rows] + du) < _UNDERFLOW, -self.u[rows], du)
         self.u[rows] += du
         self.below[rows] = np.maximum(self.below[rows] + du, 0.0)
         self.above[rows] = np.maximum(self.above[rows] - du, 0.0)

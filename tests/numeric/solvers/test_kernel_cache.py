@@ -1,7 +1,7 @@
 import numpy as np
 
 from svmsym.numeric.kernels import CustomKernel
-from svmsym.numeric.solvers.kernel_cache import KernelRows
+from svmsym.numeric.solvers.working_set.kernel_cache import KernelRows
 
 POINTS = np.random.default_rng(0).normal(size=(50, 3))
 GRAM = (POINTS @ POINTS.T) ** 2

@@ -22,9 +22,9 @@ from svmsym.numeric.kernels import (
     Sigmoid,
 )
 from svmsym.numeric.qp import InfeasibleQP, Settings, UnboundedQP
-from svmsym.numeric.solvers import working_set_answer, working_set_pace, working_set_search
-from svmsym.numeric.solvers.working_set import applies, solve_by_working_sets
-from svmsym.numeric.solvers.working_set_problem import GroupedQP
+from svmsym.numeric.solvers.working_set import answer as answers
+from svmsym.numeric.solvers.working_set import applies, pace, search, solve_by_working_sets
+from svmsym.numeric.solvers.working_set.problem import GroupedQP
 from tests.numeric.solvers import working_set_cases as cases
 from tests.numeric.solvers.working_set_cases import SHAPES, blobs, judge, soft_margin
 
@@ -62,10 +62,10 @@ def line(x, y, C=1.0, kernel=None):
 @pytest.fixture
 def small_sets(monkeypatch):
     """Hundreds of rows then meet what tens of thousands do: shrinking, eviction and CG."""
-    for module in (working_set_pace, working_set_search):
+    for module in (pace, search):
         monkeypatch.setattr(module, "FRESH", 16)
-    monkeypatch.setattr(working_set_pace, "_KEPT", 8)
-    monkeypatch.setattr(working_set_search, "_WHOLE", 20)
+    monkeypatch.setattr(pace, "_KEPT", 8)
+    monkeypatch.setattr(search, "_WHOLE", 20)
 
 
 @pytest.mark.parametrize("kernel", [RBF(0.5), Polynomial(2)], ids=lambda kernel: kernel.name)
@@ -86,7 +86,7 @@ def test_conjugate_gradients_cut_the_steps_where_most_variables_are_free(
 ):
     qp, with_them, without = shape(*blobs(200, 12), RBF(0.1), 10.0), [], []
     solved(qp, progress=with_them.append)
-    monkeypatch.setattr(working_set_pace, "_SETTLED", -1)
+    monkeypatch.setattr(pace, "_SETTLED", -1)
     solved(qp, progress=without.append)
     assert len(with_them) < len(without) / 2
 
@@ -235,7 +235,7 @@ def test_indefinite_kernels_reach_a_kkt_point_and_say_so(small_sets):
 
 
 def test_lanczos_finds_what_the_submatrices_miss(monkeypatch):
-    monkeypatch.setattr(working_set_answer, "_SUBMATRIX_SIZES", (20,))
+    monkeypatch.setattr(answers, "_SUBMATRIX_SIZES", (20,))
     gram, y = np.eye(200) - 1.5 / 200, blobs(200, 1)[1]
     assert solve(soft_margin(gram, y, Precomputed())).negative_eigenvalue == pytest.approx(-0.5)
     assert solve(soft_margin(gram + 1 / 200, y, Precomputed())).negative_eigenvalue is None
@@ -276,7 +276,8 @@ def test_a_deadline_already_past():
 
 def test_the_loops_compile_where_nothing_can_be_written():
     code = (
-        "import numpy as np; from svmsym.numeric.solvers.pair_steps import add_mixed as f;"
+        "import numpy as np; from svmsym.numeric.solvers.working_set.pair_steps "
+        "import add_mixed as f;"
         "i = np.zeros(1, 'u8'); e = i, i, np.ones(1); out = np.ones((1, 1));"
         "f(out, out * 2, e, e, 3.0); print(out[0, 0], f.stats.cache_path)"
     )

@@ -12,11 +12,11 @@ import numpy as np
 
 from svmsym.numeric.kernels.base import EPSILON
 from svmsym.numeric.qp import Array, Settings, UnboundedQP
-from svmsym.numeric.solvers.working_set_conjugate import FreeFace
-from svmsym.numeric.solvers.working_set_pace import FRESH, Pace
-from svmsym.numeric.solvers.working_set_problem import GroupedQP
-from svmsym.numeric.solvers.working_set_start import tidied
-from svmsym.numeric.solvers.working_set_violations import Violations
+from svmsym.numeric.solvers.working_set.conjugate import FreeFace
+from svmsym.numeric.solvers.working_set.pace import FRESH, Pace
+from svmsym.numeric.solvers.working_set.problem import GroupedQP
+from svmsym.numeric.solvers.working_set.start import tidied
+from svmsym.numeric.solvers.working_set.violations import Violations
 
 _HEADROOM = 0.1
 _WHOLE = 1024  # so few active variables are solved together
@@ -109,7 +109,7 @@ class Search:
 
     def _step(self, state: Violations, pace: Pace) -> float:
         """Solve one subproblem. Gives the work, in kernel entries."""
-        from svmsym.numeric.solvers.working_set_dense import Subproblem
+        from svmsym.numeric.solvers.working_set.dense import Subproblem
 
         problem, groups, active = self.problem, self.problem.groups, self.problem.active
         whole = len(active) <= max(_WHOLE, FRESH + pace.kept)

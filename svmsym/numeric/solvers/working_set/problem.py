@@ -12,8 +12,8 @@ from svmsym.numeric.kernels import Linear
 from svmsym.numeric.kernels.base import EPSILON
 from svmsym.numeric.kernels.tiling import slices
 from svmsym.numeric.qp import QP, Array, Block
-from svmsym.numeric.solvers.kernel_cache import KernelRows
-from svmsym.numeric.solvers.working_set_groups import Groups
+from svmsym.numeric.solvers.working_set.groups import Groups
+from svmsym.numeric.solvers.working_set.kernel_cache import KernelRows
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class _Term:
         return to.spread @ self.rows.combine(source.points, weights, to.points, wanted).ravel()
 
     def add_to(self, hessian: Array, rows: _Reach, columns: _Reach) -> None:
-        from svmsym.numeric.solvers.pair_steps import add_mixed
+        from svmsym.numeric.solvers.working_set.pair_steps import add_mixed
 
         if not len(rows.points) or not len(columns.points):
             return

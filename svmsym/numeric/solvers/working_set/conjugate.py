@@ -13,7 +13,7 @@ from scipy import linalg, sparse
 
 from svmsym.numeric.kernels.tiling import slices, threads
 from svmsym.numeric.qp import Array
-from svmsym.numeric.solvers.working_set_problem import GroupedQP
+from svmsym.numeric.solvers.working_set.problem import GroupedQP
 
 _MOST_LANDMARKS = 1500
 _MOST_FACTOR_ENTRIES = 2**25

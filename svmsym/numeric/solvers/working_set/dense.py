@@ -15,7 +15,7 @@ from scipy.linalg import blas, lapack
 
 from svmsym.numeric.kernels.base import EPSILON
 from svmsym.numeric.qp import Array, UnboundedQP
-from svmsym.numeric.solvers import pair_steps
+from svmsym.numeric.solvers.working_set import pair_steps
 
 _ROUNDS = 4
 _NEGLIGIBLE = 1e-7  # of a flat direction's largest entry

@@ -12,11 +12,11 @@ from scipy import sparse
 from svmsym.numeric.kernels import RBF
 from svmsym.numeric.kernels.tiling import threads
 from svmsym.numeric.qp import QP, Answer, Array, Block, Settings, UnboundedQP
-from svmsym.numeric.solvers.working_set_answer import answer_at, negative_eigenvalue
-from svmsym.numeric.solvers.working_set_groups import find_groups
-from svmsym.numeric.solvers.working_set_problem import GroupedQP
-from svmsym.numeric.solvers.working_set_search import Search
-from svmsym.numeric.solvers.working_set_start import feasible_start, tidied
+from svmsym.numeric.solvers.working_set.answer import answer_at, negative_eigenvalue
+from svmsym.numeric.solvers.working_set.groups import find_groups
+from svmsym.numeric.solvers.working_set.problem import GroupedQP
+from svmsym.numeric.solvers.working_set.search import Search
+from svmsym.numeric.solvers.working_set.start import feasible_start, tidied
 
 
 def applies(qp: QP) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from svmsym.numeric.kernels.base import EPSILON
 from svmsym.numeric.qp import Array, InfeasibleQP
-from svmsym.numeric.solvers.working_set_problem import GroupedQP
+from svmsym.numeric.solvers.working_set.problem import GroupedQP
 
 _FEASIBLE = 1e-13
 _DUST = 16 * EPSILON

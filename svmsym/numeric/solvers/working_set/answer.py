@@ -8,10 +8,10 @@ from scipy import linalg
 from svmsym.numeric.kernels import Precomputed
 from svmsym.numeric.kernels.base import EPSILON
 from svmsym.numeric.qp import Answer, Array, Points
-from svmsym.numeric.solvers.kernel_cache import KernelRows
-from svmsym.numeric.solvers.working_set_groups import Groups
-from svmsym.numeric.solvers.working_set_problem import GroupedQP
-from svmsym.numeric.solvers.working_set_violations import Violations
+from svmsym.numeric.solvers.working_set.groups import Groups
+from svmsym.numeric.solvers.working_set.kernel_cache import KernelRows
+from svmsym.numeric.solvers.working_set.problem import GroupedQP
+from svmsym.numeric.solvers.working_set.violations import Violations
 
 _TIE = 1e-11  # gradients this close, relative to their size, are taken as equal
 _TWINS_SOUGHT = 1000

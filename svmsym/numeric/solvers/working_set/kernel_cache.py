@@ -68,7 +68,7 @@ class KernelRows:
         """
         if isinstance(self.kernel, Linear):
             return (self.points @ (self.points[rows].T @ weights.T)).T[:, columns]
-        from svmsym.numeric.solvers.pair_steps import add_rows
+        from svmsym.numeric.solvers.working_set.pair_steps import add_rows
 
         hit = np.zeros(len(rows), bool) if wanted is None else self._slot[rows] >= 0
         hit_slots, hit_weights = self._slot[rows[hit]], np.ascontiguousarray(weights[:, hit])
