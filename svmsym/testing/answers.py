@@ -23,7 +23,6 @@ from svmsym.symbolic.engine import derived
 from svmsym.symbolic.records import Record
 from svmsym.testing.case import Case, pasteable, shape_of
 from svmsym.testing.reference import optimum
-from svmsym.verification.kkt import measure
 from svmsym.verification.measurement import Measurement
 
 Fit: TypeAlias = Callable[..., Mapping[str, Any]]
@@ -77,7 +76,7 @@ def completed(
     found = derived(problem)
     with np.errstate(all="ignore"):
         completion = Completion(found, data, given, min(default_target(data), tolerance / 10))
-    return measure(found.record, completion.point, tolerance), tuple(completion.notes)
+        return completion.measured(tolerance), tuple(completion.notes)
 
 
 def _read(result: Any, record: Record, data: Data) -> tuple[dict[str, Any], float | None]:

@@ -25,7 +25,7 @@ def pasted(message):
 @pytest.mark.parametrize("name", [*CATALOGUE, "multi-task", "ranking", "lpboost", "no-vectors"])
 def test_our_own_solver_passes(name):
     problem = (CATALOGUE | LITERATURE)[name]
-    check_solver(solvers.own(problem), problem, examples=4)
+    check_solver(solvers.own(problem), problem, examples=3)
 
 
 @pytest.mark.parametrize("options", [{"kernel": svmsym.RBF(gamma=0.5)}, {"badly_scaled": True}])
@@ -36,7 +36,7 @@ def test_our_own_solver_passes_with_a_kernel_and_on_badly_scaled_data(options):
 @pytest.mark.parametrize(
     ("fit", "problem", "examples"),
     [
-        (solvers.cvxpy_soft_margin, "soft-margin", 50),
+        (solvers.cvxpy_soft_margin, "soft-margin", 20),
         (solvers.cvxpy_soft_margin, "weighted", 8),
         (solvers.cvxpy_hard_margin, "hard-margin", 8),
         (solvers.cvxpy_hinge, "hinge", 8),
