@@ -8,7 +8,7 @@ from __future__ import annotations
 import itertools
 from pathlib import Path
 
-from derivations.generate import catalogue, feature_maps
+from derivations.generate import catalogue, examples, feature_maps, margins
 from derivations.generate.page import Page
 from svmsym.files.atomic import write_atomically
 from svmsym.render.document import Block, Code, Document, Figure, Heading, Link, say, table
@@ -16,7 +16,7 @@ from svmsym.render.latex import to_latex
 from svmsym.render.markdown import to_markdown
 
 FOLDER = Path(__file__).resolve().parents[1]
-_SOURCES = (catalogue, feature_maps)
+_SOURCES = (catalogue, margins, feature_maps, examples)
 _GENERATED = ("*.md", "*.tex", "figures/*.png")
 
 

@@ -100,7 +100,7 @@ def _regimes(X: Any, y: Any) -> Iterator[Block]:
     limit = margins.threshold(X, y, exact=True)
     yield Heading("The hinge objective")
     yield say(
-        "The largest multiplier is {C}. By {argument}, this line also minimises {J} for every "
+        "The largest multiplier is {C}. By {argument}, these weights also minimise {J} for every "
         "positive {weight} up to {limit}, and for none beyond.",
         C=C_STAR + m.EQUALS + slashed(sympy.Rational(limit.C)),
         argument=Link("the margin argument", "margins.md"),
