@@ -48,6 +48,12 @@ class DataError(SvmsymError, ValueError):
     """Data, a parameter, an option or a stored file cannot be used as given."""
 
 
+class NoSuchValue(DataError, KeyError):
+    """A solution or a certificate holds no value of this name."""
+
+    __str__ = Exception.__str__
+
+
 class NoSolution(SvmsymError):
     """The problem has no optimum on this data."""
 

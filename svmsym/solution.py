@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from svmsym.errors import DataError
+from svmsym.errors import DataError, NoSuchValue
 from svmsym.files.model import Summary, model_from_json, model_to_json, write_model
 from svmsym.numeric.binding import argument_name, bind
 from svmsym.numeric.data import Data
@@ -24,10 +24,6 @@ from svmsym.verification.kkt import kkt_report, measure
 
 if TYPE_CHECKING:
     from svmsym.certificates import Certificate
-
-
-class _NoSuchValue(DataError, KeyError):
-    __str__ = Exception.__str__
 
 
 class Solution(Mapping[str, Any]):
@@ -106,9 +102,9 @@ class Solution(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         name = "lambda" if name == "lambda_" else name
         if name not in self._unknowns:
-            raise _NoSuchValue(f"the solution has no {name!r}: it has {', '.join(self)}")
+            raise NoSuchValue(f"the solution has no {name!r}: it has {', '.join(self)}")
         if isinstance(self._data.values[name], dict):
-            raise _NoSuchValue(
+            raise NoSuchValue(
                 f"{name} lives in the kernel's feature space: use the multipliers or "
                 "decision_function"
             )

@@ -18,20 +18,17 @@ from flint import arb, ctx, fmpq
 from svmsym.certificates import document
 from svmsym.certificates.checker import PRECISION, Claim, Point, check_claim
 from svmsym.certificates.program import Program, expand
-from svmsym.errors import DataError, Infeasible, SvmsymError
+from svmsym.errors import DataError, Infeasible, NoSuchValue, SvmsymError
 from svmsym.files.stored import read_stored, write_stored
 from svmsym.numeric.binding import bind, by_name
 from svmsym.numeric.data import Data
+from svmsym.numeric.kernels import Kernel, kernel_from_json
 from svmsym.problem.lifting import lift
 from svmsym.problem.model import Problem
 from svmsym.report import Report, Row
 
 if TYPE_CHECKING:
     from svmsym.symbolic.engine import Derived
-
-
-class _NoSuchValue(DataError, KeyError):
-    __str__ = Exception.__str__
 
 
 class Certificate:
@@ -75,6 +72,13 @@ class Certificate:
         return copy.deepcopy(self._fields["parameters"])
 
     @property
+    def kernels(self) -> dict[str, Kernel]:
+        """The kernel of each vector data that has one, as `solve` takes them."""
+        stored = self._fields["kernels"]
+        vectors = (d for d in self.problem.givens if d.is_vector and d.size in stored)
+        return {declared.name: kernel_from_json(stored[declared.size]) for declared in vectors}
+
+    @property
     def context(self) -> dict[str, Any]:
         """How the data was read and scaled. It is no part of the proof."""
         return copy.deepcopy(self._fields["context"])
@@ -98,7 +102,7 @@ class Certificate:
         """A Fraction, or nested lists of them. An interval gives the points behind its bounds."""
         name = "lambda" if name == "lambda_" else name
         if name not in list(self):
-            raise _NoSuchValue(f"the certificate has no {name!r}: it has {', '.join(self)}")
+            raise NoSuchValue(f"the certificate has no {name!r}: it has {', '.join(self)}")
         declared = self._lifted.declarations[name]
         stored = self._fields[declared.role + "s"][name]
         if declared.is_vector:

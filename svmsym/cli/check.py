@@ -8,7 +8,6 @@ from svmsym.cli.context import Context, ScalingDiffers
 from svmsym.cli.options import Reading
 from svmsym.cli.results import assigned
 from svmsym.model.samples import Samples
-from svmsym.numeric.kernels import kernel_from_json
 from svmsym.report import Report, Row
 
 
@@ -21,8 +20,7 @@ def run(
     dataset = inputs.read_training(problem, data, reading, context.layout)
     given = inputs.settings(problem, settings)
     arguments = inputs.training_arguments(problem, dataset, given, certificate.parameters)
-    by_space = {space: kernel_from_json(k) for space, k in certificate._fields["kernels"].items()}
-    kernels = {d.name: by_space[d.size] for d in problem.givens if d.size in by_space}
+    kernels = certificate.kernels
     try:
         samples = context.applied(Samples.of(problem, None, None, arguments, kernels))
     except ScalingDiffers as error:
@@ -44,7 +42,7 @@ def run(
         }
         console.result(console.as_json(fields))
     else:
-        stated = [assigned(certificate.parameters), *map(repr, by_space.values())]
+        stated = [assigned(certificate.parameters), *dict.fromkeys(map(repr, kernels.values()))]
         setting = [f"The problem has {', '.join(filter(None, stated))}."] if any(stated) else []
         console.result("\n".join([str(report), *setting, *context.notes]))
     return console.SUCCESS if report.ok else console.FAILED
