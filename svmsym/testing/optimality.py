@@ -100,7 +100,7 @@ def _without_dust(problem: Problem, answer: Answer, tolerance: float) -> Iterato
     """The answer with its tiniest multipliers at 0, which is what interior points mean by them.
 
     Where a multiplier must be 0, as under a weight of 0, 1e-15 is infinitely far off in relative
-    terms. The cleaned answer still has to pass every condition.
+    terms. Vectors of multipliers are cleaned too. The result still has to pass every condition.
     """
     multipliers = [d.name for d in answer.measured.record.lifted.problem.multipliers]
     given = {name: answer.given[name] for name in multipliers if name in answer.given}

@@ -154,3 +154,20 @@ def test_properties_follow_pins_and_kernels():
 def test_a_property_that_the_problem_lacks_is_refused(check):
     with pytest.raises(svmsym.DataError, match="this problem"):
         getattr(testing, f"check_{check}")(solvers.sound, "penalized-bias", APART)
+
+
+def test_an_interior_point_methods_dust_is_no_fault():
+    """A task with one class forces its multipliers to 0, which such a method only approaches."""
+    problem = PROBLEMS["multi-task-coupled"]
+    case = Case([[-1.4], [-1.2], [-2.3]], [1.0, -1.0, -1.0], {"t": [0, 1, 0], "C": 0.1})
+
+    def dusty(dust):
+        def fit(X, y, **params):
+            found = dict(svmsym.solve(problem, X, y, **params))
+            return found | {name: found[name] + dust for name in ("alpha", "beta")}
+
+        return fit
+
+    assert testing.check_kkt(dusty(1e-20), problem, case)
+    with pytest.raises(AssertionError, match="stationarity"):
+        testing.check_kkt(dusty(1e-3), problem, case)
