@@ -3,24 +3,54 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from svmsym.auditing import AuditReport, audit
+    from svmsym.candidates import verify
+    from svmsym.certificates import Certificate
+    from svmsym.derivation import Derivation, derive
+    from svmsym.errors import (
+        AccuracyWarning,
+        DataError,
+        Infeasible,
+        NoSolution,
+        NotSeparable,
+        ProblemError,
+        SvmsymError,
+        Unbounded,
+    )
+    from svmsym.model import Model, fit, load
+    from svmsym.numeric.kernels import (
+        RBF,
+        CustomKernel,
+        FeatureMap,
+        Linear,
+        Polynomial,
+        Precomputed,
+        Sigmoid,
+    )
+    from svmsym.problem import Problem, catalogue
+    from svmsym.report import Report
+    from svmsym.solution import Solution
+    from svmsym.solving import Interrupted, solve
 
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so that a command loads only the libraries that it needs.
 _HOMES = {
+    "auditing": "AuditReport audit",
+    "candidates": "verify",
+    "certificates": "Certificate",
     "derivation": "Derivation derive",
     "errors": "AccuracyWarning DataError Infeasible NoSolution NotSeparable ProblemError "
     "SvmsymError Unbounded",
+    "model": "Model fit load",
     "numeric.kernels": "CustomKernel FeatureMap Linear Polynomial Precomputed RBF Sigmoid",
     "problem": "Problem catalogue",
     "report": "Report",
     "solution": "Solution",
-    "model": "Model fit load",
     "solving": "Interrupted solve",
-    "candidates": "verify",
-    "certificates": "Certificate",
-    "auditing": "AuditReport audit",
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
 _SUBMODULES = ("examples", "files", "margins", "model", "plot", "sklearn", "testing")

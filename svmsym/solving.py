@@ -141,10 +141,11 @@ def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurem
     room = _rounding_room(assembly, measured)
     if room is None or not room @ np.abs(answer.u) < measured.excess / 2:
         return best
-    tightened = replace(assembly.qp, linear=assembly.qp.linear - room)
-    return min(
-        best, judged(solve_assembly(assembly, settings, tightened)), key=lambda pair: pair[1].gap
+    second = solve_assembly(
+        assembly, settings, replace(assembly.qp, linear=assembly.qp.linear - room)
     )
+    second.gradient += room  # slacks are read off the true constraints
+    return min(best, judged(second), key=lambda pair: pair[1].gap)
 
 
 def _rounding_room(assembly: Assembly, measured: Measurement) -> Array | None:

@@ -1,6 +1,6 @@
 """Judging models that other libraries fitted."""
 
-from svmsym.auditing.audit import audit
+from svmsym.auditing.dispatch import audit
 from svmsym.auditing.libsvm_file import LibsvmModel, read_libsvm_model
 from svmsym.auditing.report import AuditReport, Cause
 

@@ -54,10 +54,9 @@ def margin_row(measured: Measurement, tolerance: float, allowance: float) -> Row
     if count := int(
         np.count_nonzero(magnitude(evaluator.table(classifier.slack, letters).value) > tolerance)
     ):
-        held = (
-            f"{count} sample{' is' if count == 1 else 's are'} held to a level other than y·f = 1"
-        )
-        return Row(NAME, None, note=f"it needs no slack, and {held}; {figures}")
+        unmet = f"{count} {'is' if count == 1 else 'are'} not"
+        needs = "it needs every sample held to y·f ≥ 1 with no slack"
+        return Row(NAME, None, note=f"{needs}, and {unmet}; {figures}")
     residual = abs(float(scores.value[worst] - 1))
     holds = bool(residual <= allowed)
     return Row(NAME, holds, residual, allowed, worst, () if holds else (worst,), figures)
