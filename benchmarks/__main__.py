@@ -55,9 +55,13 @@ def certify() -> None:
 
 
 def stressed() -> None:
-    counts = stress.outcomes(_STRESS_CASES)
-    kinds = ("verified", "wrongly verified", "missed, past float64", "missed")
-    print(f"\nOf {_STRESS_CASES} badly scaled cases:", "; ".join(f"{k} {counts[k]}" for k in kinds))
+    missed, wrong = stress.soft_margin(_STRESS_CASES)
+    print(
+        f"\nOf {_STRESS_CASES} badly scaled soft margins: {missed} missed, {wrong} "
+        "wrongly verified."
+    )
+    others = stress.other_problems(_STRESS_CASES // 10).items()
+    print("Missed elsewhere:", ", ".join(f"{name} {bad} of {all_}" for name, (bad, all_) in others))
 
 
 OTHERS = {"derive": derive, "certify": certify, "stress": stressed}

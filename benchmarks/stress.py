@@ -1,9 +1,6 @@
 """How often badly scaled data misses the target gap, and whether "verified" is ever wrong."""
 
 import warnings
-from collections import Counter
-
-import numpy as np
 
 import svmsym
 from tests.support.stress import exact_gap, stress_case
@@ -11,22 +8,33 @@ from tests.support.stress import exact_gap, stress_case
 TARGET = 1e-9
 
 
-def outcomes(count: int) -> Counter[str]:
-    found: Counter[str] = Counter()
+def _solved(name: str, seed: int) -> svmsym.Solution | None:
+    (X, y, C), declared = stress_case(seed), svmsym.catalogue()[name].declarations
+    parameters = {"C": C} if "C" in declared else {"lambda_": 1 / C} if "lambda" in declared else {}
+    with warnings.catch_warnings(action="ignore", category=svmsym.AccuracyWarning):
+        try:
+            return svmsym.solve(name, X, y if "y" in declared else None, **parameters)
+        except svmsym.NoSolution:
+            return None
+
+
+def soft_margin(count: int) -> tuple[int, int]:
+    """How many solves miss the target, and how many are verified though exact sums refute it."""
+    missed = wrong = 0
     for seed in range(count):
-        X, y, C = stress_case(seed)
-        with warnings.catch_warnings(action="ignore", category=svmsym.AccuracyWarning):
-            s = svmsym.solve("soft-margin", X, y, C=C)
-        if s.verified:
-            true_gap = exact_gap(X, y, C, s["theta"], s["theta_0"], s["alpha"])
-            found["verified" if true_gap <= TARGET else "wrongly verified"] += 1
-        else:
-            found["missed, past float64" if _past_float64(s, X) else "missed"] += 1
+        s = _solved("soft-margin", seed)
+        missed += not s.verified
+        true_gap = exact_gap(*stress_case(seed), s["theta"], s["theta_0"], s["alpha"])
+        wrong += s.verified and true_gap > TARGET
+    return missed, wrong
+
+
+def other_problems(count: int) -> dict[str, tuple[int, int]]:
+    """For each entry that needs no further data: the misses, among cases that have an optimum."""
+    found = {}
+    for name, problem in svmsym.catalogue().items():
+        further = any(d.name not in ("x", "y") and d.default is None for d in problem.givens)
+        if name != "soft-margin" and not further:
+            solved = [s for seed in range(count) if (s := _solved(name, seed)) is not None]
+            found[name] = sum(not s.verified for s in solved), len(solved)
     return found
-
-
-def _past_float64(s: svmsym.Solution, X) -> bool:
-    """Whether rounding θ₀, or the multipliers, to float64 can alone cost the target."""
-    offset = s["alpha"].max() * np.spacing(abs(s["theta_0"]))
-    multipliers = np.sum((np.spacing(s["alpha"]) @ np.abs(X)) ** 2) / 2
-    return bool(max(offset, multipliers) > TARGET * s.objective)

@@ -49,7 +49,11 @@ class Completion:
         if kkt_report(first, tolerance).ok:
             return first
         multipliers = self.found.record.lifted.problem.multipliers
-        given = {d.name: self.point.values[d.name] for d in multipliers if not d.is_vector}
+        given = {
+            d.name: self.point.values[d.name]
+            for d in multipliers
+            if d.size not in self.data.kernels
+        }
         largest = max((np.abs(value).max() for value in given.values()), default=0.0)
         for noise in (tolerance * largest / 100, tolerance * largest):
             cleared = {name: value * (np.abs(value) > noise) for name, value in given.items()}

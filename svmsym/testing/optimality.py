@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from svmsym.problem import Problem, ProblemLike, find_problem
+from svmsym.problem import ProblemLike, find_problem
 from svmsym.report import Report, Row
 from svmsym.solving import relative_tolerance
-from svmsym.testing.answers import Answer, Broken, Fit, allowance, answer_of, completed, is_fair
+from svmsym.testing.answers import Answer, Broken, Fit, allowance, answer_of, is_fair
 from svmsym.testing.case import Case
 from svmsym.testing.reference import optimum
 from svmsym.verification.estimates import magnitude
@@ -69,8 +68,6 @@ def _check(
         return False
     if optimum(found, case).is_zero:
         report = _absolute_report(answer, tolerance)
-    elif any(not failed(_report(a, tolerance)) for a in _without_dust(found, answer, tolerance)):
-        return True
     if broken := failed(report):
         *others, last = ("strong duality" if name == _GAP else name for name in broken)
         condition = f"{', '.join(others)} and {last}" if others else last
@@ -94,25 +91,6 @@ def _stated(answer: Answer, allowed: float) -> tuple[Row, ...]:
         return ()
     error = abs(answer.objective - answer.measured.objective)
     return (Row(_STATED, bool(error <= allowed), error, allowed),)
-
-
-def _without_dust(problem: Problem, answer: Answer, tolerance: float) -> Iterator[Answer]:
-    """The answer with its tiniest multipliers at 0, which is what interior points mean by them.
-
-    Where a multiplier must be 0, as under a weight of 0, 1e-15 is infinitely far off in relative
-    terms. Vectors of multipliers are cleaned too. The result still has to pass every condition.
-    """
-    multipliers = [d.name for d in answer.measured.record.lifted.problem.multipliers]
-    given = {name: answer.given[name] for name in multipliers if name in answer.given}
-    data = answer.measured.given
-    bare = replace(
-        data, values={d.name: data.values[d.name] for d in problem.givens if d.name in data.values}
-    )
-    for share in (tolerance / 1000, tolerance) if given else ():
-        dust = share * max(np.abs(value).max() for value in given.values())
-        cleaned = {name: np.where(np.abs(value) > dust, value, 0) for name, value in given.items()}
-        measured, _ = completed(problem, bare, answer.given | cleaned, tolerance)
-        yield replace(answer, measured=measured)
 
 
 def _absolute_report(answer: Answer, tolerance: float) -> Report:
