@@ -41,7 +41,7 @@ def verify(
         X, candidate = None, X
     elif candidate is None and isinstance(y, Mapping):
         y, candidate = None, y
-    found, tolerance = derived(find_problem(problem)), relative_tolerance(tolerance)
+    found, tolerance = derived(find_problem(problem), data), relative_tolerance(tolerance)
     bound = bind(found.record, X, y, data, kernel)
     unknowns = {declared.name: declared for declared in found.record.lifted.problem.unknowns}
     given = read_values({} if candidate is None else candidate, unknowns, bound)

@@ -62,7 +62,7 @@ class Derivation:
 
     @property
     def problem(self) -> Problem:
-        return self._derived.record.problem
+        return self._derived.problem
 
     @property
     def lagrangian(self) -> sympy.Expr:
@@ -156,7 +156,7 @@ class Derivation:
         from svmsym.render.sections import derivation_document
 
         if unknown := sorted(style.keys() - Style.__annotations__.keys()):
-            known = ", ".join(Style.__annotations__)
+            known = ", ".join([*Style.__annotations__, "standalone (for LaTeX)"])
             raise DataError(f"there is no option {unknown[0]!r}; the options are {known}")
         return derivation_document(self._derived, **style)
 

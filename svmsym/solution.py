@@ -130,7 +130,7 @@ class Solution(Mapping[str, Any]):
             return self._report
         tolerance = self._summary.tolerance if tolerance is None else relative_tolerance(tolerance)
         point = self._with_training_data(X, y, data)
-        measured = measure(derived(self.problem).record, point, tolerance)
+        measured = measure(derived(self.problem, point.values).record, point, tolerance)
         return kkt_report(measured, tolerance, self.notes)
 
     def certify(self, X: Any = None, y: Any = None, **data: Any) -> Certificate:
@@ -153,7 +153,7 @@ class Solution(Mapping[str, Any]):
         given = {argument_name(name): value for name, value in self.parameters.items()} | dict(
             others
         )
-        bound = bind(derived(self.problem).record, X, y, given, kernels)
+        bound = bind(derived(self.problem, given).record, X, y, given, kernels)
         for size, count in bound.sizes.items():
             if self._data.sizes.get(size, count) != count:
                 raise DataError(

@@ -6,7 +6,7 @@ import math
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from numbers import Real
@@ -24,6 +24,7 @@ from svmsym.numeric.qp import Answer, Array, Method, Settings
 from svmsym.problem import ProblemLike, find_problem
 from svmsym.problem import tree as t
 from svmsym.progress import progress_line
+from svmsym.remarks import remarks, vanished_vectors
 from svmsym.solution import Solution
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import features, sample_set
@@ -61,7 +62,7 @@ def solve(
     `cache_size` bounds the kernel cache, in MiB. `progress` shows the gap on standard error (by
     default, on a terminal only), or is a function that is told it.
     """
-    start, found = time.monotonic(), derived(find_problem(problem))
+    start, found = time.monotonic(), derived(find_problem(problem), data)
     program, bound = program_of(found), bind(found.record, X, y, data, kernel)
     if method not in get_args(Method):
         raise DataError(f"method must be one of {', '.join(get_args(Method))}, not {method!r}")
@@ -85,19 +86,19 @@ def solve(
         raise DataError(
             "with this data and these parameters, the objective divides by zero or overflows"
         )
-    notes = tuple(dict.fromkeys(_notes(assembly, answer, measured)))
+    notes = tuple(remarks(assembly, answer, measured))
     report = kkt_report(measured, settings.target, notes)
     summary = Summary(
         measured.objective,
         measured.gap,
-        data_margin(measured),
+        None if vanished_vectors(measured) else data_margin(measured),
         _support(assembly, answer, measured),
         report.ok,
         settings.target,
         answer.method,
         report.notes,
     )
-    solution = Solution(found.record.problem, measured.given, summary, report)
+    solution = Solution(found.problem, measured.given, summary, report)
     if answer.stopped == "interrupt":
         raise Interrupted(solution)
     if not report.ok:
@@ -158,30 +159,6 @@ def _rounding_room(assembly: Assembly, measured: Measurement) -> Array | None:
             )
             room[start : start + margin.size] = margin.ravel()
     return room if room.any() else None
-
-
-def _notes(assembly: Assembly, answer: Answer, measured: Measurement) -> Iterator[str]:
-    if answer.stopped:
-        yield f"The solve stopped early, at the {answer.stopped}."
-    declared = assembly.program.record.problem.declarations
-    for row, (low, high) in answer.ranges.items():
-        price, entry = assembly.feasible.owner(row)
-        if price not in declared:
-            continue
-        if (
-            declared[price].letters
-            or declared[price].is_vector
-            or not np.isfinite([low, high]).any()
-        ):
-            yield f"{price} is not unique."
-            continue
-        # The price is −y, and the way back may shift it.
-        shift = np.ravel(measured.given.values[price])[entry] + answer.y[row]
-        span = f"[{shift - high:.9g}, {shift - low:.9g}]"
-        given = "the midpoint" if np.isfinite(high - low) else "one of them"
-        yield f"{price} is not unique: any value in {span} is optimal, and {given} is given."
-    if not answer.unique:
-        yield "The multipliers are not unique."
 
 
 def _support(assembly: Assembly, answer: Answer, measured: Measurement) -> Array:

@@ -10,6 +10,7 @@ from svmsym.symbolic.engine import derived
 from svmsym.symbolic.instances import Instance
 from svmsym.symbolic.interpreter import Vector, evaluate
 from tests.support.problems import CATALOGUE
+from tests.support.sums import unrolled
 
 alpha, mu, xi, theta, x, y = map(sympy.IndexedBase, ("alpha", "mu", "xi", "theta", "x", "y"))
 C, theta_0, n, d = sympy.symbols("C theta_0 n d")
@@ -119,7 +120,7 @@ def test_sympy_and_the_exact_interpreter_agree(name):
     ]
     labels = {key: value for key, value in numbers.items() if str(key).startswith("y[")}
     for expression, tree in pairs:
-        opened = expression.subs(sizes).doit().xreplace(labels).xreplace(numbers)
+        opened = unrolled(expression.subs(sizes)).xreplace(labels).xreplace(numbers)
         assert opened == evaluate(tree, values, {})
 
 

@@ -296,3 +296,26 @@ def test_a_parameter_that_divides_by_zero_is_refused():
         svmsym.solve(
             svmsym.Problem.parse("param c: nonnegative\nvariable a\nminimize a^2 / c + a"), c=0
         )
+
+
+def test_lambda_zero_gives_a_minimiser_and_says_that_it_is_not_unique(tmp_path):
+    solution = svmsym.solve("hinge", *EIGHTEEN_POINTS, lambda_=0)
+    assert solution.verified and solution.objective < 1e-15
+    assert "theta is not unique." in solution.notes
+    assert solution.certify().objective == 0
+    solution.save(tmp_path / "model.json")
+    assert svmsym.load(tmp_path / "model.json").verify(*EIGHTEEN_POINTS).ok
+    with pytest.raises(DataError, match="must be nonnegative"):
+        svmsym.solve("hinge", *EIGHTEEN_POINTS, lambda_=-1)
+
+
+@pytest.mark.filterwarnings("ignore::svmsym.AccuracyWarning")
+@pytest.mark.parametrize("kernel", [None, svmsym.Polynomial(degree=1)])
+def test_a_model_that_ignores_its_features_says_so(kernel):
+    solution = solve([0, 1, 2, 3.1], "+-+-", "nu-svc", nu=0.1, kernel=kernel)
+    assert solution.margin is None and "no effect on the predictions" in solution.notes[0]
+
+
+def test_one_new_sample_needs_its_own_row():
+    with pytest.raises(DataError, match=r"pass \[X\]"):
+        svmsym.solve("soft-margin", **SOFT).predict([1, 2, 3])

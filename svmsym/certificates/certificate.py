@@ -210,7 +210,7 @@ class Certificate:
             return f"the optimum lies in [{_decimal(low, -1)}, {_decimal(high, 1)}]"
         if low.height_bits() < 64:
             return f"the optimum is exactly {low}"
-        return f"the optimum is a known fraction, about {_decimal(low, 0)}"
+        return f"the optimum is the long fraction in its bounds, about {_decimal(low, 0)}"
 
     def __repr__(self) -> str:
         state = "" if self._proved else ", NOT yet checked"
@@ -227,14 +227,14 @@ def certify(derived: Derived, data: Data) -> Certificate:
     """Prove an optimum, starting from the variables and multipliers in `data`."""
     from svmsym.certificates.search import prove_optimum
 
-    return _certified(derived.record.problem, data, prove_optimum)
+    return _certified(derived.problem, data, prove_optimum)
 
 
 def certify_infeasible(derived: Derived, data: Data, error: Infeasible) -> Certificate:
     """Prove that no point meets the constraints, starting from the error's ray."""
     from svmsym.certificates.search import prove_infeasible
 
-    return _certified(derived.record.problem, data, partial(prove_infeasible, ray=error.ray))
+    return _certified(derived.problem, data, partial(prove_infeasible, ray=error.ray))
 
 
 def _certified(

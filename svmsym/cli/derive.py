@@ -18,6 +18,10 @@ def run(problem: str, printing: Printing) -> int:
     output = printing.output
     paths.check_outputs([("-o", output)], [problem])
     suffix = Path(output or "").suffix.lower()
+    if suffix and suffix not in _FORMATS and not printing.format:
+        raise DataError(
+            f"cannot tell the format of {output}: end it in {', '.join(_FORMATS)}, or give --format"
+        )
     form = printing.format or _FORMATS.get(suffix, "latex" if printing.fragment else "text")
     if printing.fragment and (form != "latex" or suffix == ".pdf"):
         raise DataError("--fragment is LaTeX to \\input: use it with --format latex or -o FILE.tex")

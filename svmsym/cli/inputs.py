@@ -122,7 +122,7 @@ def naming_lines(dataset: Dataset | None, problem: Problem | None = None) -> Ite
     try:
         yield
     except (DataError, NotSeparable) as error:
-        if _has_lines(dataset) and _is_about_rows(str(error), problem):
+        if has_lines(dataset) and _is_about_rows(str(error), problem):
             assert dataset is not None
             lines = dataset.lines
             message = renumbered(str(error), lambda row: lines[row], "line")
@@ -136,7 +136,7 @@ def _as_feature(found: re.Match[str]) -> str:
     return f"{found[1]}, feature {int(found[2]) + 1}"
 
 
-def _has_lines(dataset: Dataset | None) -> bool:
+def has_lines(dataset: Dataset | None) -> bool:
     return dataset is not None and dataset.layout.data_format != "npz"
 
 
@@ -152,7 +152,7 @@ def _is_about_rows(message: str, problem: Problem | None) -> bool:
 
 def report_by_line(report: Report, dataset: Dataset | None) -> str:
     """The report's text, with the file's lines in place of rows from 0."""
-    if dataset is None or not _has_lines(dataset):
+    if dataset is None or not has_lines(dataset):
         return str(report)
     lines = dataset.lines.tolist()
     if any(at >= len(lines) for row in report.rows for at in (row.worst or 0, *row.samples)):
@@ -166,4 +166,5 @@ def report_by_line(report: Report, dataset: Dataset | None) -> str:
         for row in report.rows
     )
     text = str(replace(report, rows=rows))
+    text = re.sub(r"\bRow (\d+) has", lambda found: f"Line {lines[int(found[1])]} has", text)
     return text.replace("worst row", "worst line").replace("broken by row", "broken by line")

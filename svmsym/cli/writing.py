@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from svmsym.cli import console, paths
 from svmsym.cli.context import Context
+from svmsym.cli.inputs import has_lines
 from svmsym.cli.options import Outputs, Reading
 from svmsym.errors import Infeasible, SvmsymError
 from svmsym.files import Dataset
@@ -67,7 +71,7 @@ class Writer:
             writers = {
                 "--certificate": partial(_certificate, solution.certify, context),
                 "--plot": partial(_plot, solution, names),
-                "--report": partial(_report, solution, names, context),
+                "--report": partial(_report, solution, names, context, _lines(dataset, labels)),
             }
             statuses += [_attempt(flag, to, writers[flag]) for flag, to in self._of_solution(pair)]
         return max(statuses)
@@ -109,7 +113,23 @@ def _plot(solution: Solution, names: list[str] | None, path: str) -> None:
     save_plot(solution, path, names)
 
 
-def _report(solution: Solution, names: list[str] | None, context: Context, path: str) -> None:
+def _report(
+    solution: Solution,
+    names: list[str] | None,
+    context: Context,
+    lines: list[int] | None,
+    path: str,
+) -> None:
     from svmsym.render.solution_report import write_report
 
-    write_report(solution, path, names, notes=context.notes)
+    if find_spec("matplotlib") is None:
+        console.remark("The report has no figures: they need svmsym's plot extra.")
+    write_report(solution, path, names, notes=context.notes, lines=lines)
+
+
+def _lines(dataset: Dataset | None, pair: tuple[Any, Any] | None) -> list[int] | None:
+    """The file's line of each row that one solution was fitted to."""
+    if dataset is None or not has_lines(dataset):
+        return None
+    kept = slice(None) if pair is None or dataset.y is None else np.isin(dataset.y, pair)
+    return dataset.lines[kept].tolist()

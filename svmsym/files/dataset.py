@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -63,7 +64,19 @@ def _describe(y: np.ndarray) -> str:
     if y.dtype.kind != "U" and len(values) > (2 if y.dtype.kind == "f" else 20):
         return f"values from {values[0]:g} to {values[-1]:g}"
     tallies = [f"{value!s:.40} ({n})" for value, n in zip(values[:11], counts, strict=False)]
-    return f"{len(values)} class{'es' * (len(values) != 1)}: {few(tallies, 10)}"
+    return (
+        f"{len(values)} class{'es' * (len(values) != 1)}: {few(tallies, 10)}{_lookalikes(values)}"
+    )
+
+
+def _lookalikes(labels: np.ndarray) -> str:
+    """A warning of words that differ only in case, width or closing punctuation."""
+    seen: dict[str, str] = {}
+    for label in map(str, labels) if labels.dtype.kind == "U" else ():
+        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(" .,;")
+        if seen.setdefault(plain, label) != label:
+            return f"; WARNING: {seen[plain]!r:.40} and {label!r:.40} are read as different classes"
+    return ""
 
 
 def label_record(y: np.ndarray | None, extra: Mapping[str, np.ndarray]) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,24 +14,11 @@ from svmsym.margins.inputs import regularisation
 from svmsym.margins.thresholds import row_space, threshold
 from svmsym.numeric.arrays import as_numbers
 from svmsym.numeric.qp import Array, Points
-from svmsym.problem import Problem
 from svmsym.solution import Solution
 from svmsym.solving import solve
 
 _ROUNDING = 1e-8  # of y·f about 1, and of nα about 0 and 1
 _STEPS_A_DECADE = 16
-_UNREGULARISED = """\
-problem  Hinge loss without regularisation
-index    i in 1..n
-data     x[i]: vector
-data     y[i]: sign
-variable theta: vector
-variable theta_0
-
-minimize 1/n * sum(i, max(0, 1 - y[i] * (dot(theta, x[i]) + theta_0)))
-
-decision dot(theta, x) + theta_0
-"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +43,10 @@ class HingeMinimum:
     solution: Solution = field(repr=False)
 
 
-@cache
-def _unregularised() -> Problem:
-    return Problem.parse(_UNREGULARISED)
-
-
 def minimize_hinge(X: Any, y: Any, lambda_: float) -> HingeMinimum:
     """Minimise (1/n) Σ max(0, 1 − y_i(θᵀx_i + θ₀)) + λ‖θ‖². At λ = 0 it is a linear programme."""
     weight = regularisation(lambda_)
-    solution = solve("hinge", X, y, lambda_=weight) if weight else solve(_unregularised(), X, y)
+    solution = solve("hinge", X, y, lambda_=weight)
     points, signs = solution._data.values["x"], solution._data.values["y"]
     f = solution.decision_function(points)
     scores, norm = signs * f, float(np.linalg.norm(solution["theta"]))

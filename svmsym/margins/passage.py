@@ -14,6 +14,7 @@ from svmsym.margins.relation import SoftMarginRelation, soft_margin_relation
 from svmsym.problem import Declaration, Problem, find_problem
 from svmsym.problem import tree as t
 from svmsym.symbolic.algebra import Scope
+from svmsym.symbolic.engine import derived
 from svmsym.symbolic.export import to_sympy
 
 SAMPLE = t.Letter("i", "n")
@@ -59,7 +60,7 @@ def passage() -> Passage:
         mean = t.Mul((t.Div(t.ONE, t.Ref("n")), t.Sum(SAMPLE, loss)))
         return t.Add((mean, t.Div(t.Ref("lambda"), t.Power(REFERENCE, 2))))
 
-    hinge = find_problem("hinge")
+    hinge = derived(find_problem("hinge")).record.problem  # with λ > 0
     lines = (
         Line("start", "Ask for small losses and a large reference margin.", regularised(LOSS)),
         Line("loss", "Write out the loss.", regularised(hinge_of(t.Div(GAMMA, REFERENCE)))),

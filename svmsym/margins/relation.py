@@ -12,8 +12,8 @@ import sympy
 from svmsym.errors import ProblemError
 from svmsym.problem import Declaration, Problem, ProblemLike, find_problem
 from svmsym.problem import tree as t
-from svmsym.problem.lifting import lift
 from svmsym.symbolic.algebra import Poly, Scope
+from svmsym.symbolic.engine import derived
 from svmsym.symbolic.expansion import expand
 
 
@@ -32,7 +32,9 @@ def soft_margin_relation(
 
     Other texts may be given, if they name their data alike and the second has a parameter C.
     """
-    first, second = (lift(find_problem(given)).problem for given in (hinge, soft_margin))
+    first, second = (
+        derived(find_problem(given)).record.lifted.problem for given in (hinge, soft_margin)
+    )
     refusal = f"{first.title!r} is not a multiple of {second.title!r}"
     if "C" not in second.declarations or "C" in first.declarations:
         raise ProblemError(f"{refusal}: the second, and only the second, must have a parameter C")

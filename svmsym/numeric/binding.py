@@ -215,7 +215,7 @@ def _signs(array: Array, name: str) -> tuple[Array, Array]:
         first = np.sort(np.unique(array, return_index=True)[1])[2]
         raise DataError(
             f"{name} has {len(classes)} different labels ({listed(classes)}), and the third is in "
-            f"row {first}; this problem takes two classes"
+            f"row {first}; this problem takes two classes, and svmsym.fit takes more"
         )
     if (name != "y" or not array.ndim) and classes[0] in (-1, 1):
         return array.astype(float), np.array([-1, 1])

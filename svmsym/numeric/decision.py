@@ -51,6 +51,8 @@ def decision_values(problem: Problem, data: Data, X: Any, others: Mapping[str, A
         if declared.name not in given:
             raise DataError(f"the decision function needs {argument} for each new sample")
         value = given[declared.name]
+        if declared.is_vector and _is_one_flat_sample(value, data.sizes[declared.size]):
+            raise DataError(f"{argument} needs one row a sample: for one sample, pass [{argument}]")
         if declared.kind in ("sign", "index"):
             values[declared.name] = _positions(
                 shaped(as_labels(value, argument), declared, sizes, argument), declared, data
@@ -63,6 +65,12 @@ def decision_values(problem: Problem, data: Data, X: Any, others: Mapping[str, A
         scores = function.table(Products(new, function.scope), axes)
     require(np.isfinite(scores), scores, "the decision function", "finite: scale the features")
     return scores
+
+
+def _is_one_flat_sample(value: Any, width: int) -> bool:
+    if isinstance(value, list | tuple):
+        return len(value) == width > 1 and np.isscalar(value[0])
+    return width > 1 and getattr(value, "shape", None) == (width,)
 
 
 def _positions(given: Array, declared: Declaration, data: Data) -> Array:

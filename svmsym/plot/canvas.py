@@ -39,7 +39,7 @@ def has_matplotlib() -> bool:
 
 def new_figure(panels: int = 1, height: float = PANEL[1]) -> Figure:
     if not has_matplotlib():
-        raise SvmsymError("pictures need matplotlib: install it with pip install matplotlib")
+        raise SvmsymError("pictures need matplotlib: install svmsym's plot extra")
     from svmsym.plot.figure import Figure
 
     return Figure(figsize=(PANEL[0] * panels, height), layout="constrained")

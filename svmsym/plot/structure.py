@@ -63,7 +63,8 @@ def common(values: Array) -> float | None:
 class Structure:
     def __init__(self, solution: Solution) -> None:
         if not isinstance(solution, Solution):
-            raise DataError(f"expected a Solution, not {type(solution).__name__}")
+            hint = ": pass one of its .solutions" * hasattr(solution, "solutions")
+            raise DataError(f"expected a Solution, not {type(solution).__name__}{hint}")
         if solution._report is None:
             raise DataError("a loaded solution does not hold its training data: solve it again")
         self.solution, self.data = solution, solution._data

@@ -27,7 +27,7 @@ from svmsym.problem.syntax import KEYWORDS, place_of, read_statements
 from svmsym.problem.tree import ZERO, Letter, Place, free_letters
 
 _SCALAR_KINDS = ("real", "positive", "nonnegative", "sign")
-_RESERVED = {*KEYWORDS, *FUNCTIONS, "subject", "in"} - {"delta"}
+_RESERVED = {*KEYWORDS, *FUNCTIONS, "minimise", "maximise", "subject", "in"} - {"delta"}
 # Data and parameters are passed as keywords, beside these.
 _OPTIONS = {"kernel", "tolerance", "method", "time_limit", "cache_size", "progress", "candidate"}
 _OPTIONS |= {"self", "values"}
@@ -80,7 +80,7 @@ class _Builder:
             text=self.text,
             title=self.title or "Untitled problem",
             letters=tuple(self.letters.values()),
-            sense="minimize" if sense.children[0] == "minimize" else "maximize",
+            sense="minimize" if sense.children[0].startswith("min") else "maximize",
             objective=goal,
             constraints=constraints,
             decision=None if decision is None else self.reader.decision(decision.children[0]),

@@ -15,13 +15,23 @@ from svmsym.problem.model import refusal
 from svmsym.problem.tree import Place
 
 KEYWORDS = ("problem", "index", "data", "param", "variable", "minimize", "maximize", "decision")
-_KEYWORD = re.compile(rf"\s*({'|'.join(KEYWORDS)}|subject)\b")
+_KEYWORD = re.compile(rf"\s*({'|'.join(KEYWORDS)}|minimise|maximise|subject)\b")
 _LABEL = re.compile(r"\s*\w+\s*(\[[\w\s,]*\])?\s*:")
 _HEADING = re.compile(r"\s*subject\s+to\b\s*:?")
 _TITLE = re.compile(r"\s*problem(\s+|$)")
-_UNFINISHED = re.compile(r"([-+*/^,=:]|^\s*(minimize|maximize|decision))\s*$")
+_UNFINISHED = re.compile(r"([-+*/^,=:]|^\s*(m(in|ax)imi[sz]e|decision))\s*$")
 _CONTINUES = re.compile(r"\s*[-+*/^<>=]")
-_RESPELLINGS = {"≥": ">=", "≤": "<=", "−": "-", "·": "*", "×": "*", "²": "^2", "<": "<=", ">": ">="}
+_RESPELLINGS = {
+    "|": "abs(a), or norm(a)^2",
+    "≥": ">=",
+    "≤": "<=",
+    "−": "-",
+    "·": "*",
+    "×": "*",
+    "²": "^2",
+    "<": "<=",
+    ">": ">=",
+}
 
 
 @cache

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Inline, Paragraph, table
@@ -27,7 +27,7 @@ def in_brackets(entries: Iterable[Math]) -> Math:
     return bracketed(m.joined(m.COMMA + raw(r"\;", ""), entries))
 
 
-def verdicts(report: Report) -> Iterator[Block]:
+def verdicts(report: Report, lines: Sequence[int] | None = None) -> Iterator[Block]:
     """A row for each condition, and then the remarks on them."""
     rows: list[list[Inline]] = [
         [
@@ -37,11 +37,17 @@ def verdicts(report: Report) -> Iterator[Block]:
                 "" if value is None else rounded(value, 2)
                 for value in (row.residual, row.tolerance)
             ),
-            "" if row.worst is None else str(row.worst),
+            "" if row.worst is None else str(lines[row.worst] if lines else row.worst),
         ]
         for row in report
     ]
-    header = ("Condition", "Result", "Residual", "Tolerance", "Worst row")
+    header = (
+        "Condition",
+        "Result",
+        "Residual",
+        "Tolerance",
+        "Worst line" if lines else "Worst row",
+    )
     used = [column for column in range(len(header)) if any(row[column] for row in rows)]
     yield table([header[k] for k in used], [[row[k] for k in used] for row in rows])
     yield from (Paragraph((f"On {row.name}: {row.note}.",)) for row in report if row.note)

@@ -49,10 +49,12 @@ def write_report(
     feature_names: Sequence[str] | None = None,
     *,
     notes: Sequence[str] = (),
+    lines: Sequence[int] | None = None,
 ) -> None:
     """Write .md, .tex or .pdf. The first two get their figures beside them, as NAME-….png.
 
     `notes` are sentences to add under the verdict, such as how the features were scaled.
+    `lines` gives each row's line in its file, to show in place of the row's number.
     """
     if not isinstance(path, str | os.PathLike):
         raise DataError(f"cannot write to {path!r}: give the name of a file")
@@ -64,8 +66,8 @@ def write_report(
     blocks = (
         *_result(found, notes),
         *_figures(found, _plain(Path(path).stem), feature_names),
-        *_values(found),
-        *_checks(found),
+        *_values(found, lines),
+        *_checks(found, lines),
         *_derivation(found),
     )
     save(Document(solution.problem.title, blocks), path)
@@ -133,7 +135,7 @@ def _figures(found: Structure, stem: str, feature_names: Sequence[str] | None) -
         yield Figure(f"{stem}-slackness.png", (caption,), drawn.encoded("png", dpi=150))
 
 
-def _values(found: Structure) -> Iterator[Block]:
+def _values(found: Structure, lines: Sequence[int] | None) -> Iterator[Block]:
     solution, samples = found.solution, sample_set(found.problem)
     rows, columns = [], []
     for name in solution:
@@ -153,10 +155,12 @@ def _values(found: Structure) -> Iterator[Block]:
     yield Heading("The solution")
     if rows:
         yield table(("Unknown", "Value"), rows)
-    yield from _support_vectors(found, columns)
+    yield from _support_vectors(found, columns, lines)
 
 
-def _support_vectors(found: Structure, names: list[str]) -> Iterator[Block]:
+def _support_vectors(
+    found: Structure, names: list[str], lines: Sequence[int] | None
+) -> Iterator[Block]:
     solution, support = found.solution, found.solution.support
     if not len(support):
         return
@@ -165,7 +169,9 @@ def _support_vectors(found: Structure, names: list[str]) -> Iterator[Block]:
     names = [n for n in names if not main or n in main or found.scope[n].role == "variable"]
     names = sorted(names, key=lambda name: name not in main)[:_MOST_COLUMNS]
     shown = support[:_MOST_ROWS]
-    columns: list[tuple[Inline, Sequence[Inline]]] = [("Row", [str(row) for row in shown])]
+    columns: list[tuple[Inline, Sequence[Inline]]] = [
+        ("Line" if lines else "Row", [str(lines[row] if lines else row) for row in shown])
+    ]
     if found.kind in ("two classes", "classes"):
         groups, labels = found.groups(0)
         columns.append(("Class", [labels[groups[row]].removeprefix("y = ") for row in shown]))
@@ -175,15 +181,16 @@ def _support_vectors(found: Structure, names: list[str]) -> Iterator[Block]:
     which = (
         "The" if len(shown) == len(support) else f"The first {len(shown)} of the {len(support):,}"
     )
-    yield say("{which} support vectors, with the rows counted from 0:", which=which)
+    counted = "by their lines in the file" if lines else "with the rows counted from 0"
+    yield say("{which} support vectors, {counted}:", which=which, counted=counted)
     headers, cells = zip(*columns, strict=True)
     yield table(headers, list(zip(*cells, strict=True)))
 
 
-def _checks(found: Structure) -> Iterator[Block]:
+def _checks(found: Structure, lines: Sequence[int] | None) -> Iterator[Block]:
     yield Heading("The checks")
     yield say("Each condition was recomputed, in floating point, from the problem as written.")
-    yield from verdicts(found.solution.verify())
+    yield from verdicts(found.solution.verify(), lines)
     steps = check_record(found.record)
     if steps.ok:
         yield say(
@@ -199,4 +206,6 @@ def _checks(found: Structure) -> Iterator[Block]:
 def _derivation(found: Structure) -> tuple[Block, ...]:
     kernel = found.solution.kernel
     used = not isinstance(kernel, Linear) and not kernel_obstacle(found.record)
-    return derivation_document(derived(found.solution.problem), kernel=used and kernel).blocks
+    return derivation_document(
+        derived(found.solution.problem, found.data.values), kernel=used and kernel
+    ).blocks

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
 
 from svmsym.errors import ProblemError
 from svmsym.problem.model import Problem, quoting, refusal
-from svmsym.report import Report
+from svmsym.problem.ranges import range_of
+from svmsym.problem.tree import names_in
 from svmsym.symbolic.checker import check_record
 from svmsym.symbolic.elimination import Elimination, eliminate, state_conditions
 from svmsym.symbolic.records import Record
@@ -17,9 +23,9 @@ from svmsym.symbolic.records import Record
 class Derived:
     """Where `elimination` is None, `failure` holds the arguments of the error that says why."""
 
+    problem: Problem
     record: Record
     elimination: Elimination | None
-    checks: Report
     failure: tuple[object, ...] = ()
 
     def require_dual(self) -> Elimination:
@@ -29,14 +35,50 @@ class Derived:
         return self.elimination
 
 
-def derived(problem: Problem) -> Derived:
-    return _derived(problem, problem.source)
+def derived(problem: Problem, given: Mapping[str, Any] | None = None) -> Derived:
+    """A parameter that may be 0, as in λ‖θ‖², is taken as positive unless `given` makes it 0.
+
+    That yields the textbook's dual, which divides by it. `given` may spell lambda as lambda_.
+    """
+    weights = _weights_of_squares(problem)
+    values = {name.removesuffix("_"): value for name, value in (given or {}).items()}
+    chosen = (values.get(name, problem.declarations[name].default) for name in weights)
+    if any(isinstance(value, Real | np.ndarray) and np.any(value <= 0) for value in chosen):
+        weights = frozenset()
+    return _derived(problem, problem.source, weights)
+
+
+def _with_positive(problem: Problem, names: frozenset[str]) -> Problem:
+    declarations = {
+        name: replace(declared, kind="positive") if name in names else declared
+        for name, declared in problem.declarations.items()
+    }
+    return replace(problem, declarations=declarations) if names else problem
 
 
 @lru_cache(maxsize=128)
-def _derived(problem: Problem, source: str | None) -> Derived:
-    with quoting(problem.text, source):
-        record, elimination, failure = state_conditions(problem), None, ()
+def _weights_of_squares(problem: Problem) -> frozenset[str]:
+    """The nonnegative parameters that would make some variable's curvature positive."""
+    parameters = (d for d in problem.givens if d.role == "param" and not d.letters)
+    names = frozenset(d.name for d in parameters if d.kind == "nonnegative")
+    if not names:
+        return names
+    with quoting(problem.text, problem.source):
+        record = state_conditions(problem)
+    hopeful = {**record.scope, **_with_positive(problem, names).declarations}
+    return names & {
+        name
+        for stated in record.kkt.stationarity
+        if not range_of(stated.curvature, record.scope).is_positive
+        if range_of(stated.curvature, hopeful).is_positive
+        for name in names_in(stated.curvature)
+    }
+
+
+@lru_cache(maxsize=128)
+def _derived(stated: Problem, source: str | None, positive: frozenset[str]) -> Derived:
+    with quoting(stated.text, source):
+        record, elimination, failure = state_conditions(_with_positive(stated, positive)), None, ()
         try:
             record, elimination = eliminate(record)
         except ProblemError as error:
@@ -47,5 +89,5 @@ def _derived(problem: Problem, source: str | None) -> Derived:
             reason = (
                 f"the derivation could not be confirmed, so it is withheld ({row.name}: {row.note})"
             )
-            raise refusal(reason, problem.objective.place)
-    return Derived(record, elimination, checks, failure)
+            raise refusal(reason, stated.objective.place)
+    return Derived(stated, record, elimination, failure)

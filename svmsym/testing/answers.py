@@ -60,12 +60,12 @@ def answer_of(fit: Fit, problem: Problem, case: Case, tolerance: float) -> Answe
     except Exception as error:
         optimum(problem, case)  # raises, if the solver was right to refuse
         detail = f"fit raised {type(error).__name__}: {error}"
-        raise Broken("the need to solve a problem that has an optimum", detail, case) from error
+        raise Broken("the rule that a solvable problem is solved", detail, case) from error
     try:
         given, objective = _read(result, record, data)
     except DataError as error:
         detail = f"fit's result cannot be used: {error}"
-        raise Broken("the form of a result", detail, case) from None
+        raise Broken("the rules for its result", detail, case) from None
     return Answer(given, *completed(problem, data, given, tolerance), objective)
 
 

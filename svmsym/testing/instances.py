@@ -143,7 +143,7 @@ def attempts(
         most = min([4, *(np.prod([sizes.get(s, 4) for s in shape_of(d)]) for d in labelled)])
         choices = [int(size)] if size.isdigit() else [min(c, int(most)) for c in (3, 2, 4)]
         sizes[size] = draw(st.sampled_from(choices))
-    for declared in problem.givens:
+    for declared in derived(problem).record.problem.givens:  # where λ ≥ 0 is taken as λ > 0
         if (key := argument_name(declared.name)) not in keywords and key not in pins:
             keywords[key] = _drawn(draw, declared, sizes)
     keywords |= {argument_name(size): sizes[size] for size in _open_sizes(problem)}

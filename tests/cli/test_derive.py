@@ -96,3 +96,8 @@ def test_a_derivation_that_fails_its_check_is_not_printed(svmsym, monkeypatch):
 def test_bad_input(svmsym, line, message):
     ran = svmsym(line, status=2)
     assert message in ran.err and ran.out == ""
+
+
+def test_an_unknown_suffix_needs_a_format(svmsym):
+    assert "--format" in svmsym("derive soft-margin -o notes.docx", status=2).err
+    svmsym("derive soft-margin -o notes.inc --format latex")

@@ -198,3 +198,16 @@ def test_outputs_are_checked_before_anything_is_read(svmsym, flags, message):
     ran = svmsym("solve mixed.csv", flags, status=2)
     assert message in ran.err and "20 rows" not in ran.err
     assert Path("mixed.csv").read_text() == before
+
+
+def test_a_pairs_report_names_the_lines_of_the_file(svmsym):
+    svmsym("solve trees.csv -C 100 --report report.md")
+    listed = re.findall(r"^\| (\d+) \| (elm|oak) ", Path("report-2v3.md").read_text(), re.M)
+    lines = Path("trees.csv").read_text().splitlines()
+    assert listed and all(lines[int(line) - 1].endswith(tree) for line, tree in listed)
+
+
+def test_labels_that_look_alike_get_a_warning(svmsym):
+    ran = svmsym("solve -", stdin="x,y\n0,Ash\n1,Ash\n2,ash.\n5,Elm\n6,Elm\n")
+    assert "WARNING: 'Ash' and 'ash.'" in ran.err
+    assert "WARNING" not in svmsym("solve trees.csv").err

@@ -196,6 +196,6 @@ def test_a_refusal_names_its_cause_and_keeps_the_old_file(tmp_path, monkeypatch)
         with pytest.raises(svmsym.DataError, match=message):
             call()
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    with pytest.raises(svmsym.SvmsymError, match="pip install matplotlib"):
+    with pytest.raises(svmsym.SvmsymError, match="plot extra"):
         plot.save_plot(s, path)
     assert path.read_text() == "old"

@@ -104,3 +104,8 @@ def test_a_mistyped_problem_derives_or_is_refused_cleanly(name, seed):
         place = chance.randrange(len(tokens))
         tokens[place : place + chance.randint(0, 1)] = chance.sample(tokens, chance.randint(0, 1))
     assert derives_or_is_refused(" ".join(tokens))
+
+
+def test_the_printed_spelling_of_the_objective_is_accepted():
+    assert Problem.parse("variable v\nmaximise\n -v^2").sense == "maximize"
+    assert Problem.parse("variable v\nminimise v^2").sense == "minimize"

@@ -7,6 +7,7 @@ import sympy as sp
 
 import svmsym
 from tests.support.problems import CATALOGUE
+from tests.support.sums import unrolled
 
 N, D, P, M = 3, 2, 2, 3
 ROWS, CLASSES = range(1, N + 1), range(1, M + 1)
@@ -117,7 +118,7 @@ def test_the_dual_is_the_textbooks(name):
         sized = expression.subs({"n": N, "d": D, "p": P, "m": M})
         letters = [v for v in sized.free_symbols if v.is_Symbol and v.name in ranges]
         for at in itertools.product(*(ranges[letter.name] for letter in letters)):
-            yield sp.expand(sized.subs(dict(zip(letters, at, strict=True))).doit().subs(labels))
+            yield sp.expand(unrolled(sized.subs(dict(zip(letters, at, strict=True)))).subs(labels))
 
     def derived(relation):
         return {e for c in dual.constraints if c.rel_op == relation for e in opened(c.lhs - c.rhs)}

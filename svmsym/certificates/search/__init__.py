@@ -80,4 +80,4 @@ def prove_infeasible(program: Program, lifted: Problem, data: Data, ray: Any) ->
             "cannot certify: in exact arithmetic the constraints can be met (for a classifier, the "
             "data is separable), though by too little for floating point to find"
         )
-    return claim, "a weighted sum of the constraints is exactly absurd"
+    return claim, "a weighted sum of the constraints is an exact contradiction"
