@@ -12,7 +12,7 @@ from benchmarks.cases import CASES, synthetic
 from benchmarks.solvers import SOLVERS, Fit, rbf
 
 _BUDGET_SECONDS = 4  # runs repeat within this, and the median counts
-_MOST_RUNS = 51
+_MOST_RUNS = 501
 
 
 def objectives(fit: Fit, X, y, gamma) -> tuple[float, float | None]:

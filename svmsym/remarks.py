@@ -16,12 +16,14 @@ from svmsym.verification.measurement import Measurement
 _NO_EFFECT = 1e-12  # on the decision function
 
 
-def remarks(assembly: Assembly, answer: Answer, measured: Measurement) -> Iterator[str]:
+def remarks(
+    assembly: Assembly, answer: Answer, measured: Measurement, vanished: list[str]
+) -> Iterator[str]:
     if answer.stopped:
         yield f"The solve stopped early, at the {answer.stopped}."
-    elif names := vanished_vectors(measured):
+    elif vanished:
         yield (
-            f"{' and '.join(names)} is 0 to rounding, so the features have no effect "
+            f"{' and '.join(vanished)} is 0 to rounding, so the features have no effect "
             "on the predictions."
         )
     yield from dict.fromkeys(_ranges(assembly, answer, measured))

@@ -86,12 +86,13 @@ def solve(
         raise DataError(
             "with this data and these parameters, the objective divides by zero or overflows"
         )
-    notes = tuple(remarks(assembly, answer, measured))
+    vanished = vanished_vectors(measured)
+    notes = tuple(remarks(assembly, answer, measured, vanished))
     report = kkt_report(measured, settings.target, notes)
     summary = Summary(
         measured.objective,
         measured.gap,
-        None if vanished_vectors(measured) else data_margin(measured),
+        None if vanished else data_margin(measured),
         _support(assembly, answer, measured),
         report.ok,
         settings.target,

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Mapping
 from decimal import MAX_EMAX, MIN_EMIN, Context
 from fractions import Fraction
 from functools import partial
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from svmsym.certificates.checker import PRECISION, Claim, Point, check_claim
 from svmsym.certificates.program import Program, expand
 from svmsym.errors import DataError, Infeasible, NoSuchValue, SvmsymError
 from svmsym.files.stored import read_stored, write_stored
-from svmsym.numeric.binding import bind, by_name
+from svmsym.numeric.binding import bind_values, by_name
 from svmsym.numeric.data import Data
 from svmsym.numeric.kernels import Kernel, kernel_from_json
 from svmsym.problem.lifting import lift
@@ -181,9 +180,7 @@ class Certificate:
             for size in (d.size, *(letter.size for letter in d.letters))
         }
         stored = {s: n for s, n in self._fields["sizes"].items() if s in sizes and s not in shown}
-        # Without a kernel, binding reads no more of a derivation than the problem and its lifting.
-        record: Any = SimpleNamespace(problem=self.problem, lifted=lift(self.problem))
-        return bind(record, None, None, stored | named)
+        return bind_values(self.problem, None, None, stored | named)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON, atomically."""

@@ -5,8 +5,10 @@ from __future__ import annotations
 import difflib
 import keyword
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,6 +20,7 @@ from svmsym.numeric.kernels import Kernel, Linear, Precomputed
 from svmsym.numeric.memory import require_memory
 from svmsym.numeric.qp import Array
 from svmsym.problem import tree as t
+from svmsym.problem.lifting import lift
 from svmsym.problem.model import Declaration, Problem
 from svmsym.symbolic.kernel_form import features, kernel_obstacle, main_space
 from svmsym.symbolic.records import Record
@@ -114,30 +117,77 @@ def gather(known: Iterable[str], X: Any, y: Any, others: Mapping[str, Any]) -> d
 
 
 def bind(record: Record, X: Any, y: Any, others: Mapping[str, Any], kernel: Any = None) -> Data:
-    problem = record.problem
-    declared = {
-        d.name: d for d in problem.declarations.values() if d.role in ("size", "data", "param")
+    data = bind_values(record.problem, X, y, others)
+    kernels = _kernels(record, data, kernel)
+    # A kernel model predicts from its points, so it must not see the caller change them later.
+    copies = {
+        d.name: data.values[d.name].copy()
+        for d in record.problem.givens
+        if d.is_vector and d.name in data.values
+        if not isinstance(kernels.get(d.size), Precomputed | None)
     }
-    open_sizes = [name for name, d in declared.items() if d.role == "size" and d.default is None]
-    given = gather([*(d.name for d in problem.givens), *open_sizes], X, y, others)
-    sizes = Sizes({name: int(name) for name in declared if name.isdigit()})
-    for name in set(open_sizes) & set(given):
-        if (
-            isinstance(given[name], bool)
-            or not isinstance(given[name], Integral)
-            or given[name] < 1
-        ):
-            raise DataError(f"the size {name} must be a whole number from 1, not {given[name]!r}")
-        sizes.observe(name, int(given.pop(name)), f"the size {name}", "entries")
+    return replace(data.with_values(copies), kernels=kernels)
 
+
+def bind_values(problem: Problem, X: Any, y: Any, others: Mapping[str, Any]) -> Data:
+    declared, needs = problem.declarations, _needs(problem)
+    all_sizes = [name for name, d in declared.items() if d.role == "size"]
+    open_sizes = [name for name in all_sizes if not name.isdigit()]
+    given = gather([*(d.name for d in problem.givens), *open_sizes], X, y, others)
+    sizes = Sizes({name: int(name) for name in all_sizes if name.isdigit()})
+    for name in given.keys() & open_sizes:
+        sizes.observe(name, _whole_number(given.pop(name), name), f"the size {name}", "entries")
+
+    # One number for indexed scalars fills them, as a default does, once the sizes are known.
+    fills = {name: given.pop(name) for name in list(given) if _is_fill(given[name], declared[name])}
+    values, labels = _read_arrays(problem, given, sizes)
+    absent = [d for d in needs.givens if d.name not in values]
+    for lacking in (d for d in absent if d.name not in fills and d.default is None):
+        raise DataError(f"the problem needs {argument_name(lacking.name)}, which has no default")
+    for size in sorted(needs.sizes - sizes.keys()):
+        raise DataError(f"no data shows the size {size}: pass it, as in {argument_name(size)}=3")
+    values |= {d.name: _filled(fills.get(d.name, d.default), d, sizes) for d in absent}
+
+    data = Data(dict(sizes), values, labels)
+    unknowns = sum(data.count(d.letters) for d in needs.unknowns)
+    require_memory(200 * unknowns, f"a problem with {unknowns:,} variables and multipliers")
+    return data
+
+
+class _Needs(NamedTuple):
+    """What is declared and never used need not be given."""
+
+    givens: list[Declaration]
+    sizes: set[str]
+    unknowns: tuple[Declaration, ...]
+
+
+@lru_cache(maxsize=128)
+def _needs(problem: Problem) -> _Needs:
+    parts = [p for node in (*problem.expressions, problem.decision or t.ZERO) for p in t.walk(node)]
+    used = {part.name for part in parts if isinstance(part, t.Ref)}
+    held = [d for d in problem.declarations.values() if d.name in used or d.role == "variable"]
+    sizes = {part.letter.size for part in parts if isinstance(part, t.Sum)}
+    sizes |= {size for d in held for size in (*(i.size for i in d.letters), d.size) if size}
+    sizes |= {d.name for d in held if d.role == "size"}
+    givens = [d for d in problem.givens if d.name in used]
+    return _Needs(givens, sizes, lift(problem).problem.unknowns)
+
+
+def _whole_number(value: Any, name: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
+        raise DataError(f"the size {name} must be a whole number from 1, not {value!r}")
+    return int(value)
+
+
+def _read_arrays(
+    problem: Problem, given: Mapping[str, Any], sizes: Sizes
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """X goes first, so that a mismatch is told against it."""
+    declared, x = problem.declarations, features(problem)
     values: dict[str, Any] = {}
     labels: dict[str, Array] = {}
-    # One number for indexed scalars fills them, as a default does, once the sizes are known.
-    fills = {n: v for n, v in given.items() if _is_fill(v, declared[n])}
-    for name in sorted(
-        given.keys() - fills.keys(),
-        key=lambda name: (declared[name] is not features(problem), name),
-    ):
+    for name in sorted(given, key=lambda name: (declared[name] is not x, name)):
         if declared[name].kind in ("sign", "index"):
             values[name] = shaped(as_labels(given[name], name), declared[name], sizes, name)
         else:
@@ -145,56 +195,12 @@ def bind(record: Record, X: Any, y: Any, others: Mapping[str, Any], kernel: Any 
     for name in [name for name in values if declared[name].kind == "sign"]:
         values[name], labels[name] = _signs(values[name], name)
     _number_the_labels(values, labels, declared, sizes)
-
-    used = _used_names(problem)
-    for absent in (d for d in problem.givens if d.name not in values and d.name in used):
-        if absent.name not in fills and absent.default is None:
-            raise DataError(f"the problem needs {argument_name(absent.name)}, which has no default")
-    needed = [d for d in problem.declarations.values() if d.name in used or d.role == "variable"]
-    for size in sorted(_sizes_of(needed, problem) - sizes.keys()):
-        raise DataError(f"no data shows the size {size}: pass it, as in {argument_name(size)}=3")
-    for absent in (d for d in problem.givens if d.name not in values and d.name in used):
-        values[absent.name] = _filled(fills.get(absent.name, absent.default), absent, sizes)
-    data = Data(dict(sizes), values, labels)
-    unknowns = sum(
-        data.count(d.letters)
-        for d in (*record.lifted.problem.variables, *record.lifted.problem.multipliers)
-    )
-    require_memory(200 * unknowns, f"a problem with {unknowns:,} variables and multipliers")
-    kernels = _kernels(record, data, kernel)
-    # A kernel model predicts from its points, so it must not see the caller change them later.
-    for name in (d.name for d in problem.givens if d.is_vector and d.name in values):
-        if not isinstance(kernels.get(declared[name].size), Precomputed | None):
-            values[name] = values[name].copy()
-    return Data(data.sizes, values, labels, kernels)
+    return values, labels
 
 
 def _is_fill(value: Any, declared: Declaration) -> bool:
     scalars = declared.letters and declared.kind in ("real", "positive", "nonnegative")
     return bool(scalars) and declared.name not in ("x", "y") and np.isscalar(value)
-
-
-def _written(problem: Problem) -> list[t.Node]:
-    return [
-        problem.objective,
-        *(c.residual for c in problem.constraints),
-        problem.decision or t.ZERO,
-    ]
-
-
-def _used_names(problem: Problem) -> set[str]:
-    return {name for node in _written(problem) for name in t.names_in(node)}
-
-
-def _sizes_of(declarations: list[Declaration], problem: Problem) -> set[str]:
-    summed = {
-        part.letter.size
-        for node in _written(problem)
-        for part in t.walk(node)
-        if isinstance(part, t.Sum)
-    }
-    shapes = {size for d in declarations for size in (*(i.size for i in d.letters), d.size) if size}
-    return summed | shapes | {d.name for d in declarations if d.role == "size"}
 
 
 def _filled(value: Any, declared: Declaration, sizes: Sizes) -> Array:

@@ -256,8 +256,9 @@ def _compressed(
     values: Array, rows: Array, columns: Array, shape: tuple[int, int]
 ) -> sparse.csr_array:
     order = np.argsort(rows, kind="stable")
-    starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=shape[0]))])
+    starts = np.bincount(rows + 1, minlength=shape[0] + 1).cumsum()
     matrix = sparse.csr_array((values[order], columns[order], starts), shape=shape)
     matrix.sum_duplicates()
-    matrix.eliminate_zeros()
+    if not matrix.data.all():
+        matrix.eliminate_zeros()
     return matrix

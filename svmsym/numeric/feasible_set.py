@@ -108,7 +108,7 @@ class FeasibleSet:
             worth = unclaimed[bounds.columns] / bounds.coefficients
             claims = np.flatnonzero(
                 family.is_equality
-                | ((worth > 0) & np.isclose(bounds.limits, tightest, _ROUNDING, 0))
+                | ((worth > 0) & (np.abs(bounds.limits - tightest) <= _ROUNDING * np.abs(tightest)))
             )
             claims = claims[np.unique(bounds.columns[claims], return_index=True)[1]]
             price[bounds.rows[claims]], unclaimed[bounds.columns[claims]] = worth[claims], 0

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from svmsym.errors import ProblemError
@@ -41,7 +42,7 @@ class Declaration:
     default: Fraction | None = None
     place: Place | None = field(default=None, compare=False)
 
-    @property
+    @cached_property
     def ref(self) -> Ref:
         return Ref(self.name, self.letters)
 
@@ -61,7 +62,7 @@ class Constraint:
     right: Node
     place: Place | None = field(default=None, compare=False)
 
-    @property
+    @cached_property
     def residual(self) -> Node:
         """The g of L = objective + Σ multiplier·g: at most 0, or 0, where the constraint holds."""
         if self.relation == "<=":
@@ -93,29 +94,29 @@ class Problem:
     def _with_role(self, *roles: Role) -> tuple[Declaration, ...]:
         return tuple(d for d in self.declarations.values() if d.role in roles)
 
-    @property
+    @cached_property
     def variables(self) -> tuple[Declaration, ...]:
         return self._with_role("variable")
 
-    @property
+    @cached_property
     def multipliers(self) -> tuple[Declaration, ...]:
         return self._with_role("multiplier")
 
-    @property
+    @cached_property
     def unknowns(self) -> tuple[Declaration, ...]:
         return (*self.variables, *self.multipliers)
 
-    @property
+    @cached_property
     def expressions(self) -> tuple[Node, ...]:
         """The objective and each constraint's g."""
         return (self.objective, *(constraint.residual for constraint in self.constraints))
 
-    @property
+    @cached_property
     def givens(self) -> tuple[Declaration, ...]:
         """The data and the parameters."""
         return self._with_role("data", "param")
 
-    @property
+    @cached_property
     def inputs(self) -> tuple[Declaration, ...]:
         return self._with_role("input")
 

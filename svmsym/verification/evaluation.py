@@ -34,12 +34,13 @@ class Evaluator:
 
     def table(self, node: Node, letters: Axes = ()) -> Estimate:
         """A scalar at every value of the letters."""
-        if (node, letters) not in self._known:
+        estimate = self._known.get((node, letters))
+        if estimate is None:
             estimate, shape = self._value(node, letters), self.data.shape(letters)
             if estimate.value.shape != shape:
-                estimate = estimate.mapped(lambda array: np.broadcast_to(array, shape))
+                estimate = estimate.mapped(lambda array: np.full(shape, array))
             self._known[node, letters] = estimate
-        return self._known[node, letters]
+        return estimate
 
     def length(self, node: Node, letters: Axes) -> Estimate:
         """A scalar's absolute value, or a vector's norm, at every value of the letters."""

@@ -23,7 +23,8 @@ def summarise(name: str, families: Iterable[Residuals], samples: str | None) -> 
     row, greatest, broken, culprits = Row(name, True, 0.0, 0.0), -1.0, set(), []  # type: ignore[var-annotated]
     worst, greatest_in_a_sample = None, -1.0
     for family in families:
-        residual, tolerance = np.broadcast_arrays(family.residual, family.tolerance)
+        residual = np.asarray(family.residual)
+        tolerance = np.full(residual.shape, family.tolerance)
         used = np.where(residual == 0, 0.0, residual / tolerance)
         used[np.isnan(used)] = np.inf
         entry = np.unravel_index(used.argmax(), used.shape)
