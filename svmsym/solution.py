@@ -16,7 +16,7 @@ from svmsym.numeric.kernels import Kernel, Linear
 from svmsym.numeric.qp import Array
 from svmsym.numeric.values import shown
 from svmsym.problem import Declaration, Problem
-from svmsym.problem.lifting import lift
+from svmsym.problem.lifting import lifted_unknowns
 from svmsym.report import Report
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import main_space
@@ -91,7 +91,7 @@ class Solution(Mapping[str, Any]):
 
     @cached_property
     def _unknowns(self) -> dict[str, Declaration]:
-        return {declared.name: declared for declared in lift(self.problem).problem.unknowns}
+        return {declared.name: declared for declared in lifted_unknowns(self.problem)}
 
     def __iter__(self) -> Iterator[str]:
         return (name for name in self._unknowns if not isinstance(self._data.values[name], dict))

@@ -21,7 +21,7 @@ from svmsym.numeric.kernels import Precomputed, kernel_from_json
 from svmsym.numeric.memory import require_memory
 from svmsym.numeric.qp import Array, Points
 from svmsym.problem import tree as t
-from svmsym.problem.lifting import lift
+from svmsym.problem.lifting import lift, lifted_unknowns
 from svmsym.problem.model import Declaration, Problem
 
 VERSION = 1
@@ -173,7 +173,7 @@ def _data(stored: dict[str, Any], problem: Problem) -> Data:
     }
     for name, part in stored["points"].items():
         values[name] = _scattered(part, problem.declarations[name], data)
-    for declared in lift(problem).problem.unknowns:
+    for declared in lifted_unknowns(problem):
         if declared.is_vector and declared.size in data.kernels:
             values[declared.name] = _expansion(stored, declared, problem, data.with_values(values))
         else:

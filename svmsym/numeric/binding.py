@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import keyword
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -20,7 +21,7 @@ from svmsym.numeric.kernels import Kernel, Linear, Precomputed
 from svmsym.numeric.memory import require_memory
 from svmsym.numeric.qp import Array
 from svmsym.problem import tree as t
-from svmsym.problem.lifting import lift
+from svmsym.problem.lifting import lifted_unknowns
 from svmsym.problem.model import Declaration, Problem
 from svmsym.symbolic.kernel_form import features, kernel_obstacle, main_space
 from svmsym.symbolic.records import Record
@@ -149,7 +150,7 @@ def bind_values(problem: Problem, X: Any, y: Any, others: Mapping[str, Any]) -> 
     values |= {d.name: _filled(fills.get(d.name, d.default), d, sizes) for d in absent}
 
     data = Data(dict(sizes), values, labels)
-    unknowns = sum(data.count(d.letters) for d in needs.unknowns)
+    unknowns = sum(data.count(d.letters) for d in lifted_unknowns(problem))
     require_memory(200 * unknowns, f"a problem with {unknowns:,} variables and multipliers")
     return data
 
@@ -159,7 +160,6 @@ class _Needs(NamedTuple):
 
     givens: list[Declaration]
     sizes: set[str]
-    unknowns: tuple[Declaration, ...]
 
 
 @lru_cache(maxsize=128)
@@ -171,7 +171,7 @@ def _needs(problem: Problem) -> _Needs:
     sizes |= {size for d in held for size in (*(i.size for i in d.letters), d.size) if size}
     sizes |= {d.name for d in held if d.role == "size"}
     givens = [d for d in problem.givens if d.name in used]
-    return _Needs(givens, sizes, lift(problem).problem.unknowns)
+    return _Needs(givens, sizes)
 
 
 def _whole_number(value: Any, name: str) -> int:
@@ -208,7 +208,7 @@ def _filled(value: Any, declared: Declaration, sizes: Sizes) -> Array:
     shape = [sizes[letter.size] for letter in declared.letters] + [
         sizes.get(declared.size, 0)
     ] * declared.is_vector
-    require_memory(8 * int(np.prod(shape, dtype=float)), declared.name)
+    require_memory(8 * math.prod(shape), declared.name)
     return read_numbers(np.full(shape, number), declared, sizes)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -35,10 +35,10 @@ class Data:
     kernels: Mapping[str, Kernel] = field(default_factory=dict)
 
     def with_values(self, more: Mapping[str, Any]) -> Data:
-        return replace(self, values={**self.values, **more})
+        return Data(self.sizes, {**self.values, **more}, self.labels, self.kernels)
 
     def shape(self, letters: Axes) -> tuple[int, ...]:
-        return tuple(self.sizes[letter.size] for letter in letters)
+        return tuple([self.sizes[letter.size] for letter in letters])
 
     def count(self, letters: Axes) -> int:
         return math.prod(self.shape(letters))
@@ -56,17 +56,23 @@ class Data:
 
     def entries(self, array: Array, indices: tuple[Index, ...], axes: Axes) -> Array:
         """array[indices] over the axes: a view where the indices are letters in the axes' order."""
-        if indices == tuple(letter for letter in axes if letter in indices):
-            return np.reshape(array, [self.sizes[i.size] if i in indices else 1 for i in axes])
+        if indices == axes or indices == tuple([i for i in axes if i in indices]):
+            return array.reshape([self.sizes[i.size] if i in indices else 1 for i in axes])
         return array[tuple(self.grid(index, axes) for index in indices)]
 
     def flat(self, indices: tuple[Index, ...], letters: Axes, axes: Axes) -> Array:
         """The row of name[indices] among all the entries of name[letters]."""
-        row = np.zeros((1,) * len(axes), dtype=np.intp)
-        for number, (index, letter) in enumerate(zip(indices, letters, strict=True)):
-            grid = self.grid(index, axes)
-            row = row * self.sizes[letter.size] + grid if number else grid
+        if not indices:
+            return np.zeros((1,) * len(axes), dtype=np.intp)
+        row = self.grid(indices[0], axes)
+        for index, letter in zip(indices[1:], letters[1:], strict=True):
+            row = row * self.sizes[letter.size] + self.grid(index, axes)
         return row
+
+
+def spread(array: Array, shape: tuple[int, ...]) -> Array:
+    """Flat, and repeated along each axis of the shape that it ignores."""
+    return (array if array.shape == shape else np.full(shape, array)).ravel()
 
 
 def dense(points: Points) -> Array:

@@ -16,7 +16,7 @@ import numpy as np
 import sympy
 from scipy import sparse
 
-from svmsym.numeric.data import Axes, Data, Expansion, dense
+from svmsym.numeric.data import Axes, Data, Expansion, dense, spread
 from svmsym.numeric.memory import require_memory
 from svmsym.numeric.products import Products
 from svmsym.numeric.qp import Array
@@ -215,7 +215,7 @@ class Emitted:
                 continue
             own = self.scope[term.unknown.name].letters
             column = offsets[term.unknown.name] + data.flat(term.unknown.indices, own, axes)
-            triplets.append([_spread(part, data.shape(axes)) for part in (values, row, column)])
+            triplets.append([spread(part, data.shape(axes)) for part in (values, row, column)])
         if not triplets:
             return Affine(sparse.csr_array((height, width)), shift)
         values, rows, columns = map(np.concatenate, zip(*triplets, strict=True))
@@ -244,12 +244,8 @@ class Emitted:
             )
 
 
-def _spread(array: Array, shape: tuple[int, ...]) -> Array:
-    return (array if array.shape == shape else np.broadcast_to(array, shape)).ravel()
-
-
 def _scattered(places: Array, values: Array, shape: tuple[int, ...], length: int) -> Array:
-    return np.bincount(_spread(places, shape), _spread(values, shape), length)
+    return np.bincount(spread(places, shape), spread(values, shape), length)
 
 
 def _compressed(

@@ -8,6 +8,7 @@ What is left is a minimisation whose quadratic terms each hold one variable.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
@@ -43,6 +44,12 @@ class Lifted:
 
 def lift(problem: Problem) -> Lifted:
     return _Lifter(problem).run()
+
+
+@lru_cache(maxsize=128)
+def lifted_unknowns(problem: Problem) -> tuple[Declaration, ...]:
+    """Every variable and multiplier that a solution holds, those that lifting adds included."""
+    return lift(problem).problem.unknowns
 
 
 class _Lifter:

@@ -121,18 +121,21 @@ _OPERANDS: dict[type, tuple[str, ...]] = {
     Sum: ("body",),
     Dot: ("left", "right"),
 }
+_VARIADIC = (Add, Mul, Max)
 
 
 def operands(node: Node) -> tuple[Node, ...]:
     """The sub-expressions of a node. Indices are not among them."""
-    found = tuple(getattr(node, name) for name in _OPERANDS.get(type(node), ()))
-    return found[0] if isinstance(node, Add | Mul | Max) else found
+    names = _OPERANDS.get(type(node), ())
+    if isinstance(node, _VARIADIC):
+        return getattr(node, names[0])
+    return tuple([getattr(node, name) for name in names])
 
 
 def map_operands(node: Node, change: Callable[[Node], Node]) -> Node:
     names = _OPERANDS.get(type(node), ())
     changed = tuple(change(operand) for operand in operands(node))
-    values = (changed,) if isinstance(node, Add | Mul | Max) else changed
+    values = (changed,) if isinstance(node, _VARIADIC) else changed
     return replace(node, **dict(zip(names, values, strict=True)))  # type: ignore[arg-type]
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmsym.numeric.data import Axes, Data, dense
+from svmsym.numeric.data import Axes, Data, dense, spread
 from svmsym.numeric.memory import require_memory
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, space_of
@@ -96,17 +96,10 @@ class Evaluator:
                     [factor.reciprocal() if exponent < 0 else factor] * abs(exponent),
                     self._given(1),
                 )
-            case t.Sum(letter, body):
-                inner = _inside(letter, axes)
+            case t.Sum(letter):
+                inner, body = _opened(node, axes)
                 require_memory(128 * data.count(t.free_letters(body)), f"a sum over {letter.name}")
-                return self._summed(
-                    self._value(
-                        t.reindex(body, {letter: inner}) if inner != letter else body,
-                        (inner, *axes),
-                    ),
-                    (inner,),
-                    axes,
-                )
+                return self._summed(self._value(body, (inner, *axes)), (inner,), axes)
             case t.Abs(operand):
                 return abs(self._value(operand, axes))
             case t.Max(options):
@@ -140,11 +133,9 @@ class Evaluator:
             case t.Add(terms):
                 for term in terms:
                     yield from self._terms(term, axes)
-            case t.Sum(letter, body):
-                inner = _inside(letter, axes)
-                for letters, weight, atom in self._terms(
-                    t.reindex(body, {letter: inner}), (inner, *axes)
-                ):
+            case t.Sum():
+                inner, body = _opened(vector, axes)
+                for letters, weight, atom in self._terms(body, (inner, *axes)):
                     yield (*letters, inner), weight, atom
             case t.Neg() | t.Mul() | t.Div():
                 [inner_vector] = [part for part in t.operands(vector) if space_of(part, self.scope)]
@@ -155,18 +146,20 @@ class Evaluator:
                     yield letters, scale if weight is None else weight * scale, atom
 
     def _dot(self, left: Node, right: Node, axes: Axes) -> Estimate:
-        total = self._given(0)
+        terms = []
         for outer, first, a in self._terms(left, axes):
             for inner, second, b in self._terms(right, outer + axes):
                 product = self.products.inner(a, b, inner + outer + axes)
                 product = reduce(
                     mul, (weight for weight in (first, second) if weight is not None), product
                 )
-                total += self._summed(product, inner + outer, axes)
-        return total
+                terms.append(self._summed(product, inner + outer, axes))
+        return reduce(add, terms) if terms else self._given(0)
 
     def _squared_norm(self, vector: Node, axes: Axes) -> Estimate:
         """A difference is taken before it is squared where it can be, so that nothing cancels."""
+        if isinstance(vector, Ref):
+            return self._dot(vector, vector, axes)
         space, letters = space_of(vector, self.scope), t.free_letters(vector)
         if any(isinstance(part, t.Sum) for part in t.walk(vector)):
             own = tuple(letter for letter in axes if letter in letters)
@@ -179,7 +172,7 @@ class Evaluator:
             isinstance(part, t.Dot | t.SquaredNorm) for part in t.walk(vector)
         ) and not any(sparse.issparse(self.data.values.get(name)) for name in t.names_in(vector))
         small = self.data.count((*letters, coordinate)) <= _MOST_COORDINATES
-        if isinstance(vector, Ref) or space in self.data.kernels or not plain or not small:
+        if space in self.data.kernels or not plain or not small:
             return self._dot(vector, vector, axes)
         coordinates = self._value(vector, (*axes, coordinate))
         return (coordinates * coordinates).mapped(lambda array: array.sum(axis=-1))
@@ -196,7 +189,7 @@ class Evaluator:
             places = data.flat(letters, letters, axes) * shape[1] + data.flat(
                 atom.indices, own, axes
             )
-            places = np.broadcast_to(places, data.shape(axes)).ravel()
+            places = spread(places, data.shape(axes))
 
             def scatter(
                 array: np.ndarray,
@@ -205,7 +198,7 @@ class Evaluator:
                 shape: tuple[int, int] = shape,
             ) -> np.ndarray:
                 total = np.zeros(shape[0] * shape[1], np.asarray(array).dtype)
-                np.add.at(total, places, np.broadcast_to(array, data.shape(axes)).ravel())
+                np.add.at(total, places, spread(np.asarray(array), data.shape(axes)))
                 return total.reshape(shape)
 
             found[atom.name] = found.get(atom.name, 0) + (weight or self._given(1)).mapped(scatter)
@@ -225,6 +218,9 @@ class Evaluator:
         return found
 
 
-def _inside(letter: Letter, axes: Axes) -> Letter:
-    """A sum's letter, renamed where an enclosing sum or label already uses it."""
-    return Letter(f"{letter.name}${len(axes)}", letter.size) if letter in axes else letter
+def _opened(node: t.Sum, axes: Axes) -> tuple[Letter, Node]:
+    """A sum's letter and body, renamed where an enclosing sum or label already uses the letter."""
+    if node.letter not in axes:
+        return node.letter, node.body
+    inner = Letter(f"{node.letter.name}${len(axes)}", node.letter.size)
+    return inner, t.reindex(node.body, {node.letter: inner})

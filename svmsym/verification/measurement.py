@@ -198,9 +198,11 @@ def _zeros(value: Any) -> Any:
 
 
 def _total(array: Any) -> float:
-    return float(np.sum(array))
+    return float(np.add.reduce(array, axis=None))
 
 
 def _descent(gradient: Gradient, norm: Array) -> float:
     """Σ‖∂L/∂v‖²/2c over the entries that are curved."""
+    if not gradient.curvature.any():
+        return 0.0
     return float(np.sum(norm * norm / (2 * gradient.curvature), where=gradient.curvature > 0))

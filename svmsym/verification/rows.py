@@ -20,27 +20,27 @@ class Residuals(NamedTuple):
 
 def summarise(name: str, families: Iterable[Residuals], samples: str | None) -> Row:
     """The row shows the entry that uses most of its tolerance. `samples` names their index set."""
-    row, greatest, broken, culprits = Row(name, True, 0.0, 0.0), -1.0, set(), []  # type: ignore[var-annotated]
+    shown, greatest = (0.0, 0.0), -1.0
     worst, greatest_in_a_sample = None, -1.0
+    broken: set[int] = set()
+    culprits = []
     for family in families:
         residual = np.asarray(family.residual)
         tolerance = np.full(residual.shape, family.tolerance)
         used = np.where(residual == 0, 0.0, residual / tolerance)
         used[np.isnan(used)] = np.inf
         entry = np.unravel_index(used.argmax(), used.shape)
-        if used[entry] > greatest:
-            greatest, row = (
-                used[entry],
-                Row(name, True, float(residual[entry]), float(tolerance[entry])),
-            )
+        most = float(used[entry])
+        if most > greatest:
+            greatest, shown = most, (float(residual[entry]), float(tolerance[entry]))
         axis = next((n for n, letter in enumerate(family.letters) if letter.size == samples), None)
-        if axis is not None and used[entry] > greatest_in_a_sample:
-            worst, greatest_in_a_sample = int(entry[axis]), used[entry]
-        if used[entry] > 1:
+        if axis is not None and most > greatest_in_a_sample:
+            worst, greatest_in_a_sample = int(entry[axis]), most
+        if most > 1:
             place = f" at {', '.join(map(str, entry))}" if entry and axis is None else ""
             culprits.append(family.what + place)
             broken.update(() if axis is None else np.nonzero(used > 1)[axis].tolist())
     if culprits and not broken:
         worst = None
     note = f"fails for {'; '.join(culprits)}" if culprits else ""
-    return Row(name, not culprits, row.residual, row.tolerance, worst, tuple(sorted(broken)), note)
+    return Row(name, not culprits, *shown, worst, tuple(sorted(broken)), note)
