@@ -9,20 +9,13 @@ import svmsym
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.instances import Instance
 from svmsym.symbolic.interpreter import Vector, evaluate
-from tests.support.problems import CATALOGUE
+from tests.support.problems import CATALOGUE, QCQP
 from tests.support.sums import unrolled
 
 alpha, mu, xi, theta, x, y = map(sympy.IndexedBase, ("alpha", "mu", "xi", "theta", "x", "y"))
 C, theta_0, n, d = sympy.symbols("C theta_0 n d")
 i = sympy.Symbol("i", integer=True)
 ROWS, COLUMNS = (1, 2, 3), (1, 2)
-QCQP = """index i in 1..n
-data x[i]: vector
-variable w: vector
-minimize sum(i, dot(w, x[i]))
-subject to
-  alpha: norm(w)^2 <= 1
-"""
 
 
 @pytest.fixture(scope="module")

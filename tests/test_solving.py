@@ -13,6 +13,7 @@ from svmsym.examples import EIGHTEEN_POINTS
 from svmsym.files import read_data
 from svmsym.numeric import memory
 from tests.support.problems import CATALOGUE, LITERATURE, data_for
+from tests.support.references import LINEAR_OBJECTIVES
 
 SOFT = data_for(CATALOGUE["soft-margin"], n=60)
 
@@ -120,17 +121,7 @@ def test_an_optimum_of_zero_is_verified_without_a_relative_gap():
         assert solution.verified and abs(solution.objective) < 1e-25
 
 
-@pytest.mark.parametrize(
-    ("file", "objective"),
-    [
-        ("heart_scale", 92.4733746),
-        ("heart", 90.9957079),
-        ("svmguide1", 376.376527),
-        ("breast-cancer", 44.0579337),
-        ("a9a", 11433.38724),
-        ("w8a", 1486.820594),
-    ],
-)
+@pytest.mark.parametrize(("file", "objective"), LINEAR_OBJECTIVES)
 def test_reference_objectives(shared_data, file, objective):
     data = read_data(shared_data / file)
     solution = svmsym.solve("soft-margin", data.X, data.y)

@@ -8,7 +8,7 @@ import pytest
 import svmsym
 from svmsym.render.text import to_text
 from tests.render.printed import document
-from tests.support.problems import PROBLEMS
+from tests.support.problems import PROBLEMS, QCQP
 from tests.support.random_problems import random_problem
 
 EXPECTED = {
@@ -43,13 +43,6 @@ EXPECTED = {
     "quantile": ["Σᵢ αᵢ = Cn(1 − τ)"],
     "lpboost": ["Maximising a function is minimising its negative", "│ minimise −β"],
 }
-QCQP = """index i in 1..n
-data x[i]: vector
-variable w: vector
-minimize sum(i, dot(w, x[i]))
-subject to
-  alpha: norm(w)^2 <= 1
-"""
 
 
 def flat(text):

@@ -34,3 +34,13 @@ def data_for(problem, seed=0, n=24):
             values += 1 + apart * signs[:, None]
         data["X" if declared.name == "x" else declared.name] = values
     return data
+
+
+# Its dual is not a QP.
+QCQP = """index i in 1..n
+data x[i]: vector
+variable w: vector
+minimize sum(i, dot(w, x[i]))
+subject to
+  alpha: norm(w)^2 <= 1
+"""

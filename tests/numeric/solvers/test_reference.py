@@ -7,6 +7,7 @@ from sklearn.datasets import load_breast_cancer, load_svmlight_file
 
 from svmsym.numeric.kernels import RBF
 from tests.numeric.solvers.shapes import judge, soft_margin, solve
+from tests.support.references import LINEAR_OBJECTIVES
 
 
 def read(path):
@@ -14,17 +15,7 @@ def read(path):
     return sparse.csr_array(x), np.where(labels == labels.max(), 1.0, -1.0)
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("heart_scale", 92.4733746),
-        ("heart", 90.9957079),
-        ("svmguide1", 376.376527),
-        ("breast-cancer", 44.0579337),
-        ("a9a", 11433.38724),
-        ("w8a", 1486.820594),
-    ],
-)
+@pytest.mark.parametrize(("name", "expected"), LINEAR_OBJECTIVES)
 def test_linear(shared_data, name, expected):
     qp = soft_margin(*read(shared_data / name))
     objective, gap = judge(qp, solve(qp))
