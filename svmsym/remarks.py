@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.program import Assembly
 from svmsym.numeric.qp import Answer
 from svmsym.problem import tree as t
 from svmsym.symbolic.kernel_form import features
-from svmsym.verification.estimates import EPSILON, magnitude
+from svmsym.verification.estimates import magnitude
 from svmsym.verification.measurement import Measurement
 
 _NO_EFFECT = 1e-12  # on the decision function

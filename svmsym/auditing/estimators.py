@@ -21,8 +21,8 @@ from svmsym.auditing.parts import Expansion
 from svmsym.auditing.report import Cause
 from svmsym.errors import DataError
 from svmsym.numeric.arrays import as_numbers
-from svmsym.numeric.data import dense
 from svmsym.numeric.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
+from svmsym.numeric.memory import dense
 from svmsym.numeric.qp import Array, Points
 from svmsym.report import Row
 

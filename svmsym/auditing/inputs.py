@@ -10,7 +10,7 @@ from scipy import sparse
 from svmsym.auditing.fit import not_its_data
 from svmsym.errors import DataError
 from svmsym.numeric.arrays import as_labels, as_numbers, listed, require
-from svmsym.numeric.data import dense
+from svmsym.numeric.memory import dense
 from svmsym.numeric.qp import Array, Points
 
 

@@ -14,7 +14,7 @@ from svmsym.auditing import inputs
 from svmsym.auditing.fit import Fit, Reading, Stopping, by_greatest, not_its_data
 from svmsym.errors import DataError
 from svmsym.numeric.arrays import as_numbers
-from svmsym.numeric.data import dense
+from svmsym.numeric.memory import dense
 from svmsym.numeric.qp import Array, Points
 
 _KINDS = {

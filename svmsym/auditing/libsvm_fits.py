@@ -18,8 +18,8 @@ from svmsym.auditing.libsvm_file import CLASSIFIERS, LibsvmModel
 from svmsym.auditing.matching import Matching
 from svmsym.auditing.parts import Expansion
 from svmsym.errors import DataError
-from svmsym.numeric.data import dense
 from svmsym.numeric.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
+from svmsym.numeric.memory import dense
 from svmsym.numeric.qp import Array, Points
 
 _KERNELS: dict[str, Callable[..., Kernel]] = {

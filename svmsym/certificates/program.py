@@ -24,7 +24,7 @@ from flint import arb, fmpq
 
 from svmsym.certificates.spaces import ONE, ZERO, Real, Space, rational, space_of_tables
 from svmsym.errors import DataError
-from svmsym.numeric.data import Data, dense
+from svmsym.numeric.data import Data
 from svmsym.problem import tree as t
 from svmsym.problem.model import Problem, space_of
 
@@ -79,9 +79,7 @@ class _Expansion:
         }
         givens = sorted((d for d in problem.givens if d.name in data.values), key=lambda d: d.name)
         for size in {d.size for d in (*givens, *problem.variables) if d.is_vector}:
-            tables = {
-                d.name: dense(data.values[d.name]) for d in givens if d.is_vector and d.size == size
-            }
+            tables = {d.name: data.array(d.name) for d in givens if d.is_vector and d.size == size}
             space = space_of_tables(list(tables.values()), data.sizes[size], kernels.get(size))
             self.spaces[size], points = space, iter(space.point)
             for name, table in tables.items():

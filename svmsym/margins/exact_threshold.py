@@ -11,7 +11,7 @@ from flint import fmpq, fmpq_mat
 
 from svmsym.certificates import Certificate
 from svmsym.errors import AccuracyWarning, SvmsymError
-from svmsym.numeric.data import dense
+from svmsym.numeric.memory import dense
 from svmsym.problem import Problem
 from svmsym.solution import Solution
 from svmsym.solving import solve

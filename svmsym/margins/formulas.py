@@ -11,7 +11,7 @@ import sympy
 
 from svmsym.errors import DataError
 from svmsym.margins.inputs import arrays, each, is_exact, one_number, returned, signs
-from svmsym.numeric.data import dense
+from svmsym.numeric.memory import dense
 from svmsym.numeric.qp import Array
 
 

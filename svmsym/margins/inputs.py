@@ -13,7 +13,7 @@ from scipy import sparse
 
 from svmsym.errors import DataError
 from svmsym.numeric.arrays import as_labels, as_numbers, listed
-from svmsym.numeric.data import dense
+from svmsym.numeric.memory import dense
 from svmsym.numeric.qp import Array
 
 _EXACT = (sympy.Basic, sympy.MatrixBase, Fraction)

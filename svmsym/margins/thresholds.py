@@ -16,7 +16,7 @@ from scipy.optimize import linprog
 
 from svmsym.errors import NotSeparable, SvmsymError
 from svmsym.margins.inputs import regularisation
-from svmsym.numeric.data import dense
+from svmsym.numeric.memory import dense
 from svmsym.numeric.qp import Array, Points
 from svmsym.solution import Solution
 from svmsym.solving import solve

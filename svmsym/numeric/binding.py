@@ -16,9 +16,9 @@ from scipy import sparse
 
 from svmsym.errors import DataError
 from svmsym.numeric.arrays import as_labels, as_numbers, listed, require
-from svmsym.numeric.data import Data, dense
+from svmsym.numeric.data import Data
 from svmsym.numeric.kernels import Kernel, Linear, Precomputed
-from svmsym.numeric.memory import require_memory
+from svmsym.numeric.memory import dense, require_memory
 from svmsym.numeric.qp import Array
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import lifted_unknowns

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.numeric.kernels import Kernel
-from svmsym.numeric.memory import require_memory
+from svmsym.numeric.memory import dense
 from svmsym.numeric.qp import Array, Points
 from svmsym.problem.tree import Index, Letter, Ref
 
@@ -43,6 +43,9 @@ class Data:
     def count(self, letters: Axes) -> int:
         return math.prod(self.shape(letters))
 
+    def array(self, name: str) -> Array:
+        return dense(self.values[name])
+
     def number(self, name: str) -> Any:
         return np.float64(self.sizes[name] if name in self.sizes else self.values[name])
 
@@ -73,15 +76,6 @@ class Data:
 def spread(array: Array, shape: tuple[int, ...]) -> Array:
     """Flat, and repeated along each axis of the shape that it ignores."""
     return (array if array.shape == shape else np.full(shape, array)).ravel()
-
-
-def dense(points: Points) -> Array:
-    if not sparse.issparse(points):
-        return np.asarray(points)
-    require_memory(
-        8 * math.prod(points.shape), f"a dense {points.shape[0]} × {points.shape[1]} matrix"
-    )
-    return np.asarray(points.toarray())
 
 
 def stacked(parts: list[Points]) -> Points:

@@ -16,7 +16,7 @@ import numpy as np
 import sympy
 from scipy import sparse
 
-from svmsym.numeric.data import Axes, Data, Expansion, dense, spread
+from svmsym.numeric.data import Axes, Data, Expansion, spread
 from svmsym.numeric.memory import require_memory
 from svmsym.numeric.products import Products
 from svmsym.numeric.qp import Array
@@ -41,7 +41,7 @@ def _reader(atom: Node, scope: Scope) -> Reader:
         def entries(products: Products, axes: Axes) -> Array:
             data = products.data
             return data.entries(
-                dense(data.values[atom.name]).reshape(data.shape(shape)), atom.indices, axes
+                data.array(atom.name).reshape(data.shape(shape)), atom.indices, axes
             )
 
         return entries

@@ -14,9 +14,10 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.numeric.emission import Affine
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import Array
 
-_ROUNDING = 8 * np.finfo(float).eps
+_ROUNDING = 8 * EPSILON
 
 
 class Rows(NamedTuple):

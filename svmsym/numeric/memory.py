@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+from scipy import sparse
+
 from svmsym.errors import DataError
+from svmsym.numeric.qp import Array, Points
 
 _ALWAYS_FITS = 64 * 2**20  # below this the system is not asked
 _MEMINFO = Path("/proc/meminfo")
@@ -23,6 +28,16 @@ def require_memory(nbytes: float, what: str) -> None:
         raise DataError(
             f"{what} needs {_in_units(nbytes)} of memory, and {_in_units(available)} is available"
         )
+
+
+def dense(points: Points) -> Array:
+    """As a NumPy array. A sparse matrix is copied, if the copy fits."""
+    if isinstance(points, np.ndarray) or not sparse.issparse(points):
+        return np.asarray(points)
+    require_memory(
+        8 * math.prod(points.shape), f"a dense {' × '.join(map(str, points.shape))} matrix"
+    )
+    return np.asarray(points.toarray())
 
 
 def available_memory() -> int | None:

@@ -10,6 +10,7 @@ from svmsym.errors import Infeasible, NotSeparable, Unbounded
 from svmsym.numeric.binding import argument_name
 from svmsym.numeric.data import Data
 from svmsym.numeric.feasible_set import FeasibleSet
+from svmsym.numeric.precision import EPSILON, WIDE
 from svmsym.numeric.program import Assembly, Program
 from svmsym.numeric.qp import QP, Array, InfeasibleQP, Settings
 from svmsym.numeric.solvers import solve_qp
@@ -131,11 +132,11 @@ def _shortfall(feasible: FeasibleSet, farkas: Array) -> float:
     """The least of yᵀ(Au − b) within the bounds: while it is positive, no u has Au = b."""
     if len(farkas) != len(feasible.targets):
         return np.nan
-    wide = farkas.astype(np.longdouble)
+    wide = farkas.astype(WIDE)
     slopes, terms = feasible.equalities.T @ wide, abs(feasible.equalities).T @ np.abs(farkas)
     corner = np.where(slopes > 0, feasible.lower, feasible.upper)
     # Towards an infinite bound the slope must be 0, which it can only be to rounding.
-    moving = np.isfinite(corner) | (np.abs(slopes) > 64 * np.finfo(float).eps * terms)
+    moving = np.isfinite(corner) | (np.abs(slopes) > 64 * EPSILON * terms)
     return float(slopes[moving] @ corner[moving] - wide @ feasible.targets)
 
 

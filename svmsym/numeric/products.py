@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.errors import DataError
-from svmsym.numeric.data import Axes, Data, Expansion, dense
+from svmsym.numeric.data import Axes, Data, Expansion
 from svmsym.numeric.kernels import Kernel, Precomputed
-from svmsym.numeric.memory import require_memory
+from svmsym.numeric.memory import dense, require_memory
 from svmsym.numeric.qp import Array, Points
 from svmsym.problem.model import Declaration
 from svmsym.problem.tree import NEW, Ref

@@ -10,7 +10,8 @@ import numpy as np
 from svmsym.errors import DataError
 from svmsym.numeric.arrays import as_numbers
 from svmsym.numeric.binding import Sizes, by_name, shaped
-from svmsym.numeric.data import Data, dense
+from svmsym.numeric.data import Data
+from svmsym.numeric.memory import dense
 from svmsym.problem.model import Declaration
 
 

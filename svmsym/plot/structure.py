@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 
 from svmsym.errors import DataError
-from svmsym.numeric.data import Axes, dense
+from svmsym.numeric.data import Axes
 from svmsym.numeric.kernels import Precomputed
 from svmsym.numeric.qp import Array
 from svmsym.plot.canvas import shortened
@@ -113,7 +113,7 @@ class Structure:
     @cached_property
     def points(self) -> Array:
         assert self.x is not None
-        points = dense(self.data.values[self.x.name])
+        points = self.data.array(self.x.name)
         return points.reshape(len(points), -1)
 
     def groups(self, count: int) -> tuple[Array, list[str]]:

@@ -24,8 +24,8 @@ from svmsym.model.pairing import Pairing
 from svmsym.model.samples import Samples
 from svmsym.model.training import solve_each
 from svmsym.numeric.binding import argument_name
-from svmsym.numeric.data import dense
 from svmsym.numeric.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
+from svmsym.numeric.memory import dense
 from svmsym.numeric.optimum import KERNEL_TARGET, LINEAR_TARGET
 from svmsym.numeric.qp import Array, Points
 from svmsym.problem import Problem, find_problem

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmsym.numeric.data import dense
 from svmsym.numeric.decision import decision_values
+from svmsym.numeric.memory import dense
 from svmsym.numeric.program import program_of
 from svmsym.numeric.qp import Array
 from svmsym.problem import tree as t

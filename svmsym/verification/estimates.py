@@ -9,13 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.numeric.precision import WIDE, WIDE_EPSILON
 from svmsym.numeric.qp import Array
 
-Wide = (
-    np.longdouble
-)  # 64 bits of mantissa on x86; where it is float64, more solves miss their target
-EPSILON = float(np.finfo(np.float64).eps)
-_ROUNDING = 16 * float(np.finfo(Wide).eps)  # of the terms' total size, for a whole expression
+_ROUNDING = 16 * WIDE_EPSILON  # of the terms' total size, for a whole expression
 
 
 def magnitude(value: Any) -> Array:
@@ -28,7 +25,7 @@ def widened(array: Any, *, exact: bool) -> Any:
         return np.asarray(
             np.frompyfunc(Fraction, 1, 1)(np.asarray(array, dtype=float)), dtype=object
         )
-    return array.astype(Wide)
+    return array.astype(WIDE)
 
 
 class Estimate:
@@ -38,7 +35,7 @@ class Estimate:
 
     def __init__(self, value: Any, size: Any = None, error: Any = None) -> None:
         value = np.asarray(value)
-        self.value = value if value.dtype == object else value.astype(Wide, copy=False)
+        self.value = value if value.dtype == object else value.astype(WIDE, copy=False)
         self.size = magnitude(value) if size is None else size
         self.error = error
 

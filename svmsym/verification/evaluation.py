@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmsym.numeric.data import Axes, Data, dense, spread
+from svmsym.numeric.data import Axes, Data, spread
 from svmsym.numeric.memory import require_memory
+from svmsym.numeric.precision import WIDE
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, space_of
 from svmsym.problem.tree import Letter, Node, Ref
-from svmsym.verification.estimates import Estimate, Wide, magnitude, maximum, widened
+from svmsym.verification.estimates import Estimate, magnitude, maximum, widened
 from svmsym.verification.wide_products import WideProducts, combine
 
 _MOST_COORDINATES = 4_000_000  # past this, ‖a − b‖² is taken from inner products
@@ -71,7 +72,7 @@ class Evaluator:
             case Ref(name, indices):
                 if name in data.sizes:
                     return self._given(data.number(name))
-                declared, array = self.scope[name], dense(data.values[name])
+                declared, array = self.scope[name], data.array(name)
                 if declared.is_vector:  # its coordinates run along the last axis
                     array, indices = (
                         array.reshape(*data.shape(declared.letters), -1),
@@ -80,7 +81,7 @@ class Evaluator:
                 return self._given(data.entries(array, indices, axes) if indices else array)
             case t.Number(value):
                 above, below = map(str, value.as_integer_ratio())
-                return Estimate(value if self.exact else Wide(above) / Wide(below))
+                return Estimate(value if self.exact else WIDE(above) / WIDE(below))
             case t.Add(terms):
                 return reduce(add, (self._value(term, axes) for term in terms))
             case t.Mul(factors):
@@ -146,15 +147,16 @@ class Evaluator:
                     yield letters, scale if weight is None else weight * scale, atom
 
     def _dot(self, left: Node, right: Node, axes: Axes) -> Estimate:
-        terms = []
+        return sum(self._dot_terms(left, right, axes)) or self._given(0)
+
+    def _dot_terms(self, left: Node, right: Node, axes: Axes) -> Iterator[Estimate]:
         for outer, first, a in self._terms(left, axes):
             for inner, second, b in self._terms(right, outer + axes):
                 product = self.products.inner(a, b, inner + outer + axes)
                 product = reduce(
                     mul, (weight for weight in (first, second) if weight is not None), product
                 )
-                terms.append(self._summed(product, inner + outer, axes))
-        return reduce(add, terms) if terms else self._given(0)
+                yield self._summed(product, inner + outer, axes)
 
     def _squared_norm(self, vector: Node, axes: Axes) -> Estimate:
         """A difference is taken before it is squared where it can be, so that nothing cancels."""
@@ -212,7 +214,7 @@ class Evaluator:
                 part = (
                     weight
                     if inner is None
-                    else Estimate(weight.value @ inner.astype(Wide), weight.size @ magnitude(inner))
+                    else Estimate(weight.value @ inner.astype(WIDE), weight.size @ magnitude(inner))
                 )
                 found[member] = found.get(member, 0) + part
         return found

@@ -12,13 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.numeric.data import Data
+from svmsym.numeric.precision import EPSILON
 from svmsym.problem import tree as t
 from svmsym.problem.unparse import unparse, unparse_constraint
 from svmsym.report import Report, Row
 from svmsym.symbolic.kernel_form import sample_set
 from svmsym.symbolic.records import Record
 from svmsym.verification.definiteness import definiteness_rows
-from svmsym.verification.estimates import EPSILON, magnitude
+from svmsym.verification.estimates import magnitude
 from svmsym.verification.margin import margin_row
 from svmsym.verification.measurement import Measurement
 from svmsym.verification.rows import Residuals, summarise

@@ -10,9 +10,10 @@ import math
 
 import numpy as np
 
+from svmsym.numeric.precision import EPSILON
 from svmsym.report import Row
 from svmsym.symbolic.classifier import classifier_of
-from svmsym.verification.estimates import EPSILON, magnitude
+from svmsym.verification.estimates import magnitude
 from svmsym.verification.measurement import Measurement
 
 NAME = "margin = 1/‖θ‖"

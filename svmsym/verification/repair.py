@@ -15,16 +15,17 @@ from typing import NamedTuple
 import numpy as np
 
 from svmsym.numeric.coordinates import Coordinates
-from svmsym.numeric.data import Axes, dense
+from svmsym.numeric.data import Axes
 from svmsym.numeric.emission import Emitted
-from svmsym.numeric.memory import require_memory
+from svmsym.numeric.memory import dense, require_memory
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.products import Products
 from svmsym.numeric.qp import Array
 from svmsym.problem import Problem
 from svmsym.problem import tree as t
 from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.lagrangian import lagrangian, quadratic_form
-from svmsym.verification.estimates import EPSILON, Estimate, magnitude
+from svmsym.verification.estimates import Estimate, magnitude
 from svmsym.verification.evaluation import Evaluator
 
 _FEW_ROWS = 200  # a longer family whose rows share no multiplier is mended row by row

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmsym.numeric.data import Data, Expansion, dense
+from svmsym.numeric.data import Data, Expansion
 from svmsym.numeric.kernels import Kernel
+from svmsym.numeric.memory import dense
+from svmsym.numeric.precision import EPSILON, WIDE
 from svmsym.numeric.products import Products
 from svmsym.numeric.qp import Array, Points
 from svmsym.problem.model import Declaration
-from svmsym.verification.estimates import EPSILON, Estimate, Wide, widened
+from svmsym.verification.estimates import Estimate, widened
 
 _BAND = 2**16  # entries widened at a time, so that the data is never copied whole
 
@@ -86,7 +88,7 @@ class WideProducts(Products):
     def _weighted(self, table: Estimate, weights: Array) -> Estimate:
         unsigned = np.abs(weights).T
         return Estimate(
-            table.value @ weights.T.astype(Wide), table.size @ unsigned, table.error @ unsigned
+            table.value @ weights.T.astype(WIDE), table.size @ unsigned, table.error @ unsigned
         )
 
     def length(self, kernel: Kernel, vectors: dict[str, Estimate]) -> Estimate:

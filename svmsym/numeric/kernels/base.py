@@ -15,7 +15,6 @@ from svmsym.errors import DataError
 from svmsym.numeric.kernels.tiling import TILE_COLUMNS, TILE_ROWS, Tiles, slices, sweep, threads
 from svmsym.numeric.qp import Array, Points
 
-EPSILON = float(np.finfo(float).eps)
 _ASYMMETRY = 1e-10  # of the largest entry: far above rounding, and below what moves a verdict
 
 

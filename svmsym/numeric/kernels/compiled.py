@@ -10,8 +10,8 @@ import sympy
 from scipy.spatial.distance import cdist
 from sympy.printing.numpy import NumPyPrinter
 
-from svmsym.numeric.kernels.tiling import dense, squared_norms
-from svmsym.numeric.memory import require_memory
+from svmsym.numeric.kernels.tiling import squared_norms
+from svmsym.numeric.memory import dense, require_memory
 from svmsym.numeric.qp import Array, Points
 from svmsym.symbolic import kernel_formula as notation
 

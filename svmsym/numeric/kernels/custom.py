@@ -11,7 +11,8 @@ import numpy as np
 from svmsym.errors import DataError
 from svmsym.numeric.kernels.base import Kernel, as_points, asymmetry
 from svmsym.numeric.kernels.inner_product import product_rounding
-from svmsym.numeric.kernels.tiling import Index, Tiles, dense, slices
+from svmsym.numeric.kernels.tiling import Index, Tiles, slices
+from svmsym.numeric.memory import dense
 from svmsym.numeric.qp import Array, Points
 
 if TYPE_CHECKING:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from svmsym.errors import DataError
-from svmsym.numeric.kernels.base import EPSILON, Kernel, as_points, require_same_width
+from svmsym.numeric.kernels.base import Kernel, as_points, require_same_width
 from svmsym.numeric.kernels.tiling import Index, Tiles, products, same_storage, squared_norms
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import Array, Points
 
 if TYPE_CHECKING:

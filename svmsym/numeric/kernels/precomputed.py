@@ -9,8 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.errors import DataError
-from svmsym.numeric.kernels.base import EPSILON, Kernel, as_points, asymmetry
-from svmsym.numeric.kernels.tiling import Index, Tiles, dense, slices
+from svmsym.numeric.kernels.base import Kernel, as_points, asymmetry
+from svmsym.numeric.kernels.tiling import Index, Tiles, slices
+from svmsym.numeric.memory import dense
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import Array, Points
 
 

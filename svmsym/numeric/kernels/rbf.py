@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from svmsym.numeric.kernels.base import EPSILON, Kernel, as_points, require_same_width
+from svmsym.numeric.kernels.base import Kernel, as_points, require_same_width
 from svmsym.numeric.kernels.tiling import (
     Index,
     Tiles,
@@ -18,6 +18,7 @@ from svmsym.numeric.kernels.tiling import (
     slices,
     squared_norms,
 )
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import Array, Points
 
 _TRUSTED_SIZE = 3.5  # the largest k·γ‖a‖² for which the matrix product is kept

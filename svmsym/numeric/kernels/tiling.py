@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from svmsym.numeric.memory import dense
 from svmsym.numeric.qp import Array, Points
 
 Index: TypeAlias = slice | Array
@@ -27,10 +28,6 @@ _BORROWED: ContextVar[Spread | None] = ContextVar("borrowed threads", default=No
 
 def slices(count: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
-
-
-def dense(matrix: Points) -> Array:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
 def squared_norms(points: Points) -> Array:

@@ -11,12 +11,11 @@ import numpy as np
 
 from svmsym.errors import DataError
 from svmsym.numeric.kernels import RBF
-from svmsym.numeric.memory import require_memory
+from svmsym.numeric.memory import dense, require_memory
 from svmsym.numeric.qp import QP, Answer, Array, Block, Settings, UnboundedQP
 from svmsym.numeric.solvers.convex import solve_convex
 from svmsym.numeric.solvers.gram import negative_eigenvalue
 from svmsym.numeric.solvers.indefinite import solve_indefinite
-from svmsym.numeric.solvers.matrices import dense
 
 _DENSE_KERNEL = 1000  # variables, up to which cvxopt is done before numba has been imported
 _LOW_RANK = 3000  # the lesser of points and coordinates, above which no factorisation is quick

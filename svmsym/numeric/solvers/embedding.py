@@ -10,10 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.errors import DataError
-from svmsym.numeric.memory import require_memory
+from svmsym.numeric.memory import dense, require_memory
+from svmsym.numeric.precision import EPSILON, WIDE, WIDE_EPSILON
 from svmsym.numeric.qp import QP, Array
 from svmsym.numeric.solvers import matrices
-from svmsym.numeric.solvers.matrices import EPS, SMALL, WIDE, WIDE_EPS, Matrix, dense
+from svmsym.numeric.solvers.matrices import SMALL, Matrix
 from svmsym.numeric.solvers.parts import Part
 from svmsym.numeric.solvers.saddle import Saddle
 
@@ -91,15 +92,17 @@ class Embedding:
             else:
                 points = part.centred(block.points)
             rest += block.mix.T @ np.concatenate([matrices.wide_product(points, t) for t in theta])
-            error += EPS * (abs(block.mix).T @ (abs(points) @ np.abs(theta).T).T.ravel())
+            error += EPSILON * (abs(block.mix).T @ (abs(points) @ np.abs(theta).T).T.ravel())
         v *= self.scale
         noise = saddle.gradient_noise(u, v)
         gradient = saddle.matrix @ v.astype(float) + rest.astype(float)
         near = (np.abs(gradient) <= 1e3 * (noise + error)).nonzero()[0]
         gradient[near] = matrices.wide_product(saddle.matrix[near], v) + rest[near]
-        error[near] += EPS / 2 * (abs(saddle.matrix[near]) @ np.abs(v).astype(float))
+        error[near] += EPSILON / 2 * (abs(saddle.matrix[near]) @ np.abs(v).astype(float))
         if far.any():
-            error += 16 * WIDE_EPS * (abs(saddle.equality_columns) @ (far * self.scale[squares:]))
+            error += (
+                16 * WIDE_EPSILON * (abs(saddle.equality_columns) @ (far * self.scale[squares:]))
+            )
         return gradient, error
 
 

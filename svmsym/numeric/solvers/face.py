@@ -13,11 +13,11 @@ from copy import copy
 import numpy as np
 from scipy import sparse
 
-from svmsym.numeric.memory import require_memory
+from svmsym.numeric.memory import dense, require_memory
 from svmsym.numeric.qp import Array
 from svmsym.numeric.solvers import matrices, newton
 from svmsym.numeric.solvers.factorisations import sparse_lu
-from svmsym.numeric.solvers.matrices import Matrix, dense
+from svmsym.numeric.solvers.matrices import Matrix
 from svmsym.numeric.solvers.saddle import Saddle
 from svmsym.numeric.solvers.span import DEPENDENT, Span
 

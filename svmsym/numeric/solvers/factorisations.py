@@ -7,8 +7,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import lapack
 
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import Array
-from svmsym.numeric.solvers.matrices import EPS, Matrix
+from svmsym.numeric.solvers.matrices import Matrix
 
 RIDGE = 1e-14  # relative; it lets dependent columns through, and the iteration corrects for it
 
@@ -20,7 +21,7 @@ def dense_lu(system: Array) -> Callable[[Array], Array]:
     factors, pivots, info = lapack.dgetrf(system, overwrite_a=True)
     if info:  # a pivot cancelled to 0: give it the size of the rounding that it was lost in
         for k in (factors.diagonal() == 0).nonzero()[0]:
-            factors[k, k] = EPS * (np.abs(factors[k, :k]) @ np.abs(factors[:k, k]))
+            factors[k, k] = EPSILON * (np.abs(factors[k, :k]) @ np.abs(factors[:k, k]))
         if not factors.diagonal().all():
             raise ArithmeticError
     return lambda right: lapack.dgetrs(factors, pivots, right)[0]

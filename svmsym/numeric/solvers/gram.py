@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy.linalg import eigh, lapack
 
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import Array
-from svmsym.numeric.solvers.matrices import EPS, power_of_two
+from svmsym.numeric.solvers.matrices import power_of_two
 
 
 def factor_gram(gram: Array) -> tuple[Array, Array]:
@@ -17,7 +18,7 @@ def factor_gram(gram: Array) -> tuple[Array, Array]:
     lengths = power_of_two(np.sqrt(np.maximum(gram.diagonal(), 0.0)))
     scaled = gram / lengths
     scaled /= lengths[:, None]
-    noise = 8 * EPS * max(1.0, np.sqrt(len(gram)) / 4)
+    noise = 8 * EPSILON * max(1.0, np.sqrt(len(gram)) / 4)
     packed, order, rank, _ = lapack.dpstrf(scaled.T, tol=4 * noise, lower=1, overwrite_a=True)
     triangle = np.tril(packed[:, :rank])
     # Entries that are rounding error over a small pivot would make repeated points look distinct.
@@ -33,4 +34,4 @@ def negative_eigenvalue(gram: Array) -> float | None:
     if not gram.size:
         return None
     least = float(eigh(gram, eigvals_only=True, subset_by_index=(0, 0), check_finite=False)[0])
-    return least if least < -64 * EPS * len(gram) * np.abs(gram).max() else None
+    return least if least < -64 * EPSILON * len(gram) * np.abs(gram).max() else None

@@ -8,19 +8,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from svmsym.numeric.memory import dense
+from svmsym.numeric.precision import WIDE
 from svmsym.numeric.qp import Array
 
 Matrix: TypeAlias = Any  # a C-ordered float64 array or a csr_array
 
-EPS = float(np.finfo(np.float64).eps)
-WIDE = np.longdouble
-WIDE_EPS = float(np.finfo(WIDE).eps)
 SMALL = 40_000  # entries, below which a sparse matrix costs more in overhead than it saves
 _CHUNK = 2**17  # entries that are worked on at once, to bound temporaries and stay in cache
-
-
-def dense(matrix: Matrix) -> Array:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def is_better_dense(nonzeros: int, rows: int, columns: int) -> bool:

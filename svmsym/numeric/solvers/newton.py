@@ -16,13 +16,12 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from svmsym.numeric.memory import require_memory
+from svmsym.numeric.memory import dense, require_memory
 from svmsym.numeric.qp import Array
 from svmsym.numeric.solvers.factorisations import RIDGE, cholesky, dense_lu, sparse_lu
 from svmsym.numeric.solvers.matrices import (
     Matrix,
     chunks,
-    dense,
     diagonal_blocks,
     scaled_rows,
     weighted_gram,

@@ -14,11 +14,12 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import qr, solve_triangular
 
-from svmsym.numeric.memory import require_memory
+from svmsym.numeric.memory import dense, require_memory
+from svmsym.numeric.precision import EPSILON, WIDE
 from svmsym.numeric.qp import QP, Array, Block
 from svmsym.numeric.solvers import matrices
 from svmsym.numeric.solvers.gram import factor_gram
-from svmsym.numeric.solvers.matrices import EPS, SMALL, WIDE, Matrix, dense
+from svmsym.numeric.solvers.matrices import SMALL, Matrix
 
 _NEVER_WIDE = 100  # coordinates, up to which a Gram matrix saves nothing worth its lost digits
 _MOST_PROJECTED = 2e7  # entries of a dense basis
@@ -92,7 +93,7 @@ class Part:
         basis = np.empty((dimension, count))
         basis[order] = qr(points.T[order], mode="economic", pivoting=True)[0]
         projected = points @ basis
-        real = (np.abs(projected) > 8 * EPS * (np.abs(points) @ np.abs(basis))).any(axis=0)
+        real = (np.abs(projected) > 8 * EPSILON * (np.abs(points) @ np.abs(basis))).any(axis=0)
         self.basis = basis[:, real]
         return projected[:, real]
 
@@ -149,6 +150,6 @@ def _totals(qp: QP, block: Block) -> Array | None:
     totals = np.linalg.lstsq(equalities @ equalities.T, equalities @ sums.T)[0].T
     tidy = np.round(totals * 2**20) / 2**20
     for candidate in (tidy, totals):
-        if (np.abs(candidate @ equalities - sums) <= EPS * np.abs(sums)).all():
+        if (np.abs(candidate @ equalities - sums) <= EPSILON * np.abs(sums)).all():
             return candidate
     return None

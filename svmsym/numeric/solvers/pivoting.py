@@ -16,9 +16,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from svmsym.numeric.memory import dense
+from svmsym.numeric.precision import EPSILON, WIDE, WIDE_EPSILON
 from svmsym.numeric.qp import Array, InfeasibleQP, UnboundedQP
 from svmsym.numeric.solvers.face import Face, face_of
-from svmsym.numeric.solvers.matrices import EPS, WIDE, WIDE_EPS, dense
 from svmsym.numeric.solvers.monitor import Monitor
 from svmsym.numeric.solvers.saddle import Point, Saddle
 from svmsym.numeric.solvers.span import DEPENDENT
@@ -114,7 +115,7 @@ class _Walk:
             du, dv = face.solve(self.residual, -face.gradient(self.u, self.v))
             self.move(face.rows, du, None)
             self.v += dv
-            if self.problem.vanishes(self.u, self.v, 8 * EPS):
+            if self.problem.vanishes(self.u, self.v, 8 * EPSILON):
                 self.v[:] = 0.0
             entered = self.enter()
             if entered is None:
@@ -219,9 +220,11 @@ class _Walk:
         """Put each variable within rounding of a bound, or of 0, on it, and sum R afresh."""
         problem, rows = self.problem, self.face.rows
         terms = np.abs(self.u[rows]) * problem.norms[rows]
-        noise = 2 * EPS * terms.max(initial=0.0) + WIDE_EPS * (np.abs(self.u) @ problem.norms)
+        noise = 2 * EPSILON * terms.max(initial=0.0) + WIDE_EPSILON * (
+            np.abs(self.u) @ problem.norms
+        )
         rounding = np.zeros(problem.size)
-        rounding[rows] = noise / problem.norms[rows] + 2 * EPS * np.abs(self.measured[rows])
+        rounding[rows] = noise / problem.norms[rows] + 2 * EPSILON * np.abs(self.measured[rows])
         self.u = np.where(
             np.minimum(self.below, self.above) <= rounding,
             np.where(self.below <= self.above, problem.lower, problem.upper),

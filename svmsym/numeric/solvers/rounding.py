@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmsym.numeric.precision import EPSILON, WIDE
 from svmsym.numeric.qp import Array
 from svmsym.numeric.solvers.embedding import Embedding
 from svmsym.numeric.solvers.face import Face
-from svmsym.numeric.solvers.matrices import EPS, WIDE
 from svmsym.numeric.solvers.saddle import Saddle
 
 _TRIALS = 4096
@@ -43,7 +43,7 @@ def rounded(embedding: Embedding, u: Array, v: Array, face: Face | None, target:
     below, above = (u - problem.lower)[rows], (problem.upper - u)[rows]
     cheap = (above > 2 * below).astype(float) - (below > 2 * above)
     free = (below > 0) & (above > 0)
-    uncentred = float(np.abs(embedding.displacement(explicit)).max(initial=0.0)) * EPS
+    uncentred = float(np.abs(embedding.displacement(explicit)).max(initial=0.0)) * EPSILON
     for margin in (0.0, 2.0, 4.0, 16.0, 64.0, 1024.0, 16384.0):
         aim = margin * best.error[rows] * cheap
         # Without a Gram matrix g follows v itself, and the last rounding need not be undone.
@@ -68,7 +68,9 @@ def rounded(embedding: Embedding, u: Array, v: Array, face: Face | None, target:
 def _without_dust(problem: Saddle, v: Array) -> Array:
     """v, with 0 for each entry too small to show in either g or the objective."""
     sizes, energies = np.abs(v), problem.curvature * v * v
-    dust = (sizes <= EPS / 16 * sizes.max(initial=0.0)) & (energies <= EPS**2 * energies.sum())
+    dust = (sizes <= EPSILON / 16 * sizes.max(initial=0.0)) & (
+        energies <= EPSILON**2 * energies.sum()
+    )
     return np.where(dust | (sizes < np.finfo(float).tiny), 0.0, v)
 
 
@@ -104,7 +106,7 @@ def _aligned(
     """
     wanted = (v / embedding.scale)[embedding.saddle.squares :] - embedding.displacement(explicit)
     generator = np.random.default_rng(0)
-    reach = np.geomspace(1, max(2.0, target / EPS / 100), _TRIALS)[:, None]
+    reach = np.geomspace(1, max(2.0, target / EPSILON / 100), _TRIALS)[:, None]
     landed, moves = np.tile(wanted, (_TRIALS, 1)), {}
     for number, (part, theta) in enumerate(zip(embedding.parts, explicit, strict=True)):
         if part.centre is None or theta is None or len(theta) > 1:
@@ -116,7 +118,7 @@ def _aligned(
         landed -= change[:, None] @ part.totals
         moves[number] = columns, moved
     misses = np.abs(landed - landed.astype(float)).sum(axis=1)
-    choice = int((misses + EPS * reach[:, 0] * float(np.abs(v).max())).argmin())
+    choice = int((misses + EPSILON * reach[:, 0] * float(np.abs(v).max())).argmin())
     aligned = [None if theta is None else theta.copy() for theta in explicit]
     for number, (columns, moved) in moves.items():
         theta = aligned[number]

@@ -18,9 +18,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import Array
 from svmsym.numeric.solvers import matrices
-from svmsym.numeric.solvers.matrices import EPS, Matrix
+from svmsym.numeric.solvers.matrices import Matrix
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Saddle:
     def gradient_noise(self, u: Array, v: Array) -> Array:
         """A bound on what rounding u and v to float64 does to each entry of g."""
         length = float(np.sqrt(v @ v))
-        return EPS * (self.norms * length + np.abs(self.linear) + self.diagonal * np.abs(u))
+        return EPSILON * (self.norms * length + np.abs(self.linear) + self.diagonal * np.abs(u))
 
     def residual(self, u: Array, v: Array) -> Array:
         total = self.offset + matrices.wide_combination(self.matrix, u)
@@ -87,7 +88,7 @@ class Saddle:
 
     def equality_noise(self, u: Array) -> Array:
         """The residual that rounding u accounts for, in each equality."""
-        return EPS * (abs(self.equality_columns).T @ np.abs(u) + self.offset_terms)
+        return EPSILON * (abs(self.equality_columns).T @ np.abs(u) + self.offset_terms)
 
     def meets_equalities(self, u: Array, residual: Array) -> bool:
         return bool((np.abs(residual[self.squares :]) <= 64 * self.equality_noise(u)).all())
@@ -140,7 +141,7 @@ class Saddle:
             self,
             matrix=matrix,
             offset=self.offset + matrices.wide_combination(self.matrix, held),
-            offset_terms=self.equality_noise(held) / EPS,
+            offset_terms=self.equality_noise(held) / EPSILON,
             diagonal=self.diagonal[rows],
             linear=self.linear[rows],
             constant=self.objective(held, np.zeros(self.width)),

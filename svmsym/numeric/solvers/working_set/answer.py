@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from svmsym.numeric.kernels import Precomputed
-from svmsym.numeric.kernels.base import EPSILON
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import Answer, Array, Points
 from svmsym.numeric.solvers.working_set.groups import Groups
 from svmsym.numeric.solvers.working_set.kernel_cache import KernelRows

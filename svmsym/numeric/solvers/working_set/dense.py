@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from svmsym.numeric.kernels.base import EPSILON
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import Array, UnboundedQP
 from svmsym.numeric.solvers.working_set import pair_steps
 

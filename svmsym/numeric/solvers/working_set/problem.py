@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.numeric.kernels import Linear
-from svmsym.numeric.kernels.base import EPSILON
 from svmsym.numeric.kernels.tiling import slices
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import QP, Array, Block
 from svmsym.numeric.solvers.working_set.groups import Groups
 from svmsym.numeric.solvers.working_set.kernel_cache import KernelRows

@@ -10,7 +10,7 @@ import time
 
 import numpy as np
 
-from svmsym.numeric.kernels.base import EPSILON
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import Array, Settings, UnboundedQP
 from svmsym.numeric.solvers.working_set.conjugate import FreeFace
 from svmsym.numeric.solvers.working_set.pace import FRESH, Pace

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmsym.numeric.kernels.base import EPSILON
+from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.qp import Array, InfeasibleQP
 from svmsym.numeric.solvers.working_set.problem import GroupedQP
 
