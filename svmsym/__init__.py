@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from svmsym._released import MovedModules
+
 if TYPE_CHECKING:
+    from svmsym.api.candidates import verify
+    from svmsym.api.derivation import Derivation, derive
+    from svmsym.api.solution import Solution
+    from svmsym.api.solving import Interrupted, solve
     from svmsym.auditing import AuditReport, audit
-    from svmsym.candidates import verify
     from svmsym.certificates import Certificate
-    from svmsym.derivation import Derivation, derive
     from svmsym.errors import (
         AccuracyWarning,
         DataError,
@@ -20,8 +25,7 @@ if TYPE_CHECKING:
         SvmsymError,
         Unbounded,
     )
-    from svmsym.model import Model, fit, load
-    from svmsym.numeric.kernels import (
+    from svmsym.kernels import (
         RBF,
         CustomKernel,
         FeatureMap,
@@ -30,31 +34,32 @@ if TYPE_CHECKING:
         Precomputed,
         Sigmoid,
     )
+    from svmsym.model import Model, fit, load
     from svmsym.problem import Problem, catalogue
     from svmsym.report import Report
-    from svmsym.solution import Solution
-    from svmsym.solving import Interrupted, solve
 
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so that a command loads only the libraries that it needs.
 _HOMES = {
     "auditing": "AuditReport audit",
-    "candidates": "verify",
+    "api.candidates": "verify",
     "certificates": "Certificate",
-    "derivation": "Derivation derive",
+    "api.derivation": "Derivation derive",
     "errors": "AccuracyWarning DataError Infeasible NoSolution NotSeparable ProblemError "
     "SvmsymError Unbounded",
     "model": "Model fit load",
-    "numeric.kernels": "CustomKernel FeatureMap Linear Polynomial Precomputed RBF Sigmoid",
+    "kernels": "CustomKernel FeatureMap Linear Polynomial Precomputed RBF Sigmoid",
     "problem": "Problem catalogue",
     "report": "Report",
-    "solution": "Solution",
-    "solving": "Interrupted solve",
+    "api.solution": "Solution",
+    "api.solving": "Interrupted solve",
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
 _SUBMODULES = ("examples", "files", "margins", "model", "plot", "sklearn", "testing")
 __all__ = sorted(_HOME_OF)
+
+sys.meta_path.insert(0, MovedModules())
 
 
 def __getattr__(name: str) -> Any:

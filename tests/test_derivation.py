@@ -6,9 +6,9 @@ import pytest
 import sympy
 
 import svmsym
+from svmsym.checks.instances import Instance
+from svmsym.checks.interpreter import Vector, evaluate
 from svmsym.symbolic.engine import derived
-from svmsym.symbolic.instances import Instance
-from svmsym.symbolic.interpreter import Vector, evaluate
 from tests.support.problems import CATALOGUE, QCQP
 from tests.support.sums import unrolled
 

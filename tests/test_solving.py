@@ -11,7 +11,7 @@ import svmsym
 from svmsym import DataError
 from svmsym.examples import EIGHTEEN_POINTS
 from svmsym.files import read_data
-from svmsym.numeric import memory
+from svmsym.ground import memory
 from tests.support.problems import CATALOGUE, LITERATURE, data_for
 from tests.support.references import LINEAR_OBJECTIVES
 
@@ -200,7 +200,7 @@ def test_ctrl_c_still_stops_the_program_and_keeps_the_best_point():
 
 
 def test_progress_goes_to_standard_error(monkeypatch, capsys):
-    monkeypatch.setattr("svmsym.progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("svmsym.api.progress._QUIET_SECONDS", 0)
     svmsym.solve("soft-margin", **data_for(CATALOGUE["hinge"], n=500), progress=True)
     printed = capsys.readouterr()
     assert "solving: gap" in printed.err and not printed.out

@@ -12,8 +12,8 @@ from svmsym.auditing.fit import Fit
 from svmsym.auditing.libsvm_file import LibsvmModel
 from svmsym.auditing.traces import epsilon_range, plateau, sizes
 from svmsym.errors import DataError
-from svmsym.numeric.arrays import LARGEST, listed
-from svmsym.numeric.qp import Array
+from svmsym.ground.arrays import LARGEST, listed
+from svmsym.ground.types import Array
 
 _TAKES = {
     "c_svc": ("C", "class_weight"),

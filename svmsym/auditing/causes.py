@@ -11,8 +11,8 @@ from svmsym.auditing import formulations, traces
 from svmsym.auditing.fit import Fit, Reading
 from svmsym.auditing.judging import FEASIBLE, Verdict, judge, offset_error
 from svmsym.auditing.report import Cause
-from svmsym.numeric.kernels import Precomputed
-from svmsym.numeric.qp import Array
+from svmsym.ground.types import Array
+from svmsym.kernels import Precomputed
 from svmsym.verification import definiteness
 
 _PASS_THEM = "pass the parameters and the weights that it was trained with."

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.api.solving import relative_tolerance
 from svmsym.auditing.causes import causes_of
 from svmsym.auditing.fit import Fit, Reading
 from svmsym.auditing.judging import best_scores, judge
@@ -16,9 +17,8 @@ from svmsym.auditing.libsvm_file import LibsvmModel, read_libsvm_model
 from svmsym.auditing.libsvm_fits import read_libsvm_fits
 from svmsym.auditing.report import AuditReport, Cause
 from svmsym.errors import DataError
-from svmsym.numeric.qp import Array
+from svmsym.ground.types import Array
 from svmsym.report import Row
-from svmsym.solving import relative_tolerance
 
 _NOTICEABLE = 0.01  # of the targets' standard deviation, for a regression's predictions
 

@@ -20,10 +20,10 @@ from svmsym.auditing.liblinear import read_linear_svc
 from svmsym.auditing.parts import Expansion
 from svmsym.auditing.report import Cause
 from svmsym.errors import DataError
-from svmsym.numeric.arrays import as_numbers
-from svmsym.numeric.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
-from svmsym.numeric.memory import dense
-from svmsym.numeric.qp import Array, Points
+from svmsym.ground.arrays import as_numbers
+from svmsym.ground.memory import dense
+from svmsym.ground.types import Array, Points
+from svmsym.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
 from svmsym.report import Row
 
 _KINDS = {

@@ -11,8 +11,8 @@ import numpy as np
 
 from svmsym.auditing.report import Cause
 from svmsym.errors import DataError
-from svmsym.numeric.kernels import Kernel, Linear, Precomputed
-from svmsym.numeric.qp import Array, Points
+from svmsym.ground.types import Array, Points
+from svmsym.kernels import Kernel, Linear, Precomputed
 from svmsym.report import Row
 
 

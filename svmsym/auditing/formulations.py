@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from svmsym.auditing.fit import Fit
-from svmsym.numeric.qp import Array
+from svmsym.ground.types import Array
 from svmsym.problem import Problem, find_problem
 
 _SAMPLES = """

@@ -9,9 +9,9 @@ from scipy import sparse
 
 from svmsym.auditing.fit import not_its_data
 from svmsym.errors import DataError
-from svmsym.numeric.arrays import as_labels, as_numbers, listed, require
-from svmsym.numeric.memory import dense
-from svmsym.numeric.qp import Array, Points
+from svmsym.ground.arrays import as_labels, as_numbers, listed, require
+from svmsym.ground.memory import dense
+from svmsym.ground.types import Array, Points
 
 
 def points(X: Any) -> Points:

@@ -13,19 +13,19 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solve
 from svmsym.auditing import formulations
 from svmsym.auditing.fit import Fit
 from svmsym.auditing.report import AuditReport
 from svmsym.errors import AccuracyWarning, DataError, NoSolution
+from svmsym.ground.types import Array
+from svmsym.kernels import Linear
 from svmsym.numeric.binding import bind
 from svmsym.numeric.data import stacked
 from svmsym.numeric.implied import filled_in, implied_by
-from svmsym.numeric.kernels import Linear
-from svmsym.numeric.qp import Array
 from svmsym.numeric.values import read_values
 from svmsym.report import Row
-from svmsym.solution import Solution
-from svmsym.solving import solve
 from svmsym.symbolic.engine import derived
 from svmsym.verification import margin
 from svmsym.verification.definiteness import definiteness_rows

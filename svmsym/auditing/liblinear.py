@@ -13,9 +13,9 @@ from sklearn.utils.class_weight import compute_class_weight
 from svmsym.auditing import inputs
 from svmsym.auditing.fit import Fit, Reading, Stopping, by_greatest, not_its_data
 from svmsym.errors import DataError
-from svmsym.numeric.arrays import as_numbers
-from svmsym.numeric.memory import dense
-from svmsym.numeric.qp import Array, Points
+from svmsym.ground.arrays import as_numbers
+from svmsym.ground.memory import dense
+from svmsym.ground.types import Array, Points
 
 _KINDS = {
     ("l2", "hinge"): "hinge",

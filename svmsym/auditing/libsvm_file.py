@@ -14,8 +14,8 @@ from scipy import sparse
 from svmsym.errors import DataError
 from svmsym.files import read_text
 from svmsym.files.text import source_name
-from svmsym.numeric.arrays import LARGEST
-from svmsym.numeric.qp import Array, Points
+from svmsym.ground.arrays import LARGEST
+from svmsym.ground.types import Array, Points
 
 CLASSIFIERS = ("c_svc", "nu_svc")
 _TYPES = (*CLASSIFIERS, "one_class", "epsilon_svr", "nu_svr")

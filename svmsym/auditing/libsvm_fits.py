@@ -18,9 +18,9 @@ from svmsym.auditing.libsvm_file import CLASSIFIERS, LibsvmModel
 from svmsym.auditing.matching import Matching
 from svmsym.auditing.parts import Expansion
 from svmsym.errors import DataError
-from svmsym.numeric.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
-from svmsym.numeric.memory import dense
-from svmsym.numeric.qp import Array, Points
+from svmsym.ground.memory import dense
+from svmsym.ground.types import Array, Points
+from svmsym.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
 
 _KERNELS: dict[str, Callable[..., Kernel]] = {
     kernel.name: kernel for kernel in (Linear, Polynomial, RBF, Sigmoid, Precomputed)

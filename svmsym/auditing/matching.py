@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.auditing.fit import not_its_data
-from svmsym.numeric.qp import Array, Points
+from svmsym.ground.types import Array, Points
 
 _LAST_DIGIT = 2e-7  # of a value: one unit in its eighth digit, or float32's rounding, and room
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmsym.auditing.fit import Fit, pair_coefficients, pairs
-from svmsym.numeric.kernels import Kernel, Precomputed
-from svmsym.numeric.qp import Array, Points
+from svmsym.ground.types import Array, Points
+from svmsym.kernels import Kernel, Precomputed
 
 
 @dataclass(frozen=True)

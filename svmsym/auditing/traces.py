@@ -6,7 +6,7 @@ import numpy as np
 
 from svmsym.auditing.fit import Fit
 from svmsym.auditing.formulations import tube
-from svmsym.numeric.qp import Array
+from svmsym.ground.types import Array
 
 _AT_BOUND = 1 - 1e-6
 _SAMPLED_ROWS = 256

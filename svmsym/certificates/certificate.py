@@ -19,9 +19,9 @@ from svmsym.certificates.checker import PRECISION, Claim, Point, check_claim
 from svmsym.certificates.program import Program, expand
 from svmsym.errors import DataError, Infeasible, NoSuchValue, SvmsymError
 from svmsym.files.stored import read_stored, write_stored
+from svmsym.kernels import Kernel, kernel_from_json
 from svmsym.numeric.binding import bind_values, by_name
 from svmsym.numeric.data import Data
-from svmsym.numeric.kernels import Kernel, kernel_from_json
 from svmsym.problem.lifting import lift
 from svmsym.problem.model import Problem
 from svmsym.report import Report, Row

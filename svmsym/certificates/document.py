@@ -17,8 +17,8 @@ from svmsym.certificates.checker import MOST_BITS, Claim, Tight
 from svmsym.certificates.program import Program
 from svmsym.certificates.spaces import Space, unsupported
 from svmsym.errors import DataError
+from svmsym.kernels import kernel_from_json
 from svmsym.numeric.data import Data
-from svmsym.numeric.kernels import kernel_from_json
 from svmsym.problem.model import Problem
 
 VERSION = 1

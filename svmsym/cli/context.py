@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.api.stored import expect, reading
 from svmsym.cli.options import Reading
 from svmsym.errors import DataError
 from svmsym.files import Layout
-from svmsym.files.model import expect, reading
 from svmsym.model import Scaling
 from svmsym.model.samples import Samples
 

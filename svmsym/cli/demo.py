@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from fractions import Fraction
 
+from svmsym.api.derivation import derive
+from svmsym.api.solving import solve
 from svmsym.cli import console
-from svmsym.derivation import derive
 from svmsym.examples import EIGHTEEN_POINTS
-from svmsym.solving import solve
 
 _PROBLEM = "soft-margin"
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from svmsym.api.derivation import Derivation, derive
 from svmsym.cli import console, paths, values
 from svmsym.cli.options import Printing
-from svmsym.derivation import Derivation, derive
 from svmsym.errors import DataError, ProblemError
 from svmsym.files.atomic import write_atomically
 

@@ -8,8 +8,7 @@ from typing import Any
 from svmsym.cli import console, inputs, values
 from svmsym.cli.options import Formulation, Selection
 from svmsym.errors import DataError
-from svmsym.numeric.binding import argument_name
-from svmsym.numeric.kernels import (
+from svmsym.kernels import (
     RBF,
     CustomKernel,
     Kernel,
@@ -18,6 +17,7 @@ from svmsym.numeric.kernels import (
     Precomputed,
     Sigmoid,
 )
+from svmsym.numeric.binding import argument_name
 from svmsym.problem import Problem
 
 _KERNELS: dict[str, Any] = {

@@ -14,11 +14,11 @@ from svmsym.cli.options import Reading
 from svmsym.errors import DataError
 from svmsym.files import Dataset
 from svmsym.files.atomic import write_atomically
+from svmsym.ground.arrays import listed
+from svmsym.kernels import Precomputed
 from svmsym.model import Model, load
 from svmsym.model.samples import classifies, target_of
-from svmsym.numeric.arrays import listed
 from svmsym.numeric.binding import argument_name
-from svmsym.numeric.kernels import Precomputed
 from svmsym.symbolic.kernel_form import features
 
 

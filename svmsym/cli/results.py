@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.api.solution import Solution
+from svmsym.kernels import Linear
 from svmsym.model import Model, Search, Trial
 from svmsym.model.selection import ACCURACY
-from svmsym.numeric.kernels import Linear
-from svmsym.solution import Solution
 from svmsym.symbolic.kernel_form import sample_set
 
 _MOST_SHOWN = 30

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.api.solution import Solution
 from svmsym.cli import console, paths
 from svmsym.cli.context import Context
 from svmsym.cli.inputs import has_lines
@@ -20,7 +21,6 @@ from svmsym.files import Dataset
 from svmsym.model import Model, Scaling
 from svmsym.model.samples import Samples
 from svmsym.model.training import pairing_of
-from svmsym.solution import Solution
 
 _MOST_NAMES = 1000
 

@@ -16,11 +16,11 @@ from typing import Any
 
 import sympy
 
+from svmsym.checks.interpreter import Values, Vector, evaluate, tabulate
 from svmsym.margins.formulas import hinge_loss, point_margin
 from svmsym.margins.passage import GAMMA, LOSS, NORM, REFERENCE, Line, Passage
 from svmsym.problem import tree as t
 from svmsym.report import Report, Row
-from svmsym.symbolic.interpreter import Values, Vector, evaluate, tabulate
 
 _TRIALS = 4
 _WHOLE_NORMS = (((3, -4), 5), ((2, 3, -6), 7))  # directions whose length is rational

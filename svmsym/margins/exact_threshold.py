@@ -9,12 +9,12 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solve
 from svmsym.certificates import Certificate
 from svmsym.errors import AccuracyWarning, SvmsymError
-from svmsym.numeric.memory import dense
+from svmsym.ground.memory import dense
 from svmsym.problem import Problem
-from svmsym.solution import Solution
-from svmsym.solving import solve
 
 # On the rows that lie on the margin, these constraints are the hard margin's KKT conditions.
 _LEAST_MAXIMUM = """\

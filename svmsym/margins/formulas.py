@@ -10,9 +10,9 @@ import numpy as np
 import sympy
 
 from svmsym.errors import DataError
+from svmsym.ground.memory import dense
+from svmsym.ground.types import Array
 from svmsym.margins.inputs import arrays, each, is_exact, one_number, returned, signs
-from svmsym.numeric.memory import dense
-from svmsym.numeric.qp import Array
 
 
 def point_margin(x: Any, y: Any, theta: Any, theta_0: Any = 0) -> Any:

@@ -12,9 +12,9 @@ import sympy
 from scipy import sparse
 
 from svmsym.errors import DataError
-from svmsym.numeric.arrays import as_labels, as_numbers, listed
-from svmsym.numeric.memory import dense
-from svmsym.numeric.qp import Array
+from svmsym.ground.arrays import as_labels, as_numbers, listed
+from svmsym.ground.memory import dense
+from svmsym.ground.types import Array
 
 _EXACT = (sympy.Basic, sympy.MatrixBase, Fraction)
 

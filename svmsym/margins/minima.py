@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linprog
 
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solve
 from svmsym.errors import DataError, NotSeparable
+from svmsym.ground.arrays import as_numbers
+from svmsym.ground.types import Array, Points
 from svmsym.margins.inputs import regularisation
 from svmsym.margins.thresholds import row_space, threshold
-from svmsym.numeric.arrays import as_numbers
-from svmsym.numeric.qp import Array, Points
-from svmsym.solution import Solution
-from svmsym.solving import solve
 
 _ROUNDING = 1e-8  # of y·f about 1, and of nα about 0 and 1
 _STEPS_A_DECADE = 16

@@ -14,12 +14,12 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solve
 from svmsym.errors import NotSeparable, SvmsymError
+from svmsym.ground.memory import dense
+from svmsym.ground.types import Array, Points
 from svmsym.margins.inputs import regularisation
-from svmsym.numeric.memory import dense
-from svmsym.numeric.qp import Array, Points
-from svmsym.solution import Solution
-from svmsym.solving import solve
 
 _ROUNDING = 1e-9  # y·f this near to 1 is on the margin, and a singular value this small is 0
 

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from svmsym.api.solution import Solution
+from svmsym.api.stored import expect, read_model, reading, row_numbers, write_model
 from svmsym.errors import DataError
 from svmsym.files.layout import Layout
-from svmsym.files.model import expect, read_model, reading, row_numbers, write_model
+from svmsym.ground.arrays import as_labels, as_numbers
+from svmsym.ground.types import Array
+from svmsym.kernels import Kernel
 from svmsym.model.pairing import Pairing
 from svmsym.model.reports import merged, report_of
 from svmsym.model.samples import Samples
 from svmsym.model.scaling import Scaling
-from svmsym.numeric.arrays import as_labels, as_numbers
 from svmsym.numeric.binding import argument_name
-from svmsym.numeric.kernels import Kernel
-from svmsym.numeric.qp import Array
 from svmsym.report import Report
-from svmsym.solution import Solution
 from svmsym.symbolic.kernel_form import features, sample_set
 
 if TYPE_CHECKING:

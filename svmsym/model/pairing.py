@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.numeric.qp import Array
+from svmsym.ground.types import Array
 
 
 @dataclass(frozen=True, eq=False)

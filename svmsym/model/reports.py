@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from svmsym.api.solution import Solution
+from svmsym.ground.arrays import as_numbers
+from svmsym.kernels import Precomputed
 from svmsym.model.pairing import Pairing
-from svmsym.numeric.arrays import as_numbers
 from svmsym.numeric.binding import argument_name
-from svmsym.numeric.kernels import Precomputed
 from svmsym.report import Report, Row
-from svmsym.solution import Solution
 
 
 def report_of(solution: Solution, given: dict[str, Any], tolerance: float | None) -> Report:

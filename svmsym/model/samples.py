@@ -11,11 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.errors import DataError
+from svmsym.ground.arrays import as_labels, as_numbers
+from svmsym.ground.types import Array
+from svmsym.kernels import Precomputed
 from svmsym.model.scaling import Scaling
-from svmsym.numeric.arrays import as_labels, as_numbers
 from svmsym.numeric.binding import Sizes, argument_name, bind, gather, shaped
-from svmsym.numeric.kernels import Precomputed
-from svmsym.numeric.qp import Array
 from svmsym.problem import Declaration, Problem
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import features, main_space, sample_set

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.errors import DataError
-from svmsym.numeric.arrays import as_numbers
-from svmsym.numeric.memory import require_memory
-from svmsym.numeric.qp import Array
+from svmsym.ground.arrays import as_numbers
+from svmsym.ground.memory import require_memory
+from svmsym.ground.types import Array
 
 KINDS = ("standard", "range")
 

@@ -14,12 +14,12 @@ import numpy as np
 
 from svmsym.errors import AccuracyWarning, DataError, NoSolution, NotSeparable
 from svmsym.files.layout import Layout
+from svmsym.ground.types import Array
+from svmsym.kernels import Kernel
 from svmsym.model.fitted import Model
 from svmsym.model.samples import Samples, classifies, target_of
 from svmsym.model.training import SOLVER_OPTIONS, FitInterrupted, require_classes, train
 from svmsym.numeric.binding import argument_name
-from svmsym.numeric.kernels import Kernel
-from svmsym.numeric.qp import Array
 from svmsym.problem import ProblemLike, find_problem
 
 ACCURACY, SQUARED_ERROR = "accuracy", "mean squared error"

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.api.solution import Solution
+from svmsym.api.solving import Interrupted, solve
 from svmsym.errors import DataError, NoSolution, NotSeparable
 from svmsym.files.layout import Layout
+from svmsym.ground.arrays import listed
+from svmsym.ground.types import Array
+from svmsym.kernels import Kernel
 from svmsym.model.fitted import Model
 from svmsym.model.pairing import Pairing
 from svmsym.model.samples import Samples, classifies, renumbered, target_of
-from svmsym.numeric.arrays import listed
-from svmsym.numeric.kernels import Kernel
-from svmsym.numeric.qp import Array
 from svmsym.problem import ProblemLike, find_problem
-from svmsym.solution import Solution
-from svmsym.solving import Interrupted, solve
 
 SOLVER_OPTIONS = ("tolerance", "method", "time_limit", "cache_size", "progress")
 _MOST_NUMBERED_CLASSES = 100

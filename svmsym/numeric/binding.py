@@ -15,16 +15,16 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.errors import DataError
-from svmsym.numeric.arrays import as_labels, as_numbers, listed, require
+from svmsym.ground.arrays import as_labels, as_numbers, listed, require
+from svmsym.ground.memory import dense, require_memory
+from svmsym.ground.types import Array
+from svmsym.kernels import Kernel, Linear, Precomputed
 from svmsym.numeric.data import Data
-from svmsym.numeric.kernels import Kernel, Linear, Precomputed
-from svmsym.numeric.memory import dense, require_memory
-from svmsym.numeric.qp import Array
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import lifted_unknowns
 from svmsym.problem.model import Declaration, Problem
+from svmsym.problem.records import Record
 from svmsym.symbolic.kernel_form import features, kernel_obstacle, main_space
-from svmsym.symbolic.records import Record
 
 
 def argument_name(name: str) -> str:

@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from svmsym.numeric.kernels import Kernel
-from svmsym.numeric.memory import dense
-from svmsym.numeric.qp import Array, Points
+from svmsym.ground.memory import dense
+from svmsym.ground.types import Array, Points
+from svmsym.kernels import Kernel
 from svmsym.problem.tree import Index, Letter, Ref
 
 # Vectors in a kernel's feature space: for each named data, (vectors × its points) weights.

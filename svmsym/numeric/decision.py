@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from svmsym.errors import DataError
-from svmsym.numeric.arrays import as_labels, listed, require
+from svmsym.ground.arrays import as_labels, listed, require
+from svmsym.ground.types import Array
 from svmsym.numeric.binding import Sizes, argument_name, gather, read_numbers, shaped
 from svmsym.numeric.data import Axes, Data
 from svmsym.numeric.emission import Emitted
 from svmsym.numeric.products import Products
-from svmsym.numeric.qp import Array
 from svmsym.numeric.translation import centred, centring, movable_vectors
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem

@@ -16,10 +16,10 @@ import numpy as np
 import sympy
 from scipy import sparse
 
+from svmsym.ground.memory import require_memory
+from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes, Data, Expansion, spread
-from svmsym.numeric.memory import require_memory
 from svmsym.numeric.products import Products
-from svmsym.numeric.qp import Array
 from svmsym.problem import tree as t
 from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.symbolic.algebra import Factors, Monomial, Poly, Scope

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from svmsym.ground.precision import EPSILON
+from svmsym.ground.types import Array
 from svmsym.numeric.emission import Affine
-from svmsym.numeric.precision import EPSILON
-from svmsym.numeric.qp import Array
 
 _ROUNDING = 8 * EPSILON
 

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from svmsym.errors import DataError
+from svmsym.ground.types import Array
 from svmsym.numeric.binding import bind
 from svmsym.numeric.data import Data
 from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.numeric.program import Assembly, EmittedFormula, program_of
-from svmsym.numeric.qp import QP, Array
 from svmsym.numeric.values import read_values, shown
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
+from svmsym.solvers.qp import QP
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.saddle import Formula

@@ -7,16 +7,17 @@ import math
 import numpy as np
 
 from svmsym.errors import Infeasible, NotSeparable, Unbounded
+from svmsym.ground.precision import EPSILON, WIDE
+from svmsym.ground.types import Array
 from svmsym.numeric.binding import argument_name
 from svmsym.numeric.data import Data
 from svmsym.numeric.feasible_set import FeasibleSet
-from svmsym.numeric.precision import EPSILON, WIDE
 from svmsym.numeric.program import Assembly, Program
-from svmsym.numeric.qp import QP, Array, InfeasibleQP, Settings
-from svmsym.numeric.solvers import solve_qp
 from svmsym.problem import tree as t
 from svmsym.problem.ranges import range_of
 from svmsym.problem.unparse import unparse
+from svmsym.solvers import solve_qp
+from svmsym.solvers.qp import QP, InfeasibleQP, Settings
 from svmsym.symbolic.kernel_form import features
 
 _NEGLIGIBLE = 1e-9  # of the largest weight in a ray

@@ -7,8 +7,8 @@ import numpy as np
 from svmsym.numeric.data import Data
 from svmsym.numeric.no_solution import infeasible, proves_unbounded, unbounded
 from svmsym.numeric.program import Assembly
-from svmsym.numeric.qp import QP, Answer, InfeasibleQP, Settings, UnboundedQP
-from svmsym.numeric.solvers import solve_qp
+from svmsym.solvers import solve_qp
+from svmsym.solvers.qp import QP, Answer, InfeasibleQP, Settings, UnboundedQP
 
 LINEAR_TARGET = 1e-9
 KERNEL_TARGET = 1e-8

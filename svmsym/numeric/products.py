@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.errors import DataError
+from svmsym.ground.memory import dense, require_memory
+from svmsym.ground.types import Array, Points
+from svmsym.kernels import Kernel, Precomputed
 from svmsym.numeric.data import Axes, Data, Expansion
-from svmsym.numeric.kernels import Kernel, Precomputed
-from svmsym.numeric.memory import dense, require_memory
-from svmsym.numeric.qp import Array, Points
 from svmsym.problem.model import Declaration
 from svmsym.problem.tree import NEW, Ref
 

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmsym.errors import DataError
+from svmsym.ground.types import Array
 from svmsym.numeric.coordinates import Coordinates
 from svmsym.numeric.data import Data, Expansion, stacked
 from svmsym.numeric.emission import Affine, Emitted
 from svmsym.numeric.feasible_set import FeasibleSet, Rows
 from svmsym.numeric.products import Products
-from svmsym.numeric.qp import QP, Answer, Array, Block
 from svmsym.numeric.translation import centred, centring, movable_vectors
 from svmsym.problem.model import Declaration
+from svmsym.solvers.qp import QP, Answer, Block
 from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.saddle import Formula

@@ -9,12 +9,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from svmsym.checks.instances import Instance
+from svmsym.checks.interpreter import tabulate
+from svmsym.ground.types import Array
 from svmsym.numeric.data import Data
-from svmsym.numeric.qp import Array
 from svmsym.problem import tree as t
 from svmsym.symbolic.algebra import Scope
-from svmsym.symbolic.instances import Instance
-from svmsym.symbolic.interpreter import tabulate
 
 
 def movable_vectors(expressions: Sequence[t.Node], scope: Scope) -> dict[str, list[str]]:

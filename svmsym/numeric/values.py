@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from svmsym.errors import DataError
-from svmsym.numeric.arrays import as_numbers
+from svmsym.ground.arrays import as_numbers
+from svmsym.ground.memory import dense
 from svmsym.numeric.binding import Sizes, by_name, shaped
 from svmsym.numeric.data import Data
-from svmsym.numeric.memory import dense
 from svmsym.problem.model import Declaration
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svmsym.errors import DataError
-from svmsym.numeric.qp import Array
+from svmsym.ground.types import Array
 from svmsym.plot import canvas
 from svmsym.plot.structure import Structure, common
 from svmsym.plot.window import Window, limits
@@ -16,7 +16,7 @@ from svmsym.plot.window import Window, limits
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from svmsym.solution import Solution
+    from svmsym.api.solution import Solution
 
 _SOLID: dict[str, Any] = {"color": "black", "linewidth": 1.6, "linestyle": "solid"}
 _DASHED: dict[str, Any] = {"color": canvas.GREY, "linewidth": 1.0, "linestyle": "dashed"}

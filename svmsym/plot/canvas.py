@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svmsym.errors import DataError, SvmsymError
-from svmsym.numeric.qp import Array
+from svmsym.ground.types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from svmsym.api.solution import Solution
     from svmsym.plot.figure import Figure
-    from svmsym.solution import Solution
 
 # Okabe and Ito's palette, which stays distinct with each kind of colour blindness.
 COLOURS = ("#E69F00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")

@@ -15,7 +15,7 @@ from svmsym.problem import tree as t
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from svmsym.solution import Solution
+    from svmsym.api.solution import Solution
 
 
 def slackness(solution: Solution, *, ax: Axes | None = None) -> Axes:

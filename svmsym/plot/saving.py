@@ -15,8 +15,8 @@ from svmsym.plot.multipliers import draw_slackness
 from svmsym.plot.structure import Structure
 
 if TYPE_CHECKING:
+    from svmsym.api.solution import Solution
     from svmsym.plot.figure import Figure
-    from svmsym.solution import Solution
 
 _KINDS = ("png", "svg", "pdf")
 

@@ -13,16 +13,16 @@ from typing import Literal
 
 import numpy as np
 
+from svmsym.api.solution import Solution
 from svmsym.errors import DataError
+from svmsym.ground.types import Array
+from svmsym.kernels import Precomputed
 from svmsym.numeric.data import Axes
-from svmsym.numeric.kernels import Precomputed
-from svmsym.numeric.qp import Array
 from svmsym.plot.canvas import shortened
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint
 from svmsym.render.names import symbol
 from svmsym.render.typesetting import Typesetter
-from svmsym.solution import Solution
 from svmsym.symbolic.algebra import Monomial, Poly
 from svmsym.symbolic.classifier import on_samples
 from svmsym.symbolic.engine import derived

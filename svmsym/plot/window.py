@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from svmsym.numeric.qp import Array
+from svmsym.ground.types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 
 from svmsym.errors import DataError
 from svmsym.problem import limits
+from svmsym.problem.records import Record
 from svmsym.problem.tree import NEW
 from svmsym.render.names import GREEK, symbol
-from svmsym.symbolic.records import Record
 
 # Each maps stems, so that theta_0 follows theta and alpha_star follows alpha.
 NOTATIONS: dict[str, dict[str, str]] = {

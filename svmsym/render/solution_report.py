@@ -11,8 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.api.solution import Solution
+from svmsym.checks.checker import check_record
 from svmsym.errors import DataError
-from svmsym.numeric.kernels import Linear
+from svmsym.kernels import Linear
 from svmsym.plot.boundaries import draw_boundary
 from svmsym.plot.canvas import has_matplotlib
 from svmsym.plot.multipliers import draw_slackness
@@ -35,8 +37,6 @@ from svmsym.render.names import symbol
 from svmsym.render.numbers import in_brackets, rounded, verdicts
 from svmsym.render.saving import save
 from svmsym.render.sections import derivation_document
-from svmsym.solution import Solution
-from svmsym.symbolic.checker import check_record
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import kernel_obstacle, sample_set
 

@@ -19,19 +19,19 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from svmsym.api.progress import progress_line
+from svmsym.api.solution import Solution
 from svmsym.errors import DataError
+from svmsym.ground.memory import dense
+from svmsym.ground.types import Array, Points
+from svmsym.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
 from svmsym.model.pairing import Pairing
 from svmsym.model.samples import Samples
 from svmsym.model.training import solve_each
 from svmsym.numeric.binding import argument_name
-from svmsym.numeric.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
-from svmsym.numeric.memory import dense
 from svmsym.numeric.optimum import KERNEL_TARGET, LINEAR_TARGET
-from svmsym.numeric.qp import Array, Points
 from svmsym.problem import Problem, find_problem
-from svmsym.progress import progress_line
 from svmsym.sklearn._expansion import Expansion, expansion_of
-from svmsym.solution import Solution
 
 _KERNELS = ("linear", "poly", "rbf", "sigmoid", "precomputed")
 _SINGLE_PRECISION = 1e-5  # asymmetry below this, relative to the largest entry, is rounding

@@ -12,9 +12,9 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from svmsym.errors import DataError
+from svmsym.ground.types import Array
 from svmsym.model.pairing import Pairing
 from svmsym.model.samples import classifies
-from svmsym.numeric.qp import Array
 from svmsym.problem import Problem, find_problem
 from svmsym.sklearn._base import BaseSVM
 from svmsym.sklearn._expansion import Expansion

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmsym.api.solution import Solution
+from svmsym.ground.memory import dense
+from svmsym.ground.types import Array
 from svmsym.numeric.decision import decision_values
-from svmsym.numeric.memory import dense
 from svmsym.numeric.program import program_of
-from svmsym.numeric.qp import Array
 from svmsym.problem import tree as t
-from svmsym.solution import Solution
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import features
 

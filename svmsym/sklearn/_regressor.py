@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from svmsym.errors import DataError
+from svmsym.ground.types import Array
 from svmsym.model.samples import classifies, target_of
-from svmsym.numeric.qp import Array
 from svmsym.problem import Problem, find_problem
 from svmsym.sklearn._base import BaseSVM
 

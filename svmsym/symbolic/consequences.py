@@ -13,11 +13,11 @@ from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Constraint, Declaration
 from svmsym.problem.ranges import range_of
+from svmsym.problem.records import Record
 from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.expansion import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import positive_first, tidy
-from svmsym.symbolic.records import Record
 from svmsym.symbolic.rewriting import Unconfirmed, briefest, confirm, folded, replaced, substituted
 
 FLIPPED = {">=": "<=", "<=": ">=", "==": "==", ">": "<", "<": ">"}

@@ -10,13 +10,13 @@ from svmsym.problem.lifting import lift
 from svmsym.problem.model import Declaration, Problem, refusal
 from svmsym.problem.naming import fresh_name
 from svmsym.problem.ranges import range_of
+from svmsym.problem.records import Condition, DualProblem, Record, Stage, Step
 from svmsym.problem.unparse import unparse
 from svmsym.symbolic import multiplier_rules, variable_rules
 from svmsym.symbolic.algebra import Poly, limit_sums
 from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.factoring import draft, name_letters, tidy
 from svmsym.symbolic.lagrangian import kkt_system, multipliers_in, quadratic_form
-from svmsym.symbolic.records import Condition, DualProblem, Record, Stage, Step
 from svmsym.symbolic.saddle import Formula, Move, Saddle
 
 _RULES = (

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.checks.checker import check_record
 from svmsym.errors import ProblemError
 from svmsym.problem.model import Problem, quoting, refusal
 from svmsym.problem.ranges import range_of
+from svmsym.problem.records import Record
 from svmsym.problem.tree import names_in
-from svmsym.symbolic.checker import check_record
 from svmsym.symbolic.elimination import Elimination, eliminate, state_conditions
-from svmsym.symbolic.records import Record
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ import sympy
 
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint, space_of
+from svmsym.problem.records import Condition
 from svmsym.symbolic.algebra import Scope
-from svmsym.symbolic.records import Condition
 
 
 class Vector(sympy.Expr):

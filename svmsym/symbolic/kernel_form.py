@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
-from svmsym.symbolic.records import Record
+from svmsym.problem.records import Record
 
 
 def features(problem: Problem) -> Declaration | None:

@@ -6,10 +6,10 @@ import sympy
 
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint, Declaration, Problem
+from svmsym.problem.records import Condition, KKTSystem, Stationarity
 from svmsym.symbolic.algebra import Monomial, Poly, Scope, sides
 from svmsym.symbolic.expansion import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import common_coefficient, tidy
-from svmsym.symbolic.records import Condition, KKTSystem, Stationarity
 
 
 def lagrangian(problem: Problem) -> t.Node:

@@ -14,12 +14,12 @@ from dataclasses import dataclass
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.ranges import range_of
+from svmsym.problem.records import Record
 from svmsym.problem.tree import Node, Ref
 from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.consequences import Analysis, Claim
 from svmsym.symbolic.expansion import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import Product, common_coefficient, name_letters, product_node, tidy
-from svmsym.symbolic.records import Record
 from svmsym.symbolic.rewriting import Unconfirmed, briefest, confirm, replaced, substituted
 
 

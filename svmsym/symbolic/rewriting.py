@@ -7,17 +7,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from svmsym.checks.instances import Instance
+from svmsym.checks.interpreter import Values, tabulate
 from svmsym.errors import ProblemError
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Declaration, space_of
+from svmsym.problem.records import Record
 from svmsym.problem.tree import Node, Ref
 from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.factoring import draft, name_letters, positive_first, tidy
-from svmsym.symbolic.instances import Instance
-from svmsym.symbolic.interpreter import Values, tabulate
-from svmsym.symbolic.records import Record
 
 _WITHHELD = "a rewritten formula could not be confirmed, so it is withheld"
 _TRIALS = 3

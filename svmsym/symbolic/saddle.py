@@ -15,11 +15,11 @@ import sympy
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Declaration
+from svmsym.problem.records import Condition, Rule, Stage
 from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.expansion import reciprocal
 from svmsym.symbolic.factoring import Product, draft, name_letters, product_node, tidy
 from svmsym.symbolic.lagrangian import as_condition, degree, quadratic_form
-from svmsym.symbolic.records import Condition, Rule, Stage
 from svmsym.symbolic.squares import Square, dual_function
 
 

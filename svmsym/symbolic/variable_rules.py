@@ -10,11 +10,11 @@ import sympy
 from svmsym.problem import tree as t
 from svmsym.problem.naming import fresh_name
 from svmsym.problem.ranges import range_of
+from svmsym.problem.records import Condition
 from svmsym.symbolic.algebra import Monomial, Poly, Term
 from svmsym.symbolic.expansion import is_positive, reciprocal
 from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.lagrangian import degree, multipliers_in, quadratic_form
-from svmsym.symbolic.records import Condition
 from svmsym.symbolic.saddle import Formula, Move, Saddle
 
 

@@ -10,17 +10,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from svmsym.completion import Completion
+from svmsym.api.completion import Completion
 from svmsym.errors import DataError
-from svmsym.numeric.arrays import as_numbers
+from svmsym.ground.arrays import as_numbers
 from svmsym.numeric.binding import bind
 from svmsym.numeric.data import Data
 from svmsym.numeric.optimum import default_target
 from svmsym.numeric.values import read_values
 from svmsym.problem import Problem
 from svmsym.problem import tree as t
+from svmsym.problem.records import Record
 from svmsym.symbolic.engine import derived
-from svmsym.symbolic.records import Record
 from svmsym.testing.case import Case, pasteable, shape_of
 from svmsym.testing.reference import optimum
 from svmsym.verification.measurement import Measurement

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.ground.types import Array
 from svmsym.numeric.binding import argument_name
-from svmsym.numeric.qp import Array
 from svmsym.problem.model import Declaration, Problem
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from svmsym.errors import DataError, Infeasible, NoSolution, Unbounded
+from svmsym.kernels import Kernel, Linear, Precomputed
 from svmsym.numeric.binding import Sizes, argument_name, by_name, read_numbers
-from svmsym.numeric.kernels import Kernel, Linear, Precomputed
 from svmsym.problem import Declaration, Problem, ProblemLike, find_problem
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import features, kernel_obstacle

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.api.solving import relative_tolerance
 from svmsym.errors import DataError
+from svmsym.kernels import Linear
 from svmsym.numeric.binding import argument_name
-from svmsym.numeric.kernels import Linear
 from svmsym.problem import Problem, ProblemLike, find_problem
-from svmsym.solving import relative_tolerance
 from svmsym.symbolic.kernel_form import sample_set
 from svmsym.testing import symmetries
 from svmsym.testing.answers import Broken, Fit, allowance, answer_of, is_fair

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.api.solving import relative_tolerance
 from svmsym.errors import DataError
+from svmsym.kernels import Linear
 from svmsym.margins import threshold
 from svmsym.numeric.binding import argument_name
-from svmsym.numeric.kernels import Linear
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.problem import tree as t
-from svmsym.solving import relative_tolerance
 from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.classifier import Classifier, classifier_of
 from svmsym.symbolic.engine import derived

@@ -5,11 +5,11 @@ from __future__ import annotations
 import warnings
 from functools import lru_cache
 
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solve
 from svmsym.errors import AccuracyWarning
 from svmsym.numeric.optimum import LINEAR_TARGET
 from svmsym.problem import Problem
-from svmsym.solution import Solution
-from svmsym.solving import solve
 from svmsym.symbolic.engine import derived
 from svmsym.testing.case import Case, arguments
 from svmsym.verification.kkt import measure

@@ -8,10 +8,10 @@ from functools import partial
 from numbers import Integral
 from typing import Any, TypeAlias
 
+from svmsym.api.solving import relative_tolerance
 from svmsym.errors import DataError
-from svmsym.numeric.kernels import Kernel
+from svmsym.kernels import Kernel
 from svmsym.problem import Problem, ProblemLike, find_problem
-from svmsym.solving import relative_tolerance
 from svmsym.testing import invariance, margin, optimality
 from svmsym.testing.answers import Broken, Fit
 from svmsym.testing.case import Case, sizes_of

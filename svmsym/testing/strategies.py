@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from svmsym.errors import DataError
-from svmsym.numeric.qp import Array
+from svmsym.ground.types import Array
 from svmsym.testing.case import Case
 
 # A count, or the least and the greatest count.

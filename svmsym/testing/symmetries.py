@@ -15,11 +15,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from svmsym.numeric.qp import Array
+from svmsym.checks.instances import Instance
+from svmsym.checks.interpreter import Vector, tabulate
+from svmsym.ground.types import Array
 from svmsym.problem import Declaration, Problem
 from svmsym.problem import tree as t
-from svmsym.symbolic.instances import Instance
-from svmsym.symbolic.interpreter import Vector, tabulate
 from svmsym.symbolic.kernel_form import features, main_space, sample_set
 from svmsym.testing.case import shape_of, taken
 

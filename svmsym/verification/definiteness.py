@@ -10,12 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import linalg
 
+from svmsym.ground.memory import require_memory
+from svmsym.ground.types import Points
+from svmsym.kernels import Kernel
 from svmsym.numeric.data import Data, stacked
-from svmsym.numeric.kernels import Kernel
-from svmsym.numeric.memory import require_memory
-from svmsym.numeric.qp import Points
+from svmsym.problem.records import Record
 from svmsym.report import Row
-from svmsym.symbolic.records import Record
 
 NAME = "kernel is positive semidefinite"
 MOST_POINTS = 12_000  # for a whole Cholesky factorisation

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.numeric.precision import WIDE, WIDE_EPSILON
-from svmsym.numeric.qp import Array
+from svmsym.ground.precision import WIDE, WIDE_EPSILON
+from svmsym.ground.types import Array
 
 _ROUNDING = 16 * WIDE_EPSILON  # of the terms' total size, for a whole expression
 

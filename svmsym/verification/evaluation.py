@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from svmsym.ground.memory import require_memory
+from svmsym.ground.precision import WIDE
 from svmsym.numeric.data import Axes, Data, spread
-from svmsym.numeric.memory import require_memory
-from svmsym.numeric.precision import WIDE
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, space_of
 from svmsym.problem.tree import Letter, Node, Ref

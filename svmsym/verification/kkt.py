@@ -11,13 +11,13 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from svmsym.ground.precision import EPSILON
 from svmsym.numeric.data import Data
-from svmsym.numeric.precision import EPSILON
 from svmsym.problem import tree as t
+from svmsym.problem.records import Record
 from svmsym.problem.unparse import unparse, unparse_constraint
 from svmsym.report import Report, Row
 from svmsym.symbolic.kernel_form import sample_set
-from svmsym.symbolic.records import Record
 from svmsym.verification.definiteness import definiteness_rows
 from svmsym.verification.estimates import magnitude
 from svmsym.verification.margin import margin_row

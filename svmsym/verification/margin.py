@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from svmsym.numeric.precision import EPSILON
+from svmsym.ground.precision import EPSILON
 from svmsym.report import Row
 from svmsym.symbolic.classifier import classifier_of
 from svmsym.verification.estimates import magnitude

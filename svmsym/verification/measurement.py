@@ -19,12 +19,12 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.ground.precision import EPSILON
+from svmsym.ground.types import Array
 from svmsym.numeric.data import Data
-from svmsym.numeric.precision import EPSILON
-from svmsym.numeric.qp import Array
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint
-from svmsym.symbolic.records import Record
+from svmsym.problem.records import Record
 from svmsym.verification.estimates import Estimate, magnitude
 from svmsym.verification.evaluation import Evaluator
 from svmsym.verification.repair import Gradient, repair_share

@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svmsym.ground.memory import dense, require_memory
+from svmsym.ground.precision import EPSILON
+from svmsym.ground.types import Array
 from svmsym.numeric.coordinates import Coordinates
 from svmsym.numeric.data import Axes
 from svmsym.numeric.emission import Emitted
-from svmsym.numeric.memory import dense, require_memory
-from svmsym.numeric.precision import EPSILON
 from svmsym.numeric.products import Products
-from svmsym.numeric.qp import Array
 from svmsym.problem import Problem
 from svmsym.problem import tree as t
 from svmsym.symbolic.expansion import expand

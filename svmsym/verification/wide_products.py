@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from svmsym.ground.memory import dense
+from svmsym.ground.precision import EPSILON, WIDE
+from svmsym.ground.types import Array, Points
+from svmsym.kernels import Kernel
 from svmsym.numeric.data import Data, Expansion
-from svmsym.numeric.kernels import Kernel
-from svmsym.numeric.memory import dense
-from svmsym.numeric.precision import EPSILON, WIDE
 from svmsym.numeric.products import Products
-from svmsym.numeric.qp import Array, Points
 from svmsym.problem.model import Declaration
 from svmsym.verification.estimates import Estimate, widened
 

@@ -1,7 +1,7 @@
 import pytest
 
 from svmsym.errors import DataError
-from svmsym.numeric import memory
+from svmsym.ground import memory
 
 GIB = 2**30
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import svmsym
+from svmsym.checks.interpreter import Vector, evaluate, positions, tabulate
 from svmsym.problem import tree as t
 from svmsym.symbolic import consequences, offsets, rewriting
 from svmsym.symbolic.consequences import Claim, analyses
 from svmsym.symbolic.engine import derived
-from svmsym.symbolic.interpreter import Vector, evaluate, positions, tabulate
 from svmsym.symbolic.offsets import recoveries
 from svmsym.symbolic.rewriting import Unconfirmed, confirm, over_data, unfolded
 from tests.support.problems import CATALOGUE, PROBLEMS, data_for

@@ -8,6 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from svmsym.checks.interpreter import evaluate
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
 from svmsym.render.document import Document, Figure, Link, phrase, say, table
@@ -17,7 +18,6 @@ from svmsym.render.maths import raw
 from svmsym.render.saving import save
 from svmsym.render.text import to_text
 from svmsym.render.typesetting import Typesetter
-from svmsym.symbolic.interpreter import evaluate
 from tests.render.printed import document
 from tests.support.problems import PROBLEMS
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import svmsym
-from svmsym.render.python import generate
+from svmsym.codegen.python import generate
 from svmsym.symbolic.engine import derived
 from tests.support.problems import PROBLEMS, data_for
 from tests.support.random_problems import random_problem

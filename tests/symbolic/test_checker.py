@@ -6,13 +6,13 @@ from fractions import Fraction
 import pytest
 
 import svmsym
+from svmsym.checks import steps
+from svmsym.checks.checker import check_rows
+from svmsym.checks.probe import Probe, Refuted
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint
+from svmsym.problem.records import Condition
 from svmsym.symbolic import engine, variable_rules
-from svmsym.symbolic.checker import check_rows
-from svmsym.symbolic.checks import steps
-from svmsym.symbolic.checks.probe import Probe, Refuted
-from svmsym.symbolic.records import Condition
 from tests.support.problems import CATALOGUE, PROBLEMS
 
 TWO = t.Number(Fraction(2))

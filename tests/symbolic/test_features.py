@@ -5,7 +5,7 @@ import pytest
 import sympy
 
 from svmsym.errors import DataError
-from svmsym.numeric.kernels import (
+from svmsym.kernels import (
     RBF,
     CustomKernel,
     FeatureMap,

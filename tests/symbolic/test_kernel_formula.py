@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svmsym.errors import ProblemError, SvmsymError
-from svmsym.numeric.kernels import CustomKernel, FeatureMap
+from svmsym.kernels import CustomKernel, FeatureMap
 
 
 @pytest.mark.parametrize(

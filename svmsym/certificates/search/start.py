@@ -14,8 +14,8 @@ from svmsym.certificates.search.face import Values
 from svmsym.certificates.search.pivoting import Start
 from svmsym.certificates.spaces import ZERO, Space, rational
 from svmsym.errors import DataError
+from svmsym.ground.memory import dense
 from svmsym.numeric.data import Data
-from svmsym.numeric.memory import dense
 from svmsym.problem.model import Declaration, Problem
 
 

@@ -19,7 +19,7 @@ from svmsym.certificates.search.face import Values
 from svmsym.certificates.search.linear import Budget, Equation, GaveUp, solve
 from svmsym.certificates.search.pivoting import dyadic
 from svmsym.certificates.spaces import ZERO, KernelSpace, Space, rational
-from svmsym.numeric.kernels import kernel_from_json
+from svmsym.kernels import kernel_from_json
 
 _ATTEMPTS = 10
 

@@ -12,7 +12,7 @@ from svmsym.render.sections.context import Context
 from svmsym.symbolic.engine import Derived
 
 if TYPE_CHECKING:
-    from svmsym.numeric.kernels import Kernel
+    from svmsym.kernels import Kernel
 
 LEVELS = ("full", "brief")
 

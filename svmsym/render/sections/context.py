@@ -9,6 +9,7 @@ from functools import cached_property
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Constraint
+from svmsym.problem.records import Condition, Record
 from svmsym.render import maths as m
 from svmsym.render.document import Line, Text, listed
 from svmsym.render.maths import Math, raw
@@ -19,7 +20,6 @@ from svmsym.symbolic.consequences import FLIPPED, Analysis, Claim, analyses
 from svmsym.symbolic.elimination import boxes
 from svmsym.symbolic.kernel_form import main_space
 from svmsym.symbolic.offsets import Recovery, recoveries
-from svmsym.symbolic.records import Condition, Record
 from svmsym.symbolic.rewriting import between_points, decision_at_input
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from svmsym.problem.model import Constraint
+from svmsym.problem.records import Condition
 from svmsym.problem.tree import ZERO, names_in
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Heading, Line, program, say
 from svmsym.render.maths import Math, raw
 from svmsym.render.sections.context import Context
-from svmsym.symbolic.records import Condition
 
 
 def boxed(c: Context, *, kernel: bool = False) -> Equations:

@@ -19,7 +19,7 @@ from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.kernel_form import kernel_obstacle
 
 if TYPE_CHECKING:
-    from svmsym.numeric.kernels import Kernel
+    from svmsym.kernels import Kernel
 
 _CONCAVITY = (
     "This needs a positive semidefinite kernel. With any other there is no such map, and a point "
@@ -30,7 +30,7 @@ _CONCAVITY = (
 def require(found: Derived, kernel: object = True) -> None:
     """Raise unless the kernel is one, and the problem has a kernel form."""
     if kernel is not True:
-        from svmsym.numeric.kernels import Kernel
+        from svmsym.kernels import Kernel
 
         if not isinstance(kernel, Kernel):
             raise DataError(f"kernel is {kernel!r}; give True, or a kernel such as RBF(gamma=0.5)")

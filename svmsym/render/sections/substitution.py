@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
+from svmsym.problem.records import Condition, Step
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Heading, Line, Text, listed, phrase, say
 from svmsym.render.maths import Math
 from svmsym.render.sections.context import Context, plural
 from svmsym.symbolic.factoring import name_letters
-from svmsym.symbolic.records import Condition, Step
 from svmsym.symbolic.rewriting import Unconfirmed, confirm, substituted
 
 _LONGEST_INLINE = 40  # characters

@@ -1,0 +1,127 @@
+"""Filling in what a candidate leaves out, always in the candidate's favour."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from svmsym.api.refinement import best_point
+from svmsym.errors import NoSolution, ProblemError
+from svmsym.numeric.data import Data
+from svmsym.numeric.implied import filled_in, implied_by
+from svmsym.numeric.optimum import solve_assembly
+from svmsym.numeric.program import program_of, zero_value
+from svmsym.problem import Declaration, Problem
+from svmsym.solvers.qp import Settings
+from svmsym.symbolic.engine import Derived, derived
+from svmsym.verification.kkt import STORAGE, kkt_report, measure
+from svmsym.verification.measurement import Measurement
+
+
+class Completion:
+    """`point` is complete. `failure` says why the problem has no optimum, where that was needed."""
+
+    def __init__(self, found: Derived, data: Data, given: dict[str, Any], target: float) -> None:
+        self.found, self.data, self.point = found, data, data.with_values(given)
+        self.settings = Settings(target)
+        self.notes: list[str] = []
+        self.failure: str | None = None
+
+        implied, problem = implied_by(found), found.record.problem
+        self.point = filled_in(self.point, implied.eliminated)
+        if any(variable.name in given for variable in problem.variables):
+            # Multipliers and an offset describe a model of their own: that is the one to judge.
+            own = [f for f in implied.vectors if f.target.name in problem.declarations]
+            self.point = filled_in(self.point, own)
+            self._take_from_the_optimum(v for v in problem.variables if v.is_vector)
+            self._choose_the_best(problem)
+        self._take_from_the_optimum(problem.variables)
+        self.point = filled_in(self.point, implied.introduced)
+        self._take_from_the_optimum(found.record.lifted.problem.multipliers)
+
+    def measured(self, tolerance: float) -> Measurement:
+        """Any multipliers give a true bound, so those that are only noise may be tried as 0."""
+        first = self._priced(self.point, tolerance)
+        if kkt_report(first, tolerance).ok:
+            return first
+        multipliers = self.found.record.lifted.problem.multipliers
+        given = {
+            d.name: self.point.values[d.name]
+            for d in multipliers
+            if d.size not in self.data.kernels
+        }
+        largest = max((np.abs(value).max() for value in given.values()), default=0.0)
+        for noise in (tolerance * largest / 100, tolerance * largest):
+            cleared = {name: value * (np.abs(value) > noise) for name, value in given.items()}
+            if any(np.any(cleared[name] != value) for name, value in given.items()):
+                retried = self._priced(self.point.with_values(cleared), tolerance)
+                if kkt_report(retried, tolerance).ok:
+                    self.notes.append(f"Multipliers within {noise:.1g} of 0 were taken as 0.")
+                    return retried
+        return first
+
+    def _priced(self, point: Data, tolerance: float) -> Measurement:
+        """A candidate's own multiplier cannot say what breaking a constraint gains it."""
+        measured = measure(self.found.record, point, tolerance)
+        unpriced = any(
+            not slack.is_bounded and np.any(slack.violation > STORAGE * slack.residual.size)
+            for slack in measured.written
+        )
+        if not unpriced or self.found.elimination is None:
+            return measured
+        return measure(self.found.record, point, tolerance, self.data.with_values(self._optimum))
+
+    def _missing(self, declarations: Iterable[Declaration]) -> list[str]:
+        return [d.name for d in declarations if d.name not in self.point.values]
+
+    def _add(self, names: list[str], source: Mapping[str, Any], how: str) -> None:
+        self.point = self.point.with_values({name: source[name] for name in names})
+        self.notes.append(f"Not given, and {how}: {', '.join(names)}.")
+
+    @cached_property
+    def _optimum(self) -> Mapping[str, Any]:
+        try:
+            _, measured = best_point(program_of(self.found).assemble(self.data), self.settings)
+        except NoSolution as error:
+            self.failure, record = str(error), self.found.record
+            unknowns = record.lifted.problem.unknowns
+            return {d.name: zero_value(d, record.scope, self.data) for d in unknowns}
+        return measured.given.values
+
+    def _take_from_the_optimum(self, declarations: Iterable[Declaration]) -> None:
+        if names := self._missing(declarations):
+            self._add(names, self._optimum, "taken from the optimum")
+
+    def _choose_the_best(self, problem: Problem) -> None:
+        """Solve for the missing variables, with the given ones held fixed."""
+        if not (names := self._missing(problem.variables)):
+            return
+        fixed = frozenset(v.name for v in problem.variables) - set(names)
+        known = self.data.with_values({name: self.point.values[name] for name in fixed})
+        try:
+            assembly = program_of(derived(_with_fixed(problem, fixed))).assemble(known)
+            best = assembly.recover(solve_assembly(assembly, self.settings))
+        except (NoSolution, ProblemError):
+            return  # no choice of them is feasible, and the report will show where
+        self._add(names, best, "chosen as best for the rest")
+
+
+@lru_cache(maxsize=128)
+def _with_fixed(problem: Problem, fixed: frozenset[str]) -> Problem:
+    """The problem over its other variables, with these as parameters."""
+    declarations = {
+        name: replace(declared, role="param") if name in fixed else declared
+        for name, declared in problem.declarations.items()
+    }
+    is_settled = replace(problem, declarations=declarations).is_constant
+    settled = {c.name for c in problem.constraints if is_settled(c.residual)}
+    return replace(
+        problem,
+        declarations={name: d for name, d in declarations.items() if name not in settled},
+        constraints=tuple(c for c in problem.constraints if c.name not in settled),
+        decision=None,
+    )

@@ -1,0 +1,182 @@
+"""The derivation that users hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+
+from svmsym.checks.checker import check_record
+from svmsym.errors import DataError, ProblemError
+from svmsym.problem import Problem, ProblemLike, find_problem
+from svmsym.report import Report
+from svmsym.symbolic.engine import Derived, derived
+from svmsym.symbolic.export import to_sympy
+from svmsym.symbolic.kernel_form import kernel_obstacle
+
+if TYPE_CHECKING:
+    import sympy
+
+    from svmsym.api.views import KKT, Dual, Relations, Steps
+    from svmsym.kernels import Kernel
+    from svmsym.numeric.functions import Functions
+    from svmsym.render.document import Document
+
+
+class Style(TypedDict, total=False):
+    """The options of every printed form.
+
+    level     "full" (the default), or "brief" for the results without the working.
+    notation  "theta" (the default), or "alpha" for α, α₀, λ, c and m.
+    rename    New names for the problem's own names, sizes and indices, as in {"theta": "w"}.
+    kernel    True or a kernel, to print the results with k(x_i, x_j). False leaves kernels out.
+    """
+
+    level: Literal["full", "brief"]
+    notation: Literal["theta", "alpha"]
+    rename: Mapping[str, str] | None
+    kernel: Kernel | bool | None
+
+
+def derive(problem: ProblemLike, *, partial: bool = False) -> Derivation:
+    """Derive the Lagrangian, the KKT system and the dual of a catalogue name, a path or a Problem.
+
+    Where the dual is not a QP this raises ProblemError, whose `derivation` holds the rest. With
+    `partial=True` that derivation is returned, and only its `dual` raises.
+    """
+    found = derived(find_problem(problem))
+    try:
+        found.require_dual()
+    except ProblemError as error:
+        if not partial:
+            error.derivation = Derivation(found)
+            raise
+    return Derivation(found)
+
+
+class Derivation:
+    """A problem's checked derivation. Get one from `svmsym.derive`."""
+
+    def __init__(self, found: Derived) -> None:
+        self._derived = found
+
+    @property
+    def problem(self) -> Problem:
+        return self._derived.problem
+
+    @property
+    def lagrangian(self) -> sympy.Expr:
+        record = self._derived.record
+        return to_sympy(record.kkt.lagrangian, record.scope)
+
+    @property
+    def stationarity(self) -> Relations:
+        """One SymPy equation for each variable, by position or by the variable's name."""
+        return self.kkt.stationarity
+
+    @property
+    def kkt(self) -> KKT:
+        from svmsym.api.views import KKT
+
+        return KKT(self._derived.record)
+
+    @property
+    def dual(self) -> Dual:
+        """Raises ProblemError, with the reason, if the derivation is partial."""
+        from svmsym.api.views import Dual
+
+        self._derived.require_dual()
+        return Dual(self._derived.record)
+
+    @property
+    def steps(self) -> Steps:
+        """From the Lagrangian to the dual. A partial derivation has none."""
+        from svmsym.api.views import Step, Steps
+
+        record = self._derived.record
+        return Steps(Step(record, step) for step in record.steps)
+
+    @property
+    def kernel_obstacle(self) -> str | None:
+        """What prevents a kernel form, or None where there is one."""
+        return kernel_obstacle(self._derived.record)
+
+    @property
+    def kernel_dual(self) -> Dual:
+        """The dual and its decision function with k(x_i, x_j). Raises ProblemError if none."""
+        from svmsym.api.views import Dual
+        from svmsym.render.sections.kernels import require
+
+        require(self._derived)
+        return Dual(self._derived.record, kernel=True)
+
+    def check(self) -> Report:
+        """Check every step again, with an exact interpreter that shares no algebra with them."""
+        return check_record(self._derived.record)
+
+    def functions(self) -> Functions:
+        """The lambdified objectives, gradients, KKT residuals and QP."""
+        from svmsym.numeric.functions import Functions
+
+        return Functions(self._derived)
+
+    def latex(self, *, standalone: bool = True, **style: Unpack[Style]) -> str:
+        """A whole document, or a fragment to \\input. `Style` lists the options."""
+        from svmsym.render.latex import to_latex
+
+        return to_latex(self._document(**style), standalone=standalone)
+
+    def markdown(self, **style: Unpack[Style]) -> str:
+        """Markdown for GitHub and Jupyter. `Style` lists the options."""
+        from svmsym.render.markdown import to_markdown
+
+        return to_markdown(self._document(**style))
+
+    def text(self, **style: Unpack[Style]) -> str:
+        """Unicode for a terminal. `Style` lists the options."""
+        from svmsym.render.text import to_text
+
+        return to_text(self._document(**style))
+
+    def python(self) -> str:
+        """A standalone module that builds and solves the dual with NumPy and cvxopt."""
+        from svmsym.codegen.python import generate
+
+        return generate(self._derived)
+
+    def save(
+        self, path: str | os.PathLike[str], *, standalone: bool = True, **style: Unpack[Style]
+    ) -> None:
+        """Write a .tex, .md, .txt or .pdf file, whole or not at all. A PDF needs pdflatex."""
+        from svmsym.render.saving import save
+
+        save(self._document(**style), path, standalone=standalone)
+
+    def _document(self, **style: Unpack[Style]) -> Document:
+        from svmsym.render.sections import derivation_document
+
+        if unknown := sorted(style.keys() - Style.__annotations__.keys()):
+            known = ", ".join([*Style.__annotations__, "standalone (for LaTeX)"])
+            raise DataError(f"there is no option {unknown[0]!r}; the options are {known}")
+        return derivation_document(self._derived, **style)
+
+    def __str__(self) -> str:
+        return self.text().rstrip("\n")
+
+    def __repr__(self) -> str:
+        return f"<Derivation: {self.problem.title}>"
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown()
+
+    def _repr_latex_(self) -> str:
+        """For front ends that set maths alone, and for notebooks exported to LaTeX: the result."""
+        return (self.dual if self._derived.record.dual else self.kkt)._repr_latex_()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only the problem is stored. It is derived and checked again on loading."""
+        return _derived_again, (self.problem,)
+
+
+def _derived_again(problem: Problem) -> Derivation:
+    return derive(problem, partial=True)

@@ -1,0 +1,77 @@
+"""What a user should know about a solution, besides its numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from svmsym.ground.precision import EPSILON
+from svmsym.numeric.program import Assembly
+from svmsym.problem import tree as t
+from svmsym.solvers.qp import Answer
+from svmsym.symbolic.kernel_form import features
+from svmsym.verification.estimates import magnitude
+from svmsym.verification.measurement import Measurement
+
+_NO_EFFECT = 1e-12  # on the decision function
+
+
+def remarks(
+    assembly: Assembly, answer: Answer, measured: Measurement, vanished: list[str]
+) -> Iterator[str]:
+    if answer.stopped:
+        yield f"The solve stopped early, at the {answer.stopped}."
+    elif vanished:
+        yield (
+            f"{' and '.join(vanished)} is 0 to rounding, so the features have no effect "
+            "on the predictions."
+        )
+    yield from dict.fromkeys(_ranges(assembly, answer, measured))
+    if not answer.unique:
+        yield "The multipliers are not unique."
+
+
+def _ranges(assembly: Assembly, answer: Answer, measured: Measurement) -> Iterator[str]:
+    declarations = assembly.program.record.problem.declarations
+    for row, (low, high) in answer.ranges.items():
+        price, entry = assembly.feasible.owner(row)
+        if (declared := declarations.get(price)) is None:
+            continue
+        if declared.letters or declared.is_vector or not np.isfinite([low, high]).any():
+            yield f"{price} is not unique."
+            continue
+        # The price is −y, and the way back may shift it.
+        shift = np.ravel(measured.given.values[price])[entry] + answer.y[row]
+        span = f"[{shift - high:.9g}, {shift - low:.9g}]"
+        if len(answer.ranges) > 1:
+            yield f"{price} is not unique: with the other variables, it can move within {span}."
+        else:
+            given = "the midpoint" if np.isfinite(high - low) else "one of them"
+            yield f"{price} is not unique: any value in {span} is optimal, and {given} is given."
+
+
+def vanished_vectors(measured: Measurement) -> list[str]:
+    """The decision function's vectors, if it is linear in them and they are all rounding noise.
+
+    On large data a true θ is also far below the terms that sum to it, so ⟨θ, x⟩ must be nil too.
+    """
+    problem, scope = measured.record.problem, measured.record.scope
+    decision, x = problem.decision or t.ZERO, features(problem)
+    if x is None or not x.is_vector or any(isinstance(p, t.SquaredNorm) for p in t.walk(decision)):
+        return []
+    named = t.names_in(decision)
+    used = [g for g in measured.gradients if g.name in named and scope[g.name].is_vector]
+    for gradient in used:
+        if gradient.flat.any():
+            return []
+        squared = measured.evaluator.table(
+            t.SquaredNorm(scope[gradient.name].ref), gradient.letters
+        )
+        beyond_rounding = magnitude(squared.value) - squared.radius
+        if np.any(beyond_rounding > (32 * EPSILON * gradient.norm.size / gradient.curvature) ** 2):
+            return []
+        reach = magnitude(measured.evaluator.table(t.SquaredNorm(x.ref), x.letters).value).max()
+        if np.any(beyond_rounding * reach > _NO_EFFECT**2):
+            return []
+    return [gradient.name for gradient in used]

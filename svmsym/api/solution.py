@@ -1,0 +1,182 @@
+"""The solution that users hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from svmsym.api.stored import Summary, model_from_json, model_to_json, write_model
+from svmsym.errors import DataError, NoSuchValue
+from svmsym.ground.types import Array
+from svmsym.kernels import Kernel, Linear
+from svmsym.numeric.binding import argument_name, bind
+from svmsym.numeric.data import Data
+from svmsym.numeric.decision import decision_values, predictions
+from svmsym.numeric.values import shown
+from svmsym.problem import Declaration, Problem
+from svmsym.problem.lifting import lifted_unknowns
+from svmsym.report import Report
+from svmsym.symbolic.engine import derived
+from svmsym.symbolic.kernel_form import main_space
+from svmsym.verification.kkt import kkt_report, measure
+
+if TYPE_CHECKING:
+    from svmsym.certificates import Certificate
+
+
+class Solution(Mapping[str, Any]):
+    """An optimum, as a mapping from each variable's and multiplier's name to its value.
+
+    Get one from `svmsym.solve` or `svmsym.load`. A loaded one predicts as the saved one did, but
+    holds only the training rows that its decision function needs.
+    """
+
+    def __init__(
+        self, problem: Problem, data: Data, summary: Summary, report: Report | None = None
+    ) -> None:
+        self.problem, self._data, self._summary, self._report = problem, data, summary, report
+
+    @property
+    def objective(self) -> float:
+        """The primal's objective, as the problem writes it."""
+        return self._summary.objective
+
+    @property
+    def gap(self) -> float:
+        """The relative duality gap, recomputed from the primal and widened by its rounding."""
+        return self._summary.gap
+
+    @property
+    def margin(self) -> float | None:
+        """The least y·f(x)/‖θ‖ over the training data, or None for other than a two-class model."""
+        return self._summary.margin
+
+    @property
+    def support(self) -> Array:
+        """The support vectors' row numbers from 0, ascending."""
+        return self._summary.support.copy()
+
+    @property
+    def verified(self) -> bool:
+        """Whether every optimality condition held to the solve's tolerance."""
+        return self._summary.verified
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a user should know, such as that the offset is not unique."""
+        return self._summary.notes
+
+    @property
+    def method(self) -> str:
+        return self._summary.method
+
+    @property
+    def kernel(self) -> Kernel:
+        return self._data.kernels.get(main_space(self.problem) or "", Linear())
+
+    @property
+    def classes(self) -> Array | None:
+        """The labels of y, sorted. Of two, the second is the positive class."""
+        y = self.problem.declarations.get("y")
+        labels = self._data.labels.get(y.size or "y") if y else None
+        return None if labels is None else labels.copy()
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The value of each parameter, defaults included."""
+        used = (d for d in self.problem.givens if d.role == "param" and d.name in self._data.values)
+        return {d.name: shown(self._data.values[d.name], d, self._data) for d in used}
+
+    @cached_property
+    def _unknowns(self) -> dict[str, Declaration]:
+        return {declared.name: declared for declared in lifted_unknowns(self.problem)}
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._unknowns if not isinstance(self._data.values[name], dict))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __getitem__(self, name: str) -> Any:
+        name = "lambda" if name == "lambda_" else name
+        if name not in self._unknowns:
+            raise NoSuchValue(f"the solution has no {name!r}: it has {', '.join(self)}")
+        if isinstance(self._data.values[name], dict):
+            raise NoSuchValue(
+                f"{name} lives in the kernel's feature space: use the multipliers or "
+                "decision_function"
+            )
+        return shown(self._data.values[name], self._unknowns[name], self._data)
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def decision_function(self, X: Any = None, **data: Any) -> Array:
+        """The problem's `decision` at each row of X. Other data of the new samples are keywords."""
+        return decision_values(self.problem, self._data, X, data)
+
+    def predict(self, X: Any = None, **data: Any) -> Array:
+        """The training labels for a classifier, values for a regression, and ±1 with no y."""
+        return predictions(self.problem, self._data, self.decision_function(X, **data))
+
+    def verify(
+        self, X: Any = None, y: Any = None, *, tolerance: float | None = None, **data: Any
+    ) -> Report:
+        """Check the optimality conditions. A loaded solution needs its training data passed in."""
+        from svmsym.api.solving import relative_tolerance
+
+        if self._report is not None and X is None and y is None and tolerance is None and not data:
+            return self._report
+        tolerance = self._summary.tolerance if tolerance is None else relative_tolerance(tolerance)
+        point = self._with_training_data(X, y, data)
+        measured = measure(derived(self.problem, point.values).record, point, tolerance)
+        return kkt_report(measured, tolerance, self.notes)
+
+    def certify(self, X: Any = None, y: Any = None, **data: Any) -> Certificate:
+        """Prove optimality in exact or ball arithmetic. A loaded solution needs its data passed."""
+        from svmsym.certificates import certify
+
+        return certify(derived(self.problem), self._with_training_data(X, y, data))
+
+    def _with_training_data(self, X: Any, y: Any, others: Mapping[str, Any]) -> Data:
+        if X is None and y is None and not others:
+            if self._report is None and any(d.role == "data" for d in self.problem.givens):
+                raise DataError(
+                    "a loaded solution does not hold its training data: pass it, as in verify(X, y)"
+                )
+            return self._data
+        vectors = (d for d in self.problem.givens if d.is_vector and d.size in self._data.kernels)
+        kernels = {
+            d.name: self._data.kernels[d.size] for d in vectors if d.name in self._data.values
+        }
+        given = {argument_name(name): value for name, value in self.parameters.items()} | dict(
+            others
+        )
+        bound = bind(derived(self.problem, given).record, X, y, given, kernels)
+        for size, count in bound.sizes.items():
+            if self._data.sizes.get(size, count) != count:
+                raise DataError(
+                    f"this data has {size} = {count}, but the solution's had {size} = "
+                    f"{self._data.sizes[size]}"
+                )
+        return bound.with_values({name: self._data.values[name] for name in self._unknowns})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write versioned JSON, atomically, for `svmsym.load`."""
+        write_model(path, self._to_json())
+
+    def _to_json(self) -> dict[str, Any]:
+        return model_to_json(self.problem, self._data, self._summary)
+
+    @staticmethod
+    def _from_json(stored: Any, source: str) -> Solution:
+        return Solution(*model_from_json(stored, source))
+
+    def __repr__(self) -> str:
+        verdict = "verified" if self.verified else "NOT verified"
+        return (
+            f"<Solution of {self.problem.title}: objective {self.objective:.10g}, gap "
+            f"{self.gap:.1e}, "
+            f"{len(self._summary.support)} support vectors, {verdict}>"
+        )

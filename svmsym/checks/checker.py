@@ -1,0 +1,60 @@
+"""Checking every recorded step, with the exact interpreter alone.
+
+Each claim is an identity or a sign at random rational points of small random instances. A wrong
+identity survives one such point with a probability of about 1 in 1000, and there are several.
+These are exact checks on instances, not proofs for all n and d.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from svmsym.checks import conditions, lifting, steps
+from svmsym.checks.probe import Probe, Refuted
+from svmsym.problem.records import Record
+from svmsym.report import Report, Row
+
+TRIALS = 3
+_ATTEMPTS = 20  # to find an instance that divides nothing by zero
+Check = Callable[[Probe], None]
+
+
+def check_record(record: Record) -> Report:
+    note = f"Exact checks on {TRIALS} small random instances, not proofs for every size."
+    return Report("Step checks", tuple(check_rows(record)), notes=(note,))
+
+
+def check_rows(record: Record) -> Iterator[Row]:
+    probes = [Probe(record, trial) for trial in range(TRIALS)]
+    return (_run(name, check, probes) for name, check in _checks(record))
+
+
+def _checks(record: Record) -> Iterator[tuple[str, Check]]:
+    yield "lifting", lifting.check_lifting
+    yield "Lagrangian", conditions.check_lagrangian
+    for name in (variable.name for variable in record.lifted.problem.variables):
+        yield f"stationarity in {name}", partial(conditions.check_stationarity, name=name)
+    yield "KKT system", conditions.check_signs_and_slackness
+    for number, step in enumerate(record.steps):
+        title = f"step {number + 1}: {step.rule} {step.subject}".strip()
+        yield title, partial(steps.check_step, number=number)
+    if record.dual is not None:
+        yield "dual", steps.check_dual
+
+
+def _run(name: str, check: Check, probes: list[Probe]) -> Row:
+    for trial, probe in enumerate(probes):
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                check(probe)
+                break
+            except ZeroDivisionError:
+                probe = Probe(probe.record, trial, attempt)
+            except Refuted as claim:
+                return Row(name, False, note=f"it is false that {claim}")
+            except (KeyError, TypeError, ValueError) as error:
+                return Row(name, False, note=f"it is malformed, or holds a stray name: {error}")
+        else:
+            return Row(name, False, note="every instance that was tried divides by zero")
+    return Row(name, True)

@@ -1,0 +1,42 @@
+"""The Lagrangian and the KKT system are those of the lifted problem."""
+
+from __future__ import annotations
+
+from svmsym.checks.interpreter import evaluate, tabulate
+from svmsym.checks.probe import Probe, bend, derivatives, inner, margins, require, same
+
+
+def check_lagrangian(probe: Probe) -> None:
+    values = probe.point()
+    stated = evaluate(probe.record.kkt.lagrangian, values, {})
+    require(stated == probe.lagrangian(values), "L = objective + Σ multiplier·g")
+
+
+def check_stationarity(probe: Probe, name: str) -> None:
+    found = [stated for stated in probe.record.kkt.stationarity if stated.variable == name]
+    require(len(found) == 1, f"{name} has one stationarity condition")
+    stated, letters = found[0], probe.record.scope[name].letters
+    values, direction = probe.point(), probe.instance.draw([name])
+    first, second = derivatives(probe.lagrangian, values, direction)
+    derivative = tabulate(stated.derivative, letters, values)
+    require(inner(derivative, direction[name]) == first, f"this is ∂L/∂{name}")
+    curvature = tabulate(stated.curvature, letters, values)
+    require(bend(curvature, direction[name]) == second, f"this is ∂²L/∂{name}²")
+    agrees = stated.condition.relation == "==" and same(
+        margins(stated.condition, values), derivative
+    )
+    require(agrees, "the condition says that the derivative is 0")
+
+
+def check_signs_and_slackness(probe: Probe) -> None:
+    values, kkt = probe.point(), probe.record.kkt
+    inequalities = {c.name: c for c in probe.lifted.constraints if c.relation != "=="}
+    require(probe.are_signs(kkt.signs, values), "each inequality's multiplier is nonnegative")
+    named = sorted(condition.price for condition in kkt.slackness)
+    require(named == sorted(inequalities), "each inequality has its complementary slackness")
+    for condition in kkt.slackness:
+        constraint = inequalities[condition.price]
+        sign, multiplier = -1 if constraint.relation == "<=" else 1, values[constraint.name]
+        products = {e: sign * multiplier[e] * m for e, m in margins(constraint, values).items()}
+        holds = condition.relation == "==" and margins(condition, values) == products
+        require(holds, f"this is {constraint.name} times its constraint")

@@ -1,0 +1,97 @@
+"""A record on one random instance, and the small calculus that its checks share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from svmsym.checks.instances import Instance
+from svmsym.checks.interpreter import Values, evaluate, tabulate
+from svmsym.problem import tree as t
+from svmsym.problem.lifting import Definition
+from svmsym.problem.model import Constraint
+from svmsym.problem.records import Condition, Record
+
+Table: TypeAlias = Any  # from each entry's indices to its exact value
+
+
+class Refuted(Exception):
+    """Its argument is the claim that was found false."""
+
+
+def require(holds: object, claim: str) -> None:
+    if not holds:
+        raise Refuted(claim)
+
+
+class Probe:
+    def __init__(self, record: Record, trial: int, attempt: int = 0) -> None:
+        self.record, self.lifted = record, record.lifted.problem
+        last = record.steps[-1].after.function if record.steps else record.kkt.lagrangian
+        self.instance = Instance(record.scope, trial, attempt, deep=t.sum_depth(last) > 4)
+
+    def point(self, names: Iterable[str] | None = None, **how: bool) -> Values:
+        """The instance, with random values for these names, or for every unknown."""
+        if names is None:
+            names = (
+                n for n, d in self.record.scope.items() if d.role in ("variable", "multiplier")
+            )
+        return {**self.instance.given, **self.instance.draw(names, **how)}
+
+    def lagrangian(self, values: Values) -> Any:
+        """From its definition, with no use of the recorded one."""
+        weighted = (inner(values[c.name], margins(c, values)) for c in self.lifted.constraints)
+        return evaluate(self.lifted.objective, values, {}) - sum(weighted)
+
+    def are_signs(self, conditions: Iterable[Condition], values: Values) -> bool:
+        """Whether they say u ≥ 0 of exactly the inequalities' multipliers."""
+        wanted = [values[c.name] for c in self.lifted.constraints if c.relation != "=="]
+        stated = [margins(c, values) if c.relation == ">=" else None for c in conditions]
+        return len(stated) == len(wanted) and all(table in stated for table in wanted)
+
+
+def same(first: Table, second: Table) -> bool:
+    """Entry by entry, where the number 0 may stand for a vector."""
+    return first.keys() == second.keys() and not any(first[e] + -second[e] for e in first)
+
+
+def inner(first: Table, second: Table) -> Any:
+    return sum(first[entry] * second[entry] for entry in first if first[entry] and second[entry])
+
+
+def bend(curvature: Table, direction: Table) -> Any:
+    """The second derivative along a direction, for a Hessian that is this diagonal."""
+    return sum(curvature[entry] * (step * step) for entry, step in direction.items())
+
+
+def margins(relation: Condition | Constraint, values: Values) -> Table:
+    """By how much each entry holds: left − right, or right − left for "<="."""
+    difference: t.Node = t.Add((relation.left, t.Neg(relation.right)))
+    if isinstance(relation, Condition):
+        difference = t.Mul((relation.scale, difference))
+    if relation.relation == "<=":
+        difference = t.Neg(difference)
+    return tabulate(difference, relation.letters, values)
+
+
+def defined(values: Values, definitions: Iterable[Definition]) -> Values:
+    for definition in definitions:
+        values = {**values, definition.name: tabulate(definition.value, definition.letters, values)}
+    return values
+
+
+def moved(values: Values, direction: Values, length: int) -> Values:
+    changed = {
+        name: {entry: values[name][entry] + step * length for entry, step in table.items()}
+        for name, table in direction.items()
+    }
+    return {**values, **changed}
+
+
+def derivatives(
+    function: Callable[[Values], Any], values: Values, direction: Values
+) -> tuple[Any, Any]:
+    """Central differences, which are the exact first and second derivatives of a quadratic."""
+    behind, here, ahead = (function(moved(values, direction, length)) for length in (-1, 0, 1))
+    return (ahead - behind) * Fraction(1, 2), ahead - 2 * here + behind

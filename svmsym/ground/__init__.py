@@ -1,0 +1,1 @@
+"""Arrays, precision and memory: what every numeric layer stands on."""

@@ -1,0 +1,157 @@
+"""What every kernel offers, built on the one thing that each supplies: a tile of its matrix."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import fields
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.errors import DataError
+from svmsym.ground.types import Array, Points
+from svmsym.kernels.tiling import TILE_COLUMNS, TILE_ROWS, Tiles, slices, sweep, threads
+
+_ASYMMETRY = 1e-10  # of the largest entry: far above rounding, and below what moves a verdict
+
+
+class Kernel(ABC):
+    """A symmetric function k(x, z) that stands for ⟨φ(x), φ(z)⟩. Points are rows."""
+
+    name: ClassVar[str]
+
+    @property
+    def positive_semidefinite(self) -> bool | None:
+        """True where a theorem says so for all data, and None where it depends on the data."""
+        return None
+
+    def between(self, a: Points, points: Points, rows: Array | None = None) -> Array:
+        """The dense matrix of k(a_i, points[rows]_j)."""
+        a, points = as_points(a), as_points(points)
+        columns = np.arange(points.shape[0])[slice(None) if rows is None else rows]
+        tile = self._tiles(a, points, None if rows is None else columns)
+        result = np.empty((a.shape[0], len(columns)))
+        parts = slices(len(columns), TILE_COLUMNS)
+
+        def fill(band: slice) -> None:
+            for part, values in sweep(tile, band, band.stop - band.start, parts):
+                result[band, part] = values
+
+        with threads(result.size if self._thread_safe else 0) as spread:
+            spread(fill, slices(a.shape[0], TILE_ROWS))
+        return result
+
+    def expand(self, a: Points, points: Points, coefficients: Array) -> Array:
+        """Σ_j coefficients[k, j]·k(a_i, points_j) for each k and i, in bounded memory."""
+        a, points = as_points(a), as_points(points)
+        coefficients = np.asarray(coefficients, dtype=float)
+        used = np.flatnonzero(coefficients.any(axis=0))
+        tile = self._tiles_to_sum(a, points, used)
+        weights = np.ascontiguousarray(coefficients[:, used].T)
+        result = np.zeros((a.shape[0], len(coefficients)))
+        parts = slices(len(used), TILE_COLUMNS)
+
+        def add(band: slice) -> None:
+            for part, values in sweep(tile, band, band.stop - band.start, parts):
+                result[band] += values @ weights[part]
+
+        with threads(a.shape[0] * len(used) if self._thread_safe else 0) as spread:
+            spread(add, slices(a.shape[0], TILE_ROWS))
+        return np.ascontiguousarray(result.T)
+
+    @abstractmethod
+    def diagonal(self, points: Points) -> Array:
+        """k(p, p) for each point."""
+
+    def check(self, points: Points) -> None:
+        """Raise DataError unless the kernel can be used on these training points."""
+        with np.errstate(all="ignore"):
+            self._require_finite(self.diagonal(points))
+
+    @abstractmethod
+    def rounding(self, points: Points) -> float:
+        """A realistic bound on a computed entry's error, relative to √(k_ii·k_jj)."""
+
+    def formula(self) -> Any:
+        """k as a SymPy expression in ⟨x, z⟩, ‖x − z‖² and the like, or None where there is none."""
+        return None
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain values, from which `kernel_from_json` rebuilds an equal kernel."""
+        own = fields(self)  # type: ignore[arg-type]
+        return {"name": self.name, **{field.name: getattr(self, field.name) for field in own}}
+
+    @property
+    def _thread_safe(self) -> bool:
+        return True
+
+    def _tiles(self, a: Points, points: Points, rows: Array | None) -> Tiles:
+        """Prepare to compute parts of between(a, points, rows)."""
+        require_same_width(a, points)
+        return self._pair(a, points if rows is None else points[rows])
+
+    def _tiles_to_sum(self, a: Points, points: Points, rows: Array | None) -> Tiles:
+        """The same within `rounding`, for entries that are added up and never seen singly."""
+        return self._tiles(a, points, rows)
+
+    def _tiles_among(self, points: Points, rows: Array) -> Tiles:
+        """For the principal submatrix on `rows`."""
+        chosen = points[rows]
+        return self._pair(chosen, chosen)
+
+    def _pair(self, a: Points, b: Points) -> Tiles:
+        raise NotImplementedError
+
+    def _require_finite(self, values: Array) -> None:
+        """`values` has an entry, or a row of them, for each point."""
+        bad = np.argwhere(~np.isfinite(values))
+        if len(bad):
+            raise DataError(
+                f"kernel: {self!r} overflows or is undefined at row {bad[0][0]}; "
+                "scale the features or change the kernel"
+            )
+
+    def _settle(self, field: str, positive: bool = False) -> None:
+        """Replace an argument by its value as a float, or refuse it."""
+        value = getattr(self, field)
+        try:
+            real = isinstance(value, Real) and not isinstance(value, bool)
+            number = float(value) if real else math.nan
+        except OverflowError:
+            number = math.inf
+        if not math.isfinite(number) or (positive and number <= 0):
+            kind = "a positive, finite" if positive else "a finite"
+            raise DataError(f"{type(self).__name__}: {field} must be {kind} number, not {value!r}")
+        object.__setattr__(self, field, number)
+
+
+def as_points(points: Any) -> Points:
+    if sparse.issparse(points):
+        ready = isinstance(points, sparse.csr_array) and points.dtype == float
+        return points if ready else sparse.csr_array(points, dtype=float)
+    try:
+        array = np.ascontiguousarray(points, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"points must be a table of numbers: {error}") from None
+    if array.ndim != 2:
+        raise DataError(f"points must be a table with one point a row, not of shape {array.shape}")
+    return array
+
+
+def require_same_width(a: Points, points: Points) -> None:
+    if a.shape[1] != points.shape[1]:
+        raise DataError(
+            f"X has {a.shape[1]} features, but the kernel's points have {points.shape[1]}"
+        )
+
+
+def asymmetry(upper: Array, lower: Array, scale: float) -> tuple[int, int] | None:
+    """Where upper[i, j] and lower[j, i] differ most, if that is by more than rounding."""
+    difference = np.abs(upper - lower.T)
+    if difference.max(initial=0) <= _ASYMMETRY * scale:
+        return None
+    i, j = np.unravel_index(difference.argmax(), difference.shape)
+    return int(i), int(j)

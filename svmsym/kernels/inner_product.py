@@ -1,0 +1,176 @@
+"""The kernels that are functions of ⟨x, z⟩."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from svmsym.errors import DataError
+from svmsym.ground.precision import EPSILON
+from svmsym.ground.types import Array, Points
+from svmsym.kernels.base import Kernel, as_points, require_same_width
+from svmsym.kernels.tiling import Index, Tiles, products, same_storage, squared_norms
+
+if TYPE_CHECKING:
+    from svmsym.kernels.feature_map import FeatureMap
+
+MAX_DEGREE = 100
+
+
+class _OfInnerProduct(Kernel):
+    def _apply(self, values: Array) -> None:
+        """Turn inner products into kernel values, in place."""
+
+    def _pair(self, a: Points, b: Points) -> Tiles:
+        a, b = same_storage(a, b)
+
+        def tile(i: Index, j: Index, out: Array) -> None:
+            products(a[i], b[j], out)
+            self._apply(out)
+
+        return tile
+
+    def diagonal(self, points: Points) -> Array:
+        values = squared_norms(as_points(points))
+        self._apply(values)
+        return values
+
+
+def product_rounding(width: int) -> float:
+    """The errors of a sum's terms are independent, so they grow as the root of their number."""
+    return EPSILON * (1 + math.sqrt(width) / 2)
+
+
+@dataclass(frozen=True)
+class Linear(_OfInnerProduct):
+    """k(x, z) = ⟨x, z⟩."""
+
+    name: ClassVar[str] = "linear"
+
+    @property
+    def positive_semidefinite(self) -> bool:
+        return True
+
+    def expand(self, a: Points, points: Points, coefficients: Array) -> Array:
+        a, points = as_points(a), as_points(points)
+        require_same_width(a, points)
+        return np.ascontiguousarray((a @ (points.T @ np.asarray(coefficients, dtype=float).T)).T)
+
+    def rounding(self, points: Points) -> float:
+        return product_rounding(as_points(points).shape[1])
+
+    def formula(self) -> Any:
+        from svmsym.symbolic import features
+
+        return features.DOT
+
+
+@dataclass(frozen=True)
+class Polynomial(_OfInnerProduct):
+    """k(x, z) = (gamma·⟨x, z⟩ + coef0)^degree."""
+
+    name: ClassVar[str] = "polynomial"
+    degree: int = 3
+    gamma: float = 1.0
+    coef0: float = 1.0
+
+    def __post_init__(self) -> None:
+        degree = self.degree
+        real = isinstance(degree, Real) and not isinstance(degree, bool)
+        if not real or degree not in range(1, MAX_DEGREE + 1):
+            raise DataError(
+                f"Polynomial: degree must be a whole number from 1 to {MAX_DEGREE}, not {degree!r}"
+            )
+        object.__setattr__(self, "degree", int(degree))
+        self._settle("gamma", positive=True)
+        self._settle("coef0")
+
+    @property
+    def positive_semidefinite(self) -> bool | None:
+        return True if self.coef0 >= 0 else None  # sums and products of kernels are kernels
+
+    def _apply(self, values: Array) -> None:
+        values *= self.gamma
+        values += self.coef0
+        digits = f"{self.degree:b}"[1:]
+        base = values.copy() if "1" in digits else values
+        for digit in digits:
+            values *= values
+            if digit == "1":
+                values *= base
+
+    def _envelope(self, points: Points) -> Array:
+        """e with |k_ij| ≤ √(e_i·e_j), by Cauchy-Schwarz. It is the diagonal where coef0 ≥ 0."""
+        return Polynomial(self.degree, self.gamma, abs(self.coef0)).diagonal(points)
+
+    def check(self, points: Points) -> None:
+        with np.errstate(all="ignore"):
+            self._require_finite(self._envelope(points))
+
+    def rounding(self, points: Points) -> float:
+        error = self.degree * (product_rounding(as_points(points).shape[1]) + EPSILON)
+        if self.coef0 >= 0:
+            return error
+        return error * _ratio(self._envelope(points), self.diagonal(points))
+
+    def formula(self) -> Any:
+        from svmsym.symbolic import features
+
+        return features.affine(self.gamma, self.coef0) ** self.degree
+
+    def feature_map(self, d: int) -> FeatureMap:
+        """This kernel's features in d dimensions, with ⟨φ(x), φ(z)⟩ = k(x, z) checked exactly."""
+        from svmsym.kernels.feature_map import FeatureMap
+        from svmsym.symbolic.features import polynomial_features
+
+        if not isinstance(d, Integral) or isinstance(d, bool) or d < 1:
+            raise DataError(f"feature_map: d must be a positive whole number, not {d!r}")
+        features = FeatureMap(polynomial_features(self.degree, self.gamma, self.coef0, int(d)), d)
+        if not features.is_map_of(self):
+            raise AssertionError(f"the features derived for {self!r} do not give it back")
+        return features
+
+
+@dataclass(frozen=True)
+class Sigmoid(_OfInnerProduct):
+    """k(x, z) = tanh(gamma·⟨x, z⟩ + coef0), which in general is not positive semidefinite."""
+
+    name: ClassVar[str] = "sigmoid"
+    gamma: float = 1.0
+    coef0: float = 0.0
+
+    def __post_init__(self) -> None:
+        self._settle("gamma", positive=True)
+        self._settle("coef0")
+
+    def _apply(self, values: Array) -> None:
+        values *= self.gamma
+        values += self.coef0
+        np.tanh(values, out=values)
+
+    def check(self, points: Points) -> None:
+        with np.errstate(all="ignore"):
+            self._require_finite(self.gamma * squared_norms(as_points(points)))
+
+    def rounding(self, points: Points) -> float:
+        points = as_points(points)
+        argument = self.gamma * squared_norms(points) + abs(self.coef0)
+        error = product_rounding(points.shape[1]) + EPSILON
+        return error * _ratio(argument, self.diagonal(points))
+
+    def formula(self) -> Any:
+        import sympy
+
+        from svmsym.symbolic import features
+
+        return sympy.tanh(features.affine(self.gamma, self.coef0))
+
+
+def _ratio(envelope: Array, diagonal: Array) -> float:
+    """An indefinite kernel's diagonal can vanish at a point, so compare the totals."""
+    total = np.abs(diagonal).sum()
+    return max(1.0, float(envelope.sum() / total)) if total else 1.0

@@ -1,0 +1,115 @@
+"""The few operations that the solvers need, on a matrix that is either dense or CSR."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.ground.memory import dense
+from svmsym.ground.precision import WIDE
+from svmsym.ground.types import Array
+
+Matrix: TypeAlias = Any  # a C-ordered float64 array or a csr_array
+
+SMALL = 40_000  # entries, below which a sparse matrix costs more in overhead than it saves
+_CHUNK = 2**17  # entries that are worked on at once, to bound temporaries and stay in cache
+
+
+def is_better_dense(nonzeros: int, rows: int, columns: int) -> bool:
+    return rows * columns <= max(SMALL, 4 * nonzeros)
+
+
+def chunks(rows: int, columns: int, least: int = 1) -> Iterator[slice]:
+    step = max(least, 256, _CHUNK // max(columns, 1))
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def power_of_two(sizes: Array) -> Array:
+    """The power of two in (size/2, size], or 1 for 0. Scaling by it rounds nothing."""
+    return np.where(sizes > 0, np.ldexp(0.5, np.frexp(sizes)[1]), 1.0)
+
+
+def column_sizes(matrix: Matrix) -> Array:
+    """The largest magnitude in each column."""
+    sizes = np.zeros(matrix.shape[1])
+    if isinstance(matrix, np.ndarray):
+        for part in chunks(*matrix.shape):
+            np.maximum(sizes, np.abs(matrix[part]).max(axis=0), out=sizes)
+    else:
+        np.maximum.at(sizes, matrix.indices, np.abs(matrix.data))
+    return sizes
+
+
+def row_norms(matrix: Matrix) -> Array:
+    """Each row's length, with 1 for a row of zeros."""
+    if isinstance(matrix, np.ndarray):
+        squares = np.einsum("ij,ij->i", matrix, matrix)
+    else:
+        squares = matrix.power(2) @ np.ones(matrix.shape[1])
+    return np.sqrt(np.where(squares > 0, squares, 1.0))
+
+
+def scaled_rows(matrix: Matrix, factors: Array) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return matrix * factors[:, None]
+    scaled = matrix.tocsr(copy=True)
+    scaled.data *= np.repeat(factors, np.diff(scaled.indptr))
+    return scaled
+
+
+def weighted_gram(matrix: Matrix, weights: Array) -> Array:
+    """Mᵀdiag(weights)M, dense, for weights ≥ 0."""
+    rows, columns = matrix.shape
+    roots = np.sqrt(weights)
+    if sparse.issparse(matrix) and matrix.nnz < 0.06 * rows * columns:
+        scaled = scaled_rows(matrix, roots)
+        return (scaled.T @ scaled).toarray()
+    gram = np.zeros((columns, columns))
+    for part in chunks(rows, columns, least=4 * columns):
+        scaled = dense(matrix[part]) * roots[part, None]
+        gram += scaled.T @ scaled
+    return gram
+
+
+def diagonal_blocks(matrix: Matrix) -> list[tuple[Array, Array, Matrix]]:
+    """A CSR matrix as (rows, columns, block), cut wherever no row has entries on both sides."""
+    rows = np.diff(matrix.indptr).nonzero()[0]
+    if not len(rows):
+        return []
+    first = np.minimum.reduceat(matrix.indices, matrix.indptr[rows])
+    last = np.maximum.reduceat(matrix.indices, matrix.indptr[rows])
+    reach = np.arange(matrix.shape[1])
+    np.maximum.at(reach, first, last)
+    ends = 1 + (np.maximum.accumulate(reach) == np.arange(len(reach))).nonzero()[0]
+    blocks = []
+    for start, end in zip((0, *ends), ends, strict=False):
+        own = rows[(first >= start) & (first < end)]
+        block = matrix[own][:, start:end]
+        block = block.toarray() if is_better_dense(block.nnz, *block.shape) else block
+        blocks.append((own, np.arange(start, end), block))
+    return blocks
+
+
+def wide_product(matrix: Matrix, vector: Array) -> Array:
+    """M·vector in extended precision."""
+    vector = vector.astype(WIDE, copy=False)
+    if not isinstance(matrix, np.ndarray) or matrix.size <= _CHUNK:
+        return matrix @ vector
+    return np.concatenate([matrix[part] @ vector for part in chunks(*matrix.shape)])
+
+
+def wide_combination(matrix: Matrix, weights: Array) -> Array:
+    """Mᵀ·weights in extended precision.
+
+    For a large dense matrix, short runs are summed in float64 and only their totals are wide. That
+    keeps the error near that of rounding `weights`, at the speed of BLAS.
+    """
+    if not isinstance(matrix, np.ndarray) or matrix.size <= _CHUNK:
+        return matrix.T @ weights.astype(WIDE)
+    run = 32
+    whole = len(weights) - len(weights) % run
+    totals = weights[:whole].reshape(-1, 1, run) @ matrix[:whole].reshape(-1, run, matrix.shape[1])
+    return totals.sum(axis=(0, 1), dtype=WIDE) + weights[whole:].astype(WIDE) @ matrix[whole:]

@@ -1,0 +1,219 @@
+"""Four ways to solve the Newton system of a `Saddle`, for a diagonal Δ ≥ 0:
+
+    curvature∘dv − Mᵀdu = a,    M·dv + Δ∘du = b.
+
+Each factorises once and returns a function from (a, b) to (du, dv). A factorisation that fails
+raises ArithmeticError.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import blas, lapack
+
+from svmsym.ground.memory import dense, require_memory
+from svmsym.ground.types import Array
+from svmsym.solvers.factorisations import RIDGE, cholesky, dense_lu, sparse_lu
+from svmsym.solvers.matrices import (
+    Matrix,
+    chunks,
+    diagonal_blocks,
+    scaled_rows,
+    weighted_gram,
+)
+from svmsym.solvers.saddle import Saddle
+
+Solve: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
+Factor: TypeAlias = Callable[[Array], Solve]
+
+
+def choose(problem: Saddle) -> tuple[str, Factor]:
+    """The name and the factorisation that suit the problem's structure."""
+    matrix, size, width = problem.matrix, problem.size, problem.width
+    coordinates = problem.coordinates
+    if size < 3 * coordinates and (problem.from_gram or size > 300):
+        require_memory(8 * size * (3 * size + width), f"a dense system in {size:,} variables")
+        return "dense", _Dense(matrix, problem.curvature).factor
+    if sparse.issparse(matrix) and width - coordinates > max(100, coordinates // 2):
+        thin = matrix[:, coordinates:]
+        if (np.diff(thin.indptr) ** 2.0).sum() < 20 * size + (width - coordinates) ** 2 / 4:
+            require_memory(32 * width * coordinates, f"a system with {width:,} columns")
+            return "sparse", _Sparse(problem, thin).factor
+        alone = np.diff(matrix.indptr) == 1
+        if 0 < (others := size - int(alone.sum())) < 2 * width:
+            require_memory(
+                24 * others * (others + width), f"a dense system in {others:,} variables"
+            )
+            return "dense", _Slacks(problem, alone).factor
+    order = width + min(size, 2 * width)
+    require_memory(24 * order**2, f"a dense system in {order:,} unknowns")
+    return "low rank", partial(low_rank, matrix, problem.curvature, ridge=RIDGE)
+
+
+def low_rank(matrix: Matrix, curvature: Array, delta: Array, ridge: float = 0.0) -> Solve:
+    """Woodbury's identity, stabilised, at O(rows·columns²).
+
+    Dividing by a tiny Δ is what makes plain Woodbury fail. So the rows of smallest Δ, twice as many
+    as there are columns, stay beside dv in one small system, solved by pivoted LU.
+    """
+    size, width = matrix.shape
+    count = min(size, 2 * width)
+    if count < size:
+        kept = np.argpartition(delta, count)[:count]
+        weights = 1 / delta
+        weights[kept] = 0.0
+        normal, rows, small = weighted_gram(matrix, weights), dense(matrix[kept]), delta[kept]
+    else:
+        normal, rows, small = np.zeros((width, width)), dense(matrix), delta
+    # The unit of u decides the pivots. This one prefers the kept rows to the normal matrix.
+    unit = small.max(initial=0.0) or 2.0**-10 / (curvature.max(initial=0.0) or 1.0)
+    system = np.zeros((width + count, width + count), order="F")
+    system[:width, :width] = normal * unit
+    system[:width, width:] = -rows.T
+    system[width:, :width] = rows
+    diagonal = np.einsum("ii->i", system)
+    diagonal[:width] += curvature * unit + ridge * (diagonal[:width] + (curvature == 0))
+    diagonal[width:] = small / unit
+    solve_small = dense_lu(system)
+    transposed = matrix.T
+
+    def solve(a: Array, b: Array) -> tuple[Array, Array]:
+        if count == size:
+            both = solve_small(np.concatenate((a * unit, b)))
+            return both[width:] / unit, both[:width]
+        both = solve_small(np.concatenate(((a + transposed @ (weights * b)) * unit, b[kept])))
+        du = weights * (b - matrix @ both[:width])
+        du[kept] = both[width:] / unit
+        return du, both[:width]
+
+    return solve
+
+
+class _Dense:
+    """Cholesky on the Hessian, with a Schur complement for the equalities, at O(rows³)."""
+
+    def __init__(self, matrix: Matrix, curvature: Array) -> None:
+        self.matrix, self.flat = matrix, curvature == 0
+        self.inverse = np.where(self.flat, 0.0, 1 / curvature)
+        self.hessian = weighted_gram(matrix.T, self.inverse)
+        self.equalities = np.asfortranarray(dense(matrix[:, self.flat]))
+
+    def factor(self, delta: Array) -> Solve:
+        root, has_equalities = cholesky(self.hessian, delta), self.flat.any()
+        if has_equalities:
+            half = blas.dtrsm(1.0, root, self.equalities, lower=1)
+            schur = cholesky(half.T @ half, 0.0)
+
+        def solve(a: Array, b: Array) -> tuple[Array, Array]:
+            forward = blas.dtrsv(root, b - self.matrix @ (a * self.inverse), lower=1)
+            dy = a[self.flat]
+            if has_equalities:
+                dy = lapack.dpotrs(schur, dy + forward @ half, lower=1)[0]
+                forward -= half @ dy
+            du = blas.dtrsv(root, forward, lower=1, trans=1)
+            dv = (a + du @ self.matrix) * self.inverse
+            dv[self.flat] = dy
+            return du, dv
+
+        return solve
+
+
+class _Slacks:
+    """Fold each variable that is in one column alone into that column's curvature.
+
+    That leaves the dense system in the other variables, however many inequalities there are.
+    """
+
+    def __init__(self, problem: Saddle, alone: Array) -> None:
+        self.problem, self.alone = problem, alone
+        self.slacks, self.others = problem.matrix[alone], dense(problem.matrix[~alone])
+
+    def factor(self, delta: Array) -> Solve:
+        alone, slacks, weights = self.alone, self.slacks, 1 / delta[self.alone]
+        curvature = self.problem.curvature + weights @ slacks.power(2)
+        solve_others = _Dense(self.others, curvature).factor(delta[~alone])
+
+        def solve(a: Array, b: Array) -> tuple[Array, Array]:
+            du = np.empty_like(b)
+            du[~alone], dv = solve_others(a + (weights * b[alone]) @ slacks, b[~alone])
+            du[alone] = weights * (b[alone] - slacks @ dv)
+            return du, dv
+
+        return refined(solve, self.problem.matrix, self.problem.curvature, delta)
+
+
+class _Sparse:
+    """Sparse LU for the many thin columns S, and a dense Schur complement for the points' Z.
+
+    With W = 1/Δ, N = curvature + SᵀWS and Y = N⁻¹SᵀWZ, the complement is ZᵀWZ − YᵀNY. That is
+    cheap, as ZᵀWZ is block diagonal, but it cancels as W grows. From then on the complement is
+    summed as the squares of Z − SY.
+    """
+
+    def __init__(self, problem: Saddle, thin: Matrix) -> None:
+        self.problem, self.thin = problem, thin
+        self.points = problem.matrix[:, : problem.coordinates]
+        self.blocks = diagonal_blocks(self.points)
+
+    def factor(self, delta: Array) -> Solve:
+        thin, points, count = self.thin, self.points, self.problem.coordinates
+        curvature, weights = self.problem.curvature, 1 / delta
+        weighted = scaled_rows(thin, weights).T.tocsr()
+        normal = weighted @ thin
+        sizes = normal.diagonal() + curvature[count:]
+        ridge = np.where(sizes > 0, RIDGE * sizes, 1.0)
+        solve_thin = sparse_lu(
+            normal + sparse.diags_array(curvature[count:] + ridge), definite=True
+        )
+        if count:
+            cross = (weighted @ points).toarray()
+            fit = np.ascontiguousarray(solve_thin(cross))
+            schur = self.complement(weights, cross, fit)
+            root = cholesky(schur, curvature[:count])
+
+        def solve(a: Array, b: Array) -> tuple[Array, Array]:
+            rest = solve_thin(a[count:] + weighted @ b)
+            du = weights * (b - thin @ rest)
+            if not count:
+                return du, rest
+            left = a + self.problem.transposed @ du
+            left[count:] -= curvature[count:] * rest
+            first = lapack.dpotrs(root, left[:count] - left[count:] @ fit, lower=1)[0]
+            dv = np.concatenate((first, rest - fit @ first))
+            return weights * (b - self.problem.matrix @ dv), dv
+
+        return refined(solve, self.problem.matrix, curvature, delta)
+
+    def complement(self, weights: Array, cross: Array, fit: Array) -> Array:
+        size, count = self.points.shape
+        curvature = self.problem.curvature
+        schur = np.zeros((count, count))
+        for rows, columns, block in self.blocks:
+            schur[np.ix_(columns, columns)] = weighted_gram(block, weights[rows])
+        lost = RIDGE * schur.diagonal()
+        schur -= cross.T @ fit
+        if (lost <= 1e-3 * curvature[:count] + 1e-7 * schur.diagonal()).all():
+            return schur
+        schur = weighted_gram(fit, curvature[count:])
+        for part in chunks(size, count // 8):
+            schur += weighted_gram(self.points[part] - self.thin[part] @ fit, weights[part])
+        return schur
+
+
+def refined(solve: Solve, matrix: Matrix, curvature: Array, delta: Array, steps: int = 1) -> Solve:
+    """`solve`, with iterative refinement."""
+    transposed = matrix.T
+
+    def again(a: Array, b: Array) -> tuple[Array, Array]:
+        du, dv = solve(a, b)
+        for _ in range(steps):
+            more = solve(a - curvature * dv + transposed @ du, b - matrix @ dv - delta * du)
+            du, dv = du + more[0], dv + more[1]
+        return du, dv
+
+    return again

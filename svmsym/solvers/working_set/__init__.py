@@ -1,0 +1,79 @@
+"""A working-set method for QPs whose kernel matrices are too large to form."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.ground.types import Array
+from svmsym.kernels import RBF
+from svmsym.kernels.tiling import threads
+from svmsym.solvers.qp import QP, Answer, Block, Settings, UnboundedQP
+from svmsym.solvers.working_set.answer import answer_at, negative_eigenvalue
+from svmsym.solvers.working_set.groups import find_groups
+from svmsym.solvers.working_set.problem import GroupedQP
+from svmsym.solvers.working_set.search import Search
+from svmsym.solvers.working_set.start import feasible_start, tidied
+
+
+def applies(qp: QP) -> bool:
+    """Whether the equalities leave sparse steps: their columns point in few enough directions."""
+    return bool((qp.lower <= qp.upper).all()) and find_groups(qp.equalities) is not None
+
+
+def solve_by_working_sets(qp: QP, settings: Settings) -> Answer:
+    """Solve a QP to which the method `applies`. An indefinite one is taken to a KKT point."""
+    groups = find_groups(qp.equalities)
+    if groups is None:
+        raise ValueError("the working-set method does not apply to these equalities")
+    problem = GroupedQP(qp, groups, settings.cache_bytes)
+    search = Search(problem, feasible_start(problem), settings)
+    stopped: Literal["time limit", "interrupt"] | None = None
+    descent = None
+    with threads(float(qp.size) ** 2):
+        try:
+            search.run()
+            stopped = "time limit" if search.timed_out else None
+        except KeyboardInterrupt:
+            stopped, search.v = "interrupt", tidied(problem, search.v)
+            search.evaluate()
+        except UnboundedQP as unbounded:
+            descent = unbounded.ray
+        eigenvalue = negative_eigenvalue(problem, search.v if descent is None else descent)
+        if descent is not None:
+            if eigenvalue is None:
+                ray = np.empty(qp.size)
+                ray[groups.order] = descent / groups.scale
+                _raise_if_unbounded(qp, ray, settings)
+            search.evaluate()  # with no convexity or no true ray, the last point is all there is
+        answer = answer_at(problem, search.v, search.gradient)
+    answer.stopped, answer.negative_eigenvalue = stopped, eigenvalue
+    return answer
+
+
+def _raise_if_unbounded(qp: QP, ray: Array, settings: Settings) -> None:
+    """`ray` is flat to within rounding, which is not enough where a kernel is RBF.
+
+    RBF maps distinct points to independent vectors, so only repeated points can truly cancel. The
+    QP has the same rays with any other independent vectors, and with orthogonal ones float64 can
+    tell.
+    """
+    if not any(isinstance(block.kernel, RBF) for block in qp.blocks):
+        raise UnboundedQP(ray / np.abs(ray).max() + 0.0)
+    blocks = (_orthogonal(block) if isinstance(block.kernel, RBF) else block for block in qp.blocks)
+    solve_by_working_sets(replace(qp, blocks=tuple(blocks)), replace(settings, progress=None))
+
+
+def _orthogonal(block: Block) -> Block:
+    points = sparse.csr_array(block.points, copy=True)
+    points.sum_duplicates()
+    points.eliminate_zeros()
+    rows = (slice(*ends) for ends in pairwise(points.indptr))
+    keys = ((points.indices[row].tobytes(), points.data[row].tobytes()) for row in rows)
+    seen: dict[tuple[bytes, bytes], int] = {}
+    axes = [seen.setdefault(key, len(seen)) for key in keys]
+    return replace(block, points=sparse.eye_array(len(seen), format="csr")[axes], kernel=None)

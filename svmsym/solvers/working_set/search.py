@@ -1,0 +1,218 @@
+"""The outer loop of the working-set method.
+
+Each step solves a dense subproblem and updates the gradient of the *active* variables only. Those
+far from leaving their bound are set aside, and their gradients are caught up before any verdict.
+"""
+
+from __future__ import annotations
+
+import time
+
+import numpy as np
+
+from svmsym.ground.precision import EPSILON
+from svmsym.ground.types import Array
+from svmsym.solvers.qp import Settings, UnboundedQP
+from svmsym.solvers.working_set.conjugate import FreeFace
+from svmsym.solvers.working_set.pace import FRESH, Pace
+from svmsym.solvers.working_set.problem import GroupedQP
+from svmsym.solvers.working_set.start import tidied
+from svmsym.solvers.working_set.violations import Violations
+
+_HEADROOM = 0.1
+_WHOLE = 1024  # so few active variables are solved together
+_TIGHTEN = 0.1
+_REACH = 1.0
+_SHRINK = 0.6
+_RETRIES = 3
+
+
+class Search:
+    """`v` is always feasible, even after Ctrl-C. `gradient` is its own once `run` returns."""
+
+    def __init__(self, problem: GroupedQP, start: Array, settings: Settings) -> None:
+        self.problem, self.settings, self.v = problem, settings, start.copy()
+        self.everything = np.arange(len(start))
+        self.timed_out = False
+        self._start = start
+        self._age = np.zeros(len(start))  # steps since each variable was in a working set
+
+    def run(self) -> None:
+        """Descend until the gap is met, by a gradient whose drift is too small to matter."""
+        self.evaluate()
+        self._first_gradient = self.gradient.copy()
+        best, best_gap = self.v, np.inf
+        for _ in range(_RETRIES):
+            self._descend()
+            state = self._tidy()
+            drift = self.problem.rounding * self._travel * self.problem.length
+            if not self.timed_out and not self._met(state, drift):
+                state = self.evaluate()
+            if state.gap() <= best_gap:
+                best, best_gap = self.v.copy(), self._report(state)
+            if self._met(state):
+                self.timed_out = False
+                return
+            if self.timed_out:
+                break
+        if not np.array_equal(best, self.v):
+            self.v = best
+            self.evaluate()
+
+    def evaluate(self) -> Violations:
+        """Compute the objective and the whole gradient from scratch."""
+        self.objective, self.gradient = self.problem.evaluate(self.v)
+        self._aside: list[tuple[Array, Array]] = []  # variables, and the v their gradients are at
+        self._travel = 0.0  # Σ length·|step| from here on, which bounds the gradient's drift
+        return self._violations(self.everything)
+
+    def _descend(self) -> None:
+        problem = self.problem
+        state = self._refocus(self._violations(self.everything))
+        pace = Pace()
+        while not self._expired():
+            finished = self._met(state) or state.worst <= state.floor or pace.stalled
+            if finished or pace.should_catch_up(self._debt()):
+                within, state = state.worst, self._catch_up()
+                if self._met(state) or (finished and state.worst <= 2 * within):
+                    return
+                pace.caught_up(surprised=state.worst > 2 * within)
+                state = self._refocus(state)
+            before, conjugate = self.objective, pace.conjugate
+            work = self._conjugate_step(state) if conjugate else self._step(state, pace)
+            self._watch_for_ray()
+            state = self._violations(problem.active)
+            fell = before - self.objective > 8 * EPSILON * abs(before)
+            pace.record(state.subset[state.free], self._report(state), fell, work)
+            state = self._shrink(state)
+
+    def _conjugate_step(self, state: Violations) -> float:
+        """Move all the free variables together. Gives the work, in kernel entries."""
+        problem, free = self.problem, state.subset[state.free]
+        face = FreeFace(problem, free)
+        goal = _HEADROOM * self.settings.target * abs(self.objective) / state.gap()
+        tolerance = max(
+            min(state.worst * goal, self.settings.target * state.scale) / 4, state.floor
+        )
+        end, change = face.descend(self.v[free], self.gradient[free], tolerance, self._expired)
+        self._move(state, free, end, change)
+        return len(free) * (
+            face.products * len(problem.active) / 6 + face.setups * face.factor.shape[1] ** 2 / 100
+        )
+
+    def _move(self, state: Violations, variables: Array, end: Array, change: Array) -> None:
+        """`change` is what the move adds to the active variables' gradient."""
+        step, place = end - self.v[variables], np.searchsorted(state.subset, variables)
+        self.v[variables] = end
+        self.gradient[state.subset] += change
+        self.objective += float(step @ (state.reduced[place] + change[place] / 2))
+        self._travel += self.problem.length[variables] @ np.abs(step)
+
+    def _step(self, state: Violations, pace: Pace) -> float:
+        """Solve one subproblem. Gives the work, in kernel entries."""
+        from svmsym.solvers.working_set.dense import Subproblem
+
+        problem, groups, active = self.problem, self.problem.groups, self.problem.active
+        whole = len(active) <= max(_WHOLE, FRESH + pace.kept)
+        luck = pace.luck(len(active))
+        chosen = active if whole else state.working_set(FRESH, pace.kept, self._age, luck)
+        self._age += 1
+        self._age[chosen] = 0
+        present = np.union1d(groups.group[chosen], groups.linked)
+        part = Subproblem(
+            problem.square(chosen),
+            self.gradient[chosen] - state.levels[groups.group[chosen]],
+            self.v[chosen],
+            problem.lower[chosen],
+            problem.upper[chosen],
+            np.append(groups.starts(chosen)[present], len(chosen)),
+            np.searchsorted(present, groups.linked),
+            groups.circuits,
+        )
+        tolerance = 2 * state.worst * _TIGHTEN ** (3 if whole else 1)
+        try:
+            part.solve(max(tolerance, state.floor), self._expired)
+        except UnboundedQP as unbounded:
+            ray = np.zeros(len(self.v))
+            ray[chosen] = unbounded.ray
+            raise UnboundedQP(ray) from None
+        step = part.v - self.v[chosen]
+        moved = np.flatnonzero(step)
+        pace.record_yield(len(moved) / len(chosen))
+        if whole:
+            change = part.hessian @ step
+        else:
+            inside = chosen[(part.lower < part.v) & (part.v < part.upper)]
+            free = np.append(np.setdiff1d(active[state.free], chosen, True), inside)
+            change = problem.active_operator(chosen[moved], free)(step[moved])
+        self._move(state, chosen, part.v, change)
+        return len(moved) * len(active) / 3 + 4 * len(chosen) ** 2 + part.work
+
+    def _watch_for_ray(self) -> None:
+        """The way come so far is a ray, if no bound stands in it and it has no curvature."""
+        problem, way = self.problem, self.v - self._start
+        moved = np.flatnonzero(way)
+        if (
+            not len(moved)
+            or np.isfinite(np.where(way > 0, problem.upper, problem.lower)[moved]).any()
+        ):
+            return
+        curvature = way @ (self.gradient - self._first_gradient)
+        flat = curvature <= 2 * EPSILON * (problem.length @ np.abs(way)) ** 2
+        if flat and way @ self._first_gradient < 0 and np.isin(moved, problem.active).all():
+            raise UnboundedQP(way)
+
+    def _shrink(self, state: Violations) -> Violations:
+        if len(state.subset) <= _WHOLE:
+            return state
+        contenders = state.contenders(_REACH * state.worst)
+        if len(contenders) > _SHRINK * len(state.subset):
+            return state
+        self._aside.append((np.setdiff1d(state.subset, contenders, True), self.v.copy()))
+        self.problem.focus(contenders)
+        return self._violations(contenders)
+
+    def _refocus(self, state: Violations) -> Violations:
+        """Choose the active variables anew, from the conditions on all of them."""
+        active = self.problem.active
+        if len(active) and np.isin(state.contenders(_REACH * state.worst), active).all():
+            if len(active) < len(self.v):
+                self._aside.append((np.setdiff1d(self.everything, active, True), self.v.copy()))
+            return self._violations(active)
+        self.problem.focus(self.everything)
+        return self._shrink(state)
+
+    def _debt(self) -> float:
+        """The kernel entries that catching up would take."""
+        return float(sum(len(them) * np.count_nonzero(self.v != v) for them, v in self._aside))
+
+    def _catch_up(self) -> Violations:
+        for variables, v in self._aside:
+            self.gradient[variables] += self.problem.product(variables, self.v - v)
+        self._aside = []
+        return self._violations(self.everything)
+
+    def _tidy(self) -> Violations:
+        self._catch_up()
+        before, self.v = self.v, tidied(self.problem, self.v)
+        self.gradient += self.problem.product(self.everything, self.v - before)
+        return self._violations(self.everything)
+
+    def _violations(self, subset: Array) -> Violations:
+        return Violations(self.problem, self.v, self.gradient, subset)
+
+    def _met(self, state: Violations, error: Array | float = 0.0) -> bool:
+        target = self.settings.target
+        close = state.worst <= target * state.scale
+        return close and state.gap(error) <= _HEADROOM * target * abs(self.objective)
+
+    def _report(self, state: Violations) -> float:
+        gap = state.gap()
+        if self.settings.progress:
+            self.settings.progress(1 / (1 + abs(self.objective) / gap) if gap else 0.0)
+        return gap
+
+    def _expired(self) -> bool:
+        deadline = self.settings.deadline
+        self.timed_out = deadline is not None and time.monotonic() >= deadline
+        return self.timed_out
