@@ -29,11 +29,15 @@ def named(ending):
     return [name for name in EXPECTED["files"] if name.endswith(ending)]
 
 
+def near(predictions, share):
+    return predictions if isinstance(predictions[0], str) else pytest.approx(predictions, rel=share)
+
+
 @pytest.mark.parametrize("name", EXPECTED["files"])
 def test_it_predicts_as_it_did(name):
     model, expected = opened(name), EXPECTED["files"][name]
     # Another processor's BLAS may round a sum differently.
-    assert model.predict(NEW).tolist() == pytest.approx(expected["predicted"], rel=1e-13)
+    assert model.predict(NEW).tolist() == near(expected["predicted"], 1e-13)
     if expected["scores"] is not None:
         np.testing.assert_allclose(model.decision_function(NEW), expected["scores"], rtol=1e-13)
 
@@ -65,4 +69,4 @@ def test_a_pickle_is_whole(name):
 def test_a_pickled_estimator_fits_again(name):
     model = opened(name)
     before = model.predict(NEW).tolist()
-    assert model.fit(X, target(name)).predict(NEW).tolist() == pytest.approx(before, rel=1e-5)
+    assert model.fit(X, target(name)).predict(NEW).tolist() == near(before, 1e-5)
