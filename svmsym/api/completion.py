@@ -11,10 +11,10 @@ import numpy as np
 
 from svmsym.api.refinement import best_point
 from svmsym.errors import NoSolution, ProblemError
+from svmsym.numeric.compiled import compiled_dual, zero_value
 from svmsym.numeric.data import Data
 from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.numeric.optimum import solve_assembly
-from svmsym.numeric.program import program_of, zero_value
 from svmsym.problem import Declaration, Problem
 from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import Derived, derived
@@ -85,7 +85,7 @@ class Completion:
     @cached_property
     def _optimum(self) -> Mapping[str, Any]:
         try:
-            _, measured = best_point(program_of(self.found).assemble(self.data), self.settings)
+            _, measured = best_point(compiled_dual(self.found).assemble(self.data), self.settings)
         except NoSolution as error:
             self.failure, record = str(error), self.found.record
             unknowns = record.lifted.problem.unknowns
@@ -103,7 +103,7 @@ class Completion:
         fixed = frozenset(v.name for v in problem.variables) - set(names)
         known = self.data.with_values({name: self.point.values[name] for name in fixed})
         try:
-            assembly = program_of(derived(_with_fixed(problem, fixed))).assemble(known)
+            assembly = compiled_dual(derived(_with_fixed(problem, fixed))).assemble(known)
             best = assembly.recover(solve_assembly(assembly, self.settings))
         except (NoSolution, ProblemError):
             return  # no choice of them is feasible, and the report will show where

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from svmsym.ground.types import Array
+from svmsym.numeric.compiled import Assembly
 from svmsym.numeric.optimum import solve_assembly
-from svmsym.numeric.program import Assembly
 from svmsym.solvers.qp import Answer, Settings
 from svmsym.verification.kkt import measure
 from svmsym.verification.measurement import Measurement
@@ -18,7 +18,7 @@ def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurem
     def judged(answer: Answer) -> tuple[Answer, Measurement]:
         with np.errstate(all="ignore"):
             point = assembly.given.with_values(assembly.recover(answer))
-        return answer, measure(assembly.program.record, point, settings.target)
+        return answer, measure(assembly.dual.record, point, settings.target)
 
     answer, measured = best = judged(solve_assembly(assembly, settings))
     if measured.gap <= settings.target or answer.stopped or answer.negative_eigenvalue is not None:

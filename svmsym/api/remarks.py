@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from svmsym.ground.precision import EPSILON
-from svmsym.numeric.program import Assembly
+from svmsym.numeric.compiled import Assembly
 from svmsym.problem import tree as t
 from svmsym.solvers.qp import Answer
 from svmsym.symbolic.kernel_form import features
@@ -33,7 +33,7 @@ def remarks(
 
 
 def _ranges(assembly: Assembly, answer: Answer, measured: Measurement) -> Iterator[str]:
-    declarations = assembly.program.record.problem.declarations
+    declarations = assembly.dual.record.problem.declarations
     for row, (low, high) in answer.ranges.items():
         price, entry = assembly.feasible.owner(row)
         if (declared := declarations.get(price)) is None:

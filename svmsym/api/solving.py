@@ -23,8 +23,8 @@ from svmsym.errors import AccuracyWarning, DataError
 from svmsym.ground.types import Array
 from svmsym.kernels import Kernel
 from svmsym.numeric.binding import bind
+from svmsym.numeric.compiled import Assembly, compiled_dual
 from svmsym.numeric.optimum import default_target
-from svmsym.numeric.program import Assembly, program_of
 from svmsym.problem import ProblemLike, find_problem
 from svmsym.problem import tree as t
 from svmsym.solvers.qp import Answer, Method, Settings
@@ -65,7 +65,7 @@ def solve(
     default, on a terminal only), or is a function that is told it.
     """
     start, found = time.monotonic(), derived(find_problem(problem), data)
-    program, bound = program_of(found), bind(found.record, X, y, data, kernel)
+    dual, bound = compiled_dual(found), bind(found.record, X, y, data, kernel)
     if method not in get_args(Method):
         raise DataError(f"method must be one of {', '.join(get_args(Method))}, not {method!r}")
     settings = Settings(
@@ -81,7 +81,7 @@ def solve(
         if progress is True
         else nullcontext(progress or None) as told
     ):
-        assembly = program.assemble(bound)
+        assembly = dual.assemble(bound)
         answer, measured = best_point(assembly, replace(settings, progress=told))
 
     if not math.isfinite(measured.objective) and not answer.stopped:
@@ -133,7 +133,7 @@ def relative_tolerance(value: Any) -> float:
 
 def _support(assembly: Assembly, answer: Answer, measured: Measurement) -> Array:
     """The rows that a vector variable combines, or else those with a nonzero multiplier."""
-    problem = assembly.program.record.lifted.problem
+    problem = assembly.dual.record.lifted.problem
     x, samples = features(problem), sample_set(problem)
     if samples is None:
         return np.zeros(0, int)

@@ -11,9 +11,9 @@ import numpy as np
 from svmsym.errors import DataError
 from svmsym.ground.types import Array
 from svmsym.numeric.binding import bind
+from svmsym.numeric.compiled import Assembly, EmittedFormula, compiled_dual
 from svmsym.numeric.data import Data
 from svmsym.numeric.implied import filled_in, implied_by
-from svmsym.numeric.program import Assembly, EmittedFormula, program_of
 from svmsym.numeric.values import read_values, shown
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
@@ -91,7 +91,7 @@ class Functions:
         Its variables are the dual's multipliers in sorted order, and then one slack for each
         inequality that is not a bound.
         """
-        return program_of(self._derived).assemble(bind(self._record, X, y, data, kernel)).qp
+        return compiled_dual(self._derived).assemble(bind(self._record, X, y, data, kernel)).qp
 
     def _formula(self, target: Declaration, node: t.Node) -> EmittedFormula:
         return EmittedFormula(Formula(target, expand(node, self._scope)))
@@ -166,10 +166,10 @@ class Functions:
 
     def _dual(self, point: Data) -> tuple[Assembly, float, Array]:
         """The value and gradient of the QP's objective, turned back into the dual's."""
-        program = program_of(self._derived)
-        self._require(set(program.multipliers), point)
-        assembly = program.assemble(point)
-        qp, given = assembly.qp, [np.ravel(point.values[name]) for name in program.multipliers]
+        dual = compiled_dual(self._derived)
+        self._require(set(dual.multipliers), point)
+        assembly = dual.assemble(point)
+        qp, given = assembly.qp, [np.ravel(point.values[name]) for name in dual.multipliers]
         u = np.concatenate([*given, np.zeros(qp.size - sum(map(len, given)))])
         value, gradient = (
             qp.constant + u @ (qp.linear + qp.diagonal * u / 2),

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from svmsym.numeric.compiled import EmittedFormula
 from svmsym.numeric.data import Data
-from svmsym.numeric.program import EmittedFormula
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.saddle import Formula

@@ -10,9 +10,9 @@ from svmsym.errors import Infeasible, NotSeparable, Unbounded
 from svmsym.ground.precision import EPSILON, WIDE
 from svmsym.ground.types import Array
 from svmsym.numeric.binding import argument_name
+from svmsym.numeric.compiled import Assembly, CompiledDual
 from svmsym.numeric.data import Data
 from svmsym.numeric.feasible_set import FeasibleSet
-from svmsym.numeric.program import Assembly, Program
 from svmsym.problem import tree as t
 from svmsym.problem.ranges import range_of
 from svmsym.problem.unparse import unparse
@@ -34,7 +34,7 @@ def infeasible(assembly: Assembly, ray: Array) -> Infeasible:
     parts = []
     for name, weights in named.items():
         rows = np.unique(np.nonzero(np.abs(np.atleast_1d(weights)) > _NEGLIGIBLE)[0])
-        parts.append(f"{name} at {_rows(rows)}" if assembly.program.scope[name].letters else name)
+        parts.append(f"{name} at {_rows(rows)}" if assembly.dual.scope[name].letters else name)
     return Infeasible(
         f"no point meets every constraint: these contradict each other: {'; '.join(parts)}", named
     )
@@ -42,8 +42,8 @@ def infeasible(assembly: Assembly, ray: Array) -> Infeasible:
 
 def _overlap(assembly: Assembly, ray: Array) -> NotSeparable | None:
     """Where the ray weighs both classes to one point, their convex hulls meet."""
-    data, x = assembly.data, features(assembly.program.record.problem)
-    y = assembly.program.scope.get("y")
+    data, x = assembly.data, features(assembly.dual.record.problem)
+    y = assembly.dual.scope.get("y")
     if x is None or y is None or y.kind != "sign" or "y" not in data.values:
         return None
     labels, points = data.values["y"], data.values[x.name]
@@ -86,8 +86,8 @@ def _rows(rows: Array, most: int = 8) -> str:
 
 def unbounded(assembly: Assembly, farkas: Array | None) -> Unbounded:
     """No multipliers meet the dual's constraints. Name them, and how far a parameter may go."""
-    program, data, feasible = assembly.program, assembly.data, assembly.feasible
-    assert program.record.dual is not None
+    dual, data, feasible = assembly.dual, assembly.data, assembly.feasible
+    assert dual.record.dual is not None
     if farkas is None:
         assert feasible.conflict is not None
         prices = {feasible.conflict[0]}
@@ -96,7 +96,7 @@ def unbounded(assembly: Assembly, farkas: Array | None) -> Unbounded:
             feasible.owner(int(row))[0]
             for row in np.flatnonzero(np.abs(farkas) > _NEGLIGIBLE * np.abs(farkas).max())
         }
-    conditions = program.record.dual.conditions
+    conditions = dual.record.dual.conditions
     written = [
         f"{unparse(c.left)} {c.relation} {unparse(c.right)}"
         for c in conditions
@@ -110,14 +110,14 @@ def unbounded(assembly: Assembly, farkas: Array | None) -> Unbounded:
         name for c in conditions for side in (c.left, c.right) for name in t.names_in(side)
     }
     limits = {}
-    for parameter in program.record.problem.givens:
+    for parameter in dual.record.problem.givens:
         name = parameter.name
         tunable = parameter.role == "param" and not parameter.letters and not parameter.is_vector
         if (
             farkas is not None
             and tunable
             and name in mentioned
-            and (limit := _limit(program, data, name, farkas))
+            and (limit := _limit(dual, data, name, farkas))
             and limit != data.values[name]
         ):
             limits[name], now = limit, float(data.values[name])
@@ -143,18 +143,18 @@ def _shortfall(feasible: FeasibleSet, farkas: Array) -> float:
 
 def proves_unbounded(assembly: Assembly, farkas: Array) -> bool:
     """A solver's certificate, checked afresh. It is void for an objective with a plain bound."""
-    problem = assembly.program.record.problem
+    problem = assembly.dual.record.problem
     reach = range_of(problem.objective, problem.declarations)
     bounded = math.isfinite(reach.low if problem.sense == "minimize" else reach.high)
     return not bounded and _shortfall(assembly.feasible, farkas) > 0
 
 
-def _limit(program: Program, data: Data, name: str, farkas: Array) -> float | None:
+def _limit(dual: CompiledDual, data: Data, name: str, farkas: Array) -> float | None:
     """Move the parameter until the certificate lapses, and go on while a new one appears."""
 
     def at(value: float) -> FeasibleSet:
         with np.errstate(all="ignore"):
-            return program.feasible_set(data.with_values({name: np.float64(value)}))
+            return dual.feasible_set(data.with_values({name: np.float64(value)}))
 
     value = float(data.values[name])
     for _ in range(_CERTIFICATES):

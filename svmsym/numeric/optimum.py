@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from svmsym.numeric.compiled import Assembly
 from svmsym.numeric.data import Data
 from svmsym.numeric.no_solution import infeasible, proves_unbounded, unbounded
-from svmsym.numeric.program import Assembly
 from svmsym.solvers import solve_qp
 from svmsym.solvers.qp import QP, Answer, InfeasibleQP, Settings, UnboundedQP
 
@@ -26,7 +26,7 @@ def solve_assembly(assembly: Assembly, settings: Settings, qp: QP | None = None)
         return solve_qp(qp or assembly.qp, settings)
     except UnboundedQP as error:
         refusal = infeasible(assembly, error.ray)
-        refusal.instance = assembly.program.record.problem, assembly.given
+        refusal.instance = assembly.dual.record.problem, assembly.given
         raise refusal from None
     except InfeasibleQP as error:
         if proves_unbounded(assembly, error.farkas):

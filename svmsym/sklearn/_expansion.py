@@ -9,8 +9,8 @@ import numpy as np
 from svmsym.api.solution import Solution
 from svmsym.ground.memory import dense
 from svmsym.ground.types import Array
+from svmsym.numeric.compiled import compiled_dual
 from svmsym.numeric.decision import decision_values
-from svmsym.numeric.program import program_of
 from svmsym.problem import tree as t
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import features
@@ -59,7 +59,7 @@ def expansion_of(solution: Solution) -> Expansion | None:
 def _combination(solution: Solution, name: str) -> dict[str, Array]:
     """Stationarity's formula for a vector variable, as weights on the data."""
     data = solution._data
-    assembly = program_of(derived(solution.problem)).assemble(data)
+    assembly = compiled_dual(derived(solution.problem)).assemble(data)
     u = np.zeros(assembly.qp.size)
     for multiplier, start in assembly.offsets.items():
         if multiplier not in data.values:

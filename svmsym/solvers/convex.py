@@ -10,14 +10,14 @@ import numpy as np
 from svmsym.ground.types import Array
 from svmsym.solvers import newton, screening
 from svmsym.solvers.embedding import Embedding
-from svmsym.solvers.face import Face, face_of
+from svmsym.solvers.face import FaceSystem, face_system
 from svmsym.solvers.interior import interior_point
 from svmsym.solvers.monitor import Monitor, OutOfTime
 from svmsym.solvers.multipliers import centre_multipliers
+from svmsym.solvers.optimality import Iterate, Optimality
 from svmsym.solvers.pivoting import finish, ray_near
 from svmsym.solvers.qp import QP, Answer, InfeasibleQP, Settings, UnboundedQP
 from svmsym.solvers.rounding import rounded
-from svmsym.solvers.saddle import Point, Saddle
 
 _WORK = 2e11  # floating-point operations that one run of pivots may take
 _FEW = 20  # wrongly held variables, up to which pivoting is quicker than starting again
@@ -25,7 +25,7 @@ _FEW = 20  # wrongly held variables, up to which pivoting is quicker than starti
 
 def solve_convex(qp: QP, grams: list[Array | None], settings: Settings) -> Answer:
     embedding = Embedding(qp, grams)
-    problem, monitor = embedding.saddle, Monitor(settings)
+    problem, monitor = embedding.conditions, Monitor(settings)
     search = _Search(monitor)
     stopped: Literal["time limit", "interrupt"]
     try:
@@ -52,7 +52,7 @@ class _Search:
     def __init__(self, monitor: Monitor) -> None:
         self.monitor, self.method = monitor, "active set"
 
-    def whole(self, problem: Saddle) -> tuple[Point, Face | None]:
+    def whole(self, problem: Optimality) -> tuple[Iterate, FaceSystem | None]:
         movable = problem.lower < problem.upper
         if screening.applies(problem):
             with suppress(InfeasibleQP):  # it may be only the held variables' fault
@@ -64,10 +64,10 @@ class _Search:
         rows = movable.nonzero()[0]
         return self.partly(problem, rows, problem.origin(), None)
 
-    def screened(self, problem: Saddle) -> tuple[Point, Face | None]:
+    def screened(self, problem: Optimality) -> tuple[Iterate, FaceSystem | None]:
         """Solve for the doubtful variables, check the rest, and repeat with any that were wrong."""
         u, v, chosen = screening.screen(problem, self.monitor)
-        point, warm = Point(u, v, chosen), None
+        point, warm = Iterate(u, v, chosen), None
         for _ in range(12):
             point, face = self.partly(problem, chosen.nonzero()[0], point.u, warm)
             if face is None:
@@ -80,15 +80,15 @@ class _Search:
         return point, None
 
     def partly(
-        self, problem: Saddle, rows: Array, u: Array, warm: Point | None
-    ) -> tuple[Point, Face | None]:
+        self, problem: Optimality, rows: Array, u: Array, warm: Iterate | None
+    ) -> tuple[Iterate, FaceSystem | None]:
         """Solve for the variables `rows`, with the others held as in u."""
         part, u = problem.restricted(rows, u), u.copy()
         try:
             with self.monitor.within(rows, u):
                 found = None
                 if warm is not None:
-                    start = Point(u[rows], warm.v, warm.free[rows])
+                    start = Iterate(u[rows], warm.v, warm.free[rows])
                     found = finish(part, start, 2 * _FEW, self.monitor)
                 point, face = found or self.directly(part)
         except UnboundedQP as error:
@@ -96,15 +96,17 @@ class _Search:
             ray[rows] = error.ray
             raise UnboundedQP(ray) from None
         u[rows] = point.u
-        point = Point(u, point.v, (problem.lower < u) & (u < problem.upper), point.gap, point.exact)
+        point = Iterate(
+            u, point.v, (problem.lower < u) & (u < problem.upper), point.gap, point.exact
+        )
         return point, face and face.within(problem, rows)
 
-    def directly(self, problem: Saddle) -> tuple[Point, Face | None]:
+    def directly(self, problem: Optimality) -> tuple[Iterate, FaceSystem | None]:
         """cvxopt and then pivots, for a problem with no fixed variable."""
         size, width, monitor = problem.size, problem.width, self.monitor
         origin = problem.origin()
-        starts = [Point(origin, np.zeros(width), (problem.lower < 0) & (problem.upper > 0))]
-        best = Point(origin, np.zeros(width), starts[0].free)
+        starts = [Iterate(origin, np.zeros(width), (problem.lower < 0) & (problem.upper > 0))]
+        best = Iterate(origin, np.zeros(width), starts[0].free)
         if np.isfinite(problem.lower).any() or np.isfinite(problem.upper).any():
             name, factor = newton.choose(problem)
             self.method = f"cvxopt ({name})"
@@ -116,7 +118,7 @@ class _Search:
             # Iterates drift without limit along an unbounded set of optima, and lose their digits.
             start, (slope, spans) = best, problem.typical_sizes()
             if np.abs(best.v[problem.squares :]).max(initial=0.0) > 1e3 * slope:
-                start = Point(best.u, best.v * (problem.curvature > 0), best.free)
+                start = Iterate(best.u, best.v * (problem.curvature > 0), best.free)
             drifted = best.gap > 1e-2 and np.abs(best.u).max() > 1e4 * spans.max()
             starts.insert(1 if drifted else 0, start)
         order = min(size, max(2 * problem.coordinates, min(width, 500)))
@@ -134,16 +136,16 @@ class _Search:
 
 
 def _answer(
-    embedding: Embedding, point: Point, face: Face | None, method: str, monitor: Monitor
+    embedding: Embedding, point: Iterate, face: FaceSystem | None, method: str, monitor: Monitor
 ) -> Answer:
-    problem = embedding.saddle
+    problem = embedding.conditions
     v, unique = point.v, True
     reach: dict[int, tuple[float, float]] = {}
     if face is not None:
         unique = bool(point.free.sum() == point.free[face.rows].sum())
         if not point.free[face.rows].all():
             with suppress(ArithmeticError):
-                face = face_of(problem, point.free.nonzero()[0])
+                face = face_system(problem, point.free.nonzero()[0])
         v, reach = centre_multipliers(problem, point, face)
     last = rounded(embedding, point.u, v, face, monitor.target)
     if face is not None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from svmsym.errors import DataError
 from svmsym.ground.memory import dense, require_memory
+from svmsym.ground.threads import one_blas_thread
 from svmsym.ground.types import Array
 from svmsym.kernels import RBF
 from svmsym.solvers.convex import solve_convex
@@ -96,11 +96,4 @@ def _blas_threads(qp: QP) -> AbstractContextManager[Any]:
     width = sum(block.points.shape[not block.kernel] for block in qp.blocks) + len(qp.targets)
     if qp.size * width < 2000 or min(qp.size, width) > 1500:
         return nullcontext()
-    return _controller().limit(limits=1, user_api="blas")
-
-
-@cache
-def _controller() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
+    return one_blas_thread()

@@ -1,4 +1,4 @@
-"""A QP as a well-scaled `Saddle`, and the way back.
+"""A QP as well-scaled `Optimality` conditions, and the way back.
 
 A block gives the columns mixᵀ·points for each of its K norms, with curvature 1/weight, so that its
 part of v is weight·r. Each column is then scaled by a power of two, which rounds nothing.
@@ -15,9 +15,9 @@ from svmsym.ground.precision import EPSILON, WIDE, WIDE_EPSILON
 from svmsym.ground.types import Array
 from svmsym.solvers import matrices
 from svmsym.solvers.matrices import SMALL, Matrix
+from svmsym.solvers.optimality import Optimality
 from svmsym.solvers.parts import Part
 from svmsym.solvers.qp import QP
-from svmsym.solvers.saddle import Saddle
 
 
 class Embedding:
@@ -45,7 +45,7 @@ class Embedding:
         curvature = curvature / scale / scale
         if not ((curvature[:squares] > 1e-290) & (curvature[:squares] < 1e290)).all():
             raise DataError("the data's squares lie outside float64's range: rescale the features")
-        self.saddle = Saddle(
+        self.conditions = Optimality(
             matrix=matrix,
             curvature=curvature,
             offset=offset / scale,
@@ -75,11 +75,11 @@ class Embedding:
 
     def gradient(self, u: Array, explicit: list[Array | None], y: Array) -> tuple[Array, Array]:
         """g at exactly these float64 values, and a bound on the error of anyone's sum for it."""
-        saddle, squares = self.saddle, self.saddle.squares
-        v = np.zeros(saddle.width, WIDE)
+        conditions, squares = self.conditions, self.conditions.squares
+        v = np.zeros(conditions.width, WIDE)
         v[squares:] = y + self.displacement(explicit)
-        rest = saddle.linear + saddle.diagonal * u.astype(WIDE)
-        error, far = np.zeros(saddle.size), np.zeros(len(y))
+        rest = conditions.linear + conditions.diagonal * u.astype(WIDE)
+        error, far = np.zeros(conditions.size), np.zeros(len(y))
         for part, theta in zip(self.parts, explicit, strict=True):
             block = part.block
             if theta is not None and part.centre is not None:
@@ -95,14 +95,16 @@ class Embedding:
             rest += block.mix.T @ np.concatenate([matrices.wide_product(points, t) for t in theta])
             error += EPSILON * (abs(block.mix).T @ (abs(points) @ np.abs(theta).T).T.ravel())
         v *= self.scale
-        noise = saddle.gradient_noise(u, v)
-        gradient = saddle.matrix @ v.astype(float) + rest.astype(float)
+        noise = conditions.gradient_noise(u, v)
+        gradient = conditions.matrix @ v.astype(float) + rest.astype(float)
         near = (np.abs(gradient) <= 1e3 * (noise + error)).nonzero()[0]
-        gradient[near] = matrices.wide_product(saddle.matrix[near], v) + rest[near]
-        error[near] += EPSILON / 2 * (abs(saddle.matrix[near]) @ np.abs(v).astype(float))
+        gradient[near] = matrices.wide_product(conditions.matrix[near], v) + rest[near]
+        error[near] += EPSILON / 2 * (abs(conditions.matrix[near]) @ np.abs(v).astype(float))
         if far.any():
             error += (
-                16 * WIDE_EPSILON * (abs(saddle.equality_columns) @ (far * self.scale[squares:]))
+                16
+                * WIDE_EPSILON
+                * (abs(conditions.equality_columns) @ (far * self.scale[squares:]))
             )
         return gradient, error
 

@@ -18,23 +18,23 @@ from svmsym.ground.types import Array
 from svmsym.solvers import matrices, newton
 from svmsym.solvers.factorisations import sparse_lu
 from svmsym.solvers.matrices import Matrix
-from svmsym.solvers.saddle import Saddle
+from svmsym.solvers.optimality import Optimality
 from svmsym.solvers.span import DEPENDENT, Span
 
 _LARGEST_CORE = 1500  # thin columns of a sparse problem, up to which they are treated as dense
 
 
-def face_of(problem: Saddle, rows: Array, preference: Array | None = None) -> Face:
+def face_system(problem: Optimality, rows: Array, preference: Array | None = None) -> FaceSystem:
     """The face on which `rows` move. Among dependent ones it favours a large `preference`."""
     peeling = _Peeling(problem, rows)
     thin = np.count_nonzero(peeling.used >= problem.coordinates)
     if sparse.issparse(problem.matrix) and thin > _LARGEST_CORE:
-        return _SparseFace(problem, rows)
-    return _DenseFace(problem, rows, peeling, preference)
+        return _SparseFaceSystem(problem, rows)
+    return _DenseFaceSystem(problem, rows, peeling, preference)
 
 
-class Face(ABC):
-    problem: Saddle
+class FaceSystem(ABC):
+    problem: Optimality
     rows: Array  # the variables that move
     block: Matrix  # their rows of M
     held: Array  # the equalities' columns whose multipliers do not move
@@ -47,7 +47,7 @@ class Face(ABC):
     def combination(self, vector: Array) -> Array:
         """A du, free of curvature, that makes Mᵀdu + vector small."""
 
-    def within(self, problem: Saddle, rows: Array) -> Face:
+    def within(self, problem: Optimality, rows: Array) -> FaceSystem:
         """The same face, in the problem of which this one's is the part `rows`."""
         face = copy(self)
         face.problem, face.rows = problem, rows[self.rows]
@@ -104,7 +104,7 @@ class _Peeling:
     what is left of the equality: those are `slacks`.
     """
 
-    def __init__(self, problem: Saddle, rows: Array) -> None:
+    def __init__(self, problem: Optimality, rows: Array) -> None:
         block, in_core = problem.matrix[rows], np.ones(len(rows), bool)
         self.forced = self.slacks = _Pairs(block, np.zeros(0, int))
         if sparse.issparse(block):
@@ -126,11 +126,11 @@ class _Peeling:
         self.block = block if len(self.used) == problem.width else block[:, self.used]
 
 
-class _DenseFace(Face):
+class _DenseFaceSystem(FaceSystem):
     """`rows` holds the forced variables, then the core's, and then the slacks."""
 
     def __init__(
-        self, problem: Saddle, rows: Array, peeling: _Peeling, preference: Array | None
+        self, problem: Optimality, rows: Array, peeling: _Peeling, preference: Array | None
     ) -> None:
         self.problem, self.forced, self.slacks = problem, peeling.forced, peeling.slacks
         block, core, self.used = peeling.block, peeling.core, peeling.used
@@ -192,10 +192,10 @@ class _DenseFace(Face):
         return du
 
 
-class _SparseFace(Face):
+class _SparseFaceSystem(FaceSystem):
     """Sparse LU finds no rank, so a small ridge stands in for it and refinement takes it out."""
 
-    def __init__(self, problem: Saddle, rows: Array) -> None:
+    def __init__(self, problem: Optimality, rows: Array) -> None:
         self.problem, self.rows, self.held = problem, rows, np.zeros(0, int)
         self.block = problem.matrix[rows]
         slope, spans = problem.typical_sizes()

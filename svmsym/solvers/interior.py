@@ -1,4 +1,4 @@
-"""cvxopt's interior-point method on a `Saddle`.
+"""cvxopt's interior-point method on a QP's `Optimality` conditions.
 
 cvxopt gets x = (u, w), the objective ½uᵀdiag(diagonal)u + ½wᵀdiag(curvature)w + linearᵀu, and the
 equalities Mᵀu − curvature∘w = −offset, whose multiplier is v. Every matrix is an operator. Its own
@@ -18,7 +18,7 @@ from cvxopt import matrix, solvers
 from svmsym.ground.types import Array
 from svmsym.solvers.monitor import Monitor
 from svmsym.solvers.newton import Factor
-from svmsym.solvers.saddle import Point, Saddle
+from svmsym.solvers.optimality import Iterate, Optimality
 
 _OPTIONS = {
     "show_progress": False,
@@ -36,7 +36,9 @@ class _Finished(Exception):
     pass
 
 
-def interior_point(problem: Saddle, factor: Factor, tolerance: float, monitor: Monitor) -> Point:
+def interior_point(
+    problem: Optimality, factor: Factor, tolerance: float, monitor: Monitor
+) -> Iterate:
     """The best iterate on the way to a relative gap of `tolerance`. No bounds may be equal."""
     return _Run(problem, factor, tolerance, monitor).solve()
 
@@ -58,7 +60,9 @@ def _store(target: Any, value: Array, alpha: float, beta: float) -> None:
 
 
 class _Run:
-    def __init__(self, problem: Saddle, factor: Factor, tolerance: float, monitor: Monitor) -> None:
+    def __init__(
+        self, problem: Optimality, factor: Factor, tolerance: float, monitor: Monitor
+    ) -> None:
         self.problem, self.factor = problem, factor
         self.tolerance, self.monitor = tolerance, monitor
         self.size = problem.size
@@ -75,13 +79,13 @@ class _Run:
         self.u = np.where(low, problem.lower + self.span / 2, u)
         self.v = np.zeros(problem.width)
         self.product, self.combination = np.zeros(self.size), np.zeros(problem.width)
-        self.best = Point(self.u, self.v, np.ones(self.size, bool))
+        self.best = Iterate(self.u, self.v, np.ones(self.size, bool))
         self.scalings: list[Array] = []
         self.best_scalings = self.scalings
         self.least_gap, self.least_relative, self.stalled = np.inf, np.inf, 0
         self.first_gap = 0.0
 
-    def solve(self) -> Point:
+    def solve(self) -> Iterate:
         problem, norms = self.problem, self.problem.norms
         start = {
             "x": _column(np.concatenate((self.u, self.v))),
@@ -165,7 +169,7 @@ class _Run:
         relative = problem.relative(gap, u, v)
         self.scalings = [*self.scalings[-1:], scaling]
         if relative < self.best.gap or self.best.gap > 1e-2:
-            self.best, self.best_scalings = Point(u, v, self.best.free, relative), self.scalings
+            self.best, self.best_scalings = Iterate(u, v, self.best.free, relative), self.scalings
         falling = gap < 0.9 * self.least_gap or relative < 0.9 * self.least_relative
         self.stalled = 0 if falling else self.stalled + 1
         self.least_gap = min(gap, self.least_gap)
@@ -178,7 +182,7 @@ class _Run:
         if relative <= self.tolerance or self.stalled >= patience or vanished:
             raise _Finished
 
-    def classified(self) -> Point:
+    def classified(self) -> Iterate:
         """The best iterate, moved onto each bound whose z/s was growing. That needs no units."""
         best, problem = self.best, self.problem
         if len(self.best_scalings) < 2:
@@ -188,4 +192,4 @@ class _Run:
         active &= self.signs == nearer[self.bounded]
         free = np.ones(self.size, bool)
         free[self.bounded[active]] = False
-        return Point(best.u, best.v, free, best.gap)
+        return Iterate(best.u, best.v, free, best.gap)

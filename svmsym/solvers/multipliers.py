@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 
 from svmsym.ground.types import Array
-from svmsym.solvers.face import Face
-from svmsym.solvers.saddle import Point, Saddle
+from svmsym.solvers.face import FaceSystem
+from svmsym.solvers.optimality import Iterate, Optimality
 from svmsym.solvers.span import DEPENDENT
 
 _MOST_COUPLED = 8  # directions, up to which linear programmes find the exact ranges
@@ -18,7 +18,7 @@ _MOST_ENTRIES = 2e7  # directions × variables, beyond which the multipliers sta
 
 
 def centre_multipliers(
-    problem: Saddle, point: Point, face: Face
+    problem: Optimality, point: Iterate, face: FaceSystem
 ) -> tuple[Array, dict[int, tuple[float, float]]]:
     """A central v, and how far each multiplier that is not unique can fall and rise from it.
 

@@ -1,4 +1,4 @@
-"""Four ways to solve the Newton system of a `Saddle`, for a diagonal Δ ≥ 0:
+"""Four ways to solve the Newton system of the `Optimality` conditions, for a diagonal Δ ≥ 0:
 
     curvature∘dv − Mᵀdu = a,    M·dv + Δ∘du = b.
 
@@ -26,13 +26,13 @@ from svmsym.solvers.matrices import (
     scaled_rows,
     weighted_gram,
 )
-from svmsym.solvers.saddle import Saddle
+from svmsym.solvers.optimality import Optimality
 
 Solve: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 Factor: TypeAlias = Callable[[Array], Solve]
 
 
-def choose(problem: Saddle) -> tuple[str, Factor]:
+def choose(problem: Optimality) -> tuple[str, Factor]:
     """The name and the factorisation that suit the problem's structure."""
     matrix, size, width = problem.matrix, problem.size, problem.width
     coordinates = problem.coordinates
@@ -129,7 +129,7 @@ class _Slacks:
     That leaves the dense system in the other variables, however many inequalities there are.
     """
 
-    def __init__(self, problem: Saddle, alone: Array) -> None:
+    def __init__(self, problem: Optimality, alone: Array) -> None:
         self.problem, self.alone = problem, alone
         self.slacks, self.others = problem.matrix[alone], dense(problem.matrix[~alone])
 
@@ -155,7 +155,7 @@ class _Sparse:
     summed as the squares of Z − SY.
     """
 
-    def __init__(self, problem: Saddle, thin: Matrix) -> None:
+    def __init__(self, problem: Optimality, thin: Matrix) -> None:
         self.problem, self.thin = problem, thin
         self.points = problem.matrix[:, : problem.coordinates]
         self.blocks = diagonal_blocks(self.points)

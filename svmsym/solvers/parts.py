@@ -27,7 +27,7 @@ _MOST_PROJECTED = 2e7  # entries of a dense basis
 
 
 class Part:
-    columns: slice  # its place in the saddle
+    columns: slice  # its place among the columns of the conditions
 
     def __init__(self, qp: QP, block: Block, gram: Array | None) -> None:
         """`gram` is the kernel matrix, if the block has a kernel."""

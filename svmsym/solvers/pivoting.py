@@ -19,10 +19,10 @@ import numpy as np
 from svmsym.ground.memory import dense
 from svmsym.ground.precision import EPSILON, WIDE, WIDE_EPSILON
 from svmsym.ground.types import Array
-from svmsym.solvers.face import Face, face_of
+from svmsym.solvers.face import FaceSystem, face_system
 from svmsym.solvers.monitor import Monitor
+from svmsym.solvers.optimality import Iterate, Optimality
 from svmsym.solvers.qp import InfeasibleQP, UnboundedQP
-from svmsym.solvers.saddle import Point, Saddle
 from svmsym.solvers.span import DEPENDENT
 
 _UNDERFLOW = 1e-290  # refining towards u = 0 ends here, before roundings stop being relative
@@ -30,8 +30,8 @@ _NOISE = 4  # roundings of g that count as 0
 
 
 def finish(
-    problem: Saddle, start: Point, pivots: int, monitor: Monitor
-) -> tuple[Point, Face] | None:
+    problem: Optimality, start: Iterate, pivots: int, monitor: Monitor
+) -> tuple[Iterate, FaceSystem] | None:
     """An optimum and its face, or None if `pivots` changes of face do not get near one."""
     best = None
     try:
@@ -50,7 +50,7 @@ def finish(
     return best
 
 
-def ray_near(problem: Saddle, u: Array) -> Array | None:
+def ray_near(problem: Optimality, u: Array) -> Array | None:
     """A ray of unbounded descent, if the large entries of a diverging u are close to one."""
     endless = np.where(u > 0, problem.upper, -problem.lower) == np.inf
     sizes = np.abs(u) * problem.norms * (endless & (problem.diagonal == 0))
@@ -59,7 +59,7 @@ def ray_near(problem: Saddle, u: Array) -> Array | None:
     for threshold in (1e-2, 1e-5):
         rows = (sizes > threshold * sizes.max()).nonzero()[0]
         try:
-            face = face_of(problem, rows, sizes[rows] / sizes.max())
+            face = face_system(problem, rows, sizes[rows] / sizes.max())
         except ArithmeticError:
             return None
         ray = np.zeros(problem.size)
@@ -76,7 +76,7 @@ def ray_near(problem: Saddle, u: Array) -> Array | None:
 
 
 class _Walk:
-    def __init__(self, problem: Saddle, start: Point, pivots: int, monitor: Monitor) -> None:
+    def __init__(self, problem: Optimality, start: Iterate, pivots: int, monitor: Monitor) -> None:
         self.problem, self.pivots, self.monitor = problem, pivots, monitor
         lower, upper = problem.lower, problem.upper
         nearest = np.where(start.u - lower <= upper - start.u, lower, upper)
@@ -85,7 +85,7 @@ class _Walk:
         rows = (start.free & (lower < upper)).nonzero()[0]
         room = np.minimum(self.below, self.above)[rows] * problem.norms[rows]
         most = room[room < np.inf].max(initial=0.0) or 1.0
-        self.face = face_of(problem, rows, np.clip(room / most, 1e-2, 1.0))
+        self.face = face_system(problem, rows, np.clip(room / most, 1e-2, 1.0))
         self.excused = np.zeros(problem.size, bool)  # their violations proved to be rounding
 
     def measure(self) -> None:
@@ -215,9 +215,9 @@ class _Walk:
 
     def change(self, rows: Array) -> None:
         self.pivots -= 1
-        self.face = face_of(self.problem, rows)
+        self.face = face_system(self.problem, rows)
 
-    def settle(self, arrived: bool) -> Point:
+    def settle(self, arrived: bool) -> Iterate:
         """Put each variable within rounding of a bound, or of 0, on it, and sum R afresh."""
         problem, rows = self.problem, self.face.rows
         terms = np.abs(self.u[rows]) * problem.norms[rows]
@@ -242,4 +242,4 @@ class _Walk:
             gap = problem.relative(problem.gap(u, v, gradient, self.residual), u, v)
             if arrived and not v.any() and problem.only_squares:
                 gap = 0.0
-        return Point(u, v, (self.below > 0) & (self.above > 0), gap, arrived)
+        return Iterate(u, v, (self.below > 0) & (self.above > 0), gap, arrived)

@@ -14,8 +14,8 @@ import numpy as np
 from svmsym.ground.precision import EPSILON, WIDE
 from svmsym.ground.types import Array
 from svmsym.solvers.embedding import Embedding
-from svmsym.solvers.face import Face
-from svmsym.solvers.saddle import Saddle
+from svmsym.solvers.face import FaceSystem
+from svmsym.solvers.optimality import Optimality
 
 _TRIALS = 4096
 
@@ -30,8 +30,10 @@ class Rounded:
     gap: float
 
 
-def rounded(embedding: Embedding, u: Array, v: Array, face: Face | None, target: float) -> Rounded:
-    problem = embedding.saddle
+def rounded(
+    embedding: Embedding, u: Array, v: Array, face: FaceSystem | None, target: float
+) -> Rounded:
+    problem = embedding.conditions
     v = _without_dust(problem, v)
     residual = problem.residual(u, v)
     explicit = embedding.explicit(v)
@@ -65,7 +67,7 @@ def rounded(embedding: Embedding, u: Array, v: Array, face: Face | None, target:
     return best
 
 
-def _without_dust(problem: Saddle, v: Array) -> Array:
+def _without_dust(problem: Optimality, v: Array) -> Array:
     """v, with 0 for each entry too small to show in either g or the objective."""
     sizes, energies = np.abs(v), problem.curvature * v * v
     dust = (sizes <= EPSILON / 16 * sizes.max(initial=0.0)) & (
@@ -85,7 +87,7 @@ def _judged(
     embedding: Embedding, u: Array, v: Array, explicit: list[Array | None], residual: Array
 ) -> Rounded:
     """The answer with these values, and the gap that a sum with its own errors may find."""
-    problem = embedding.saddle
+    problem = embedding.conditions
     y = ((v / embedding.scale)[problem.squares :] - embedding.displacement(explicit)).astype(float)
     gradient, error = embedding.gradient(u, explicit, y)
     near = np.abs(gradient) <= 2 * error
@@ -104,7 +106,9 @@ def _aligned(
     Far from the origin, one unit in θ₀'s last place is a large error in g. The same unit of θ moves
     μᵀθ about as far, yet barely moves g, so among many such moves one lands close to a float64.
     """
-    wanted = (v / embedding.scale)[embedding.saddle.squares :] - embedding.displacement(explicit)
+    wanted = (v / embedding.scale)[embedding.conditions.squares :] - embedding.displacement(
+        explicit
+    )
     generator = np.random.default_rng(0)
     reach = np.geomspace(1, max(2.0, target / EPSILON / 100), _TRIALS)[:, None]
     landed, moves = np.tile(wanted, (_TRIALS, 1)), {}

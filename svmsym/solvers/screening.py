@@ -15,19 +15,19 @@ from scipy.linalg import lapack
 from svmsym.ground.types import Array
 from svmsym.solvers.matrices import weighted_gram
 from svmsym.solvers.monitor import Monitor
-from svmsym.solvers.saddle import Point, Saddle
+from svmsym.solvers.optimality import Iterate, Optimality
 
 _NARROWING = 4.0
 _STEPS = 30  # Newton steps for one band
 _BANDS = 14
 
 
-def applies(problem: Saddle) -> bool:
+def applies(problem: Optimality) -> bool:
     bounded = np.isfinite(problem.lower) | np.isfinite(problem.upper)
     return problem.width > 0 and bounded.sum() >= max(1500, 20 * problem.width)
 
 
-def screen(problem: Saddle, monitor: Monitor) -> tuple[Array, Array, Array]:
+def screen(problem: Optimality, monitor: Monitor) -> tuple[Array, Array, Array]:
     """An approximate u and v, and a mask of the variables whose bound is in doubt."""
     smooth = _Smoothed(problem, monitor)
     wanted = 200 + 5 * problem.width
@@ -47,7 +47,7 @@ def screen(problem: Saddle, monitor: Monitor) -> tuple[Array, Array, Array]:
     return smooth.whole_u(), smooth.v, chosen
 
 
-def wrongly_held(problem: Saddle, point: Point, chosen: Array, monitor: Monitor) -> Array:
+def wrongly_held(problem: Optimality, point: Iterate, chosen: Array, monitor: Monitor) -> Array:
     """A mask of variables to release: none if every held one meets its sign condition."""
     u, v = point.u, point.v
     gradient = problem.gradient(u, v)
@@ -60,7 +60,7 @@ def wrongly_held(problem: Saddle, point: Point, chosen: Array, monitor: Monitor)
 
 
 class _Smoothed:
-    def __init__(self, problem: Saddle, monitor: Monitor) -> None:
+    def __init__(self, problem: Optimality, monitor: Monitor) -> None:
         self.problem, self.monitor = problem, monitor
         slope, self.span = problem.typical_sizes()
         boxed = np.isfinite(problem.upper - problem.lower)

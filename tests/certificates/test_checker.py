@@ -260,7 +260,7 @@ def test_the_checker_imports_no_solver_and_no_algebra():
     command = [sys.executable, "-c", script, *PATHS.values()]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     barred = ("sympy", "cvxopt", "numba", "svmsym.certificates.search", "svmsym.verification")
-    barred += ("svmsym.solvers", "svmsym.numeric.program", "svmsym.numeric.emission")
+    barred += ("svmsym.solvers", "svmsym.numeric.compiled", "svmsym.numeric.emission")
     assert "flint" in loaded and not [name for name in loaded if name.startswith(barred)]
     # Binding reads these two for which data are the features; they hold no algebra.
     symbolic = {name for name in loaded if name.startswith("svmsym.symbolic.")}

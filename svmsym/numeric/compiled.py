@@ -46,11 +46,11 @@ def zero_value(declared: Declaration, scope: Scope, data: Data) -> Any:
 
 
 @lru_cache(maxsize=128)
-def program_of(derived: Derived) -> Program:
-    return Program(derived)
+def compiled_dual(derived: Derived) -> CompiledDual:
+    return CompiledDual(derived)
 
 
-class Program:
+class CompiledDual:
     """A dual compiled once, for any data."""
 
     def __init__(self, derived: Derived) -> None:
@@ -128,19 +128,17 @@ class _Numbers:
 class Assembly:
     """The QP for one data set, with what is needed to read its answer."""
 
-    def __init__(self, program: Program, data: Data) -> None:
-        self.program, self.given = program, data
-        self._steps = centring(data, program.movable)
+    def __init__(self, dual: CompiledDual, data: Data) -> None:
+        self.dual, self.given = dual, data
+        self._steps = centring(data, dual.movable)
         self.data = data = centred(data, self._steps)
-        self.feasible = feasible = program.feasible_set(data)
-        self.offsets, _ = program.offsets(data)
-        products, size = Products(data, program.scope), len(feasible.lower)
-        rest = _finite(program.rest.affine(products, (), self.offsets, size))
+        self.feasible = feasible = dual.feasible_set(data)
+        self.offsets, _ = dual.offsets(data)
+        products, size = Products(data, dual.scope), len(feasible.lower)
+        rest = _finite(dual.rest.affine(products, (), self.offsets, size))
         self._linear, self._constant = 0.0 - rest.matrix.toarray()[0], -float(rest.shift[0])
         self._diagonal, self._blocks = np.zeros(size), []  # type: ignore[var-annotated]
-        self.squares = [
-            self._add(square, products) for square in program.squares if square.root.terms
-        ]
+        self.squares = [self._add(square, products) for square in dual.squares if square.root.terms]
         _require_finite(self._linear, self._diagonal, np.float64(self._constant))  # type: ignore[arg-type]
         self.qp = QP(
             tuple(self._blocks),
@@ -175,7 +173,7 @@ class Assembly:
         return _Numbers(square, weight, root, None)
 
     def _stored(self, name: str, flat: Array) -> Array:
-        declared, data = self.program.scope[name], self.data
+        declared, data = self.dual.scope[name], self.data
         return flat.reshape(
             (data.count(declared.letters), -1)
             if declared.is_vector
@@ -184,7 +182,7 @@ class Assembly:
 
     def named(self, u: Array) -> dict[str, Array]:
         """The dual's multipliers, cut out of the QP's vector."""
-        flat = self.program.flat_scope
+        flat = self.dual.flat_scope
         spans = {
             name: slice(start, start + self.data.count(flat[name].letters))
             for name, start in self.offsets.items()
@@ -201,10 +199,10 @@ class Assembly:
     def recover(self, answer: Answer) -> dict[str, Any]:
         """Every variable and multiplier, through the derivation's own steps in reverse."""
         values: dict[str, Any] = self.named(answer.u)
-        for square in self.program.squares:
+        for square in self.dual.squares:
             if not square.root.terms:
-                declared = self.program.scope[square.variable.name]
-                values[declared.name] = zero_value(declared, self.program.scope, self.data)
+                declared = self.dual.scope[square.variable.name]
+                values[declared.name] = zero_value(declared, self.dual.scope, self.data)
         for numbers in self.squares:
             variable = numbers.square.variable
             if variable.role != "variable":
@@ -218,11 +216,11 @@ class Assembly:
                 values[variable.name] = self.weights(numbers, answer.u)
         for price, flat in self.feasible.prices(answer.y, answer.gradient).items():
             values[price] = self._stored(price, flat)
-        for formula in self.program.way_back:
+        for formula in self.dual.way_back:
             value, signed = (
                 formula(self.data.with_values(values)),
                 formula.target.kind == "nonnegative",
             )
             values[formula.target.name] = np.maximum(value, 0) if signed else value
         values |= {name: values[name] + self._steps[name] for name in self._steps.keys() & values}
-        return {d.name: values[d.name] for d in self.program.record.lifted.problem.unknowns}
+        return {d.name: values[d.name] for d in self.dual.record.lifted.problem.unknowns}

@@ -25,7 +25,7 @@ from svmsym.solvers.matrices import Matrix
 
 
 @dataclass(frozen=True)
-class Saddle:
+class Optimality:
     """The columns come in three runs: points' coordinates, scalar squares, equalities."""
 
     matrix: Matrix
@@ -130,7 +130,7 @@ class Saddle:
         ratio = gap / max(abs(self.objective(u, v)), 1e-300)
         return ratio if ratio >= 0 else np.inf
 
-    def restricted(self, rows: Array, u: Array) -> Saddle:
+    def restricted(self, rows: Array, u: Array) -> Optimality:
         """The problem in the variables `rows`, with the others held at their values in u."""
         held = u.copy()
         held[rows] = 0.0
@@ -171,7 +171,7 @@ class Saddle:
 
 
 @dataclass
-class Point:
+class Iterate:
     """A candidate, with its relative gap. `free` marks the variables thought to be off a bound."""
 
     u: Array
