@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from svmsym.certificates import Certificate
+from collections.abc import Callable
+from typing import Any
 
 
 class SvmsymError(Exception):
@@ -67,15 +65,13 @@ class Infeasible(NoSolution):
     def __init__(self, message: str, ray: Any = None) -> None:
         super().__init__(message)
         self.ray = ray
-        self.instance: Any = None  # the problem and its bound data
+        self._prove: Callable[[Any], Any] | None = None  # from a ray; `solve` supplies it
 
-    def certify(self) -> Certificate:
-        """Prove in exact arithmetic that no point meets the constraints."""
-        from svmsym.certificates import certify_infeasible
-        from svmsym.symbolic.engine import derived
-
-        problem, data = self.instance
-        return certify_infeasible(derived(problem), data, self)
+    def certify(self) -> Any:
+        """A `Certificate` that proves in exact arithmetic that no point meets the constraints."""
+        if self._prove is None:
+            raise DataError("cannot certify: this error does not hold its problem, so solve again")
+        return self._prove(self.ray)
 
 
 class NotSeparable(Infeasible):

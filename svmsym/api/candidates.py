@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from svmsym.api.completion import Completion
-from svmsym.api.solving import relative_tolerance
 from svmsym.errors import DataError
+from svmsym.ground.arrays import relative_tolerance
 from svmsym.kernels import Kernel
 from svmsym.numeric.binding import bind
 from svmsym.numeric.optimum import default_target

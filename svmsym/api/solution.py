@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from svmsym.api.stored import Summary, model_from_json, model_to_json, write_model
 from svmsym.errors import DataError, NoSuchValue
+from svmsym.ground.arrays import relative_tolerance
 from svmsym.ground.types import Array
 from svmsym.kernels import Kernel, Linear
 from svmsym.numeric.binding import argument_name, bind
@@ -124,8 +125,6 @@ class Solution(Mapping[str, Any]):
         self, X: Any = None, y: Any = None, *, tolerance: float | None = None, **data: Any
     ) -> Report:
         """Check the optimality conditions. A loaded solution needs its training data passed in."""
-        from svmsym.api.solving import relative_tolerance
-
         if self._report is not None and X is None and y is None and tolerance is None and not data:
             return self._report
         tolerance = self._summary.tolerance if tolerance is None else relative_tolerance(tolerance)
@@ -135,9 +134,9 @@ class Solution(Mapping[str, Any]):
 
     def certify(self, X: Any = None, y: Any = None, **data: Any) -> Certificate:
         """Prove optimality in exact or ball arithmetic. A loaded solution needs its data passed."""
-        from svmsym.certificates import certify
+        from svmsym.certificates.proving import certify
 
-        return certify(derived(self.problem), self._with_training_data(X, y, data))
+        return certify(self.problem, self._with_training_data(X, y, data))
 
     def _with_training_data(self, X: Any, y: Any, others: Mapping[str, Any]) -> Data:
         if X is None and y is None and not others:

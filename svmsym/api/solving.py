@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
-from numbers import Real
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -19,13 +19,15 @@ from svmsym.api.refinement import best_point
 from svmsym.api.remarks import remarks, vanished_vectors
 from svmsym.api.solution import Solution
 from svmsym.api.stored import Summary
-from svmsym.errors import AccuracyWarning, DataError
+from svmsym.errors import AccuracyWarning, DataError, Infeasible
+from svmsym.ground.arrays import positive_number, relative_tolerance
 from svmsym.ground.types import Array
 from svmsym.kernels import Kernel
 from svmsym.numeric.binding import bind
 from svmsym.numeric.compiled import Assembly, compiled_dual
+from svmsym.numeric.data import Data
 from svmsym.numeric.optimum import default_target
-from svmsym.problem import ProblemLike, find_problem
+from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.problem import tree as t
 from svmsym.solvers.qp import Answer, Method, Settings
 from svmsym.symbolic.engine import derived
@@ -71,8 +73,8 @@ def solve(
     settings = Settings(
         target=default_target(bound) if tolerance is None else relative_tolerance(tolerance),
         method=method,
-        deadline=None if time_limit is None else start + _positive(time_limit, "time_limit"),
-        cache_bytes=int(_positive(cache_size, "cache_size") * 2**20),
+        deadline=None if time_limit is None else start + positive_number(time_limit, "time_limit"),
+        cache_bytes=int(positive_number(cache_size, "cache_size") * 2**20),
     )
     if progress is None:
         progress = bool(sys.stderr and sys.stderr.isatty())
@@ -82,7 +84,11 @@ def solve(
         else nullcontext(progress or None) as told
     ):
         assembly = dual.assemble(bound)
-        answer, measured = best_point(assembly, replace(settings, progress=told))
+        try:
+            answer, measured = best_point(assembly, replace(settings, progress=told))
+        except Infeasible as error:
+            error._prove = partial(_prove_infeasible, found.problem, bound)
+            raise
 
     if not math.isfinite(measured.objective) and not answer.stopped:
         raise DataError(
@@ -119,16 +125,10 @@ def solve(
     return solution
 
 
-def _positive(value: Any, argument: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise DataError(f"{argument} must be a positive, finite number, not {value!r}")
-    return float(value)
+def _prove_infeasible(problem: Problem, data: Data, ray: Any) -> Any:
+    from svmsym.certificates.proving import certify_infeasible
 
-
-def relative_tolerance(value: Any) -> float:
-    if _positive(value, "tolerance") >= 1:
-        raise DataError(f"tolerance is a relative gap, so it must be below 1, not {value!r}")
-    return float(value)
+    return certify_infeasible(problem, data, ray)
 
 
 def _support(assembly: Assembly, answer: Answer, measured: Measurement) -> Array:

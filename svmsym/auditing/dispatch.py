@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.api.solving import relative_tolerance
 from svmsym.auditing.causes import causes_of
 from svmsym.auditing.fit import Fit, Reading
 from svmsym.auditing.judging import best_scores, judge
@@ -17,6 +16,7 @@ from svmsym.auditing.libsvm_file import LibsvmModel, read_libsvm_model
 from svmsym.auditing.libsvm_fits import read_libsvm_fits
 from svmsym.auditing.report import AuditReport, Cause
 from svmsym.errors import DataError
+from svmsym.ground.arrays import relative_tolerance
 from svmsym.ground.types import Array
 from svmsym.report import Row
 

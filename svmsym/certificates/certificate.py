@@ -5,29 +5,27 @@ from __future__ import annotations
 import copy
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from decimal import MAX_EMAX, MIN_EMIN, Context
 from fractions import Fraction
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from svmsym.certificates import document
-from svmsym.certificates.checker import PRECISION, Claim, Point, check_claim
-from svmsym.certificates.program import Program, expand
-from svmsym.errors import DataError, Infeasible, NoSuchValue, SvmsymError
+from svmsym.certificates.checking.checker import PRECISION, Claim, Point, check_claim
+from svmsym.certificates.checking.program import ExpandedProgram, expand
+from svmsym.errors import DataError, NoSuchValue, SvmsymError
 from svmsym.files.stored import read_stored, write_stored
+from svmsym.ground.balls import ball_precision
+from svmsym.ground.rationals import exact_value
 from svmsym.kernels import Kernel, kernel_from_json
 from svmsym.numeric.binding import bind_values, by_name
 from svmsym.numeric.data import Data
 from svmsym.problem.lifting import lift
 from svmsym.problem.model import Problem
 from svmsym.report import Report, Row
-
-if TYPE_CHECKING:
-    from svmsym.symbolic.engine import Derived
 
 
 class Certificate:
@@ -41,7 +39,7 @@ class Certificate:
         self.problem, self._fields, self._data = problem, fields, data
         self._lifted = lift(problem).problem
         self._sign = 1 if problem.sense == "minimize" else -1
-        self._proved: tuple[Program, Claim] | None = None
+        self._proved: tuple[ExpandedProgram, Claim] | None = None
 
     @property
     def kind(self) -> str:
@@ -56,7 +54,7 @@ class Certificate:
     @property
     def bounds(self) -> tuple[Fraction, Fraction] | None:
         """The optimal value lies between these. None for an infeasible problem."""
-        bounds = [_fraction(document.number(text)) for text in self._fields["bounds"]]
+        bounds = [exact_value(document.number(text)) for text in self._fields["bounds"]]
         return (bounds[0], bounds[1]) if bounds else None
 
     @property
@@ -113,14 +111,14 @@ class Certificate:
         else:
             numbers = self._implied(name)
         shape = Data(self._fields["sizes"], {}).shape(declared.letters)
-        values = np.array([_fraction(number) for number in numbers], dtype=object)
+        values = np.array([exact_value(number) for number in numbers], dtype=object)
         return values.reshape((*shape, len(stored[0])) if declared.is_vector else shape).tolist()
 
     def _implied(self, name: str) -> list[fmpq]:
         if self._proved is None:
             raise DataError(f"{name} follows from the data: pass that to check() first")
         program, claim = self._proved
-        with ctx.workprec(PRECISION):
+        with ball_precision(PRECISION):
             point = Point(program, claim.variables)
         values = [point.values[v] for v in program.places[name]]
         if not all(isinstance(value, fmpq) for value in values):
@@ -141,7 +139,7 @@ class Certificate:
             Row("parameters", agreed, note="" if agreed else "the certificate has other values"),
         ]
         if same and agreed:
-            with ctx.workprec(PRECISION):
+            with ball_precision(PRECISION):
                 try:
                     rows += self._judge(expand(self._lifted, bound, self._fields["kernels"]))
                 except DataError as error:
@@ -155,9 +153,10 @@ class Certificate:
         low, high = map(document.number, self._fields["bounds"])
         gap = (high - low) / max(abs(low), abs(high)) if low != high else 0
         value = (low, high)[self._sign > 0]
-        return Report(title, tuple(rows), float(arb(gap)), float(arb(value)), notes)
+        with ball_precision(PRECISION):
+            return Report(title, tuple(rows), float(arb(gap)), float(arb(value)), notes)
 
-    def _judge(self, program: Program) -> list[Row]:
+    def _judge(self, program: ExpandedProgram) -> list[Row]:
         claim = document.claim_from_json(self._fields, self._lifted, program, self._sign)
         rows = check_claim(program, claim, self._fields["multipliers"])
         if all(row.ok for row in rows):
@@ -218,49 +217,6 @@ class Certificate:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_proved": None}
-
-
-def certify(derived: Derived, data: Data) -> Certificate:
-    """Prove an optimum, starting from the variables and multipliers in `data`."""
-    from svmsym.certificates.search import prove_optimum
-
-    return _certified(derived.problem, data, prove_optimum)
-
-
-def certify_infeasible(derived: Derived, data: Data, error: Infeasible) -> Certificate:
-    """Prove that no point meets the constraints, starting from the error's ray."""
-    from svmsym.certificates.search import prove_infeasible
-
-    return _certified(derived.problem, data, partial(prove_infeasible, ray=error.ray))
-
-
-def _certified(
-    problem: Problem, data: Data, prove: Callable[..., tuple[Claim, str]]
-) -> Certificate:
-    fields = {
-        "kind": "",
-        "reason": "",
-        "bounds": [],
-        "problem": problem.text,
-        "parameters": document.parameters_of(problem, data),
-        "sizes": {size: int(count) for size, count in data.sizes.items()},
-        "kernels": document.kernels_of(data),
-        "data_digest": document.data_digest(problem, data),
-        "context": {},
-    }
-    made = Certificate(problem, fields, data)
-    with ctx.workprec(PRECISION):
-        program = expand(made._lifted, data, document.kernels_of(data))
-        claim, fields["reason"] = prove(program, made._lifted, data)
-        fields |= document.claim_to_json(claim, made._lifted, program, made._sign)
-        for row in made._judge(program):
-            if not row.ok:
-                raise DataError(f"cannot certify: the best proof found fails {row.name} {row.note}")
-    return made
-
-
-def _fraction(number: fmpq) -> Fraction:
-    return Fraction(int(number.p), int(number.q))
 
 
 def _decimal(number: fmpq, direction: int) -> str:

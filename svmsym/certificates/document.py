@@ -13,9 +13,9 @@ import numpy as np
 from flint import fmpq, fmpz
 from scipy import sparse
 
-from svmsym.certificates.checker import MOST_BITS, Claim, Tight
-from svmsym.certificates.program import Program
-from svmsym.certificates.spaces import Space, unsupported
+from svmsym.certificates.checking.checker import MOST_BITS, Claim, Tight
+from svmsym.certificates.checking.program import ExpandedProgram
+from svmsym.certificates.checking.spaces import Space, unsupported
 from svmsym.errors import DataError
 from svmsym.kernels import kernel_from_json
 from svmsym.numeric.data import Data
@@ -137,7 +137,9 @@ def require_shapes(fields: Mapping[str, Any], lifted: Problem) -> None:
         raise DataError("it has a kernel for a space that its problem lacks")
 
 
-def claim_to_json(claim: Claim, lifted: Problem, program: Program, sign: int) -> dict[str, Any]:
+def claim_to_json(
+    claim: Claim, lifted: Problem, program: ExpandedProgram, sign: int
+) -> dict[str, Any]:
     """`sign` is −1 for a maximisation, whose program minimises the negated objective."""
     rows = [(c.name, k) for c in lifted.constraints for k in range(len(program.places[c.name]))]
 
@@ -160,7 +162,7 @@ def claim_to_json(claim: Claim, lifted: Problem, program: Program, sign: int) ->
 
 
 def claim_from_json(
-    fields: Mapping[str, Any], lifted: Problem, program: Program, sign: int
+    fields: Mapping[str, Any], lifted: Problem, program: ExpandedProgram, sign: int
 ) -> Claim:
     known = cache(number)
 

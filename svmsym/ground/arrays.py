@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sized
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -92,6 +93,19 @@ def as_labels(value: Any, argument: str) -> Array:
     elif array.dtype.kind in "cV":
         raise DataError(f"{argument} must hold words or real numbers, not {array.dtype}")
     return array
+
+
+def positive_number(value: Any, argument: str) -> float:
+    real = isinstance(value, Real) and not isinstance(value, bool) and _is_number(value)
+    if not real or not 0 < float(value) < np.inf:
+        raise DataError(f"{argument} must be a positive, finite number, not {value!r}")
+    return float(value)
+
+
+def relative_tolerance(value: Any) -> float:
+    if positive_number(value, "tolerance") >= 1:
+        raise DataError(f"tolerance is a relative gap, so it must be below 1, not {value!r}")
+    return float(value)
 
 
 def require(holds: Array, values: Array, argument: str, what: str) -> None:

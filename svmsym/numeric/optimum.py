@@ -25,9 +25,7 @@ def solve_assembly(assembly: Assembly, settings: Settings, qp: QP | None = None)
     try:
         return solve_qp(qp or assembly.qp, settings)
     except UnboundedQP as error:
-        refusal = infeasible(assembly, error.ray)
-        refusal.instance = assembly.dual.record.problem, assembly.given
-        raise refusal from None
+        raise infeasible(assembly, error.ray) from None
     except InfeasibleQP as error:
         if proves_unbounded(assembly, error.farkas):
             raise unbounded(assembly, error.farkas) from None

@@ -6,7 +6,6 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from fractions import Fraction
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -14,6 +13,7 @@ import sympy
 from sympy.polys.matrices import DomainMatrix
 
 from svmsym.errors import DataError
+from svmsym.ground.rationals import simple_fraction
 from svmsym.symbolic.kernel_formula import (
     DISTANCE,
     DOT,
@@ -29,10 +29,7 @@ _MOST_TERMS = 20_000  # of anything multiplied out
 
 
 def rational(value: float) -> sympy.Rational:
-    """A short fraction that rounds to `value`, such as 1/13, or else its shortest decimal."""
-    short = Fraction(value).limit_denominator(10**6)
-    exact = short if float(short) == value else Fraction(repr(value))
-    return sympy.Rational(exact.numerator, exact.denominator)
+    return sympy.Rational(simple_fraction(value))
 
 
 def affine(gamma: float, coef0: float) -> sympy.Expr:

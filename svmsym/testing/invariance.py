@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.api.solving import relative_tolerance
 from svmsym.errors import DataError
+from svmsym.ground.arrays import relative_tolerance
 from svmsym.kernels import Linear
 from svmsym.numeric.binding import argument_name
 from svmsym.problem import Problem, ProblemLike, find_problem

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.api.solving import relative_tolerance
+from svmsym.ground.arrays import relative_tolerance
 from svmsym.problem import ProblemLike, find_problem
 from svmsym.report import Report, Row
 from svmsym.testing.answers import Answer, Broken, Fit, allowance, answer_of, is_fair

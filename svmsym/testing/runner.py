@@ -8,8 +8,8 @@ from functools import partial
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from svmsym.api.solving import relative_tolerance
 from svmsym.errors import DataError
+from svmsym.ground.arrays import relative_tolerance
 from svmsym.kernels import Kernel
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.testing import invariance, margin, optimality

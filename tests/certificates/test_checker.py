@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import svmsym
 from svmsym import Certificate, SvmsymError
 from svmsym.certificates import document
-from svmsym.certificates.semidefinite import as_integers, require_semidefinite
+from svmsym.certificates.checking.semidefinite import as_integers, require_semidefinite
 from svmsym.examples import TWENTY_POINTS
 
 X, Y = TWENTY_POINTS
@@ -244,10 +244,12 @@ def test_semidefiniteness_is_decided_exactly(rank):
 
 def test_the_checker_imports_no_solver_and_no_algebra():
     core = ["checker", "program", "spaces", "semidefinite"]
-    allowed = {"errors", "report", "numeric.data", "problem", "problem.model"}
-    allowed |= {f"certificates.{name}" for name in core}
+    allowed = {"errors", "report", "numeric.data", "problem", "problem.model", "ground.rationals"}
+    allowed |= {f"certificates.checking.{name}" for name in core}
     for name in core:
-        tree = ast.parse(Path(document.__file__).with_name(f"{name}.py").read_text())
+        tree = ast.parse(
+            Path(document.__file__).parent.joinpath("checking", f"{name}.py").read_text()
+        )
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("svmsym"):
                 assert node.module.removeprefix("svmsym.") in allowed

@@ -11,7 +11,8 @@ from scipy import sparse
 
 import svmsym
 from svmsym import RBF, Certificate, Polynomial, Precomputed, solve
-from svmsym.certificates import certify, certify_infeasible, search
+from svmsym.certificates import search
+from svmsym.certificates.proving import certify, certify_infeasible
 from svmsym.examples import EIGHTEEN_POINTS, TWENTY_POINTS, XOR
 from svmsym.numeric.binding import bind
 from svmsym.symbolic.engine import derived
@@ -156,7 +157,7 @@ def test_hard_instances(seed):
 @pytest.mark.parametrize("C", [0.01, 0.3, 100])
 def test_pivots_mend_a_wrong_active_set(C):
     wrong = solve("soft-margin", *TWENTY_POINTS, C=C)
-    certificate = certify(derived(wrong.problem), wrong._data.with_values({"C": np.array(1.0)}))
+    certificate = certify(wrong.problem, wrong._data.with_values({"C": np.array(1.0)}))
     assert_soft_margin_optimum(certificate, TWENTY_POINTS[0], TWENTY_POINTS[1].tolist(), 1)
 
 
@@ -213,18 +214,19 @@ def test_other_contradictions(constraints):
     with pytest.raises(svmsym.Infeasible) as caught:
         solve(svmsym.Problem.parse(f"variable a\nminimize a^2\nsubject to\n{constraints}"))
     assert caught.value.certify().check().ok
+    assert pickle.loads(pickle.dumps(caught.value)).certify().check().ok
 
 
 def test_data_separable_by_one_ulp_is_never_certified():
     found = derived(PROBLEMS["hard-margin"])
     X = [[0, 0], [1, 1 + 2**-52], [2, 2]]
-    error = svmsym.NotSeparable("", np.array([0.5, 1, 0.5]))
+    ray = np.array([0.5, 1, 0.5])
     with pytest.raises(svmsym.SvmsymError, match="is separable"):
-        certify_infeasible(found, bind(found.record, X, [1, -1, 1], {}), error)
+        certify_infeasible(found.problem, bind(found.record, X, [1, -1, 1], {}), ray)
     # One more point makes the claim true, though not by the ray that was given.
-    error.ray = np.array([0.5, 1, 0.5, 0])
+    ray = np.array([0.5, 1, 0.5, 0])
     data = bind(found.record, [*X, [0, 2]], [1, -1, 1, 1], {})
-    assert certify_infeasible(found, data, error)["alpha"][3] > 0
+    assert certify_infeasible(found.problem, data, ray)["alpha"][3] > 0
 
 
 def test_the_digest_ignores_storage_and_the_sign_of_zero():

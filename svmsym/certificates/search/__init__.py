@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.certificates.checker import Claim, Lagrangian, Point
-from svmsym.certificates.program import Program
+from svmsym.certificates.checking.checker import Claim, Lagrangian, Point
+from svmsym.certificates.checking.program import ExpandedProgram
+from svmsym.certificates.checking.spaces import TooLarge
 from svmsym.certificates.search.exact import exact_optimum, farkas_ray
 from svmsym.certificates.search.linear import Budget, GaveUp
 from svmsym.certificates.search.lower import feasible_multipliers
 from svmsym.certificates.search.pivoting import Contradiction, Start, dyadic
 from svmsym.certificates.search.start import starting_point
 from svmsym.certificates.search.upper import feasible_point
-from svmsym.certificates.spaces import TooLarge
 from svmsym.errors import DataError
 from svmsym.numeric.data import Data
 from svmsym.problem.model import Problem
@@ -24,7 +24,7 @@ EXACT_WORK = 250  # units for each row of the program, and for 20,000 rows besid
 _REPAIR_WORK = 2000
 
 
-def prove_optimum(program: Program, lifted: Problem, data: Data) -> tuple[Claim, str]:
+def prove_optimum(program: ExpandedProgram, lifted: Problem, data: Data) -> tuple[Claim, str]:
     """The strongest claim within reach, and why it is of that kind."""
     start = starting_point(program, lifted, data)
     reason = "the RBF kernel's values are irrational"
@@ -42,11 +42,11 @@ def prove_optimum(program: Program, lifted: Problem, data: Data) -> tuple[Claim,
         raise DataError(f"cannot certify: {reason}, and {error}") from None
 
 
-def _budget(program: Program, work: int) -> Budget:
+def _budget(program: ExpandedProgram, work: int) -> Budget:
     return Budget(work * (20_000 + len(program.rows)))
 
 
-def _interval(program: Program, start: Start) -> Claim:
+def _interval(program: ExpandedProgram, start: Start) -> Claim:
     budget = _budget(program, _REPAIR_WORK)
     variables = feasible_point(program, start.variables, budget)
     multipliers = feasible_multipliers(program, start, budget)
@@ -59,7 +59,9 @@ def _interval(program: Program, start: Start) -> Claim:
     return Claim("interval", bounds, variables, multipliers)
 
 
-def prove_infeasible(program: Program, lifted: Problem, data: Data, ray: Any) -> tuple[Claim, str]:
+def prove_infeasible(
+    program: ExpandedProgram, lifted: Problem, data: Data, ray: Any
+) -> tuple[Claim, str]:
     """`ray` holds float weights by constraint, or those of the one constraint on the labels."""
     if not isinstance(ray, dict):
         labelled = (c.name for c in lifted.constraints if "y" in names_in(c.residual))

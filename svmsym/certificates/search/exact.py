@@ -7,17 +7,17 @@ from dataclasses import replace
 
 from flint import fmpq
 
-from svmsym.certificates.checker import Claim, Point, Tight, scaled
-from svmsym.certificates.program import SQUARE, Program
-from svmsym.certificates.search.face import Values, zeros
+from svmsym.certificates.checking.checker import Claim, Point, Tight, scaled
+from svmsym.certificates.checking.program import SQUARE, ExpandedProgram
+from svmsym.certificates.checking.spaces import ONE, ZERO, KernelSpace, Space, rational
+from svmsym.certificates.search.active_set import Values, zeros
 from svmsym.certificates.search.linear import Budget, GaveUp, solve
 from svmsym.certificates.search.pivoting import Contradiction, Start, pivot
-from svmsym.certificates.spaces import ONE, ZERO, KernelSpace, Space, rational
 
 Shifts = dict[int, dict[int, fmpq]]
 
 
-def exact_optimum(program: Program, start: Start, budget: Budget) -> Claim:
+def exact_optimum(program: ExpandedProgram, start: Start, budget: Budget) -> Claim:
     linear, shifts = _with_linear_rows(program, budget)
     guess = _shifted(program, start.variables, shifts, 1)
     start = replace(
@@ -38,7 +38,7 @@ def exact_optimum(program: Program, start: Start, budget: Budget) -> Claim:
     return Claim("exact", (value, value), variables, multipliers)
 
 
-def farkas_ray(program: Program, weights: dict[int, float], budget: Budget) -> Claim | None:
+def farkas_ray(program: ExpandedProgram, weights: dict[int, float], budget: Budget) -> Claim | None:
     """Minimise t ≥ 0 with every inequality at most t. None means that t = 0 is feasible."""
     linear, _ = _with_linear_rows(program, budget)
     t, last = len(linear.variable_spaces), len(linear.rows)
@@ -47,7 +47,7 @@ def farkas_ray(program: Program, weights: dict[int, float], budget: Budget) -> C
         for terms, equal in zip(linear.rows, linear.is_equality, strict=True)
     ]
     relaxed = independent(
-        Program(
+        ExpandedProgram(
             {(t, None): ONE},
             [*rows, {(t, None): -ONE}],
             [*linear.is_equality, False],
@@ -83,7 +83,7 @@ class _Independent(KernelSpace):
         return vector
 
 
-def independent(program: Program) -> Program:
+def independent(program: ExpandedProgram) -> ExpandedProgram:
     spaces = {*program.variable_spaces, *program.row_spaces}
     swap = {s: _Independent(s) if s and not s.is_rational else s for s in spaces}
     if any(not isinstance(c, fmpq) for terms in program.rows for c in terms.values()):
@@ -101,7 +101,7 @@ def _unweighted(values: Values, spaces: list[Space | None]) -> Values:
     return [[ZERO] * s.size if isinstance(s, KernelSpace) else value for value, s in pairs]
 
 
-def _with_linear_rows(program: Program, budget: Budget) -> tuple[Program, Shifts]:
+def _with_linear_rows(program: ExpandedProgram, budget: Budget) -> tuple[ExpandedProgram, Shifts]:
     """Move the rows' squares to the objective by a change of variables, z′ = z + Σ shifts·v².
 
     That is how ‖c‖² − r becomes one variable in an enclosing ball, and why its dual is a QP.
@@ -129,7 +129,7 @@ def _with_linear_rows(program: Program, budget: Budget) -> tuple[Program, Shifts
     return replace(program, objective={k: c for k, c in objective.items() if c}, rows=rows), shifts
 
 
-def _shifted(program: Program, variables: Values, shifts: Shifts, sign: int) -> Values:
+def _shifted(program: ExpandedProgram, variables: Values, shifts: Shifts, sign: int) -> Values:
     variables = list(variables)
     for v, shares in shifts.items():
         space = program.variable_spaces[v]

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mat, fmpz, nmod_mat
 
-from svmsym.certificates.spaces import ZERO
+from svmsym.certificates.checking.spaces import ZERO
 
 Equation: TypeAlias = dict[Any, fmpq]  # Σ coefficient·unknown + equation[None] = 0
 _PRIME = 2**62 - 57

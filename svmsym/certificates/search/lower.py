@@ -12,16 +12,16 @@ from dataclasses import replace
 
 from flint import fmpq
 
-from svmsym.certificates.checker import Lagrangian
-from svmsym.certificates.program import CONSTANT, SQUARE, Program, Terms
+from svmsym.certificates.checking.checker import Lagrangian
+from svmsym.certificates.checking.program import CONSTANT, SQUARE, ExpandedProgram, Terms
+from svmsym.certificates.checking.spaces import ZERO
+from svmsym.certificates.search.active_set import Values, zeros
 from svmsym.certificates.search.exact import independent
-from svmsym.certificates.search.face import Values, zeros
 from svmsym.certificates.search.linear import Budget, GaveUp, solve
 from svmsym.certificates.search.pivoting import Start, pivot
-from svmsym.certificates.spaces import ZERO
 
 
-def feasible_multipliers(program: Program, start: Start, budget: Budget) -> Values:
+def feasible_multipliers(program: ExpandedProgram, start: Start, budget: Budget) -> Values:
     curved = {v for terms in (program.objective, *program.rows) for v, p in terms if p == SQUARE}
     vector_rows = [r for r, space in enumerate(program.row_spaces) if space]
     tied = {v for r in vector_rows for v, _ in program.rows[r]} - curved - {None}
@@ -41,7 +41,11 @@ def feasible_multipliers(program: Program, start: Start, budget: Budget) -> Valu
 
 
 def _flatten_vectors(
-    program: Program, multipliers: Values, vectors: list[int], rows: list[int], budget: Budget
+    program: ExpandedProgram,
+    multipliers: Values,
+    vectors: list[int],
+    rows: list[int],
+    budget: Budget,
 ) -> None:
     """The multipliers of equalities of vectors take up the slopes of the vectors in them."""
     lagrangian = Lagrangian(program, multipliers, objective=True)
@@ -58,7 +62,7 @@ def _flatten_vectors(
         multipliers[r][k] += change
 
 
-def _flatten_scalars(program: Program, multipliers: Values, scalars: set[int]) -> None:
+def _flatten_scalars(program: ExpandedProgram, multipliers: Values, scalars: set[int]) -> None:
     """The slope of a scalar in an equality of vectors is taken up by one of its bounds."""
     bounds = defaultdict(list)
     for r, terms in enumerate(program.rows):

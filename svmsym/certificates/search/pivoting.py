@@ -14,11 +14,11 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from svmsym.certificates.checker import Point
-from svmsym.certificates.program import Program
-from svmsym.certificates.search.face import Face, Values, zeros
+from svmsym.certificates.checking.checker import Point
+from svmsym.certificates.checking.program import ExpandedProgram
+from svmsym.certificates.checking.spaces import ZERO, Real
+from svmsym.certificates.search.active_set import ActiveSetSystem, Values, zeros
 from svmsym.certificates.search.linear import Budget, GaveUp
-from svmsym.certificates.spaces import ZERO, Real
 
 _MOST_PIVOTS = 2000
 
@@ -41,7 +41,7 @@ class Contradiction(GaveUp):
         self.multipliers = multipliers
 
 
-def pivot(program: Program, start: Start, budget: Budget) -> tuple[Values, Values]:
+def pivot(program: ExpandedProgram, start: Start, budget: Budget) -> tuple[Values, Values]:
     """Exactly optimal variables and multipliers of a program whose rows are linear."""
     active, variables = set(start.active), list(start.variables)
     equalities = [r for r, equal in enumerate(program.is_equality) if equal]
@@ -51,8 +51,8 @@ def pivot(program: Program, start: Start, budget: Budget) -> tuple[Values, Value
     ]
     levels: dict[int, arb] = {}
     for _ in range(_MOST_PIVOTS):
-        face = Face(program, sorted([*active, *equalities]), budget)
-        found = face.optimum(variables, multipliers)
+        system = ActiveSetSystem(program, sorted([*active, *equalities]), budget)
+        found = system.optimum(variables, multipliers)
         if found:
             point = Point(program, found[0])
             budget.spend(len(program.rows) * (10 + point.scale.height_bits() / 300))
@@ -65,7 +65,7 @@ def pivot(program: Program, start: Start, budget: Budget) -> tuple[Values, Value
             rates = {r: arb(e) / (1 if r in active else scale) - levels[r] for r, e in ends.items()}
             blocking = [r for r, end in ends.items() if end < 0]
         else:
-            rates = _along_ray(face, active, list(levels))
+            rates = _along_ray(system, active, list(levels))
             blocking = [r for r, rate in rates.items() if rate < 0]
         step, row = min(((levels[r] / -rates[r]).mid(), r) for r in blocking)
         levels = {r: abs((level + step * rates[r]).mid()) for r, level in levels.items()}
@@ -76,15 +76,17 @@ def pivot(program: Program, start: Start, budget: Budget) -> tuple[Values, Value
     raise GaveUp(f"the exact active set was not found in {_MOST_PIVOTS} pivots")
 
 
-def _along_ray(face: Face, active: set[int], inequalities: list[int]) -> dict[int, arb]:
-    program, (variables, multipliers) = face.program, face.ray()
+def _along_ray(
+    system: ActiveSetSystem, active: set[int], inequalities: list[int]
+) -> dict[int, arb]:
+    program, (variables, multipliers) = system.program, system.ray()
     rates: dict[int, Any] = dict.fromkeys(inequalities, ZERO)
     if multipliers is not None:
         rates |= {r: multipliers[r] for r in active}
         if all(rate >= 0 for rate in rates.values()):
             raise Contradiction(multipliers)
     elif variables is not None:
-        origin = Point(program, face.with_slacks(zeros(program.variable_spaces)))
+        origin = Point(program, system.with_slacks(zeros(program.variable_spaces)))
         end = Point(program, variables)
         for r in rates.keys() - active:
             rates[r] = origin.residual(r) - end.residual(r) / end.scale

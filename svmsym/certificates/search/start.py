@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from svmsym.certificates.checker import Point
-from svmsym.certificates.program import CONSTANT, Program
-from svmsym.certificates.search.face import Values
+from svmsym.certificates.checking.checker import Point
+from svmsym.certificates.checking.program import CONSTANT, ExpandedProgram
+from svmsym.certificates.checking.spaces import ZERO, Space, rational
+from svmsym.certificates.search.active_set import Values
 from svmsym.certificates.search.pivoting import Start
-from svmsym.certificates.spaces import ZERO, Space, rational
 from svmsym.errors import DataError
 from svmsym.ground.memory import dense
 from svmsym.numeric.data import Data
 from svmsym.problem.model import Declaration, Problem
 
 
-def starting_point(program: Program, lifted: Problem, data: Data) -> Start:
+def starting_point(program: ExpandedProgram, lifted: Problem, data: Data) -> Start:
     def read(members: Any, spaces: list[Space | None]) -> Values:
         return [
             value

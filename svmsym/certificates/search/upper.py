@@ -13,18 +13,18 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from svmsym.certificates.checker import Point, Tight
-from svmsym.certificates.program import SQUARE, Program
-from svmsym.certificates.search.face import Values
+from svmsym.certificates.checking.checker import Point, Tight
+from svmsym.certificates.checking.program import SQUARE, ExpandedProgram
+from svmsym.certificates.checking.spaces import ZERO, KernelSpace, Space, rational
+from svmsym.certificates.search.active_set import Values
 from svmsym.certificates.search.linear import Budget, Equation, GaveUp, solve
 from svmsym.certificates.search.pivoting import dyadic
-from svmsym.certificates.spaces import ZERO, KernelSpace, Space, rational
 from svmsym.kernels import kernel_from_json
 
 _ATTEMPTS = 10
 
 
-def feasible_point(program: Program, variables: Values, budget: Budget) -> Values:
+def feasible_point(program: ExpandedProgram, variables: Values, budget: Budget) -> Values:
     variables = [list(value) if isinstance(value, list) else value for value in variables]
     relief = _relieving_variables(program)
     stiff = [r for r in range(len(program.rows)) if r not in relief]
@@ -61,7 +61,7 @@ def feasible_point(program: Program, variables: Values, budget: Budget) -> Value
     return variables
 
 
-def _defined_vectors(program: Program) -> dict[int, int]:
+def _defined_vectors(program: ExpandedProgram) -> dict[int, int]:
     """For each equality of vectors that has one, a vector that is in no other row."""
     uses = Counter(v for terms in program.rows for v, _ in terms)
     vector_rows = (r for r, space in enumerate(program.row_spaces) if space)
@@ -74,7 +74,7 @@ def _excess(point: Point, r: int) -> fmpq:
     return dyadic((abs(point.residual(r)) * fmpq(65, 64) + size / 2**100) / point.scale, 20, 1)
 
 
-def _relieving_variables(program: Program) -> dict[int, int]:
+def _relieving_variables(program: ExpandedProgram) -> dict[int, int]:
     """For each row that has one, a scalar that can mend it and breaks no other row."""
     holders, barred = defaultdict(list), set()
     for r, terms in enumerate(program.rows):
@@ -93,7 +93,11 @@ def _relieving_variables(program: Program) -> dict[int, int]:
 
 
 def _solve_equalities(
-    program: Program, rows: list[int], variables: Values, budget: Budget, only: int | None = None
+    program: ExpandedProgram,
+    rows: list[int],
+    variables: Values,
+    budget: Budget,
+    only: int | None = None,
 ) -> None:
     """Change the variables, or `only` one of them, until the rows hold exactly."""
     equations: dict[Any, Equation] = defaultdict(lambda: defaultdict(fmpq))
@@ -135,7 +139,7 @@ def _solve_equalities(
             variables[v][k] = value
 
 
-def _move(program: Program, variables: Values, moves: dict[int, float]) -> None:
+def _move(program: ExpandedProgram, variables: Values, moves: dict[int, float]) -> None:
     """Take the shortest step that changes each row by its move, as nearly as floats can."""
     gradients: dict[int, dict[tuple[int, Any], float]] = defaultdict(dict)
     for k, r in enumerate(moves):

@@ -13,8 +13,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz_mat
 
-from svmsym.certificates.semidefinite import as_integers, require_semidefinite
+from svmsym.certificates.checking.semidefinite import as_integers, require_semidefinite
 from svmsym.errors import DataError
+from svmsym.ground.rationals import exact_value
 
 Real: TypeAlias = Any  # an fmpq, or an arb: a ball whose comparisons are true only when proved
 Vector: TypeAlias = list[fmpq]
@@ -27,8 +28,8 @@ class TooLarge(DataError):
     """A limit that keeps checking quick."""
 
 
-def rational(number: float) -> fmpq:
-    return fmpq(*float(number).as_integer_ratio())
+def rational(number: Any) -> fmpq:
+    return fmpq(*exact_value(number).as_integer_ratio())
 
 
 class Space:

@@ -21,8 +21,8 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz
 
-from svmsym.certificates.program import SQUARE, Program, Terms
-from svmsym.certificates.spaces import ZERO, Real, Space, TooLarge
+from svmsym.certificates.checking.program import SQUARE, ExpandedProgram, Terms
+from svmsym.certificates.checking.spaces import ZERO, Real, Space, TooLarge
 from svmsym.errors import DataError
 from svmsym.report import Row
 
@@ -50,7 +50,7 @@ class Claim:
 class Point:
     """The variables' values, and the rows' values there."""
 
-    def __init__(self, program: Program, values: Sequence[Any]) -> None:
+    def __init__(self, program: ExpandedProgram, values: Sequence[Any]) -> None:
         self.program = program
         spaces: list[Any] = program.variable_spaces
         self.scale, self.values = scaled(values, program)
@@ -110,7 +110,9 @@ class _Combination:
 class Lagrangian:
     """`scale`·L = constant + Σ (curvatures[v]·v² + slopes[v]·v)."""
 
-    def __init__(self, program: Program, multipliers: Sequence[Any], objective: bool) -> None:
+    def __init__(
+        self, program: ExpandedProgram, multipliers: Sequence[Any], objective: bool
+    ) -> None:
         self.spaces = program.variable_spaces
         self.scale, self.multipliers = scaled(multipliers, program)
         self.constant = ZERO
@@ -168,7 +170,7 @@ class Lagrangian:
         )
 
 
-def check_claim(program: Program, claim: Claim, constraints: Iterable[str]) -> list[Row]:
+def check_claim(program: ExpandedProgram, claim: Claim, constraints: Iterable[str]) -> list[Row]:
     """One row a condition. Call it, and `expand`, with flint's precision at PRECISION."""
     names = set(constraints)
     rows = {name: places for name, places in program.places.items() if name in names}
@@ -221,7 +223,7 @@ def _numbers(values: Sequence[Any]) -> Iterator[fmpq]:
         yield from value if isinstance(value, list) else [value] * isinstance(value, fmpq)
 
 
-def scaled(values: Sequence[Any], program: Program) -> tuple[fmpq, list[Any]]:
+def scaled(values: Sequence[Any], program: ExpandedProgram) -> tuple[fmpq, list[Any]]:
     """The common denominator, and the values multiplied by it."""
     scale, numbers = fmpz(1), list(_numbers(values))
     room = min(MOST_BITS, (_MOST_WORK / (1 + len(numbers) + len(program.rows))) ** (2 / 3))

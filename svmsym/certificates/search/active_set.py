@@ -12,19 +12,19 @@ from typing import Any
 
 from flint import fmpq
 
-from svmsym.certificates.checker import Tight
-from svmsym.certificates.program import SQUARE, Program, Terms
+from svmsym.certificates.checking.checker import Tight
+from svmsym.certificates.checking.program import SQUARE, ExpandedProgram, Terms
+from svmsym.certificates.checking.spaces import ONE, ZERO, KernelSpace, Space
 from svmsym.certificates.search.linear import Budget, Equation, solve
-from svmsym.certificates.spaces import ONE, ZERO, KernelSpace, Space
 
 VARIABLE, MULTIPLIER = 0, 1
 Values = list[Any]
 
 
-class Face:
+class ActiveSetSystem:
     """The program's rows must be linear."""
 
-    def __init__(self, program: Program, active: Sequence[int], budget: Budget) -> None:
+    def __init__(self, program: ExpandedProgram, active: Sequence[int], budget: Budget) -> None:
         self.program, self.budget = program, budget
         self.equations: dict[Any, Equation] = defaultdict(lambda: defaultdict(fmpq))
         self.tight, self.fixed = _private_slacks(program, active)
@@ -142,7 +142,7 @@ def zeros(spaces: Sequence[Space | None]) -> Values:
 
 
 def _private_slacks(
-    program: Program, active: Sequence[int]
+    program: ExpandedProgram, active: Sequence[int]
 ) -> tuple[dict[int, int], dict[int, fmpq]]:
     """A linear variable that is in one active row fixes that row's multiplier, and the row fixes
     the variable. Returns each such variable's row, and each such row's multiplier."""
@@ -160,7 +160,7 @@ def _private_slacks(
     return tight, fixed
 
 
-def _supports(program: Program, active: Sequence[int]) -> dict[Space, Sequence[int]]:
+def _supports(program: ExpandedProgram, active: Sequence[int]) -> dict[Space, Sequence[int]]:
     """The entries of each space's vectors that can be other than 0."""
     spaces = {space for space in (*program.variable_spaces, *program.row_spaces) if space}
     used: dict[Any, set[int]] = defaultdict(set)

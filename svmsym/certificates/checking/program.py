@@ -22,7 +22,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import arb, fmpq
 
-from svmsym.certificates.spaces import ONE, ZERO, Real, Space, rational, space_of_tables
+from svmsym.certificates.checking.spaces import ONE, ZERO, Real, Space, rational, space_of_tables
 from svmsym.errors import DataError
 from svmsym.numeric.data import Data
 from svmsym.problem import tree as t
@@ -36,7 +36,7 @@ _RANK_ONE = "cannot certify: the problem scales a vector by an inner product tha
 
 
 @dataclass(frozen=True)
-class Program:
+class ExpandedProgram:
     """Minimise `objective`, with each row at most 0, or 0 where `is_equality`.
 
     The spaces are None for scalars. `places` gives the numbers of each variable's entries, and
@@ -51,23 +51,25 @@ class Program:
     places: Mapping[str, range]
 
 
-def expand(lifted: Problem, data: Data, kernels: Mapping[str, Any]) -> Program:
-    expansion = _Expansion(lifted, data, kernels)
+def expand(lifted: Problem, data: Data, kernels: Mapping[str, Any]) -> ExpandedProgram:
+    expander = _Expander(lifted, data, kernels)
     rows: list[Terms] = []
     is_equality: list[bool] = []
     spaces: list[Space | None] = []
     for constraint in lifted.constraints:
         start, letters, residual = len(rows), constraint.letters, constraint.residual
         for values in itertools.product(*map(range, data.shape(letters))):
-            rows.append(_tidy(expansion.of(residual, dict(zip(letters, values, strict=True)))))
-        expansion.places[constraint.name] = range(start, len(rows))
+            rows.append(_tidy(expander.of(residual, dict(zip(letters, values, strict=True)))))
+        expander.places[constraint.name] = range(start, len(rows))
         is_equality += [constraint.relation == "=="] * (len(rows) - start)
-        spaces += [expansion.space(residual)] * (len(rows) - start)
-    objective = _tidy(expansion.of(lifted.objective, {}))
-    return Program(objective, rows, is_equality, spaces, expansion.spaces_of, expansion.places)
+        spaces += [expander.space(residual)] * (len(rows) - start)
+    objective = _tidy(expander.of(lifted.objective, {}))
+    return ExpandedProgram(
+        objective, rows, is_equality, spaces, expander.spaces_of, expander.places
+    )
 
 
-class _Expansion:
+class _Expander:
     def __init__(self, problem: Problem, data: Data, kernels: Mapping[str, Any]) -> None:
         self.declared, self.data = problem.declarations, data
         self.products_left = _step_limit(problem, data)

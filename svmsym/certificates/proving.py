@@ -1,0 +1,52 @@
+"""Making a certificate: search for a claim, and keep it only if the checker accepts it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from svmsym.certificates import document
+from svmsym.certificates.certificate import Certificate
+from svmsym.certificates.checking.checker import PRECISION, Claim
+from svmsym.certificates.checking.program import expand
+from svmsym.certificates.search import prove_infeasible, prove_optimum
+from svmsym.errors import DataError
+from svmsym.ground.balls import ball_precision
+from svmsym.numeric.data import Data
+from svmsym.problem.model import Problem
+
+
+def certify(problem: Problem, data: Data) -> Certificate:
+    """Prove an optimum, starting from the variables and multipliers in `data`."""
+    return _certified(problem, data, prove_optimum)
+
+
+def certify_infeasible(problem: Problem, data: Data, ray: Any) -> Certificate:
+    """Prove that no point meets the constraints, starting from an `Infeasible` error's ray."""
+    return _certified(problem, data, partial(prove_infeasible, ray=ray))
+
+
+def _certified(
+    problem: Problem, data: Data, prove: Callable[..., tuple[Claim, str]]
+) -> Certificate:
+    fields = {
+        "kind": "",
+        "reason": "",
+        "bounds": [],
+        "problem": problem.text,
+        "parameters": document.parameters_of(problem, data),
+        "sizes": {size: int(count) for size, count in data.sizes.items()},
+        "kernels": document.kernels_of(data),
+        "data_digest": document.data_digest(problem, data),
+        "context": {},
+    }
+    made = Certificate(problem, fields, data)
+    with ball_precision(PRECISION):
+        program = expand(made._lifted, data, document.kernels_of(data))
+        claim, fields["reason"] = prove(program, made._lifted, data)
+        fields |= document.claim_to_json(claim, made._lifted, program, made._sign)
+        for row in made._judge(program):
+            if not row.ok:
+                raise DataError(f"cannot certify: the best proof found fails {row.name} {row.note}")
+    return made
