@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import sys
 import time
-import warnings
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
@@ -22,6 +21,7 @@ from svmsym.api.stored import Summary
 from svmsym.errors import AccuracyWarning, DataError, Infeasible
 from svmsym.ground.arrays import positive_number, relative_tolerance
 from svmsym.ground.types import Array
+from svmsym.ground.warning import warn
 from svmsym.kernels import Kernel
 from svmsym.numeric.binding import bind
 from svmsym.numeric.compiled import Assembly, compiled_dual
@@ -117,11 +117,7 @@ def solve(
             f"it {stopped}reached a gap of {measured.gap:.2g}, against a target of "
             f"{settings.target:g}"
         )
-        warnings.warn(
-            f"the solution is not verified: {'; '.join([reached, *reasons])}",
-            AccuracyWarning,
-            stacklevel=2,
-        )
+        warn(f"the solution is not verified: {'; '.join([reached, *reasons])}", AccuracyWarning)
     return solution
 
 
