@@ -13,7 +13,7 @@ from svmsym.ground.arrays import relative_tolerance
 from svmsym.ground.types import Array
 from svmsym.kernels import Kernel, Linear
 from svmsym.numeric.binding import argument_name, bind
-from svmsym.numeric.data import Data
+from svmsym.numeric.data import Data, KernelVectors
 from svmsym.numeric.decision import decision_values, predictions
 from svmsym.numeric.values import shown
 from svmsym.problem import Declaration, Problem
@@ -95,7 +95,8 @@ class Solution(Mapping[str, Any]):
         return {declared.name: declared for declared in lifted_unknowns(self.problem)}
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name in self._unknowns if not isinstance(self._data.values[name], dict))
+        values = self._data.values
+        return (name for name in self._unknowns if not isinstance(values[name], KernelVectors))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -104,7 +105,7 @@ class Solution(Mapping[str, Any]):
         name = "lambda" if name == "lambda_" else name
         if name not in self._unknowns:
             raise NoSuchValue(f"the solution has no {name!r}: it has {', '.join(self)}")
-        if isinstance(self._data.values[name], dict):
+        if isinstance(self._data.values[name], KernelVectors):
             raise NoSuchValue(
                 f"{name} lives in the kernel's feature space: use the multipliers or "
                 "decision_function"

@@ -19,7 +19,7 @@ from svmsym.ground.arrays import as_labels, as_numbers
 from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Precomputed, kernel_from_json
-from svmsym.numeric.data import Data, Expansion
+from svmsym.numeric.data import Data, KernelVectors
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import lift, lifted_unknowns
 from svmsym.problem.model import Declaration, Problem
@@ -56,7 +56,7 @@ def _needed_whole(problem: Problem) -> set[str]:
 def model_to_json(problem: Problem, data: Data, summary: Summary) -> dict[str, Any]:
     lifted, whole = lift(problem).problem, _needed_whole(problem) & data.values.keys()
     values = {d.name: data.values[d.name] for d in lifted.unknowns}
-    expansions = {name: value for name, value in values.items() if isinstance(value, dict)}
+    expansions = {name: value for name, value in values.items() if isinstance(value, KernelVectors)}
     points = {}
     for name in sorted({member for value in expansions.values() for member in value} - whole):
         used = np.any(
@@ -215,9 +215,9 @@ def _frame(stored: dict[str, Any], problem: Problem) -> Data:
 
 def _expansion(
     stored: dict[str, Any], declared: Declaration, problem: Problem, data: Data
-) -> Expansion:
+) -> KernelVectors:
     """A vector of a kernel's feature space, as weights on points that `data` already holds."""
-    own, expansion = declared.name, {}
+    own, expansion = declared.name, KernelVectors()
     for name, written in stored["expansions"][own].items():
         weights, member = as_numbers(written, own), problem.declarations[name]
         expect(

@@ -22,7 +22,7 @@ from svmsym.errors import AccuracyWarning, DataError, NoSolution
 from svmsym.ground.types import Array
 from svmsym.kernels import Linear
 from svmsym.numeric.binding import bind
-from svmsym.numeric.data import stacked
+from svmsym.numeric.data import KernelVectors, stacked
 from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.numeric.values import read_values
 from svmsym.report import Row
@@ -75,7 +75,7 @@ class _Point:
         self.unknowns = {d.name: d for d in record.lifted.problem.unknowns}
         self._give(formulations.variables(fit, fit.scores(fit.X)))
         if theta is None:
-            self.data = self.data.with_values({"theta": {"x": fit.coefficients[None]}})
+            self.data = self.data.with_values({"theta": KernelVectors(x=fit.coefficients[None])})
         else:
             self._give({"theta": theta})
 

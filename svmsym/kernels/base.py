@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.errors import DataError
+from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array, Points
 from svmsym.kernels.tiling import TILE_COLUMNS, TILE_ROWS, Tiles, slices, sweep, threads
 
@@ -88,6 +89,10 @@ class Kernel(ABC):
     def _thread_safe(self) -> bool:
         return True
 
+    def _exact_features(self, width: int) -> list[Any]:
+        """φ in SymPy, over x1 to x<width>, with each parameter at its exact binary value."""
+        raise DataError(f"kernel: {self!r} has no known, finite list of features")
+
     def _tiles(self, a: Points, points: Points, rows: Array | None) -> Tiles:
         """Prepare to compute parts of between(a, points, rows)."""
         require_same_width(a, points)
@@ -139,6 +144,11 @@ def as_points(points: Any) -> Points:
     if array.ndim != 2:
         raise DataError(f"points must be a table with one point a row, not of shape {array.shape}")
     return array
+
+
+def product_rounding(width: int) -> float:
+    """The errors of a sum's terms are independent, so they grow as the root of their number."""
+    return EPSILON * (1 + math.sqrt(width) / 2)
 
 
 def require_same_width(a: Points, points: Points) -> None:

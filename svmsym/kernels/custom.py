@@ -11,8 +11,7 @@ import numpy as np
 from svmsym.errors import DataError
 from svmsym.ground.memory import dense
 from svmsym.ground.types import Array, Points
-from svmsym.kernels.base import Kernel, as_points, asymmetry
-from svmsym.kernels.inner_product import product_rounding
+from svmsym.kernels.base import Kernel, as_points, asymmetry, product_rounding
 from svmsym.kernels.tiling import Index, Tiles, slices
 
 if TYPE_CHECKING:
@@ -79,6 +78,12 @@ class CustomKernel(Kernel):
     @property
     def _thread_safe(self) -> bool:
         return isinstance(self.f, str)
+
+    def _exact_features(self, width: int) -> list[Any]:
+        from svmsym.symbolic.features import series_features, series_of
+
+        series = series_of(self.formula()) if isinstance(self.f, str) else None
+        return series_features(series, width) if series else super()._exact_features(width)
 
     def _compiled(self) -> Compiled | None:
         if not isinstance(self.f, str):

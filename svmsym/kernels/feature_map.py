@@ -13,9 +13,8 @@ import numpy as np
 from svmsym.errors import DataError
 from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array, Points
-from svmsym.kernels.base import Kernel, as_points
-from svmsym.kernels.inner_product import Linear, product_rounding
-from svmsym.kernels.tiling import Tiles, slices
+from svmsym.kernels.base import Kernel, as_points, product_rounding
+from svmsym.kernels.tiling import Tiles, products, slices, squared_norms
 
 if TYPE_CHECKING:
     from svmsym.kernels.compiled import Compiled
@@ -122,10 +121,12 @@ class FeatureMap(Kernel):
         return self.kernel()
 
     def diagonal(self, points: Points) -> Array:
-        return Linear().diagonal(self.transform(points))
+        return squared_norms(self.transform(points))
 
     def expand(self, a: Points, points: Points, coefficients: Array) -> Array:
-        return Linear().expand(self.transform(a), self.transform(points), coefficients)
+        used = np.flatnonzero(np.any(coefficients, axis=0))  # a loaded model holds no other rows
+        vectors = np.asarray(coefficients)[:, used] @ self.transform(as_points(points)[used])
+        return vectors @ self.transform(a).T
 
     def rounding(self, points: Points) -> float:
         return 4 * product_rounding(len(self.features))
@@ -134,8 +135,16 @@ class FeatureMap(Kernel):
         return {**super().to_json(), "features": list(self.features)}
 
     def _pair(self, a: Points, b: Points) -> Tiles:
-        mapped = self.transform(a)
-        return Linear()._pair(mapped, mapped if b is a else self.transform(b))
+        left = self.transform(a)
+        right = left if b is a else self.transform(b)
+        return lambda i, j, out: products(left[i], right[j], out)
+
+    def _exact_features(self, width: int) -> list[Any]:
+        from svmsym.symbolic.features import in_coordinates
+
+        if width > _WIDEST_COMPARISON:
+            return super()._exact_features(width)
+        return [in_coordinates(feature, width) for feature in self.expressions]
 
     @cached_property
     def _compiled(self) -> list[Compiled]:

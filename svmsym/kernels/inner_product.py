@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
+from fractions import Fraction
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from svmsym.errors import DataError
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array, Points
-from svmsym.kernels.base import Kernel, as_points, require_same_width
+from svmsym.kernels.base import Kernel, as_points, product_rounding, require_same_width
+from svmsym.kernels.feature_map import FeatureMap
 from svmsym.kernels.tiling import Index, Tiles, products, same_storage, squared_norms
-
-if TYPE_CHECKING:
-    from svmsym.kernels.feature_map import FeatureMap
 
 MAX_DEGREE = 100
 
@@ -38,11 +36,6 @@ class _OfInnerProduct(Kernel):
         values = squared_norms(as_points(points))
         self._apply(values)
         return values
-
-
-def product_rounding(width: int) -> float:
-    """The errors of a sum's terms are independent, so they grow as the root of their number."""
-    return EPSILON * (1 + math.sqrt(width) / 2)
 
 
 @dataclass(frozen=True)
@@ -122,9 +115,15 @@ class Polynomial(_OfInnerProduct):
 
         return features.affine(self.gamma, self.coef0) ** self.degree
 
+    def _exact_features(self, width: int) -> list[Any]:
+        from svmsym.symbolic import features
+
+        return features.series_features(
+            features.binomial_series(self.degree, *map(Fraction, (self.gamma, self.coef0))), width
+        )
+
     def feature_map(self, d: int) -> FeatureMap:
         """This kernel's features in d dimensions, with ⟨φ(x), φ(z)⟩ = k(x, z) checked exactly."""
-        from svmsym.kernels.feature_map import FeatureMap
         from svmsym.symbolic.features import polynomial_features
 
         if not isinstance(d, Integral) or isinstance(d, bool) or d < 1:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from svmsym.ground.memory import dense
+from svmsym.ground.threads import blas_threads, one_blas_thread
 from svmsym.ground.types import Array, Points
 
 Index: TypeAlias = slice | Array
@@ -70,14 +69,6 @@ def sweep(
         yield part, out
 
 
-@cache
-def _blas() -> Any:
-    import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be found)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
 @contextmanager
 def threads(entries: float) -> Iterator[Spread]:
     """A map for work on this many kernel entries. It borrows BLAS's threads, and their limit.
@@ -89,7 +80,7 @@ def threads(entries: float) -> Iterator[Spread]:
         yield shared
         return
     if entries >= _ENTRIES_WORTH_THREADS and not shared:
-        count = max((pool["num_threads"] for pool in _blas().info()), default=os.cpu_count() or 1)
+        count = blas_threads()
     if count == 1:
         yield lambda job, parts: [job(part) for part in parts]
         return
@@ -100,7 +91,7 @@ def threads(entries: float) -> Iterator[Spread]:
 
     token = _BORROWED.set(spread)
     try:
-        with _blas().limit(limits=1):
+        with one_blas_thread():
             yield spread
     finally:
         _BORROWED.reset(token)

@@ -13,6 +13,7 @@ from svmsym.ground.arrays import as_numbers
 from svmsym.kernels import Precomputed
 from svmsym.model.pairing import Pairing
 from svmsym.numeric.binding import argument_name
+from svmsym.numeric.data import KernelVectors
 from svmsym.report import Report, Row
 
 
@@ -20,7 +21,7 @@ def report_of(solution: Solution, given: dict[str, Any], tolerance: float | None
     """The conditions are judged on the given points, so those that predict must be the same."""
     report = solution.verify(tolerance=tolerance, **given)
     data, differing = solution._data, set()
-    for expansion in (value for value in data.values.values() if isinstance(value, dict)):
+    for expansion in (value for value in data.values.values() if isinstance(value, KernelVectors)):
         for name, weights in expansion.items():
             kernel = data.kernels[solution.problem.declarations[name].size]
             if argument_name(name) in given and not isinstance(kernel, Precomputed):

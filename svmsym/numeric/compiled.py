@@ -11,7 +11,7 @@ import numpy as np
 from svmsym.errors import DataError
 from svmsym.ground.types import Array
 from svmsym.numeric.coordinates import Coordinates
-from svmsym.numeric.data import Data, Expansion, stacked
+from svmsym.numeric.data import Data, KernelVectors, stacked
 from svmsym.numeric.emission import Affine, Emitted
 from svmsym.numeric.feasible_set import FeasibleSet, Rows
 from svmsym.numeric.products import Products
@@ -189,12 +189,12 @@ class Assembly:
         }
         return {name: self._stored(name, u[span]) for name, span in spans.items()}
 
-    def weights(self, numbers: _Numbers, u: Array) -> Expansion:
+    def weights(self, numbers: _Numbers, u: Array) -> KernelVectors:
         """A vector variable as a combination of the data."""
         combined = (numbers.root.matrix @ u + numbers.root.shift).reshape(len(numbers.weight), -1)
         counts = [self.data.values[name].shape[0] for name in numbers.square.root.basis]
         parts = np.split(numbers.weight[:, None] * combined, np.cumsum(counts)[:-1], axis=1)
-        return dict(zip(numbers.square.root.basis, parts, strict=True))
+        return KernelVectors(zip(numbers.square.root.basis, parts, strict=True))
 
     def recover(self, answer: Answer) -> dict[str, Any]:
         """Every variable and multiplier, through the derivation's own steps in reverse."""

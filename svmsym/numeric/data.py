@@ -15,14 +15,27 @@ from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel
 from svmsym.problem.tree import Index, Letter, Ref
 
-# Vectors in a kernel's feature space: for each named data, (vectors × its points) weights.
-Expansion: TypeAlias = dict[str, Array]
 Axes: TypeAlias = tuple[Letter, ...]
+
+
+class KernelVectors(dict[str, Array]):
+    """Vectors in a kernel's feature space: for each named data, (vectors × its points) weights.
+
+    Summing the weights can cancel every digit. So where the vectors' `coordinates` in the kernel's
+    features are known, those are what predicts and what is judged.
+    """
+
+    coordinates: Array | None = None
+
+    def __rmul__(self, factor: float) -> KernelVectors:
+        scaled = KernelVectors({name: factor * weights for name, weights in self.items()})
+        scaled.coordinates = None if self.coordinates is None else factor * self.coordinates
+        return scaled
 
 
 @dataclass(frozen=True)
 class Data:
-    """A scalar's array has one axis an index. Vectors are the rows of a matrix, or an Expansion.
+    """A scalar's array has one axis an index. Vectors are the rows of a matrix, or KernelVectors.
 
     Sign data is held as ±1, and index data as positions from 0. `labels` has the user's own values
     for them: by the data's name for signs, and by the size's name for indices. `kernels` has the
@@ -33,6 +46,12 @@ class Data:
     values: Mapping[str, Any]
     labels: Mapping[str, Array] = field(default_factory=dict)
     kernels: Mapping[str, Kernel] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first release pickled KernelVectors as plain dicts."""
+        held = state["values"].items()
+        values = {name: KernelVectors(v) if type(v) is dict else v for name, v in held}
+        self.__dict__.update(state, values=values)
 
     def with_values(self, more: Mapping[str, Any]) -> Data:
         return Data(self.sizes, {**self.values, **more}, self.labels, self.kernels)

@@ -18,7 +18,7 @@ from scipy import sparse
 
 from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array
-from svmsym.numeric.data import Axes, Data, Expansion, spread
+from svmsym.numeric.data import Axes, Data, KernelVectors, spread
 from svmsym.numeric.products import Products
 from svmsym.problem import tree as t
 from svmsym.problem.tree import Letter, Node, Ref
@@ -154,7 +154,7 @@ class Emitted:
             total += term.contracted(products, letters)
         return total
 
-    def weights(self, products: Products, letters: Axes) -> Expansion:
+    def weights(self, products: Products, letters: Axes) -> dict[str, Array]:
         """A vector expression, as weights on the named vectors that it combines."""
         data, count = products.data, products.data.count(letters)
         found = {}
@@ -172,8 +172,8 @@ class Emitted:
             )
         return {name: weights.reshape(count, -1) for name, weights in found.items()}
 
-    def vectors(self, products: Products, letters: Axes, space: str) -> Array | Expansion:
-        """A vector expression's value: coordinates, or under a kernel an Expansion."""
+    def vectors(self, products: Products, letters: Axes, space: str) -> Array | KernelVectors:
+        """A vector expression's value: coordinates, or under a kernel KernelVectors."""
         data, weights = products.data, self.weights(products, letters)
         if space not in data.kernels:
             zero = np.zeros((data.count(letters), data.sizes[space]))
@@ -187,10 +187,12 @@ class Emitted:
             if d.name in data.values
         }
         for name, w in weights.items():
-            value = data.values[name]
-            for member, inner in value.items() if isinstance(value, dict) else [(name, None)]:
-                total[member] += w if inner is None else w @ inner
-        return total
+            if isinstance(value := data.values[name], KernelVectors):
+                for member, inner in value.items():
+                    total[member] += w @ inner
+            else:
+                total[name] += w
+        return KernelVectors(total)
 
     def affine(
         self, products: Products, letters: Axes, offsets: Mapping[str, int], width: int

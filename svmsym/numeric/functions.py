@@ -12,7 +12,7 @@ from svmsym.errors import DataError
 from svmsym.ground.types import Array
 from svmsym.numeric.binding import bind
 from svmsym.numeric.compiled import Assembly, EmittedFormula, compiled_dual
-from svmsym.numeric.data import Data
+from svmsym.numeric.data import Data, KernelVectors
 from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.numeric.values import read_values, shown
 from svmsym.problem import tree as t
@@ -159,7 +159,7 @@ class Functions:
             value = formula(point)
             found[formula.target.name] = (
                 np.hstack(list(value.values())).squeeze()
-                if isinstance(value, dict)
+                if isinstance(value, KernelVectors)
                 else shown(value, formula.target, point)
             )
         return found

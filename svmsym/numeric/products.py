@@ -12,7 +12,7 @@ from svmsym.errors import DataError
 from svmsym.ground.memory import dense, require_memory
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel, Precomputed
-from svmsym.numeric.data import Axes, Data, Expansion
+from svmsym.numeric.data import Axes, Data, KernelVectors
 from svmsym.problem.model import Declaration
 from svmsym.problem.tree import NEW, Ref
 
@@ -33,7 +33,7 @@ class Products:
             self.data.flat(ref.indices, self.scope[ref.name].letters, axes) for ref in (a, b)
         )
         kernel = self.data.kernels.get(self.scope[a.name].size)
-        if a == b and not isinstance(first, dict):
+        if a == b and not isinstance(first, KernelVectors):
             if isinstance(kernel, Precomputed) and a.name.startswith(NEW):
                 raise DataError(
                     "this decision function needs k(x, x) for each new sample, which "
@@ -45,20 +45,20 @@ class Products:
             if pairs[0].size <= max(first.shape[0], second.shape[0]):
                 paired = self._paired(first[pairs[0].ravel()], second[pairs[1].ravel()])
                 return paired[np.arange(pairs[0].size).reshape(pairs[0].shape)]
-        if isinstance(second, dict) or (
-            a.name > b.name and not isinstance(first, dict) and not kernel
+        if isinstance(second, KernelVectors) or (
+            a.name > b.name and not isinstance(first, KernelVectors) and not kernel
         ):
             return self.table(b.name, a.name)[columns, rows]
         if (
             isinstance(kernel, Precomputed)
             and b.name.startswith(NEW)
-            and not isinstance(first, dict)
+            and not isinstance(first, KernelVectors)
         ):
             return self.table(b.name, a.name)[columns, rows]
         return self.table(a.name, b.name)[rows, columns]
 
     def table(self, a: str, b: str) -> Any:
-        """⟨a_k, b_j⟩ for every k and j. If one of them is an Expansion, `a` is."""
+        """⟨a_k, b_j⟩ for every k and j. If one of them is KernelVectors, `a` is."""
         if (a, b) not in self._tables:
             self._tables[a, b] = self._table(a, b)
         return self._tables[a, b]
@@ -66,11 +66,11 @@ class Products:
     def _table(self, a: str, b: str) -> Any:
         first, second = self.data.values[a], self.data.values[b]
         kernel = self.data.kernels.get(self.scope[a].size)
-        if isinstance(second, dict):
+        if isinstance(second, KernelVectors):
             return sum(
                 self._weighted(self.table(a, name), weights) for name, weights in second.items()
             )
-        if isinstance(first, dict):
+        if isinstance(first, KernelVectors):
             assert kernel is not None
             return self._expanded(kernel, first, second)
         require_memory(48 * first.shape[0] * second.shape[0], f"the inner products of {a} and {b}")
@@ -87,7 +87,7 @@ class Products:
     def _diagonal(self, kernel: Kernel, points: Points) -> Any:
         return kernel.diagonal(points)
 
-    def _expanded(self, kernel: Kernel, vectors: Expansion, points: Points) -> Any:
+    def _expanded(self, kernel: Kernel, vectors: dict[str, Array], points: Points) -> Any:
         return sum(kernel.expand(points, self.data.values[name], w) for name, w in vectors.items())
 
     def _weighted(self, table: Any, weights: Array) -> Any:

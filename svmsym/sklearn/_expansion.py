@@ -10,6 +10,7 @@ from svmsym.api.solution import Solution
 from svmsym.ground.memory import dense
 from svmsym.ground.types import Array
 from svmsym.numeric.compiled import compiled_dual
+from svmsym.numeric.data import KernelVectors
 from svmsym.numeric.decision import decision_values
 from svmsym.problem import tree as t
 from svmsym.symbolic.engine import derived
@@ -36,14 +37,13 @@ def expansion_of(solution: Solution) -> Expansion | None:
         return None
     name, points = vectors[0].name, data.values[x.name]
     theta = data.values[name]
-    in_features = isinstance(theta, dict)
+    in_features = isinstance(theta, KernelVectors)
     weights = theta if in_features else _combination(solution, name)
     if x.name not in weights:
         return None
 
     probes = points[:: 1 + points.shape[0] // _PROBES]
-    zero = {key: 0 * part for key, part in theta.items()} if in_features else 0 * theta
-    rest = decision_values(problem, data.with_values({name: zero}), probes, {})
+    rest = decision_values(problem, data.with_values({name: 0 * theta}), probes, {})
     coefficients = weights[x.name]
     if in_features:
         product = solution.kernel.expand(probes, points, coefficients)[0]

@@ -51,24 +51,45 @@ def kernel_of(features: Sequence[sympy.Expr]) -> sympy.Expr:
     return sympy.Add(*(feature * _at_z(feature) for feature in features))
 
 
-def polynomial_features(degree: int, gamma: float, coef0: float, width: int) -> list[sympy.Expr]:
-    """The multinomial theorem's terms of (gamma·⟨x, z⟩ + coef0)^degree, each split in two."""
+def binomial_series(degree: int, gamma: Any, coef0: Any) -> list[sympy.Expr]:
+    """The coefficient of each power of ⟨x, z⟩ in (gamma·⟨x, z⟩ + coef0)^degree."""
     if coef0 < 0:
         raise DataError("Polynomial: there is no real feature map where coef0 is negative")
-    count = math.comb(width + degree - (coef0 == 0), degree)
-    if count > MOST_FEATURES:
+    terms = (math.comb(degree, k) * gamma**k * coef0 ** (degree - k) for k in range(degree + 1))
+    return [sympy.Rational(term) for term in terms]
+
+
+def series_of(kernel: sympy.Expr) -> list[sympy.Expr] | None:
+    """The same for any polynomial in ⟨x, z⟩, if none of the coefficients is negative."""
+    polynomial = kernel.as_poly(DOT) if kernel.free_symbols == {DOT} else None
+    series = [] if polynomial is None else polynomial.all_coeffs()[::-1]
+    return series if any(series) and all(c.is_nonnegative for c in series) else None
+
+
+def series_features(series: Sequence[sympy.Expr], width: int) -> list[sympy.Expr]:
+    """The multinomial theorem's terms of Σ series[k]·⟨x, z⟩^k, each split in two.
+
+    The roots are left as they are, since SymPy would factorise each number under one.
+    """
+    degrees = [k for k, coefficient in enumerate(series) if coefficient]
+    if sum(math.comb(width + k - 1, k) for k in degrees) > MOST_FEATURES:
         raise DataError(
-            f"Polynomial: degree {degree} in {width} dimensions has more features than the limit "
-            f"of {MOST_FEATURES}; use the kernel itself"
+            f"Polynomial: degree {degrees[-1]} in {width} dimensions has more features than the "
+            f"limit of {MOST_FEATURES}; use the kernel itself"
         )
     features = []
-    for factors in combinations_with_replacement(range(coef0 == 0, width + 1), degree):
-        powers = Counter(factors)  # 0 stands for the constant
-        ways = math.factorial(degree) // math.prod(map(math.factorial, powers.values()))
-        weight = ways * rational(coef0) ** powers[0] * rational(gamma) ** (degree - powers[0])
-        monomial = sympy.Mul(*(coordinate("x", k) ** power for k, power in powers.items() if k))
-        features.append(sympy.sqrt(weight) * monomial)
+    for k in degrees:
+        for powers in map(Counter, combinations_with_replacement(range(1, width + 1), k)):
+            ways = math.factorial(k) // math.prod(map(math.factorial, powers.values()))
+            monomial = (coordinate("x", place) ** power for place, power in powers.items())
+            root = sympy.sqrt(ways * series[k], evaluate=False)
+            features.append(sympy.Mul(root, *monomial, evaluate=False))
     return features
+
+
+def polynomial_features(degree: int, gamma: float, coef0: float, width: int) -> list[sympy.Expr]:
+    series = binomial_series(degree, rational(gamma), rational(coef0))
+    return [feature.doit() for feature in series_features(series, width)]
 
 
 def is_map_of(features: Sequence[sympy.Expr], kernel: sympy.Expr, width: int) -> bool:

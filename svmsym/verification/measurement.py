@@ -184,18 +184,10 @@ class Measurement:
         return self.excess <= noise and abs(self.objective) <= noise
 
     def _objective_without(self, names: list[str]) -> float:
-        data = self.data.with_values({name: _zeros(self.data.values[name]) for name in names})
+        data = self.data.with_values({name: 0 * self.data.values[name] for name in names})
         return abs(
             float(Evaluator(data, self.record.scope).table(self.record.problem.objective).value)
         )
-
-
-def _zeros(value: Any) -> Any:
-    return (
-        {name: 0 * weights for name, weights in value.items()}
-        if isinstance(value, dict)
-        else 0 * value
-    )
 
 
 def _total(array: Any) -> float:

@@ -13,7 +13,7 @@ from svmsym.ground.memory import dense
 from svmsym.ground.precision import EPSILON, WIDE
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel
-from svmsym.numeric.data import Data, Expansion
+from svmsym.numeric.data import Data
 from svmsym.numeric.products import Products
 from svmsym.problem.model import Declaration
 from svmsym.verification.estimates import Estimate, widened
@@ -72,7 +72,7 @@ class WideProducts(Products):
         diagonal = kernel.diagonal(points)
         return Estimate(diagonal, error=kernel.rounding(points) * np.abs(diagonal))
 
-    def _expanded(self, kernel: Kernel, vectors: Expansion, points: Points) -> Estimate:
+    def _expanded(self, kernel: Kernel, vectors: dict[str, Array], points: Points) -> Estimate:
         """Kernel values are float64. Their errors are taken to add as independent ones do."""
         spread: Any = 0.0
         for name, weights in vectors.items():

@@ -15,7 +15,7 @@ from svmsym.certificates.search.active_set import Values
 from svmsym.certificates.search.pivoting import Start
 from svmsym.errors import DataError
 from svmsym.ground.memory import dense
-from svmsym.numeric.data import Data
+from svmsym.numeric.data import Data, KernelVectors
 from svmsym.problem.model import Declaration, Problem
 
 
@@ -53,7 +53,7 @@ def _entries(declared: Declaration, space: Space | None, lifted: Problem, data: 
     value = data.values[declared.name]
     if space is None:
         return _rationals(np.ravel(value), declared)
-    if not isinstance(value, dict):
+    if not isinstance(value, KernelVectors):
         return [_rationals(row, declared) for row in dense(value).reshape(-1, space.size)]
     count = data.count(declared.letters)
     members = [d for d in lifted.givens if d.is_vector and d.size == declared.size]
