@@ -7,10 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from svmsym.ground.precision import EPSILON
+from svmsym.ground.types import Array
 from svmsym.numeric.compiled import Assembly
 from svmsym.problem import tree as t
 from svmsym.solvers.qp import Answer
-from svmsym.symbolic.kernel_form import features
+from svmsym.symbolic.kernel_form import features, sample_set
 from svmsym.verification.estimates import magnitude
 from svmsym.verification.measurement import Measurement
 
@@ -75,3 +76,28 @@ def vanished_vectors(measured: Measurement) -> list[str]:
         if np.any(beyond_rounding * reach > _NO_EFFECT**2):
             return []
     return [gradient.name for gradient in used]
+
+
+def support_rows(assembly: Assembly, u: Array, measured: Measurement) -> Array:
+    """The rows that a vector variable combines, or else those with a nonzero multiplier."""
+    problem = assembly.dual.record.lifted.problem
+    x, samples = features(problem), sample_set(problem)
+    if samples is None:
+        return np.zeros(0, int)
+    count = assembly.data.sizes.get(samples, 0)
+    used = [
+        assembly.weights(numbers, u)[x.name].any(axis=0).reshape(count, -1).any(axis=1)
+        for numbers in assembly.squares
+        if x and x.name in numbers.square.root.basis
+    ] or [
+        np.moveaxis(slack.weight, [i.size for i in slack.constraint.letters].index(samples), 0)
+        .reshape(count, -1)
+        .any(axis=1)
+        for slack in measured.slacks
+        if any(i.size == samples for i in slack.constraint.letters)
+        if any(
+            problem.declarations[name].role == "data"
+            for name in t.names_in(slack.constraint.residual)
+        )
+    ]
+    return np.flatnonzero(np.any(used, axis=0)) if used else np.zeros(0, int)

@@ -11,30 +11,24 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
-import numpy as np
-
 from svmsym.api.progress import progress_line
 from svmsym.api.refinement import best_point
-from svmsym.api.remarks import remarks, vanished_vectors
+from svmsym.api.remarks import remarks, support_rows, vanished_vectors
 from svmsym.api.solution import Solution
 from svmsym.api.stored import Summary
 from svmsym.errors import AccuracyWarning, DataError, Infeasible
 from svmsym.ground.arrays import positive_number, relative_tolerance
-from svmsym.ground.types import Array
 from svmsym.ground.warning import warn
 from svmsym.kernels import Kernel
 from svmsym.numeric.binding import bind
-from svmsym.numeric.compiled import Assembly, compiled_dual
+from svmsym.numeric.compiled import compiled_dual
 from svmsym.numeric.data import Data
 from svmsym.numeric.optimum import default_target
 from svmsym.problem import Problem, ProblemLike, find_problem
-from svmsym.problem import tree as t
-from svmsym.solvers.qp import Answer, Method, Settings
+from svmsym.solvers.qp import Method, Settings
 from svmsym.symbolic.engine import derived
-from svmsym.symbolic.kernel_form import features, sample_set
 from svmsym.verification.kkt import kkt_report
 from svmsym.verification.margin import data_margin
-from svmsym.verification.measurement import Measurement
 
 
 class Interrupted(KeyboardInterrupt):
@@ -101,7 +95,7 @@ def solve(
         measured.objective,
         measured.gap,
         None if vanished else data_margin(measured),
-        _support(assembly, answer, measured),
+        support_rows(assembly, answer.u, measured),
         report.ok,
         settings.target,
         answer.method,
@@ -125,28 +119,3 @@ def _prove_infeasible(problem: Problem, data: Data, ray: Any) -> Any:
     from svmsym.certificates.proving import certify_infeasible
 
     return certify_infeasible(problem, data, ray)
-
-
-def _support(assembly: Assembly, answer: Answer, measured: Measurement) -> Array:
-    """The rows that a vector variable combines, or else those with a nonzero multiplier."""
-    problem = assembly.dual.record.lifted.problem
-    x, samples = features(problem), sample_set(problem)
-    if samples is None:
-        return np.zeros(0, int)
-    count = assembly.data.sizes.get(samples, 0)
-    used = [
-        assembly.weights(numbers, answer.u)[x.name].any(axis=0).reshape(count, -1).any(axis=1)
-        for numbers in assembly.squares
-        if x and x.name in numbers.square.root.basis
-    ] or [
-        np.moveaxis(slack.weight, [i.size for i in slack.constraint.letters].index(samples), 0)
-        .reshape(count, -1)
-        .any(axis=1)
-        for slack in measured.slacks
-        if any(i.size == samples for i in slack.constraint.letters)
-        if any(
-            problem.declarations[name].role == "data"
-            for name in t.names_in(slack.constraint.residual)
-        )
-    ]
-    return np.flatnonzero(np.any(used, axis=0)) if used else np.zeros(0, int)
