@@ -16,6 +16,7 @@ _MOVED = {
     **{f"svmsym.numeric.kernels.{name}": f"svmsym.kernels.{name}" for name in _KERNELS},
     "svmsym.files.model": "svmsym.api.stored",
     "svmsym.numeric.kernels": "svmsym.kernels",
+    "svmsym.render.solution_report": "svmsym.plot.report",
 }
 
 

@@ -6,21 +6,26 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
+import sympy
+
+from svmsym.api.views import KKT, Dual, Relations, Step, Steps
 from svmsym.checks.checker import check_record
 from svmsym.errors import DataError, ProblemError
 from svmsym.problem import Problem, ProblemLike, find_problem
+from svmsym.render.document import Document
+from svmsym.render.latex import to_latex
+from svmsym.render.markdown import to_markdown
+from svmsym.render.sections import derivation_document
+from svmsym.render.sections.kernels import require
+from svmsym.render.text import to_text
 from svmsym.report import Report
 from svmsym.symbolic.engine import Derived, derived
 from svmsym.symbolic.export import to_sympy
 from svmsym.symbolic.kernel_form import kernel_obstacle
 
-if TYPE_CHECKING:
-    import sympy
-
-    from svmsym.api.views import KKT, Dual, Relations, Steps
+if TYPE_CHECKING:  # these load SciPy, as do the other imports inside methods
     from svmsym.kernels import Kernel
     from svmsym.numeric.functions import Functions
-    from svmsym.render.document import Document
 
 
 class Style(TypedDict, total=False):
@@ -76,23 +81,17 @@ class Derivation:
 
     @property
     def kkt(self) -> KKT:
-        from svmsym.api.views import KKT
-
         return KKT(self._derived.record)
 
     @property
     def dual(self) -> Dual:
         """Raises ProblemError, with the reason, if the derivation is partial."""
-        from svmsym.api.views import Dual
-
         self._derived.require_dual()
         return Dual(self._derived.record)
 
     @property
     def steps(self) -> Steps:
         """From the Lagrangian to the dual. A partial derivation has none."""
-        from svmsym.api.views import Step, Steps
-
         record = self._derived.record
         return Steps(Step(record, step) for step in record.steps)
 
@@ -104,9 +103,6 @@ class Derivation:
     @property
     def kernel_dual(self) -> Dual:
         """The dual and its decision function with k(x_i, x_j). Raises ProblemError if none."""
-        from svmsym.api.views import Dual
-        from svmsym.render.sections.kernels import require
-
         require(self._derived)
         return Dual(self._derived.record, kernel=True)
 
@@ -122,20 +118,14 @@ class Derivation:
 
     def latex(self, *, standalone: bool = True, **style: Unpack[Style]) -> str:
         """A whole document, or a fragment to \\input. `Style` lists the options."""
-        from svmsym.render.latex import to_latex
-
         return to_latex(self._document(**style), standalone=standalone)
 
     def markdown(self, **style: Unpack[Style]) -> str:
         """Markdown for GitHub and Jupyter. `Style` lists the options."""
-        from svmsym.render.markdown import to_markdown
-
         return to_markdown(self._document(**style))
 
     def text(self, **style: Unpack[Style]) -> str:
         """Unicode for a terminal. `Style` lists the options."""
-        from svmsym.render.text import to_text
-
         return to_text(self._document(**style))
 
     def python(self) -> str:
@@ -153,8 +143,6 @@ class Derivation:
         save(self._document(**style), path, standalone=standalone)
 
     def _document(self, **style: Unpack[Style]) -> Document:
-        from svmsym.render.sections import derivation_document
-
         if unknown := sorted(style.keys() - Style.__annotations__.keys()):
             known = ", ".join([*Style.__annotations__, "standalone (for LaTeX)"])
             raise DataError(f"there is no option {unknown[0]!r}; the options are {known}")

@@ -120,7 +120,7 @@ def _report(
     lines: list[int] | None,
     path: str,
 ) -> None:
-    from svmsym.render.solution_report import write_report
+    from svmsym.plot.report import write_report
 
     if find_spec("matplotlib") is None:
         console.remark("The report has no figures: they need svmsym's plot extra.")

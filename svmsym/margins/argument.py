@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import sympy
 
@@ -12,10 +11,13 @@ from svmsym.errors import SvmsymError
 from svmsym.margins.checking import check_passage
 from svmsym.margins.passage import Passage, exported, passage
 from svmsym.margins.relation import SoftMarginRelation
+from svmsym.margins.telling import document
+from svmsym.render.document import Document
+from svmsym.render.latex import to_latex
+from svmsym.render.markdown import to_markdown
+from svmsym.render.saving import save
+from svmsym.render.text import to_text
 from svmsym.report import Report
-
-if TYPE_CHECKING:
-    from svmsym.render.document import Document
 
 
 @dataclass(frozen=True)
@@ -58,29 +60,19 @@ class MarginArgument:
 
     def latex(self, *, standalone: bool = True) -> str:
         """A whole document, or a fragment to \\input."""
-        from svmsym.render.latex import to_latex
-
         return to_latex(self._document(), standalone=standalone)
 
     def markdown(self) -> str:
-        from svmsym.render.markdown import to_markdown
-
         return to_markdown(self._document())
 
     def save(self, path: str | os.PathLike[str], *, standalone: bool = True) -> None:
         """Write a .tex, .md, .txt or .pdf file, whole or not at all. A PDF needs pdflatex."""
-        from svmsym.render.saving import save
-
         save(self._document(), path, standalone=standalone)
 
     def _document(self) -> Document:
-        from svmsym.margins.telling import document
-
         return document(self._passage)
 
     def __str__(self) -> str:
-        from svmsym.render.text import to_text
-
         return to_text(self._document()).rstrip("\n")
 
     def __repr__(self) -> str:

@@ -9,8 +9,8 @@ import pytest
 
 import svmsym
 from svmsym.examples import EIGHTEEN_POINTS, TWENTY_POINTS
+from svmsym.plot.report import write_report
 from svmsym.render.numbers import rounded
-from svmsym.render.solution_report import write_report
 
 pytest.importorskip("matplotlib")
 X, y = TWENTY_POINTS
