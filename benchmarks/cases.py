@@ -1,11 +1,12 @@
 """The data sets, and which solvers meet on each. All are soft margin with C = 1."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+DATA = Path(os.environ.get("SVMSYM_DATA") or Path(__file__).resolve().parents[2] / "shared/data")
 PEERS = ("SVC", "intelex SVC", "LinearSVC", "CVXPY Clarabel")
 
 
@@ -19,14 +20,14 @@ class Case:
 
     @property
     def available(self) -> bool:
-        return self.file is None or (SHARED / self.file).exists()
+        return self.file is None or (DATA / self.file).exists()
 
     def load(self):
         if self.shape:
             return synthetic(*self.shape)
         from sklearn.datasets import load_svmlight_file
 
-        X, y = load_svmlight_file(SHARED / self.file)
+        X, y = load_svmlight_file(DATA / self.file)
         X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
         return (X.toarray() if X.shape[0] < 5000 else X), np.where(y == y.max(), 1.0, -1.0)
 
