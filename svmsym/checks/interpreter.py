@@ -82,13 +82,11 @@ def evaluate(node: Node | Letter, values: Values, at: Position) -> Any:
         case t.SquaredNorm(operand):
             vector = evaluate(operand, values, at)
             return vector * vector
-        case t.Abs(operand):
-            return abs(evaluate(operand, values, at))
-        case t.Max(options):
-            return max(evaluate(option, values, at) for option in options)
+        case t.Call(atom, arguments):
+            return Fraction(atom.value(*(Fraction(evaluate(a, values, at)) for a in arguments)))
         case t.Delta(left, right):
             return Fraction(evaluate(left, values, at) == evaluate(right, values, at))
-    raise TypeError(f"not an expression: {node!r}")
+    raise t.unknown(node)
 
 
 def _scalar(product: Any) -> Any:

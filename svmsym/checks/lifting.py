@@ -1,7 +1,7 @@
 """The lifted problem has the same optimum as the user's.
 
-At their definitions the new variables reproduce the problem and are as low as they may be, and
-raising them gains nothing.
+At their definitions the new variables reproduce the problem and lie on their constraints, and
+moving them off gains nothing.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from svmsym.checks.probe import Probe, defined, margins, require, same
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint
 
-_POINTS = 12  # at varied magnitudes, so that each branch of a max is sometimes the greatest
+_POINTS = 12  # at varied magnitudes, so that each of an atom's pieces sometimes counts
 
 
 def check_lifting(probe: Probe) -> None:
@@ -32,7 +32,7 @@ def check_lifting(probe: Probe) -> None:
         values |= {v.name: {e: abs(x) for e, x in values[v.name].items()} for v in signed}
         at_definitions = defined(values, definitions)
         _reproduces_the_problem(probe, at_definitions, added)
-        _raising_gains_nothing(probe, at_definitions, added)
+        _moving_gains_nothing(probe, at_definitions, added)
 
 
 def _reproduces_the_problem(probe: Probe, values: Values, added: list[Constraint]) -> None:
@@ -49,22 +49,23 @@ def _reproduces_the_problem(probe: Probe, values: Values, added: list[Constraint
         require(holds, f"the new constraint {new.name} holds at the definitions")
 
 
-def _raising_gains_nothing(probe: Probe, values: Values, added: list[Constraint]) -> None:
-    raised = values
+def _moving_gains_nothing(probe: Probe, values: Values, added: list[Constraint]) -> None:
+    moved = values
     for definition in probe.record.lifted.definitions:
         own = [c for c in added if c.left == t.Ref(definition.name, definition.letters)]
         room = [margins(constraint, values) for constraint in own]
         tight = (any(not table[entry] for table in room) for entry in values[definition.name])
         require(all(tight), f"a constraint holds {definition.name} at its definition")
-        table, *others = (tabulate(c.right, c.letters, raised) for c in own)
+        table, *others = (tabulate(c.right, c.letters, moved) for c in own)
         if own[0].relation != "==":
-            extra = probe.instance.random.randrange(3)
-            table = {entry: max(b[entry] for b in (table, *others)) + extra for entry in table}
-        raised = {**raised, definition.name: table}
-    before, after = (evaluate(probe.lifted.objective, point, {}) for point in (values, raised))
-    require(after >= before, "raising a new variable gains nothing")
+            extreme, side = (max, 1) if own[0].relation == ">=" else (min, -1)
+            extra = side * probe.instance.random.randrange(3)
+            table = {entry: extreme(b[entry] for b in (table, *others)) + extra for entry in table}
+        moved = {**moved, definition.name: table}
+    before, after = (evaluate(probe.lifted.objective, point, {}) for point in (values, moved))
+    require(after >= before, "moving a new variable gains nothing")
     for constraint in probe.lifted.constraints:
         if constraint not in added and constraint.relation != "==":
-            before, after = margins(constraint, values), margins(constraint, raised)
+            before, after = margins(constraint, values), margins(constraint, moved)
             harder = all(after[entry] <= before[entry] for entry in before)
-            require(harder, f"raising a new variable does not ease {constraint.name}")
+            require(harder, f"moving a new variable does not ease {constraint.name}")

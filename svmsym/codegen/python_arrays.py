@@ -5,6 +5,7 @@ from __future__ import annotations
 import string
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import partial, reduce
 from typing import NamedTuple
 
 from svmsym.problem import tree as t
@@ -124,7 +125,7 @@ class ArrayPrinter:
             case t.Div(above, below):
                 top, bottom = self._together([self._code(above), self._code(below)])
                 return Code(f"{top.within(PRODUCT)} / {bottom.within(POWER)}", top.axes, PRODUCT)
-            case t.Power(base, exponent):
+            case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
                 code = self._code(base)
                 power = f"{exponent}" if exponent >= 0 else f"{exponent}.0"
                 return Code(f"{code.within(ATOM)} ** {power}", code.axes, POWER)
@@ -134,13 +135,11 @@ class ArrayPrinter:
                 return self._dot(left, right)
             case t.SquaredNorm(operand):
                 return self._dot(operand, operand)
-            case t.Abs(operand):
-                code = self._code(operand)
-                return Code(f"{self.np}.abs({code.text})", code.axes)
-        first, *others = self._together([self._code(option) for option in t.operands(node)])
-        for other in others:
-            first = Code(f"{self.np}.maximum({first.text}, {other.text})", first.axes)
-        return first
+            case t.Call(atom, arguments):
+                codes = self._together([self._code(argument) for argument in arguments])
+                spelt, texts = partial(atom.python.format, np=self.np), [c.text for c in codes]
+                return Code(reduce(spelt, texts) if atom.variadic else spelt(*texts), codes[0].axes)
+        raise t.unknown(node)
 
     def _rank(self, index: Index) -> int:
         return self._order.index(index) if index in self._order else -isinstance(index, Ref)

@@ -52,13 +52,13 @@ class Passage:
 
 
 def hinge_of(ratio: t.Node) -> t.Node:
-    return t.Max((t.ZERO, t.subtract(t.ONE, ratio)))
+    return t.call("max", (t.ZERO, t.subtract(t.ONE, ratio)))
 
 
 def passage() -> Passage:
     def regularised(loss: t.Node) -> t.Node:
         mean = t.Mul((t.Div(t.ONE, t.Ref("n")), t.Sum(SAMPLE, loss)))
-        return t.Add((mean, t.Div(t.Ref("lambda"), t.Power(REFERENCE, 2))))
+        return t.Add((mean, t.Div(t.Ref("lambda"), t.power(REFERENCE, 2))))
 
     hinge = derived(find_problem("hinge")).record.problem  # with λ > 0
     lines = (

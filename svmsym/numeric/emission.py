@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -50,16 +50,10 @@ def _reader(atom: Node, scope: Scope) -> Reader:
     if isinstance(atom, t.Dot) and isinstance(atom.left, Ref) and isinstance(atom.right, Ref):
         left, right = atom.left, atom.right
         return lambda products, axes: products.inner(left, right, axes)
-    parts = [
-        Emitted(expand(part, scope))
-        for part in (t.operands(atom) if isinstance(atom, t.Max | t.Abs) else [atom])
-    ]
-
-    def whole(products: Products, axes: Axes) -> Array:
-        value = reduce(np.maximum, (part.table(products, axes) for part in parts))
-        return np.abs(value) if isinstance(atom, t.Abs) else value
-
-    return whole
+    if isinstance(atom, t.Call):
+        value, parts = atom.atom.value, [Emitted(expand(part, scope)) for part in atom.arguments]
+        return lambda products, axes: value(*(part.table(products, axes) for part in parts))
+    return Emitted(expand(atom, scope)).table  # a divisor
 
 
 class _Group:

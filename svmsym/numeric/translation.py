@@ -22,7 +22,7 @@ def movable_vectors(expressions: Sequence[t.Node], scope: Scope) -> dict[str, li
 
     That is a polynomial identity, so an exact random instance decides it.
     """
-    if any(isinstance(part, t.Max | t.Abs) for node in expressions for part in t.walk(node)):
+    if any(t.is_function(part) for node in expressions for part in t.walk(node)):
         return {}
     names = {name for node in expressions for name in t.names_in(node)}
     instance, found = Instance(scope, trial=0), {}

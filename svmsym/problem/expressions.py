@@ -10,6 +10,8 @@ from typing import TypeAlias
 
 from lark import Token, Tree
 
+from svmsym.atoms import ATOMS, Atom
+from svmsym.atoms.intervals import REALS
 from svmsym.problem import limits
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, refusal
@@ -18,7 +20,6 @@ from svmsym.problem.syntax import place_of
 from svmsym.problem.tree import Index, Letter, Node, Place
 from svmsym.problem.unparse import unparse
 
-FUNCTIONS = ("sum", "dot", "norm", "abs", "max", "delta")
 Typed: TypeAlias = tuple[Node, str]  # with its vector space, or "" for a scalar
 Live: TypeAlias = tuple[Letter, ...]
 
@@ -34,7 +35,7 @@ def _is_call(syntax: Tree, name: str) -> bool:
 def _degree(node: Node) -> int:
     """The greatest product of nested exponents."""
     inner = max((_degree(operand) for operand in t.operands(node)), default=1)
-    return inner * max(1, abs(node.exponent)) if isinstance(node, t.Power) else inner
+    return inner * abs(t.exponent_of(node) or 1)
 
 
 class ExpressionReader:
@@ -193,7 +194,7 @@ class ExpressionReader:
         node = (
             base
             if exponent == 1
-            else t.Power(self._nonzero(base) if exponent < 0 else base, exponent)
+            else t.power(self._nonzero(base) if exponent < 0 else base, exponent)
         )
         if _degree(node) > limits.EXPONENT:
             raise refusal(f"nested exponents multiply past the limit of {limits.EXPONENT}", place)
@@ -235,14 +236,9 @@ class ExpressionReader:
             return self._summation(arguments, live, place)
         if name == "dot":
             return t.Dot(*self._vectors(syntax, live, 2)), ""
-        if name == "abs":
-            return t.Abs(
-                self.scalar(self._arguments(syntax, 1)[0], live, "the argument of abs")
-            ), ""
-        if name == "max":
-            if len(arguments) < 2:
-                raise refusal("max takes two arguments or more", place)
-            return t.Max(tuple(self.scalar(a, live, "an argument of max") for a in arguments)), ""
+        functions = {atom.name: atom for atom in ATOMS.values() if atom.exponent is None}
+        if name in functions:
+            return self._atom(functions[name], syntax, live), ""
         if name == "delta":
             (left, size), (right, other) = (
                 self._index(a, live) for a in self._arguments(syntax, 2)
@@ -253,12 +249,22 @@ class ExpressionReader:
         if name == "norm":
             squared = unparse(t.SquaredNorm(self._vectors(syntax, live, 1)[0]))
             raise refusal("a norm must be squared, or the dual is not a QP", place, squared)
-        rewrite = (
-            "-max(-a, -b) for min(a, b)" if name == "min" else f"one of {', '.join(FUNCTIONS)}"
-        )
+        rewrite = f"one of {', '.join(('sum', 'dot', 'norm', *functions, 'delta'))}"
         if name in self.declarations:
             rewrite = f"{name}[…] for an index, or {name} * (…) for a product"
         raise refusal(f"{name} is not a function of the notation", place, rewrite)
+
+    def _atom(self, atom: Atom, call: Tree, live: Live) -> Node:
+        written = call.children[1:] if atom.variadic else self._arguments(call, 1)
+        if atom.variadic and len(written) < 2:
+            raise refusal(f"{atom.name} takes two arguments or more", place_of(call))
+        what = f"{'an' if atom.variadic else 'the'} argument of {atom.name}"
+        arguments = tuple(self.scalar(argument, live, what) for argument in written)
+        for argument in arguments if atom.domain != REALS else ():
+            if range_of(argument, self.declarations) not in atom.domain:
+                reason = f"the declared types do not prove that {what} lies in its domain"
+                raise refusal(reason, argument.place)
+        return t.Call(atom, arguments)
 
     def _summation(self, arguments: list[Tree], live: Live, place: Place) -> Typed:
         if len(arguments) < 2:

@@ -1,15 +1,18 @@
-"""Proving a problem convex, and rewriting it without max, abs or squares of compound terms.
+"""Proving a problem convex, and rewriting it without corners or squares of compound terms.
 
 A convex term f that the problem only wants smaller can be replaced by a variable u with u ≥ f:
-at an optimum u = f, or lowering u to f costs nothing. A square (a + b)² becomes e² with e = a + b.
-What is left is a minimisation whose quadratic terms each hold one variable.
+at an optimum u = f, or lowering u to f costs nothing. A concave one gives u ≤ f likewise. A square
+(a + b)² becomes e² with e = a + b. What is left is a minimisation whose quadratic terms each hold
+one variable.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import lru_cache
 
+from svmsym.atoms.atom import CONCAVE, CONVEX, Piece
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
 from svmsym.problem import tree as t
@@ -19,10 +22,13 @@ from svmsym.problem.ranges import range_of
 from svmsym.problem.tree import Letter, Node
 from svmsym.problem.unparse import unparse
 
-_SLACKS = ("xi", "zeta", "u", "v")
 _RESIDUALS = ("e", "u", "v", "w")
 _MULTIPLIERS = ("beta", "eta", "kappa", "omega", "tau", "psi", "chi")
 _SIGN_MULTIPLIERS = ("mu", "eta", "kappa", "omega", "tau", "psi", "chi")
+_WORDS = {
+    CONVEX: ("smaller", "upwards", "minimised", "above"),
+    CONCAVE: ("greater", "downwards", "maximised", "below"),
+}
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,20 @@ def lift(problem: Problem) -> Lifted:
 def lifted_unknowns(problem: Problem) -> tuple[Declaration, ...]:
     """Every variable and multiplier that a solution holds, those that lifting adds included."""
     return lift(problem).problem.unknowns
+
+
+def _pieces(node: t.Call) -> list[Piece]:
+    return node.atom.pieces(len(node.arguments)) if node.atom.pieces else []
+
+
+def _affine(piece: Piece, arguments: tuple[Node, ...]) -> Node:
+    terms = []
+    for slope, argument in zip((*piece.slopes, piece.offset), (*arguments, t.ONE), strict=True):
+        if slope:
+            size = t.Number(abs(Fraction(slope)))
+            term = argument if size == t.ONE else t.multiply([size, argument])
+            terms.append(term if slope > 0 else t.negate(term))
+    return terms[0] if len(terms) == 1 else t.add(terms)
 
 
 class _Lifter:
@@ -106,23 +126,25 @@ class _Lifter:
                 return t.map_operands(node, lambda side: self._term(side, 0))
             case t.Power(_, 0):
                 return t.ONE
-            case t.Power(base, 2) | t.SquaredNorm(base):
+            case t.SquaredNorm(base) | t.Call(t.Atom(exponent=2), (base,)):
                 return self._square(node, base, want)
-            case t.Power():
+            case t.Call(atom) if atom.pieces:
+                self._require(atom.curvature, node, want)
+                return self._epigraph(node)
+            case t.Power() | t.Call():
                 reason = (
                     f"{unparse(node)} is not convex and quadratic: only a square of variables is"
                 )
                 raise refusal(reason, node.place)
-            case t.Max() | t.Abs():
-                self._require_convex(node, want)
-                return self._epigraph(node)
-        return t.map_operands(node, lambda operand: self._term(operand, want))
+            case t.Add() | t.Sum():
+                return t.map_operands(node, lambda operand: self._term(operand, want))
+        raise t.unknown(node)
 
     def _product(self, node: t.Mul, want: int) -> Node:
         fixed = [factor for factor in node.factors if self.problem.is_constant(factor)]
         moving = [factor for factor in node.factors if not self.problem.is_constant(factor)]
         if len(moving) == 2 and moving[0] == moving[1]:
-            square = t.Power(moving[0], 2, place=node.place)
+            square = t.power(moving[0], 2, node.place)
             return t.multiply([*fixed, self._scaled(square, t.multiply(fixed), want)])
         if len(moving) > 1:
             raise self._product_refusal(node, "(a + b)^2")
@@ -146,32 +168,35 @@ class _Lifter:
             raise refusal(reason, coefficient.place or node.place, rewrite)
         return self._term(node, want * sign)
 
-    def _require_convex(self, node: Node, want: int) -> None:
+    def _require(self, curvature: int, node: Node, want: int) -> None:
+        side, push, goal, bound = _WORDS[curvature]
         if want == 0:
             reason = f"{unparse(node)} is not affine, which makes the problem not convex here"
-            raise refusal(
-                reason,
-                node.place,
-                "in place of ==, an inequality with this term on the smaller side",
-            )
-        if want < 0:
-            reason = f"{unparse(node)} is pushed upwards here, which makes the problem not convex"
-            raise refusal(reason, node.place, "add it to what is minimised, or bound it from above")
+            rewrite = f"in place of ==, an inequality with this term on the {side} side"
+            raise refusal(reason, node.place, rewrite)
+        if want != curvature:
+            reason = f"{unparse(node)} is pushed {push} here, which makes the problem not convex"
+            raise refusal(reason, node.place, f"add it to what is {goal}, or bound it from {bound}")
 
     def _is_affine(self, node: Node) -> bool:
         if self.problem.is_constant(node):
             return True
         moving = [part for part in t.operands(node) if not self.problem.is_constant(part)]
-        if isinstance(node, t.Max | t.Abs | t.Power | t.SquaredNorm):
-            return False
-        if isinstance(node, t.Mul | t.Dot) and len(moving) > 1:
-            return False
-        return all(self._is_affine(part) for part in moving)
+        match node:
+            case t.Call() | t.Power() | t.SquaredNorm():
+                return False
+            case t.Mul() | t.Dot():
+                return len(moving) == 1 and self._is_affine(moving[0])
+            case t.Div(above, below):
+                return self.problem.is_constant(below) and self._is_affine(above)
+            case t.Ref() | t.Add() | t.Neg() | t.Sum():
+                return all(self._is_affine(part) for part in moving)
+        raise t.unknown(node)
 
     def _square(self, node: Node, base: Node, want: int) -> Node:
-        self._require_convex(node, want)
-        if isinstance(base, t.Abs):
-            base = base.operand
+        self._require(CONVEX, node, want)
+        if isinstance(base, t.Call) and set(_pieces(base)) == {Piece((1,)), Piece((-1,))}:
+            [base] = base.arguments  # (±a)² = a²
         # A square grows with a nonnegative base and falls with a nonpositive one.
         sign = 0 if isinstance(node, t.SquaredNorm) else range_of(base, self.declarations).sign
         if not sign and not self._is_affine(base):
@@ -179,7 +204,7 @@ class _Lifter:
             raise refusal(
                 reason,
                 node.place,
-                f"max(0, {unparse(base)})^2" if isinstance(node, t.Power) else None,
+                f"max(0, {unparse(base)})^2" if isinstance(node, t.Call) else None,
             )
         inner = self._term(base, sign)
         if not self._is_affine(inner):
@@ -202,45 +227,55 @@ class _Lifter:
             return False
         return all(self._holds_one_variable(part) for part in moving)
 
-    def _epigraph(self, node: Node) -> Node:
-        branches = list(dict.fromkeys(self._branches(node)))
+    def _epigraph(self, node: t.Call) -> Node:
+        """A variable on the far side of each of the node's pieces."""
+        atom, side = node.atom, node.atom.curvature
+        branches = list(dict.fromkeys(self._branches(node, side)))
         if len(branches) > limits.BRANCHES:
-            raise refusal(f"a max has more pieces than the limit of {limits.BRANCHES}", node.place)
-        moving = [self._term(b, 1) for b in branches if not self.problem.is_constant(b)]
-        bound = self._variable(_RESIDUALS[1:] if isinstance(node, t.Abs) else _SLACKS, node, "")
+            reason = f"this {atom.name} has more pieces than the limit of {limits.BRANCHES}"
+            raise refusal(reason, node.place)
+        moving = [self._term(b, side) for b in branches if not self.problem.is_constant(b)]
+        bound = self._variable(atom.letters, node, "")
         name = self._multiplier(node)
+        relation: Relation = ">=" if side == CONVEX else "<="
         for number, branch in enumerate(moving):
             suffix = ("", "_star")[number] if len(moving) <= 2 else f"_{number + 1}"
-            self._constrain(name + suffix, bound, ">=", branch)
+            self._constrain(name + suffix, bound, relation, branch)
         for branch in filter(self.problem.is_constant, branches):
-            self._constrain(self._fresh(_SIGN_MULTIPLIERS), bound, ">=", branch)
+            self._constrain(self._fresh(_SIGN_MULTIPLIERS), bound, relation, branch)
         return bound.ref
 
-    def _branches(self, node: Node) -> list[Node]:
-        """Terms whose maximum is the node: max(0, |r| − ε) has the three 0, r − ε and −r − ε."""
-        if self.problem.is_constant(node):
+    def _branches(self, node: Node, side: int) -> list[Node]:
+        """Terms whose maximum, or on the concave side whose minimum, is the node.
+
+        max(0, |r| − ε) has the three 0, r − ε and −r − ε.
+        """
+        if self._is_affine(node):
             return [node]
-        if isinstance(node, t.Max):
-            return [branch for option in node.options for branch in self._branches(option)]
-        if isinstance(node, t.Abs):
-            sign = range_of(node.operand, self.declarations).sign
-            if self._is_affine(node.operand):
-                return [node.operand, t.negate(node.operand)]
-            if not sign:
-                reason = (
-                    f"{unparse(node)} is not convex unless its argument is affine or "
-                    "has a known sign"
-                )
-                raise refusal(reason, node.place)
-            return self._branches(node.operand if sign > 0 else t.negate(node.operand))
+        if isinstance(node, t.Call) and node.atom.curvature == side and (pieces := _pieces(node)):
+            for k, argument in enumerate(node.arguments):
+                if not self._is_affine(argument):
+                    # Where the atom is monotone, a piece that slopes the other way never counts.
+                    direction = self._direction(node, argument)
+                    pieces = [piece for piece in pieces if piece.slopes[k] * direction >= 0]
+            terms = (_affine(piece, node.arguments) for piece in pieces)
+            return [branch for term in terms for branch in self._branches(term, side)]
         if isinstance(node, t.Add):
             curved = [term for term in node.terms if not self._is_affine(term)]
             if len(curved) == 1:
                 return [
                     t.add(branch if term is curved[0] else term for term in node.terms)
-                    for branch in self._branches(curved[0])
+                    for branch in self._branches(curved[0], side)
                 ]
         return [node]
+
+    def _direction(self, node: t.Call, argument: Node) -> int:
+        atom = node.atom
+        direction = atom.direction(0) or atom.direction(range_of(argument, self.declarations).sign)
+        if not direction:
+            reason = "is not convex unless its argument is affine or has a known sign"
+            raise refusal(f"{unparse(node)} {reason}", node.place)
+        return direction
 
     def _fresh(self, preferred: tuple[str, ...]) -> str:
         return fresh_name(preferred, {*self.declarations, *(i.name for i in self.problem.letters)})

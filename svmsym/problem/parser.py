@@ -10,7 +10,7 @@ from lark import Token, Tree
 
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
-from svmsym.problem.expressions import FUNCTIONS, ExpressionReader
+from svmsym.problem.expressions import ExpressionReader
 from svmsym.problem.lifting import lift
 from svmsym.problem.model import (
     Constraint,
@@ -27,7 +27,8 @@ from svmsym.problem.syntax import KEYWORDS, place_of, read_statements
 from svmsym.problem.tree import ZERO, Letter, Place, free_letters
 
 _SCALAR_KINDS = ("real", "positive", "nonnegative", "sign")
-_RESERVED = {*KEYWORDS, *FUNCTIONS, "minimise", "maximise", "subject", "in"} - {"delta"}
+# This list is released, and cannot grow: any other function's name is free for a user's own things.
+_RESERVED = {*KEYWORDS, "minimise", "maximise", "subject", "in", "sum", "dot", "norm", "abs", "max"}
 # Data and parameters are passed as keywords, beside these.
 _OPTIONS = {"kernel", "tolerance", "method", "time_limit", "cache_size", "progress", "candidate"}
 _OPTIONS |= {"self", "values"}

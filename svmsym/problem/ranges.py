@@ -5,88 +5,16 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
-from typing import TypeAlias
 
+from svmsym.atoms.intervals import LONGEST_NUMBER, Range, between
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, refusal
 
-End: TypeAlias = Fraction | float  # a float only when infinite
 _MOST_CASES = 4  # two-valued factors that are tried both ways
-_LONGEST_NUMBER = 4_000  # bits
-
-
-@dataclass(frozen=True)
-class Range:
-    low: End = -math.inf
-    high: End = math.inf
-    nonzero: bool = False
-
-    @property
-    def is_zero(self) -> bool:
-        return self.low == self.high == 0
-
-    @property
-    def is_positive(self) -> bool:
-        return self.low > 0 or (self.low == 0 and self.nonzero)
-
-    @property
-    def sign(self) -> int:
-        """1 if never negative, −1 if never positive, and 0 if it may be either."""
-        return 1 if self.low >= 0 else -1 if self.high <= 0 else 0
-
-    def __neg__(self) -> Range:
-        return Range(-self.high, -self.low, self.nonzero)
-
-    def __add__(self, other: Range) -> Range:
-        apart = self.sign == other.sign != 0 and (self.nonzero or other.nonzero)
-        return _between(_plus(self.low, other.low), _plus(self.high, other.high), apart)
-
-    def __mul__(self, other: Range) -> Range:
-        ends = [_times(a, b) for a in (self.low, self.high) for b in (other.low, other.high)]
-        return _between(min(ends), max(ends), self.nonzero and other.nonzero)
-
-    def __abs__(self) -> Range:
-        if self.sign:
-            return self if self.sign > 0 else -self
-        return _between(Fraction(0), max(-self.low, self.high), self.nonzero)
-
-    def reciprocal(self) -> Range:
-        """Data that makes a divisor zero is refused later, so it is taken as nonzero here."""
-        if self.sign < 0:
-            return -(-self).reciprocal()
-        if self.sign == 0 or self.is_zero:
-            return Range(nonzero=True)
-        low = Fraction(0) if self.high == math.inf else 1 / self.high
-        return Range(low, 1 / self.low if self.low else math.inf, True)
-
-
-def _plus(a: End, b: End) -> End:
-    return a if isinstance(a, float) else b if isinstance(b, float) else a + b
-
-
-def _times(a: End, b: End) -> End:
-    if a == 0 or b == 0:
-        return Fraction(0)
-    if isinstance(a, float) or isinstance(b, float):
-        return math.inf if (a > 0) == (b > 0) else -math.inf
-    return a * b
-
-
-def _between(low: End, high: End, nonzero: bool = False) -> Range:
-    for end in (low, high):
-        if (
-            isinstance(end, Fraction)
-            and max(map(int.bit_length, end.as_integer_ratio())) > _LONGEST_NUMBER
-        ):
-            raise OverflowError
-    return Range(low, high, nonzero or low > 0 or high < 0)
-
-
 _NONNEGATIVE = Range(Fraction(0))
-_COUNT = _between(Fraction(1), math.inf)
+_COUNT = between(Fraction(1), math.inf)
 _BY_KIND = {
     "positive": Range(Fraction(0), nonzero=True),
     "nonnegative": _NONNEGATIVE,
@@ -113,7 +41,7 @@ def range_of(node: t.Node, declarations: Mapping[str, Declaration]) -> Range:
         ]
     except OverflowError:
         raise refusal(
-            f"a number is longer than the limit of {_LONGEST_NUMBER} bits", node.place
+            f"a number is longer than the limit of {LONGEST_NUMBER} bits", node.place
         ) from None
     return Range(
         min(c.low for c in cases), max(c.high for c in cases), all(c.nonzero for c in cases)
@@ -127,11 +55,11 @@ def exact_value(node: t.Node) -> Fraction:
 
 def _range(node: t.Node, declared: Mapping[str, Declaration], fixed: Mapping[t.Node, int]) -> Range:
     if isinstance(node, t.Ref | t.Delta) and node in fixed:
-        return _between(Fraction(fixed[node]), Fraction(fixed[node]))
+        return between(Fraction(fixed[node]), Fraction(fixed[node]))
     parts = [_range(operand, declared, fixed) for operand in t.operands(node)]
     match node:
         case t.Number(value):
-            return _between(value, value)
+            return between(value, value)
         case t.Ref(name):
             return (
                 _COUNT
@@ -149,16 +77,11 @@ def _range(node: t.Node, declared: Mapping[str, Declaration], fixed: Mapping[t.N
         case t.Div():
             return parts[0] * parts[1].reciprocal()
         case t.Power(_, exponent):
-            base = parts[0].reciprocal() if exponent < 0 else parts[0]
-            factors = [base if exponent % 2 else abs(base)] * abs(exponent)
-            return reduce(Range.__mul__, factors, _between(Fraction(1), Fraction(1)))
+            return parts[0] ** exponent
         case t.Sum():
             return _COUNT * parts[0] if parts[0].sign else Range()
-        case t.Abs():
-            return abs(parts[0])
-        case t.Max():
-            low, high = max(p.low for p in parts), max(p.high for p in parts)
-            return _between(low, high, any(p.is_positive for p in parts))
-        case t.Dot(left, right) if left != right:
-            return Range()
-    return _NONNEGATIVE
+        case t.Call(atom):
+            return atom.range(*parts)
+        case t.Dot() | t.SquaredNorm():
+            return _NONNEGATIVE if len(set(t.operands(node))) == 1 else Range()
+    raise t.unknown(node)

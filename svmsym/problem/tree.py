@@ -9,7 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
+
+from svmsym.atoms import ATOMS, Atom
 
 NEW = "@"  # in a decision function, "@x" is the data x of the sample being judged
 
@@ -70,8 +72,25 @@ class Div(Node):
 
 @dataclass(frozen=True)
 class Power(Node):
+    """A power that no atom stands for. Make one with `power`."""
+
     base: Node
     exponent: int
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        _become(self, power(state["base"], state["exponent"], state["place"]))
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    atom: Atom
+    arguments: tuple[Node, ...]
+
+    def __repr__(self) -> str:
+        return f"{self.atom.name.title()}{self.arguments!r}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return call, (self.atom.name, self.arguments, self.place)
 
 
 @dataclass(frozen=True)
@@ -92,51 +111,96 @@ class SquaredNorm(Node):
 
 
 @dataclass(frozen=True)
-class Abs(Node):
-    operand: Node
-
-
-@dataclass(frozen=True)
-class Max(Node):
-    options: tuple[Node, ...]
-
-
-@dataclass(frozen=True)
 class Delta(Node):
     left: Index
     right: Index
 
 
+@dataclass(frozen=True)
+class Decision(Node):
+    """The decision function at some data, as in f_k(x_i). `value` is what that stands for."""
+
+    indices: tuple[Index, ...]
+    arguments: tuple[Ref, ...]
+    value: Node
+
+
+class Abs:
+    """In a pickle of the first release. It opens as a Call."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        arguments = state.get("options") or (state["operand"],)
+        _become(self, call(type(self).__name__.lower(), arguments, state["place"]))
+
+
+class Max(Abs):
+    """Likewise."""
+
+
+def _become(pickled: object, node: Node) -> None:
+    object.__setattr__(pickled, "__class__", type(node))
+    vars(pickled).update(vars(node))
+
+
 ZERO, ONE = Number(Fraction(0)), Number(Fraction(1))
 
 _OPERANDS: dict[type, tuple[str, ...]] = {
+    **dict.fromkeys((Number, Ref, Delta, Decision), ()),
     Add: ("terms",),
     Mul: ("factors",),
-    Max: ("options",),
+    Call: ("arguments",),
     Neg: ("operand",),
-    Abs: ("operand",),
     SquaredNorm: ("operand",),
     Div: ("numerator", "denominator"),
     Power: ("base",),
     Sum: ("body",),
     Dot: ("left", "right"),
 }
-_VARIADIC = (Add, Mul, Max)
+_VARIADIC = (Add, Mul, Call)
+
+
+def unknown(node: object) -> TypeError:
+    """What a walker raises where it has no case for a node, in place of guessing."""
+    return TypeError(f"no rule here for the node {node!r}")
 
 
 def operands(node: Node) -> tuple[Node, ...]:
     """The sub-expressions of a node. Indices are not among them."""
-    names = _OPERANDS.get(type(node), ())
+    names = _OPERANDS.get(type(node))
+    if names is None:
+        raise unknown(node)
     if isinstance(node, _VARIADIC):
         return getattr(node, names[0])
     return tuple([getattr(node, name) for name in names])
 
 
 def map_operands(node: Node, change: Callable[[Node], Node]) -> Node:
-    names = _OPERANDS.get(type(node), ())
     changed = tuple(change(operand) for operand in operands(node))
     values = (changed,) if isinstance(node, _VARIADIC) else changed
-    return replace(node, **dict(zip(names, values, strict=True)))  # type: ignore[arg-type]
+    return replace(node, **dict(zip(_OPERANDS[type(node)], values, strict=True)))  # type: ignore[arg-type]
+
+
+def call(name: str, arguments: Iterable[Node], place: Place | None = None) -> Call:
+    return Call(ATOMS[name], tuple(arguments), place=place)
+
+
+def power(base: Node, exponent: int, place: Place | None = None) -> Node:
+    for atom in ATOMS.values():
+        if atom.exponent == exponent:
+            return Call(atom, (base,), place=place)
+    return Power(base, exponent, place=place)
+
+
+def exponent_of(node: Node) -> int | None:
+    """None unless the node is written as a power."""
+    if isinstance(node, Call):
+        return node.atom.exponent
+    return node.exponent if isinstance(node, Power) else None
+
+
+def is_function(node: Node) -> TypeGuard[Call]:
+    """Whether it is a call that cannot be multiplied out."""
+    return isinstance(node, Call) and node.atom.exponent is None
 
 
 def indices_of(node: Node) -> tuple[Index, ...]:

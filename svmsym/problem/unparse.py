@@ -31,17 +31,19 @@ def unparse(node: t.Node | t.Letter) -> str:
             return " * ".join(_bracketed(factor, t.Add, t.Neg) for factor in factors)
         case t.Div(above, below):
             return f"{_bracketed(above, t.Add)} / {_bracketed(below, t.Add, t.Neg, t.Mul, t.Div)}"
-        case t.Power(base, exponent):
-            return (
-                f"{_bracketed(base, t.Add, t.Neg, t.Mul, t.Div, t.Power, t.SquaredNorm)}^{exponent}"
-            )
+        case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
+            if t.exponent_of(base) is not None:
+                return f"({unparse(base)})^{exponent}"
+            return f"{_bracketed(base, t.Add, t.Neg, t.Mul, t.Div, t.SquaredNorm)}^{exponent}"
         case t.SquaredNorm(operand):
             return f"norm({unparse(operand)})^2"
         case t.Sum(letter, body):
             return f"sum({letter.name}, {unparse(body)})"
-    assert isinstance(node, t.Dot | t.Abs | t.Max | t.Delta)
-    arguments = ", ".join(unparse(part) for part in (*t.operands(node), *t.indices_of(node)))
-    return f"{type(node).__name__.lower()}({arguments})"
+        case t.Call(atom, arguments):
+            return f"{atom.name}({', '.join(map(unparse, arguments))})"
+        case t.Dot(left, right) | t.Delta(left, right):
+            return f"{type(node).__name__.lower()}({unparse(left)}, {unparse(right)})"
+    raise t.unknown(node)
 
 
 def unparse_constraint(constraint: Constraint) -> str:

@@ -9,12 +9,12 @@ from fractions import Fraction
 
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, space_of
+from svmsym.problem.tree import Decision
 from svmsym.problem.unparse import decimal
 from svmsym.render import maths as m
 from svmsym.render.maths import Math, Piece, raw
 from svmsym.render.names import lowered, symbol
 from svmsym.render.tex_width import tex_width
-from svmsym.symbolic.rewriting import Decision
 
 _WIDEST_FRACTION = 16.0  # ems; a wider one is written on the line, where it can break
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
@@ -88,9 +88,9 @@ class Typesetter:
                 return self._product(factors)
             case t.Div(above, below):
                 return self._quotient(above, below)
-            case t.Power(base, exponent):
+            case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
                 shown = self(base)
-                plain = isinstance(base, t.Ref | t.Dot | t.Abs | t.Max | Decision)
+                plain = isinstance(base, t.Ref | t.Dot | Decision) or t.is_function(base)
                 plain = plain and not re.search(r"\^\{[^{}]*\}$", shown.tex)
                 return _raised(shown if plain else bracketed(shown), exponent)
             case t.Sum(letter, body):
@@ -103,15 +103,17 @@ class Typesetter:
                 return self._inner_product(operand, operand)
             case t.SquaredNorm(operand):
                 return _raised(bracketed(self(operand), "||"), 2)
-            case t.Abs(operand):
-                return bracketed(self(operand), "|")
-            case t.Max(options):
-                return applied(raw(r"\max", "max"), *map(self, options))
+            case t.Call(atom, (operand,)) if atom.fence:
+                return bracketed(self(operand), atom.fence)
+            case t.Call(atom, arguments):
+                head = raw(atom.tex or rf"\operatorname{{{atom.name}}}", atom.name)
+                return applied(head, *map(self, arguments))
             case t.Delta(left, right):
                 return symbol("delta", [self(left), self(right)])
-        assert isinstance(node, Decision)
-        head = symbol(self.function, [self(index) for index in node.indices])
-        return applied(head, *map(self, node.arguments)) if node.arguments else head
+            case Decision(indices, data):
+                head = symbol(self.function, [self(index) for index in indices])
+                return applied(head, *map(self, data)) if data else head
+        raise t.unknown(node)
 
     def relation(self, left: t.Node, relation: str, right: t.Node) -> Math:
         return self(left) + m.RELATIONS[relation] + self(right)
@@ -156,7 +158,7 @@ class Typesetter:
                 worded |= found.pieces[-1].tex.startswith(r"\mathrm")
                 worded |= isinstance(factor, t.Dot) and self._has_kernel(factor.left)
                 spaced = worded or part.text[0] == "Σ" or "_" in found.pieces[-1].text
-                spaced = spaced or isinstance(factor, t.Max)
+                spaced = spaced or (t.is_function(factor) and not factor.atom.fence)
                 tex, text = (r"\cdot", "·") if dotted else (r"\," * worded, " " * spaced)
                 both = marked and found.pieces[-1].vanishes
                 found += Math((Piece(tex, text, 2.5, factor=not dotted, vanishes=both),))
@@ -164,10 +166,12 @@ class Typesetter:
         return found
 
     def _quotient(self, above: t.Node, below: t.Node) -> Math:
-        if isinstance(below, t.Number) and isinstance(above, t.SquaredNorm | t.Sum | t.Power):
+        tall = isinstance(above, t.SquaredNorm | t.Sum) or t.exponent_of(above) is not None
+        if isinstance(below, t.Number) and tall:
             return self._product((t.Div(t.ONE, below), above))
         top, bottom = self(above), self(below)
-        simple = isinstance(below, t.Ref | t.Power) or bottom.text.isdigit()
+        raised = t.exponent_of(below) is not None
+        simple = isinstance(below, t.Ref) or raised or bottom.text.isdigit()
         on_the_line = bracketed(top) if _is_open(above) or _is_signed(above) else top
         on_the_line += raw("/", "/", 2.5) + (bottom if simple else bracketed(bottom))
         stacked = fraction(top, bottom).tex

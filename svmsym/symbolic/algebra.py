@@ -54,6 +54,17 @@ def sides(atom: Node) -> tuple[Node, ...]:
     return (atom.left, atom.right) if isinstance(atom, t.Dot) else (atom,)
 
 
+def hides(atom: Node, name: str) -> bool:
+    """Whether the name is inside a call or a divisor, where the calculus cannot reach it."""
+    return not isinstance(atom, Ref | t.Dot | t.Delta) and name in _atom_names(atom)
+
+
+def _open_sides(atom: Node, name: str) -> tuple[Node, ...]:
+    if hides(atom, name):
+        raise t.unknown(atom)
+    return sides(atom)
+
+
 class Poly:
     """An expression in canonical form. Treat it as immutable."""
 
@@ -183,7 +194,7 @@ class Poly:
         terms = []
         for monomial, value in self.holding([target.name]):
             for position, (atom, power) in enumerate(monomial.factors):
-                pair = sides(atom)
+                pair = _open_sides(atom, target.name)
                 for which, side in enumerate(pair):
                     if isinstance(side, Ref) and side.name == target.name:
                         deltas = [
@@ -214,7 +225,9 @@ class Poly:
             product = Poly(self.scope, [(Monomial((), kept), coefficient)])
             for atom, power in opened.factors:
                 if name in t.names_in(atom):
-                    first, *second = map(replaced, sides(atom))
+                    if power < 0:
+                        raise t.unknown(t.Power(atom, power))
+                    first, *second = map(replaced, _open_sides(atom, name))
                     factor = first * second[0] if second else first
                     for _ in range(power):
                         product *= factor

@@ -63,14 +63,14 @@ def classifier_of(lifted: Problem) -> Classifier | None:
     ):
         return None
     function = expand(decision, scope)
-    curved = any(isinstance(part, t.Max | t.Abs) for part in t.walk(decision))
+    curved = any(map(t.is_function, t.walk(decision)))
     if curved or any(degree(monomial, new) != 1 for monomial, _ in function.holding([new])):
         return None
     slope = function.derivative(scope[new].ref)
     if any(monomial.bound for monomial, _ in slope):
         squared: Node = t.sum_over(
             scope[new].letters,
-            t.SquaredNorm(tidy(slope)) if x.is_vector else t.Power(tidy(slope), 2),
+            t.SquaredNorm(tidy(slope)) if x.is_vector else t.power(tidy(slope), 2),
         )
     else:
         squared = tidy((slope * slope).summed(scope[new].letters))

@@ -145,7 +145,7 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
         bound=bound,
         bound_may_be_zero=not range_of(bound, scope).is_positive,
         partner=second,
-        slack=Definition(slack.name, slack.letters, t.Max((floors[1], floors[0]))),
+        slack=Definition(slack.name, slack.letters, t.call("max", reversed(floors))),
     )
 
 

@@ -168,7 +168,7 @@ def _hides(node: t.Node, names: set[str]) -> bool:
     """Whether expanding would shut one of the names inside an atom."""
     if isinstance(node, t.Div):
         return bool(names & t.names_in(node.denominator))
-    closed = isinstance(node, t.Max | t.Abs) or (isinstance(node, t.Power) and node.exponent < 0)
+    closed = t.is_function(node) or (t.exponent_of(node) or 0) < 0
     return closed and bool(names & t.names_in(node))
 
 

@@ -17,7 +17,7 @@ _MOST_LABELS = 4
 
 
 def expand(node: t.Node, scope: Scope) -> Poly:
-    """A max, an abs or a divisor of data that is no monomial stays whole, as one atom."""
+    """A function's call, or a divisor of data that is no monomial, stays whole, as one atom."""
     match node:
         case t.Number(value):
             return Poly.constant(scope, sympy.Rational(value.numerator, value.denominator))
@@ -29,6 +29,7 @@ def expand(node: t.Node, scope: Scope) -> Poly:
             )
             if plain and not indices:
                 return Poly.constant(scope, sympy.Symbol(name))
+            return Poly.atom(scope, node)
         case t.Add(terms):
             return Poly(
                 scope, (term for part in terms for term in expand(part, scope)), canonical=True
@@ -42,12 +43,14 @@ def expand(node: t.Node, scope: Scope) -> Poly:
             return vector * vector
         case t.Div(above, below):
             return expand(above, scope) * _divisor(below, scope)
-        case t.Power(base, exponent):
+        case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
             factor = _divisor(base, scope) if exponent < 0 else expand(base, scope)
             return reduce(Poly.__mul__, [factor] * abs(exponent), Poly.constant(scope, 1))
         case t.Sum(letter, body):
             return expand(body, scope).summed([letter])
-    return Poly.atom(scope, node)
+        case t.Call() | t.Delta():
+            return Poly.atom(scope, node)
+    raise t.unknown(node)
 
 
 def _divisor(node: t.Node, scope: Scope) -> Poly:

@@ -96,7 +96,7 @@ def to_sympy(
             return -parts[0]
         case t.Div():
             return parts[0] / parts[1]
-        case t.Power(_, exponent):
+        case t.Power(_, exponent) | t.Call(t.Atom(exponent=int(exponent))):
             return parts[0] ** exponent
         case t.Sum(letter, _):
             return sympy.Sum(
@@ -109,16 +109,14 @@ def to_sympy(
             if kernels and space.name in kernels:
                 return kernels[space.name](parts[0], parts[-1])
             return Dot(parts[0], parts[-1], to_sympy(space, scope)) if all(parts) else sympy.S.Zero
-    return _CONSTRUCTORS[type(node)](*parts)
+        case t.Call(atom) if atom.sympy:
+            return atom.sympy(sympy, *parts)
+        case t.Add() | t.Mul() | t.Delta():
+            return _CONSTRUCTORS[type(node)](*parts)
+    raise t.unknown(node)
 
 
-_CONSTRUCTORS = {
-    t.Add: sympy.Add,
-    t.Mul: sympy.Mul,
-    t.Abs: sympy.Abs,
-    t.Max: sympy.Max,
-    t.Delta: sympy.KroneckerDelta,
-}
+_CONSTRUCTORS = {t.Add: sympy.Add, t.Mul: sympy.Mul, t.Delta: sympy.KroneckerDelta}
 _RELATIONS = {"==": sympy.Eq, ">=": sympy.Ge, "<=": sympy.Le}
 
 

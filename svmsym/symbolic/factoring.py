@@ -230,7 +230,7 @@ def _power_node(atom: Node, power: int, scope: Scope) -> Node:
         )
         unknown = roles(left, scope) & {"variable", "multiplier"}
         atom = t.SquaredNorm(left) if left == right and unknown else t.Dot(left, right)
-    return atom if power == 1 else t.Power(atom, power)
+    return atom if power == 1 else t.power(atom, power)
 
 
 def product_node(product: Product, scope: Scope) -> Node:
@@ -276,7 +276,7 @@ def _coefficient_node(value: sympy.Expr) -> Node:
     if value.is_Rational:
         return t.Number(Fraction(value.p, value.q))
     if value.is_Pow:
-        return t.Power(_coefficient_node(value.base), int(value.exp))
+        return t.power(_coefficient_node(value.base), int(value.exp))
     return t.multiply(map(_coefficient_node, value.as_ordered_factors()))
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
+
 import sympy
 
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint, Declaration, Problem
 from svmsym.problem.records import Condition, KKTSystem, Stationarity
-from svmsym.symbolic.algebra import Monomial, Poly, Scope, sides
+from svmsym.symbolic.algebra import Monomial, Poly, Scope, hides, sides
 from svmsym.symbolic.expansion import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import common_coefficient, tidy
 
@@ -46,7 +48,10 @@ def kkt_system(problem: Problem, scope: Scope) -> KKTSystem:
     )
 
 
-def degree(monomial: Monomial, name: str) -> int:
+def degree(monomial: Monomial, name: str) -> float:
+    """Infinite where the monomial is no polynomial in the name."""
+    if any(hides(atom, name) for atom, _ in monomial.factors):
+        return math.inf
     return sum(
         power
         for atom, power in monomial.factors

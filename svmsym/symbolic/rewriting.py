@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 
 from svmsym.checks.instances import Instance
@@ -14,7 +13,7 @@ from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Declaration, space_of
 from svmsym.problem.records import Record
-from svmsym.problem.tree import Node, Ref
+from svmsym.problem.tree import Decision, Node, Ref
 from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.factoring import draft, name_letters, positive_first, tidy
@@ -27,15 +26,6 @@ _MOST_FOLDS = 32  # ways to apply the decision function that are tried on one ex
 
 class Unconfirmed(ProblemError):
     """The interpreter did not confirm an identity, so what rests on it goes unsaid."""
-
-
-@dataclass(frozen=True)
-class Decision(Node):
-    """The decision function at some data, as in f_k(x_i). `value` is what that stands for."""
-
-    indices: tuple[t.Index, ...]
-    arguments: tuple[Ref, ...]
-    value: Node
 
 
 def unfolded(node: Node) -> Node:

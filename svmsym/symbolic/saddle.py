@@ -97,7 +97,7 @@ class Saddle:
         """Σ ½c‖v‖² + ⟨v, r⟩, as two terms."""
         curvature, slope = quadratic_form(self.function, variable)
         ref, terms = variable.ref, []
-        square = t.SquaredNorm(ref) if variable.is_vector else t.Power(ref, 2)
+        square = t.SquaredNorm(ref) if variable.is_vector else t.power(ref, 2)
         for poly, part in ((curvature.scaled(sympy.Rational(1, 2)), square), (slope, ref)):
             if not poly:
                 continue

@@ -172,5 +172,5 @@ def _product(letters: tuple[Letter, ...], polys: list[Poly], *extra: Node) -> No
 def _whole_square(variable: Declaration, weight: Poly, root: Poly) -> Node:
     coefficient = _split(root)[0]
     base = draft(root.scaled(1 / coefficient))
-    square = t.SquaredNorm(base) if variable.is_vector else t.Power(base, 2)
+    square = t.SquaredNorm(base) if variable.is_vector else t.power(base, 2)
     return _product(variable.letters, [weight.scaled(coefficient**2)], square)

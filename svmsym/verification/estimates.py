@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -95,12 +94,15 @@ def _plus(first: Any, second: Any) -> Any:
     return second if first is None else first if second is None else first + second
 
 
-def maximum(options: Sequence[Estimate]) -> Estimate:
-    """An option that is surely not the greatest passes on none of its rounding."""
-    value = reduce(np.maximum, (option.value for option in options))
-    size, error = np.zeros(np.shape(value)), np.zeros(np.shape(value))
-    for option in options:
-        contends = magnitude(value - option.value) <= option.radius
-        size = np.maximum(size, contends * option.size)
-        error = np.maximum(error, contends * _plus(0.0, option.error))
-    return Estimate(value, size, error)
+def applied(function: Callable[..., Any], arguments: Sequence[Estimate]) -> Estimate:
+    """An argument whose rounding cannot move the function passes on none of it."""
+    wide = [argument.value.astype(WIDE) for argument in arguments]
+    centre = function(*wide)
+    size, error = magnitude(centre), np.zeros(np.shape(centre))
+    for k, argument in enumerate(arguments):
+        step = _plus(_ROUNDING * argument.size, argument.error)
+        ends = (function(*wide[:k], wide[k] + move, *wide[k + 1 :]) for move in (-step, step))
+        contends = np.logical_or(*(end != centre for end in ends))
+        size = np.maximum(size, contends * argument.size)
+        error = np.maximum(error, contends * _plus(0.0, argument.error))
+    return Estimate(function(*(argument.value for argument in arguments)), size, error)

@@ -19,7 +19,7 @@ from svmsym.numeric.data import Axes, Data, spread
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, space_of
 from svmsym.problem.tree import Letter, Node, Ref
-from svmsym.verification.estimates import Estimate, magnitude, maximum, widened
+from svmsym.verification.estimates import Estimate, applied, magnitude, widened
 from svmsym.verification.wide_products import WideProducts, combine
 
 _MOST_COORDINATES = 4_000_000  # past this, ‖a − b‖² is taken from inner products
@@ -90,7 +90,7 @@ class Evaluator:
                 return -self._value(operand, axes)
             case t.Div(above, below):
                 return self._value(above, axes) * self._value(below, axes).reciprocal()
-            case t.Power(base, exponent):
+            case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
                 factor = self._value(base, axes)
                 return reduce(
                     mul,
@@ -101,17 +101,15 @@ class Evaluator:
                 inner, body = _opened(node, axes)
                 require_memory(128 * data.count(t.free_letters(body)), f"a sum over {letter.name}")
                 return self._summed(self._value(body, (inner, *axes)), (inner,), axes)
-            case t.Abs(operand):
-                return abs(self._value(operand, axes))
-            case t.Max(options):
-                return maximum([self._value(option, axes) for option in options])
+            case t.Call(atom, arguments):
+                return applied(atom.value, [self._value(argument, axes) for argument in arguments])
             case t.Delta(left, right):
                 return self._given(data.grid(left, axes) == data.grid(right, axes))
             case t.Dot(left, right):
                 return self._dot(left, right, axes)
             case t.SquaredNorm(operand):
                 return self._squared_norm(operand, axes)
-        raise TypeError(f"not an expression: {node!r}")
+        raise t.unknown(node)
 
     def _summed(self, estimate: Estimate, letters: Axes, axes: Axes) -> Estimate:
         """Over the letters, which are the leading axes."""
@@ -145,6 +143,10 @@ class Evaluator:
                 )
                 for letters, weight, atom in self._terms(inner_vector, axes):
                     yield letters, scale if weight is None else weight * scale, atom
+            case t.Number(0):  # the zero vector
+                pass
+            case _:
+                raise t.unknown(vector)
 
     def _dot(self, left: Node, right: Node, axes: Axes) -> Estimate:
         return sum(self._dot_terms(left, right, axes)) or self._given(0)

@@ -26,7 +26,7 @@ def edited(name, old, new):
 def corruptions(node):
     """Each part in turn doubled, negated, or replaced by one of its own operands."""
     yield from (t.Mul((TWO, node)), t.Neg(node)) if node != t.ZERO else (t.ONE,)
-    if isinstance(node, t.Add | t.Mul | t.Max | t.Div | t.Power):
+    if isinstance(node, t.Add | t.Mul | t.Call | t.Div):
         yield from t.operands(node)
     for part in t.operands(node):
         for wrong in corruptions(part):
@@ -51,7 +51,7 @@ def test_every_corruption_of_a_line_fails_that_line(number):
     sound = passage()
     line = sound.lines[number]
     # ‖−θ‖² and (−γ_ref)² are no faults.
-    squares = (t.SquaredNorm(t.Neg(t.Ref("theta"))), t.Power(t.Neg(REFERENCE), 2))
+    squares = (t.SquaredNorm(t.Neg(t.Ref("theta"))), t.power(t.Neg(REFERENCE), 2))
     faults = [f for f in corruptions(line.objective) if not any(p in squares for p in t.walk(f))]
     assert len(faults) > 25
     for fault in faults:

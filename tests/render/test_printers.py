@@ -27,10 +27,12 @@ NUMBERS = [2, 3, -4, Fraction(1, 2), Fraction(1, 3), Fraction(7, 10), 10**12, Fr
 trees = st.recursive(
     st.sampled_from([t.Ref("a"), t.Ref("x", (INDEX,)), *map(t.Number, map(Fraction, NUMBERS))]),
     lambda inner: st.one_of(
-        *(st.builds(kind, st.tuples(inner, inner)) for kind in (t.Add, t.Mul, t.Max)),
-        *(st.builds(kind, inner) for kind in (t.Neg, t.Abs)),
+        *(st.builds(kind, st.tuples(inner, inner)) for kind in (t.Add, t.Mul)),
+        st.builds(t.call, st.just("max"), st.tuples(inner, inner)),
+        st.builds(t.Neg, inner),
+        st.builds(t.call, st.just("abs"), st.tuples(inner)),
         st.builds(t.Div, inner, inner),
-        st.builds(t.Power, inner, st.sampled_from([2, 3, -1])),
+        st.builds(t.power, inner, st.sampled_from([2, 3, -1])),
         st.builds(t.Sum, st.just(INDEX), inner),
     ),
     max_leaves=7,

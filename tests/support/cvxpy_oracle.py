@@ -10,6 +10,11 @@ import numpy as np
 from svmsym.problem import tree as t
 
 _RELATIONS = {">=": operator.ge, "<=": operator.le, "==": operator.eq}
+_ATOMS = {  # on numbers, and on CVXPY's expressions
+    "abs": (abs, cp.abs),
+    "max": (max, cp.maximum),
+    "square": (np.square, cp.square),
+}
 
 
 def solve_primal(problem, data):
@@ -60,11 +65,11 @@ def solve_primal(problem, data):
                 return parts[0] @ parts[1]
             case t.SquaredNorm():
                 return parts[0] @ parts[0] if constant else cp.sum_squares(parts[0])
-            case t.Abs():
-                return abs(parts[0]) if constant else cp.abs(parts[0])
-            case t.Max():
-                return max(parts) if constant else cp.maximum(*parts)
-        return float(parts[0] == parts[1])
+            case t.Call(atom):
+                return _ATOMS[atom.name][not constant](*parts)
+            case t.Delta():
+                return float(parts[0] == parts[1])
+        raise TypeError(node)
 
     constraints = [
         _RELATIONS[c.relation](value(c.left, at), value(c.right, at))

@@ -16,6 +16,7 @@ import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -130,17 +131,14 @@ class _Expander:
                 return _total(self.of(body, {**at, letter: value}) for value in values)
             case t.Div(above, below):
                 return self.times(self.of(above, at), _inverse(self.of(below, at)))
-            case t.Power(base, exponent):
+            case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
                 factor = self.of(base, at) if exponent >= 0 else _inverse(self.of(base, at))
                 return reduce(self.times, [factor] * abs(exponent), {CONSTANT: ONE})
-            case t.Abs(operand):
-                return {CONSTANT: abs(_constant(self.of(operand, at)))}
-            case t.Max(options):
-                numbers = [_constant(self.of(option, at)) for option in options]
-                return {CONSTANT: reduce(lambda a, b: (a + b + abs(a - b)) / 2, numbers)}
+            case t.Call(atom, arguments):
+                return {CONSTANT: _applied(atom, [_constant(self.of(a, at)) for a in arguments])}
             case t.Delta(left, right):
                 return {CONSTANT: ONE if self.index(left, at) == self.index(right, at) else ZERO}
-        raise TypeError(node)
+        raise t.unknown(node)
 
     def times(self, left: Terms, right: Terms, vector: t.Node | None = None) -> Terms:
         """The product, or the inner product in the space of `vector`."""
@@ -179,8 +177,22 @@ def _tidy(terms: Terms) -> Terms:
 
 def _constant(terms: Terms) -> Real:
     if terms.keys() != {CONSTANT}:
-        raise DataError("cannot certify: a variable is left inside max, abs or a divisor")
+        raise DataError("cannot certify: a variable is left inside a function or a divisor")
     return terms[CONSTANT]
+
+
+def _applied(atom: t.Atom, numbers: list[Real]) -> Real:
+    """Exact on rationals. On balls, a ball round the exact bounds over them."""
+    lows, highs = ([_end(number, side) for number in numbers] for side in ("lower", "upper"))
+    low, high = (fmpq(*Fraction(end).as_integer_ratio()) for end in atom.bounds(lows, highs))
+    return low if low == high else arb(low).union(arb(high))
+
+
+def _end(number: Real, side: str) -> Fraction:
+    if not isinstance(number, arb):
+        return Fraction(int(number.p), int(number.q))
+    mantissa, exponent = getattr(number, side)().man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
 
 
 def _inverse(terms: Terms) -> Terms:

@@ -26,6 +26,10 @@ from svmsym.render.typesetting import applied
 
 _REALS = raw(r"\mathbb{R}", "ℝ")
 _RAISED = dict(zip("0123456789dkmnpq", "⁰¹²³⁴⁵⁶⁷⁸⁹ᵈᵏᵐⁿᵖ", strict=False))
+_CORNERS = {  # by curvature
+    1: ("A maximum or an absolute value", "at least", "Raising"),
+    -1: ("A minimum", "at most", "Lowering"),
+}
 
 
 def problem(c: Context) -> Iterator[Block]:
@@ -101,13 +105,16 @@ def lifting(c: Context) -> Iterator[Block]:
     yield Heading("The problem in standard form")
     defined = {k.left for k in lifted.problem.constraints if k.relation == "=="}
     squares = [d for d in lifted.definitions if t.Ref(d.name, d.letters) in defined]
-    if bounds := [d for d in lifted.definitions if d not in squares]:
-        yield say(
-            "A maximum or an absolute value has no derivative at its corner. So it gives way to a "
-            "new variable that is at least each of its pieces. Raising that variable gains "
-            "nothing, so at an optimum it can be taken as"
-        )
-        yield Equations(tuple(map(c.definition, bounds)))
+    bounds = (d for d in lifted.definitions if d not in squares)
+    calls = [(d, d.value.atom) for d in bounds if t.is_function(d.value)]
+    for curvature, (subject, side, moving) in _CORNERS.items():
+        if own := [d for d, atom in calls if atom.curvature == curvature]:
+            yield say(
+                f"{subject} has no derivative at its corner. So it gives way to a new variable "
+                f"that is {side} each of its pieces. {moving} that variable gains nothing, so at "
+                "an optimum it can be taken as"
+            )
+            yield Equations(tuple(map(c.definition, own)))
     if squares:
         yield say(
             "The base of a square gets a name and an equality of its own, so that each square "

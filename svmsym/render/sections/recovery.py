@@ -25,7 +25,11 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     if direct:
         yield say("Given a solution of the dual, the substitutions above yield")
         yield Equations(tuple(map(c.definition, direct)))
-    sizes = {d.name: d for d in c.record.lifted.definitions if isinstance(d.value, t.Abs)}
+    sizes = {  # |r| is briefer than max(r, −r)
+        d.name: d
+        for d in c.record.lifted.definitions
+        if t.is_function(d.value) and not d.value.atom.variadic
+    }
     slacks = [sizes.get(a.slack.name, a.slack) for a in c.analyses if a.slack]
     known = {d.name for d in (*direct, *(f for r in c.recoveries for f in r.formulas))}
     known |= {slack.name for slack in slacks}
@@ -45,7 +49,7 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     if least := [*slacks, *lifted]:
         yield say(
             "Last, {names} can be taken as low as {their} constraints allow:"
-            if all(isinstance(d.value, t.Max | t.Abs) for d in least)
+            if all(t.is_function(d.value) and d.value.atom.curvature > 0 for d in least)
             else "Last, {names} can be read from {their} constraints:",
             names=c.entries(d.name for d in least),
             their=plural(least, "its", "their"),
