@@ -9,7 +9,7 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from svmsym.problem import tree as t
-from svmsym.problem.model import space_of
+from svmsym.problem.primal import space_of
 from svmsym.problem.tree import Index, Letter, Node, Ref
 from svmsym.problem.unparse import decimal
 from svmsym.symbolic.algebra import Scope

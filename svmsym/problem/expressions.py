@@ -14,7 +14,7 @@ from svmsym.atoms import ATOMS, Atom
 from svmsym.atoms.intervals import REALS
 from svmsym.problem import limits
 from svmsym.problem import tree as t
-from svmsym.problem.model import Declaration, refusal
+from svmsym.problem.primal import Declaration, refusal
 from svmsym.problem.ranges import exact_value, range_of
 from svmsym.problem.syntax import place_of
 from svmsym.problem.tree import Index, Letter, Node, Place

@@ -11,13 +11,23 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
+from typing import Generic
 
 from svmsym.atoms.atom import CONCAVE, CONVEX, Piece
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
 from svmsym.problem import tree as t
-from svmsym.problem.model import Constraint, Declaration, Kind, Problem, Relation, refusal, space_of
 from svmsym.problem.naming import fresh_name
+from svmsym.problem.primal import (
+    Constraint,
+    Declaration,
+    Kind,
+    P,
+    Primal,
+    Relation,
+    refusal,
+    space_of,
+)
 from svmsym.problem.ranges import range_of
 from svmsym.problem.tree import Letter, Node
 from svmsym.problem.unparse import unparse
@@ -41,19 +51,19 @@ class Definition:
 
 
 @dataclass(frozen=True)
-class Lifted:
+class Lifted(Generic[P]):
     """`definitions` gives each new variable's value at an optimum, in the user's own variables."""
 
-    problem: Problem
+    problem: P
     definitions: tuple[Definition, ...]
 
 
-def lift(problem: Problem) -> Lifted:
+def lift(problem: P) -> Lifted[P]:
     return _Lifter(problem).run()
 
 
 @lru_cache(maxsize=128)
-def lifted_unknowns(problem: Problem) -> tuple[Declaration, ...]:
+def lifted_unknowns(problem: Primal) -> tuple[Declaration, ...]:
     """Every variable and multiplier that a solution holds, those that lifting adds included."""
     return lift(problem).problem.unknowns
 
@@ -72,16 +82,16 @@ def _affine(piece: Piece, arguments: tuple[Node, ...]) -> Node:
     return terms[0] if len(terms) == 1 else t.add(terms)
 
 
-class _Lifter:
+class _Lifter(Generic[P]):
     """Each method's `want` is 1 where the term must be convex, −1 concave, and 0 affine."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: P) -> None:
         self.declarations = dict(problem.declarations)
         self.problem = replace(problem, declarations=self.declarations)
         self.added: list[Constraint] = []
         self.definitions: list[Definition] = []
 
-    def run(self) -> Lifted:
+    def run(self) -> Lifted[P]:
         problem = self.problem
         objective = self._term(problem.objective, 1 if problem.sense == "minimize" else -1)
         lifted = {}

@@ -12,16 +12,7 @@ from svmsym.errors import ProblemError
 from svmsym.problem import limits
 from svmsym.problem.expressions import ExpressionReader
 from svmsym.problem.lifting import lift
-from svmsym.problem.model import (
-    Constraint,
-    Declaration,
-    Kind,
-    Problem,
-    Relation,
-    Role,
-    quoting,
-    refusal,
-)
+from svmsym.problem.primal import Constraint, Declaration, Kind, P, Relation, Role, quoting, refusal
 from svmsym.problem.ranges import exact_value
 from svmsym.problem.syntax import KEYWORDS, place_of, read_statements
 from svmsym.problem.tree import ZERO, Letter, Place, free_letters
@@ -34,12 +25,12 @@ _OPTIONS = {"kernel", "tolerance", "method", "time_limit", "cache_size", "progre
 _OPTIONS |= {"self", "values"}
 
 
-def parse_problem(text: str, source: str | None) -> Problem:
+def parse_problem(kind: type[P], text: str, source: str | None) -> P:
     if not isinstance(text, str):
         raise ProblemError(f"a problem's text must be a str, not {type(text).__name__}")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     with quoting(text, source):
-        problem = _Builder(text, source).build()
+        problem = _Builder(text, source).build(kind)
         lift(problem)  # refuses what is not convex
     return problem
 
@@ -53,7 +44,7 @@ class _Builder:
         self.claimed: dict[str, tuple[str, Place]] = {}
         self.reader = ExpressionReader(self.letters, self.declarations)
 
-    def build(self) -> Problem:
+    def build(self, kind: type[P]) -> P:
         for statement in self._all("index"):
             *names, span = statement.children
             size = self._range(span)
@@ -77,7 +68,7 @@ class _Builder:
         decision = self._only("decision")
         if not any(d.role == "variable" for d in self.declarations.values()):
             raise refusal("the problem has no variable", place_of(objective))
-        return Problem(
+        return kind(
             text=self.text,
             title=self.title or "Untitled problem",
             letters=tuple(self.letters.values()),

@@ -10,7 +10,7 @@ from functools import reduce
 
 from svmsym.atoms.intervals import LONGEST_NUMBER, Range, between
 from svmsym.problem import tree as t
-from svmsym.problem.model import Declaration, refusal
+from svmsym.problem.primal import Declaration, refusal
 
 _MOST_CASES = 4  # two-valued factors that are tried both ways
 _NONNEGATIVE = Range(Fraction(0))

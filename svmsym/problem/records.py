@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from svmsym.problem.lifting import Definition, Lifted
-from svmsym.problem.model import Declaration, Problem, Relation
+from svmsym.problem.model import Problem
+from svmsym.problem.primal import Declaration, Relation
 from svmsym.problem.tree import ONE, Letter, Node
 
 Rule: TypeAlias = Literal["collect", "vanish", "shift", "conjugate", "minimise", "solve", "drop"]
@@ -101,7 +102,7 @@ class Record:
     """A whole derivation. `dual` is None, and `steps` empty, where the elimination failed."""
 
     problem: Problem
-    lifted: Lifted
+    lifted: Lifted[Problem]
     scope: Mapping[str, Declaration]
     kkt: KKTSystem
     steps: tuple[Step, ...] = ()

@@ -11,7 +11,7 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput
 
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
-from svmsym.problem.model import refusal
+from svmsym.problem.primal import refusal
 from svmsym.problem.tree import Place
 
 KEYWORDS = ("problem", "index", "data", "param", "variable", "minimize", "maximize", "decision")

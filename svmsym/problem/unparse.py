@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 
 from svmsym.problem import tree as t
-from svmsym.problem.model import Constraint
+from svmsym.problem.primal import Constraint
 
 
 def unparse(node: t.Node | t.Letter) -> str:

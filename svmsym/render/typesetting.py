@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from svmsym.problem import tree as t
-from svmsym.problem.model import Declaration, space_of
+from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.tree import Decision
 from svmsym.problem.unparse import decimal
 from svmsym.render import maths as m

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from svmsym.errors import ProblemError
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import lift
-from svmsym.problem.model import Declaration, Problem, refusal
+from svmsym.problem.model import Problem
 from svmsym.problem.naming import fresh_name
+from svmsym.problem.primal import Declaration, refusal
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition, DualProblem, Record, Stage, Step
 from svmsym.problem.unparse import unparse

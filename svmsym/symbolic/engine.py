@@ -12,7 +12,8 @@ import numpy as np
 
 from svmsym.checks.checker import check_record
 from svmsym.errors import ProblemError
-from svmsym.problem.model import Problem, quoting, refusal
+from svmsym.problem.model import Problem
+from svmsym.problem.primal import quoting, refusal
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Record
 from svmsym.problem.tree import names_in

@@ -8,7 +8,7 @@ from functools import reduce
 import sympy
 
 from svmsym.problem import tree as t
-from svmsym.problem.model import refusal
+from svmsym.problem.primal import refusal
 from svmsym.problem.ranges import range_of
 from svmsym.symbolic.algebra import Monomial, Poly, Scope
 from svmsym.symbolic.factoring import tidy

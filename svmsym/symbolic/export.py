@@ -12,7 +12,7 @@ from typing import Any
 import sympy
 
 from svmsym.problem import tree as t
-from svmsym.problem.model import Constraint, space_of
+from svmsym.problem.primal import Constraint, space_of
 from svmsym.problem.records import Condition
 from svmsym.symbolic.algebra import Scope
 

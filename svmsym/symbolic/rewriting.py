@@ -11,7 +11,7 @@ from svmsym.checks.interpreter import Values, tabulate
 from svmsym.errors import ProblemError
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
-from svmsym.problem.model import Declaration, space_of
+from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.records import Record
 from svmsym.problem.tree import Decision, Node, Ref
 from svmsym.symbolic.algebra import Poly, Scope

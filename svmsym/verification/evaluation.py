@@ -17,7 +17,7 @@ from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import WIDE
 from svmsym.numeric.data import Axes, Data, spread
 from svmsym.problem import tree as t
-from svmsym.problem.model import Declaration, space_of
+from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.verification.estimates import Estimate, applied, magnitude, widened
 from svmsym.verification.wide_products import WideProducts, combine

@@ -27,7 +27,8 @@ from svmsym.certificates.checking.spaces import ONE, ZERO, Real, Space, rational
 from svmsym.errors import DataError
 from svmsym.numeric.data import Data
 from svmsym.problem import tree as t
-from svmsym.problem.model import Problem, space_of
+from svmsym.problem.model import Problem
+from svmsym.problem.primal import space_of
 
 Terms: TypeAlias = dict[tuple[Any, Any], Real]
 CONSTANT, SQUARE = (None, None), -1

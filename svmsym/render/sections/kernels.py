@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from svmsym.errors import DataError
-from svmsym.problem.model import quoting, refusal
+from svmsym.problem.primal import quoting, refusal
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Heading, Line, Text, phrase, say
 from svmsym.render.kernel_formulas import kernel_formula

@@ -1,0 +1,170 @@
+"""A primal problem: its declarations, its objective and its constraints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal, TypeAlias, TypeVar
+
+from svmsym.errors import ProblemError
+from svmsym.problem.tree import (
+    Dot,
+    Letter,
+    Node,
+    Place,
+    Ref,
+    SquaredNorm,
+    names_in,
+    operands,
+    subtract,
+)
+
+Role: TypeAlias = Literal["size", "data", "param", "variable", "multiplier", "input"]
+Kind: TypeAlias = Literal["real", "positive", "nonnegative", "sign", "vector", "index"]
+Relation: TypeAlias = Literal[">=", "<=", "=="]
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """`size` is a vector's dimension, or the range of data that is an index.
+
+    The role "input" is the data of a new sample, as a decision function uses it.
+    """
+
+    name: str
+    role: Role
+    letters: tuple[Letter, ...] = ()
+    kind: Kind = "real"
+    size: str = ""
+    default: Fraction | None = None
+    place: Place | None = field(default=None, compare=False)
+
+    @cached_property
+    def ref(self) -> Ref:
+        return Ref(self.name, self.letters)
+
+    @property
+    def is_vector(self) -> bool:
+        return self.kind == "vector"
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """`left relation right` for every value of `letters`. `name` is its multiplier's."""
+
+    name: str
+    letters: tuple[Letter, ...]
+    left: Node
+    relation: Relation
+    right: Node
+    place: Place | None = field(default=None, compare=False)
+
+    @cached_property
+    def residual(self) -> Node:
+        """The g of L = objective + Σ multiplier·g: at most 0, or 0, where the constraint holds."""
+        if self.relation == "<=":
+            return subtract(self.left, self.right)
+        return subtract(self.right, self.left)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Primal:
+    """All of a `Problem` but its parser, for the use of that parser."""
+
+    text: str
+    title: str
+    letters: tuple[Letter, ...]
+    declarations: Mapping[str, Declaration]
+    sense: Literal["minimize", "maximize"]
+    objective: Node
+    constraints: tuple[Constraint, ...]
+    decision: Node | None
+    source: str | None = None  # the file or catalogue entry, for messages
+
+    def _with_role(self, *roles: Role) -> tuple[Declaration, ...]:
+        return tuple(d for d in self.declarations.values() if d.role in roles)
+
+    @cached_property
+    def variables(self) -> tuple[Declaration, ...]:
+        return self._with_role("variable")
+
+    @cached_property
+    def multipliers(self) -> tuple[Declaration, ...]:
+        return self._with_role("multiplier")
+
+    @cached_property
+    def unknowns(self) -> tuple[Declaration, ...]:
+        return (*self.variables, *self.multipliers)
+
+    @cached_property
+    def expressions(self) -> tuple[Node, ...]:
+        """The objective and each constraint's g."""
+        return (self.objective, *(constraint.residual for constraint in self.constraints))
+
+    @cached_property
+    def givens(self) -> tuple[Declaration, ...]:
+        """The data and the parameters."""
+        return self._with_role("data", "param")
+
+    @cached_property
+    def inputs(self) -> tuple[Declaration, ...]:
+        return self._with_role("input")
+
+    def is_constant(self, node: Node) -> bool:
+        """Whether the node holds no variable and no multiplier."""
+        roles = {self.declarations[name].role for name in names_in(node)}
+        return not roles & {"variable", "multiplier"}
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or (
+            isinstance(other, Primal) and self._identity() == other._identity()
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def _identity(self) -> tuple[object, ...]:
+        return self.text, self.objective, self.constraints, self.decision, self.declarations
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Problem: {self.title}>"
+
+
+P = TypeVar("P", bound=Primal)
+
+
+def space_of(node: Node, declarations: Mapping[str, Declaration]) -> str:
+    """The dimension of a vector expression, or "" for a scalar one."""
+    if isinstance(node, Ref):
+        return declarations[node.name].size
+    if isinstance(node, Dot | SquaredNorm):
+        return ""
+    return max((space_of(part, declarations) for part in operands(node)), default="")
+
+
+def refusal(reason: str, place: Place | None, rewrite: str | None = None) -> ProblemError:
+    return ProblemError(reason, *(place or (1, 1)), rewrite)
+
+
+@contextmanager
+def quoting(text: str, source: str | None) -> Iterator[None]:
+    """Give any ProblemError raised inside its source's name, and the line with a caret."""
+    try:
+        yield
+    except ProblemError as error:
+        error.source = source
+        if error.line is None or error.column is None:
+            error.line, error.column = 1, 1
+        lines = text.split("\n")
+        if error.line <= len(lines) and lines[error.line - 1].strip():
+            start = max(0, error.column - 60)
+            shown = lines[error.line - 1][start : start + 100]
+            shown = "".join(c if c.isprintable() else " " for c in shown).rstrip()
+            error.excerpt = f"    {shown}\n    {' ' * (error.column - 1 - start)}^"
+        raise
