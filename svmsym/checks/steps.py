@@ -102,7 +102,7 @@ def _minimise(probe: Probe, step: Step, values: Values) -> None:
     require(min(curvature.values()) > 0, "the second derivative is positive")
 
 
-def _conjugate(probe: Probe, step: Step, values: Values) -> None:
+def _twin(probe: Probe, step: Step, values: Values) -> None:
     [twin] = set(step.after.multipliers) - set(step.before.multipliers)
     require(same(values[twin], values[step.subject]), "the new multiplier stands for the variable")
     curvature = _assumed_curvature(step, values)
@@ -157,7 +157,7 @@ _CLAIMS: dict[str, Callable[[Probe, Step, Values], None]] = {
     "collect": _rewrites,
     "vanish": _rewrites,
     "shift": _shift,
-    "conjugate": _conjugate,
+    "conjugate": _twin,
     "minimise": _minimise,
     "solve": _solve,
     "drop": _drop,

@@ -13,7 +13,7 @@ from svmsym.problem.primal import space_of
 from svmsym.problem.tree import Index, Letter, Node, Ref
 from svmsym.problem.unparse import decimal
 from svmsym.symbolic.algebra import Scope
-from svmsym.symbolic.expansion import expand
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.factoring import Product, name_letters, product_node
 
 Axes = tuple[Letter, ...]

@@ -13,8 +13,8 @@ from svmsym.errors import ProblemError
 from svmsym.problem import Declaration, Problem, ProblemLike, find_problem
 from svmsym.problem import tree as t
 from svmsym.symbolic.algebra import Poly, Scope
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.engine import derived
-from svmsym.symbolic.expansion import expand
 
 
 @dataclass(frozen=True)

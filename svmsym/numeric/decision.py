@@ -19,8 +19,8 @@ from svmsym.numeric.products import Products
 from svmsym.numeric.translation import centred, centring, movable_vectors
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.classifier import on_samples
-from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.kernel_form import sample_set
 
 _ROW = t.Letter("$row", "$rows")

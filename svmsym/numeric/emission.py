@@ -23,7 +23,7 @@ from svmsym.numeric.products import Products
 from svmsym.problem import tree as t
 from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.symbolic.algebra import Factors, Monomial, Poly, Scope
-from svmsym.symbolic.expansion import expand
+from svmsym.symbolic.canonical import expand
 
 Reader = Callable[[Products, Axes], Array]
 
@@ -34,26 +34,26 @@ def _lambdified(expression: sympy.Expr, count: int) -> Callable[..., Any]:
     return sympy.lambdify(sympy.symbols(f"a:{count}"), expression, modules="math")
 
 
-def _reader(atom: Node, scope: Scope) -> Reader:
-    if isinstance(atom, Ref):
-        shape = scope[atom.name].letters
+def _reader(base: Node, scope: Scope) -> Reader:
+    if isinstance(base, Ref):
+        shape = scope[base.name].letters
 
         def entries(products: Products, axes: Axes) -> Array:
             data = products.data
             return data.entries(
-                data.array(atom.name).reshape(data.shape(shape)), atom.indices, axes
+                data.array(base.name).reshape(data.shape(shape)), base.indices, axes
             )
 
         return entries
-    if isinstance(atom, t.Delta):
-        return lambda p, axes: 1.0 * (p.data.grid(atom.left, axes) == p.data.grid(atom.right, axes))
-    if isinstance(atom, t.Dot) and isinstance(atom.left, Ref) and isinstance(atom.right, Ref):
-        left, right = atom.left, atom.right
+    if isinstance(base, t.Delta):
+        return lambda p, axes: 1.0 * (p.data.grid(base.left, axes) == p.data.grid(base.right, axes))
+    if isinstance(base, t.Dot) and isinstance(base.left, Ref) and isinstance(base.right, Ref):
+        left, right = base.left, base.right
         return lambda products, axes: products.inner(left, right, axes)
-    if isinstance(atom, t.Call):
-        value, parts = atom.atom.value, [Emitted(expand(part, scope)) for part in atom.arguments]
+    if isinstance(base, t.Call):
+        value, parts = base.atom.value, [Emitted(expand(part, scope)) for part in base.arguments]
         return lambda products, axes: value(*(part.table(products, axes) for part in parts))
-    return Emitted(expand(atom, scope)).table  # a divisor
+    return Emitted(expand(base, scope)).table  # a divisor
 
 
 class _Group:
@@ -62,7 +62,7 @@ class _Group:
     def __init__(
         self, letters: Axes, factors: Factors, coefficient: sympy.Expr, scope: Scope
     ) -> None:
-        self.letters, self.readers = letters, [_reader(atom, scope) for atom, _ in factors]
+        self.letters, self.readers = letters, [_reader(base, scope) for base, _ in factors]
         self.parameters = sorted(symbol.name for symbol in coefficient.free_symbols)
         arguments = sympy.symbols(f"a:{len(self.parameters) + len(factors)}")
         renamed = coefficient.xreplace(
@@ -88,7 +88,7 @@ class _Term:
     def __init__(
         self, monomial: Monomial, coefficient: sympy.Expr, scope: Scope, unknowns: frozenset[str]
     ) -> None:
-        refs = [atom for atom, _ in monomial.factors if isinstance(atom, Ref)]
+        refs = [base for base, _ in monomial.factors if isinstance(base, Ref)]
         self.vector = next((ref for ref in refs if scope[ref.name].is_vector), None)
         self.unknown = next((ref for ref in refs if ref.name in unknowns), None)
         aside = [ref for ref in (self.unknown, self.vector) if ref]

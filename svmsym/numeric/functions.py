@@ -18,8 +18,8 @@ from svmsym.numeric.values import read_values, shown
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
 from svmsym.solvers.qp import QP
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.engine import Derived
-from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.saddle import Formula
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from svmsym.numeric.compiled import EmittedFormula
 from svmsym.numeric.data import Data
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.engine import Derived
-from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.saddle import Formula
 
 

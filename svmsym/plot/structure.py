@@ -24,9 +24,9 @@ from svmsym.problem.model import Constraint
 from svmsym.render.names import symbol
 from svmsym.render.typesetting import Typesetter
 from svmsym.symbolic.algebra import Monomial, Poly
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.classifier import on_samples
 from svmsym.symbolic.engine import derived
-from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.kernel_form import features
 from svmsym.verification.evaluation import Evaluator

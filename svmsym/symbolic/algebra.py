@@ -1,9 +1,10 @@
 """The canonical form: a sum of monomials, which decides equality and carries the calculus.
 
-A monomial is a product of atoms, summed over its bound letters. Its coefficient is a SymPy
-expression in the sizes and the unindexed scalar parameters. Bound letters are renamed in a fixed
-way, deltas are contracted and y² = 1, so that equal expressions have equal forms. Vectors have no
-coordinates: a vector's monomial holds one vector atom, and Dot joins two of them.
+A monomial is a product of powers, summed over its bound letters. Their bases are entries, deltas,
+inner products, and calls or divisors kept whole. Its coefficient is a SymPy expression in the sizes
+and the unindexed scalar parameters. Bound letters are renamed in a fixed way, deltas are contracted
+and y² = 1, so that equal expressions have equal forms. Vectors have no coordinates: a vector's
+monomial holds one vector, and Dot joins two of them.
 """
 
 from __future__ import annotations
@@ -26,8 +27,8 @@ Scope: TypeAlias = Mapping[str, Declaration]
 Factors: TypeAlias = tuple[tuple[Node, int], ...]
 _MOST_PERMUTED = 5  # more bound letters keep their order: still right, only not unique
 
-atom_key = lru_cache(maxsize=8192)(unparse)
-_atom_names = lru_cache(maxsize=8192)(t.names_in)
+base_key = lru_cache(maxsize=8192)(unparse)
+_base_names = lru_cache(maxsize=8192)(t.names_in)
 
 
 class Monomial(NamedTuple):
@@ -35,10 +36,10 @@ class Monomial(NamedTuple):
     factors: Factors
 
     def names(self) -> set[str]:
-        return {name for atom, _ in self.factors for name in _atom_names(atom)}
+        return {name for base, _ in self.factors for name in _base_names(base)}
 
     def reindexed(self, mapping: Mapping[Letter, Index]) -> Factors:
-        return tuple((t.reindex(atom, mapping), power) for atom, power in self.factors)
+        return tuple((t.reindex(base, mapping), power) for base, power in self.factors)
 
     def apart(self, mark: str = "%") -> Monomial:
         """The same monomial with letters that no canonical monomial binds."""
@@ -49,20 +50,20 @@ class Monomial(NamedTuple):
 Term: TypeAlias = tuple[Monomial, sympy.Expr]
 
 
-def sides(atom: Node) -> tuple[Node, ...]:
-    """The two vectors of an inner product, or else the atom itself."""
-    return (atom.left, atom.right) if isinstance(atom, t.Dot) else (atom,)
+def sides(base: Node) -> tuple[Node, ...]:
+    """The two vectors of an inner product, or else the base itself."""
+    return (base.left, base.right) if isinstance(base, t.Dot) else (base,)
 
 
-def hides(atom: Node, name: str) -> bool:
+def hides(base: Node, name: str) -> bool:
     """Whether the name is inside a call or a divisor, where the calculus cannot reach it."""
-    return not isinstance(atom, Ref | t.Dot | t.Delta) and name in _atom_names(atom)
+    return not isinstance(base, Ref | t.Dot | t.Delta) and name in _base_names(base)
 
 
-def _open_sides(atom: Node, name: str) -> tuple[Node, ...]:
-    if hides(atom, name):
-        raise t.unknown(atom)
-    return sides(atom)
+def _open_sides(base: Node, name: str) -> tuple[Node, ...]:
+    if hides(base, name):
+        raise t.unknown(base)
+    return sides(base)
 
 
 class Poly:
@@ -86,7 +87,7 @@ class Poly:
         return Poly(scope, [(Monomial((), ()), sympy.S.One * value)], canonical=True)
 
     @staticmethod
-    def atom(scope: Scope, node: Node, power: int = 1) -> Poly:
+    def of(scope: Scope, node: Node, power: int = 1) -> Poly:
         return Poly(scope, [(Monomial((), ((node, power),)), sympy.S.One)])
 
     def __iter__(self) -> Iterator[Term]:
@@ -174,7 +175,7 @@ class Poly:
         return self._part(term for held, term in self._named if held.isdisjoint(unwanted))
 
     def names(self) -> set[str]:
-        """The names in its atoms. Those in its coefficients are `parameters`."""
+        """The names in its bases. Those in its coefficients are `parameters`."""
         return {name for monomial in self.terms for name in monomial.names()}
 
     def parameters(self) -> set[str]:
@@ -184,8 +185,8 @@ class Poly:
         return {
             letter
             for monomial in self.terms
-            for atom, _ in monomial.factors
-            for letter in t.free_letters(atom)
+            for base, _ in monomial.factors
+            for letter in t.free_letters(base)
             if letter not in monomial.bound
         }
 
@@ -193,8 +194,8 @@ class Poly:
         """∂/∂target, a gradient for a vector. The target's letters must not be free here."""
         terms = []
         for monomial, value in self.holding([target.name]):
-            for position, (atom, power) in enumerate(monomial.factors):
-                pair = _open_sides(atom, target.name)
+            for position, (base, power) in enumerate(monomial.factors):
+                pair = _open_sides(base, target.name)
                 for which, side in enumerate(pair):
                     if isinstance(side, Ref) and side.name == target.name:
                         deltas = [
@@ -203,7 +204,7 @@ class Poly:
                         ]
                         factors = (
                             *monomial.factors[:position],
-                            (atom, power - 1),
+                            (base, power - 1),
                             *monomial.factors[position + 1 :],
                             *((node, 1) for node in (*deltas, *pair[:which], *pair[which + 1 :])),
                         )
@@ -216,18 +217,18 @@ class Poly:
         def replaced(side: Node) -> Poly:
             if isinstance(side, Ref) and side.name == name:
                 return value.reindexed(dict(zip(letters, side.indices, strict=True)))
-            return Poly.atom(self.scope, side)
+            return Poly.of(self.scope, side)
 
         result = self.without([name])
         for monomial, coefficient in self.holding([name]):
             opened = monomial.apart()
             kept = tuple(factor for factor in opened.factors if name not in t.names_in(factor[0]))
             product = Poly(self.scope, [(Monomial((), kept), coefficient)])
-            for atom, power in opened.factors:
-                if name in t.names_in(atom):
+            for base, power in opened.factors:
+                if name in t.names_in(base):
                     if power < 0:
-                        raise t.unknown(t.Power(atom, power))
-                    first, *second = map(replaced, _open_sides(atom, name))
+                        raise t.unknown(t.Power(base, power))
+                    first, *second = map(replaced, _open_sides(base, name))
                     factor = first * second[0] if second else first
                     for _ in range(power):
                         product *= factor
@@ -268,7 +269,7 @@ def _canonical(scope: Scope, monomial: Monomial, coefficient: sympy.Expr) -> Ter
     if len(vectors) == 2:
         factors = (*(f for f in factors if f[0] not in vectors), (t.Dot(*vectors), 1))
     factors = _gathered(scope, factors)
-    used = {letter for atom, _ in factors for letter in t.free_letters(atom)}
+    used = {letter for base, _ in factors for letter in t.free_letters(base)}
     for letter in bound:
         if letter not in used:
             coefficient *= sympy.Symbol(letter.size)
@@ -283,15 +284,15 @@ def _canonical(scope: Scope, monomial: Monomial, coefficient: sympy.Expr) -> Ter
         for order in orders
         if all(old.size == new.size for old, new in zip(order, names, strict=True))
     )
-    best = min(candidates, key=lambda found: [(atom_key(atom), power) for atom, power in found])
+    best = min(candidates, key=lambda found: [(base_key(base), power) for base, power in found])
     return Monomial(names, best), coefficient
 
 
 def _contract_deltas(monomial: Monomial) -> Monomial:
     """Σ_k δ(k, a) f(k) = f(a)."""
-    for atom, power in monomial.factors:
-        if isinstance(atom, t.Delta) and power:
-            for letter, other in ((atom.left, atom.right), (atom.right, atom.left)):
+    for base, power in monomial.factors:
+        if isinstance(base, t.Delta) and power:
+            for letter, other in ((base.left, base.right), (base.right, base.left)):
                 if (
                     isinstance(letter, Letter)
                     and letter in monomial.bound
@@ -304,19 +305,19 @@ def _contract_deltas(monomial: Monomial) -> Monomial:
 
 def _gathered(scope: Scope, factors: Factors) -> Factors:
     powers: dict[Node, int] = {}
-    for atom, power in factors:
-        if isinstance(atom, t.Dot):
-            atom = t.Dot(*sorted(sides(atom), key=atom_key))
-        elif isinstance(atom, t.Delta):
-            if atom.left == atom.right:
+    for base, power in factors:
+        if isinstance(base, t.Dot):
+            base = t.Dot(*sorted(sides(base), key=base_key))
+        elif isinstance(base, t.Delta):
+            if base.left == base.right:
                 continue
-            atom = t.Delta(
-                *sorted(t.indices_of(atom), key=lambda i: (isinstance(i, Ref), atom_key(i)))
+            base = t.Delta(
+                *sorted(t.indices_of(base), key=lambda i: (isinstance(i, Ref), base_key(i)))
             )
-        powers[atom] = powers.get(atom, 0) + power
-    for atom, power in powers.items():
-        if isinstance(atom, t.Delta):
-            powers[atom] = min(power, 1)
-        elif isinstance(atom, Ref) and scope[atom.name].kind == "sign":
-            powers[atom] = power % 2
-    return tuple(sorted((f for f in powers.items() if f[1]), key=lambda f: atom_key(f[0])))
+        powers[base] = powers.get(base, 0) + power
+    for base, power in powers.items():
+        if isinstance(base, t.Delta):
+            powers[base] = min(power, 1)
+        elif isinstance(base, Ref) and scope[base.name].kind == "sign":
+            powers[base] = power % 2
+    return tuple(sorted((f for f in powers.items() if f[1]), key=lambda f: base_key(f[0])))

@@ -9,7 +9,7 @@ from svmsym.problem import tree as t
 from svmsym.problem.model import Problem
 from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.symbolic.algebra import Poly
-from svmsym.symbolic.expansion import expand
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.kernel_form import features
 from svmsym.symbolic.lagrangian import degree

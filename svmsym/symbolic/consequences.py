@@ -16,7 +16,7 @@ from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Record
 from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.symbolic.algebra import Poly
-from svmsym.symbolic.expansion import expand, is_positive, reciprocal
+from svmsym.symbolic.canonical import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import positive_first, tidy
 from svmsym.symbolic.rewriting import Unconfirmed, briefest, confirm, folded, replaced, substituted
 

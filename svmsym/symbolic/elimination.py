@@ -15,15 +15,15 @@ from svmsym.problem.records import Condition, DualProblem, Record, Stage, Step
 from svmsym.problem.unparse import unparse
 from svmsym.symbolic import multiplier_rules, variable_rules
 from svmsym.symbolic.algebra import Poly, limit_sums
-from svmsym.symbolic.expansion import expand
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.factoring import draft, name_letters, tidy
 from svmsym.symbolic.lagrangian import kkt_system, multipliers_in, quadratic_form
-from svmsym.symbolic.saddle import Formula, Move, Saddle
+from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
 _RULES = (
     variable_rules.vanish,
     variable_rules.shift,
-    variable_rules.conjugate,
+    variable_rules.twin,
     variable_rules.minimise,
     multiplier_rules.solve,
     multiplier_rules.drop,
@@ -34,7 +34,7 @@ _RULES = (
 class Elimination:
     """The last saddle function and the moves to it, in canonical form for the numerics."""
 
-    saddle: Saddle
+    saddle: SaddleFunction
     moves: tuple[Move, ...]
 
     def way_back(self) -> list[Formula]:
@@ -93,7 +93,7 @@ def eliminate(record: Record) -> tuple[Record, Elimination]:
     return replace(record, scope=saddle.scope, steps=tuple(steps), dual=dual), elimination
 
 
-def _start(record: Record) -> Saddle:
+def _start(record: Record) -> SaddleFunction:
     """Names are taken in sorted order, vectors first, so that the declarations' order is lost."""
     problem, scope = record.lifted.problem, dict(record.scope)
     letter = fresh_name(("sigma", "pi", "upsilon"), {*scope, *(i.name for i in problem.letters)})
@@ -108,12 +108,12 @@ def _start(record: Record) -> Saddle:
             function += expand(t.sum_over(price.letters, t.Mul((price.ref, multiplier.ref))), scope)
     variables = sorted(problem.variables, key=lambda d: (not d.is_vector, len(d.letters), d.name))
     multipliers = sorted(d.name for d in problem.multipliers)
-    return Saddle(
+    return SaddleFunction(
         function, scope, tuple(d.name for d in variables), tuple(multipliers), tuple(prices)
     )
 
 
-def _refuse_impossible(saddle: Saddle) -> None:
+def _refuse_impossible(saddle: SaddleFunction) -> None:
     """An equality that no multipliers can meet shows a variable that nothing holds back."""
     for price in saddle.equalities:
         coefficient = tidy(saddle.constraint(price))
@@ -128,7 +128,7 @@ def _refuse_impossible(saddle: Saddle) -> None:
             )
 
 
-def _not_a_qp(saddle: Saddle) -> ProblemError:
+def _not_a_qp(saddle: SaddleFunction) -> ProblemError:
     variable = saddle.scope[saddle.variables[0]]
     curvature = quadratic_form(saddle.function, variable)[0]
     culprit = saddle.scope[min(multipliers_in(curvature))]
@@ -166,7 +166,7 @@ def _decision(node: t.Node, elimination: Elimination) -> t.Node:
 
 
 def _hides(node: t.Node, names: set[str]) -> bool:
-    """Whether expanding would shut one of the names inside an atom."""
+    """Whether expanding would shut one of the names inside a base."""
     if isinstance(node, t.Div):
         return bool(names & t.names_in(node.denominator))
     closed = t.is_function(node) or (t.exponent_of(node) or 0) < 0

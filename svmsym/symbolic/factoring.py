@@ -12,7 +12,7 @@ import sympy
 
 from svmsym.problem import tree as t
 from svmsym.problem.tree import Letter, Node, Ref
-from svmsym.symbolic.algebra import Factors, Monomial, Poly, Scope, Term, atom_key, sides
+from svmsym.symbolic.algebra import Factors, Monomial, Poly, Scope, Term, base_key, sides
 
 
 class Product(NamedTuple):
@@ -47,12 +47,12 @@ def positive_first(terms: Iterable[Node]) -> Node:
     return t.add([lead, *(term for term in flat.terms if term is not lead)])
 
 
-def roles(atom: Node, scope: Scope) -> set[str]:
-    return {scope[name].role for name in t.names_in(atom)}
+def roles(base: Node, scope: Scope) -> set[str]:
+    return {scope[name].role for name in t.names_in(base)}
 
 
-def is_vector(atom: Node, scope: Scope) -> bool:
-    return isinstance(atom, Ref) and scope[atom.name].is_vector
+def is_vector(base: Node, scope: Scope) -> bool:
+    return isinstance(base, Ref) and scope[base.name].is_vector
 
 
 def _unknowns(monomial: Monomial, scope: Scope) -> Factors:
@@ -63,7 +63,7 @@ def _ordered(terms: list[Term], scope: Scope) -> list[Term]:
     def rank(term: Term) -> tuple[object, ...]:
         monomial = term[0]
         unknowns = _unknowns(monomial, scope)
-        held = {role for atom, _ in unknowns for role in roles(atom, scope)}
+        held = {role for base, _ in unknowns for role in roles(base, scope)}
         in_a_sum_with_an_input = bool(monomial.bound) and any(
             n.startswith(t.NEW) for n in monomial.names()
         )
@@ -72,10 +72,10 @@ def _ordered(terms: list[Term], scope: Scope) -> list[Term]:
             "variable" not in held,
             not unknowns,
             len(unknowns),
-            [atom_key(atom).replace("[", " ") for atom, _ in unknowns],
+            [base_key(base).replace("[", " ") for base, _ in unknowns],
             not monomial.factors,
             len(monomial.factors),
-            [(atom_key(atom), power) for atom, power in monomial.factors],
+            [(base_key(base), power) for base, power in monomial.factors],
         )
 
     return sorted(terms, key=rank)
@@ -84,13 +84,13 @@ def _ordered(terms: list[Term], scope: Scope) -> list[Term]:
 def _spread(term: Term, scope: Scope) -> Term:
     """α[i, y[i]] reads better as Σ_k δ(k, y[i]) α[i, k], beside the other terms in α[i, k]."""
     monomial, coefficient = term
-    for position, (atom, power) in enumerate(monomial.factors):
-        if isinstance(atom, Ref) and scope[atom.name].role == "multiplier" and monomial.bound:
-            for place, index in enumerate(atom.indices):
+    for position, (base, power) in enumerate(monomial.factors):
+        if isinstance(base, Ref) and scope[base.name].role == "multiplier" and monomial.bound:
+            for place, index in enumerate(base.indices):
                 if isinstance(index, Ref):
                     letter = Letter(f"#{len(monomial.bound)}", scope[index.name].size)
                     spread = Ref(
-                        atom.name, (*atom.indices[:place], letter, *atom.indices[place + 1 :])
+                        base.name, (*base.indices[:place], letter, *base.indices[place + 1 :])
                     )
                     others = monomial.factors[:position] + monomial.factors[position + 1 :]
                     factors = (*others, (spread, power), (t.Delta(letter, index), 1))
@@ -113,7 +113,7 @@ def _groups(terms: list[Term], scope: Scope) -> list[list[Term]]:
     """Gather terms by whichever of their parts leaves the fewest groups."""
 
     def vector(term: Term) -> Hashable:
-        return tuple(atom for atom, _ in term[0].factors if is_vector(atom, scope))
+        return tuple(base for base, _ in term[0].factors if is_vector(base, scope))
 
     def knowns(term: Term) -> Hashable:
         unknowns = _unknowns(term[0], scope)
@@ -210,7 +210,7 @@ def _signed(node: Node, scope: Scope) -> tuple[bool, Node]:
         own = sorted(name for name in t.names_in(term) if scope[name].role == "multiplier")
         bare = term.operand if isinstance(term, t.Neg) else term
         point = is_vector(bare, scope) and roles(bare, scope) == {"data"}
-        return own or [atom_key(bare)] * point
+        return own or [base_key(bare)] * point
 
     terms = sorted(node.terms, key=lead)
     if lead(terms[0]) and isinstance(terms[0], t.Neg):
@@ -218,26 +218,26 @@ def _signed(node: Node, scope: Scope) -> tuple[bool, Node]:
     return False, node
 
 
-def _power_node(atom: Node, power: int, scope: Scope) -> Node:
-    if isinstance(atom, t.Dot):
+def _power_node(base: Node, power: int, scope: Scope) -> Node:
+    if isinstance(base, t.Dot):
         # Unknowns lead, as in ⟨θ, x⟩, and a new sample trails, as in ⟨x_i, x⟩.
         left, right = sorted(
-            sides(atom),
+            sides(base),
             key=lambda s: (
                 "input" in roles(s, scope),
                 not isinstance(s, Ref) or scope[s.name].role == "data",
             ),
         )
         unknown = roles(left, scope) & {"variable", "multiplier"}
-        atom = t.SquaredNorm(left) if left == right and unknown else t.Dot(left, right)
-    return atom if power == 1 else t.power(atom, power)
+        base = t.SquaredNorm(left) if left == right and unknown else t.Dot(left, right)
+    return base if power == 1 else t.power(base, power)
 
 
 def product_node(product: Product, scope: Scope) -> Node:
     turned, brackets = _signed(t.multiply(product.brackets), scope)
     negative, above, below = _fraction(-product.coefficient if turned else product.coefficient)
-    factors = [_power_node(atom, power, scope) for atom, power in product.factors if power > 0]
-    divisors = [_power_node(atom, -power, scope) for atom, power in product.factors if power < 0]
+    factors = [_power_node(base, power, scope) for base, power in product.factors if power > 0]
+    divisors = [_power_node(base, -power, scope) for base, power in product.factors if power < 0]
     factors += brackets.factors if isinstance(brackets, t.Mul) else [brackets]
     body = t.multiply(sorted(factors, key=lambda node: _position(node, scope)))
     if product.bound or _holds_vector(body, scope):

@@ -10,7 +10,7 @@ from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint, Declaration, Problem
 from svmsym.problem.records import Condition, KKTSystem, Stationarity
 from svmsym.symbolic.algebra import Monomial, Poly, Scope, hides, sides
-from svmsym.symbolic.expansion import expand, is_positive, reciprocal
+from svmsym.symbolic.canonical import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import common_coefficient, tidy
 
 
@@ -50,12 +50,12 @@ def kkt_system(problem: Problem, scope: Scope) -> KKTSystem:
 
 def degree(monomial: Monomial, name: str) -> float:
     """Infinite where the monomial is no polynomial in the name."""
-    if any(hides(atom, name) for atom, _ in monomial.factors):
+    if any(hides(base, name) for base, _ in monomial.factors):
         return math.inf
     return sum(
         power
-        for atom, power in monomial.factors
-        for side in sides(atom)
+        for base, power in monomial.factors
+        for side in sides(base)
         if isinstance(side, t.Ref) and side.name == name
     )
 
@@ -67,7 +67,7 @@ def quadratic_form(function: Poly, variable: Declaration) -> tuple[Poly, Poly]:
     """
     name, curvature, function = variable.name, [], function.holding([variable.name])
     for monomial, coefficient in function.select(lambda m: degree(m, name) == 2):
-        [square] = [atom for atom, _ in monomial.factors if name in t.names_in(atom)]
+        [square] = [base for base, _ in monomial.factors if name in t.names_in(base)]
         entry = t.indices_of(sides(square)[0])
         deltas = tuple((t.Delta(*pair), 1) for pair in zip(entry, variable.letters, strict=True))
         others = tuple(factor for factor in monomial.factors if factor[0] != square)
@@ -82,7 +82,7 @@ def multipliers_in(poly: Poly) -> set[str]:
 
 def _stationarity(function: Poly, variable: Declaration) -> Stationarity:
     curvature, slope = quadratic_form(function, variable)
-    derivative = curvature * Poly.atom(function.scope, variable.ref) + slope
+    derivative = curvature * Poly.of(function.scope, variable.ref) + slope
     name, letters = variable.name, variable.letters
     if curvature and not multipliers_in(curvature) and is_positive(curvature):
         value = tidy(-slope * reciprocal(curvature))

@@ -8,10 +8,10 @@ from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
 from svmsym.problem.ranges import range_of
 from svmsym.symbolic.algebra import Monomial, Poly
-from svmsym.symbolic.expansion import reciprocal
+from svmsym.symbolic.canonical import reciprocal
 from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.lagrangian import degree, multipliers_in, quadratic_form
-from svmsym.symbolic.saddle import Formula, Move, Saddle
+from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
 
 def _pivot(poly: Poly, holder: Declaration, multiplier: Declaration) -> tuple[t.Ref, Poly] | None:
@@ -20,22 +20,22 @@ def _pivot(poly: Poly, holder: Declaration, multiplier: Declaration) -> tuple[t.
     if len(terms) != 1 or terms[0][0].bound or holder.size != multiplier.size:
         return None
     [(monomial, coefficient)] = terms
-    for atom, _ in monomial.factors:
-        if isinstance(atom, t.Ref) and atom.name == multiplier.name:
-            others = tuple(factor for factor in monomial.factors if factor[0] != atom)
+    for base, _ in monomial.factors:
+        if isinstance(base, t.Ref) and base.name == multiplier.name:
+            others = tuple(factor for factor in monomial.factors if factor[0] != base)
             factor = Poly(poly.scope, [(Monomial((), others), coefficient)])
-            one_for_one = len(atom.indices) == len(holder.letters) and set(atom.indices) == set(
+            one_for_one = len(base.indices) == len(holder.letters) and set(base.indices) == set(
                 holder.letters
             )
             return (
-                (atom, factor)
+                (base, factor)
                 if one_for_one and range_of(tidy(factor), poly.scope).nonzero
                 else None
             )
     return None
 
 
-def solve(saddle: Saddle) -> Move | None:
+def solve(saddle: SaddleFunction) -> Move | None:
     """An equality a·u + r = 0 gives u = −r/a, and u ≥ 0 becomes an inequality on r.
 
     Stationarity in u, which S loses with u, is the way back to the equality's primal variable.
@@ -59,7 +59,7 @@ def solve(saddle: Saddle) -> Move | None:
     return Move("solve", name, result, formula, (formula, Formula(variable, recovered)))
 
 
-def _solvable(saddle: Saddle) -> Iterator[tuple[int, str, str, t.Ref, Poly]]:
+def _solvable(saddle: SaddleFunction) -> Iterator[tuple[int, str, str, t.Ref, Poly]]:
     """Each pivot with its merit. Late names win ties, so that α outlives β, μ and α*."""
     objective = saddle.objective
     equalities = {price: saddle.constraint(price) for price in saddle.equalities}
@@ -79,14 +79,14 @@ def _solvable(saddle: Saddle) -> Iterator[tuple[int, str, str, t.Ref, Poly]]:
                 yield 0, name, price, *pivot
 
 
-def drop(saddle: Saddle) -> Move | None:
+def drop(saddle: SaddleFunction) -> Move | None:
     """μ ≥ 0 that appears only in −(μ + r)²/2c, with r ≥ 0, is best at 0: as for ξ ≥ 0 beside ξ²."""
     scope = saddle.scope
     signed = {
         name: price
         for price in saddle.inequalities
         for name in saddle.multipliers
-        if saddle.constraint(price) == Poly.atom(scope, scope[name].ref)
+        if saddle.constraint(price) == Poly.of(scope, scope[name].ref)
     }
     for name, price in sorted(signed.items(), reverse=True):
         terms = saddle.function.without([price]).holding([name])

@@ -17,8 +17,8 @@ from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Record
 from svmsym.problem.tree import Node, Ref
 from svmsym.symbolic.algebra import Poly, Scope
+from svmsym.symbolic.canonical import expand, is_positive, reciprocal
 from svmsym.symbolic.consequences import Analysis, Claim
-from svmsym.symbolic.expansion import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import Product, common_coefficient, name_letters, product_node, tidy
 from svmsym.symbolic.rewriting import Unconfirmed, briefest, confirm, replaced, substituted
 
@@ -86,8 +86,8 @@ def _slope(gap: Node, name: str, scope: Scope) -> Poly:
 
 
 def _labels(slope: Poly) -> list[Ref]:
-    atoms = dict.fromkeys(atom for monomial, _ in slope for atom, _ in monomial.factors)
-    return [a for a in atoms if isinstance(a, Ref) and slope.scope[a.name].kind == "sign"]
+    bases = dict.fromkeys(base for monomial, _ in slope for base, _ in monomial.factors)
+    return [a for a in bases if isinstance(a, Ref) and slope.scope[a.name].kind == "sign"]
 
 
 def _signed(value: int) -> Node:

@@ -15,7 +15,7 @@ from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.records import Record
 from svmsym.problem.tree import Decision, Node, Ref
 from svmsym.symbolic.algebra import Poly, Scope
-from svmsym.symbolic.expansion import expand
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.factoring import draft, name_letters, positive_first, tidy
 
 _WITHHELD = "a rewritten formula could not be confirmed, so it is withheld"

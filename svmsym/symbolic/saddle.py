@@ -17,7 +17,7 @@ from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Declaration
 from svmsym.problem.records import Condition, Rule, Stage
 from svmsym.symbolic.algebra import Poly
-from svmsym.symbolic.expansion import reciprocal
+from svmsym.symbolic.canonical import reciprocal
 from svmsym.symbolic.factoring import Product, draft, name_letters, product_node, tidy
 from svmsym.symbolic.lagrangian import as_condition, degree, quadratic_form
 from svmsym.symbolic.squares import Square, dual_function
@@ -35,7 +35,7 @@ class Formula:
 
 
 @dataclass(frozen=True)
-class Saddle:
+class SaddleFunction:
     """`minimised` variables stay in `function`, and stand for their minimisers."""
 
     function: Poly
@@ -58,7 +58,7 @@ class Saddle:
     def objective(self) -> Poly:
         return self.function.without(self.prices)
 
-    def with_function(self, function: Poly, **changes: tuple[str, ...]) -> Saddle:
+    def with_function(self, function: Poly, **changes: tuple[str, ...]) -> SaddleFunction:
         return replace(self, function=function, **changes)  # type: ignore[arg-type]
 
     def squares(self) -> tuple[Poly, list[Square]]:
@@ -75,7 +75,7 @@ class Saddle:
                     Square(
                         declared,
                         -quadratic_form(curved, declared)[0],
-                        Poly.atom(self.scope, declared.ref),
+                        Poly.of(self.scope, declared.ref),
                     )
                 )
                 rest -= curved
@@ -125,7 +125,7 @@ class Move:
 
     rule: Rule
     subject: str
-    result: Saddle
+    result: SaddleFunction
     substitution: Formula | None = None
     way_back: tuple[Formula, ...] = ()
     assumptions: tuple[Condition, ...] = ()

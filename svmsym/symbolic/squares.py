@@ -138,7 +138,7 @@ def _parts(root: Poly, own: tuple[Letter, ...]) -> list[_Part]:
         opened = monomial.apart()
         vector = tuple(f for f in opened.factors if is_vector(f[0], scope))
         scalars = tuple(f for f in opened.factors if f not in vector)
-        known = not vector and not any("multiplier" in roles(atom, scope) for atom, _ in scalars)
+        known = not vector and not any("multiplier" in roles(base, scope) for base, _ in scalars)
         by_vector.setdefault((opened.bound, vector or (scalars if known else ())), []).append(
             (Monomial((), () if known else scalars), coefficient)
         )

@@ -12,22 +12,22 @@ from svmsym.problem.naming import fresh_name
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition
 from svmsym.symbolic.algebra import Monomial, Poly, Term
-from svmsym.symbolic.expansion import is_positive, reciprocal
+from svmsym.symbolic.canonical import is_positive, reciprocal
 from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.lagrangian import degree, multipliers_in, quadratic_form
-from svmsym.symbolic.saddle import Formula, Move, Saddle
+from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
 
 def _less(names: tuple[str, ...], name: str) -> tuple[str, ...]:
     return tuple(other for other in names if other != name)
 
 
-def _forms(saddle: Saddle) -> Iterator[tuple[str, Poly, Poly]]:
+def _forms(saddle: SaddleFunction) -> Iterator[tuple[str, Poly, Poly]]:
     for name in saddle.variables:
         yield name, *quadratic_form(saddle.function, saddle.scope[name])
 
 
-def vanish(saddle: Saddle) -> Move | None:
+def vanish(saddle: SaddleFunction) -> Move | None:
     """⟨r, v⟩ has a least value over v only where r = 0, so the dual requires that."""
     for name, curvature, _ in _forms(saddle):
         if not curvature:
@@ -40,7 +40,7 @@ def vanish(saddle: Saddle) -> Move | None:
     return None
 
 
-def shift(saddle: Saddle) -> Move | None:
+def shift(saddle: SaddleFunction) -> Move | None:
     """Where S holds s·e + M·e for an equality e = 0, the variable s + M takes the place of s.
 
     This is how Σα = 1 turns (Σα)‖c‖² into ‖c‖². It is done where it leaves fewer multipliers
@@ -62,19 +62,19 @@ def shift(saddle: Saddle) -> Move | None:
                 after = _entanglement(saddle, function)
                 simpler = after[0] < before[0] or (lead[0].bound and after < before)
                 if simpler and _still_convex(saddle, function):
-                    formula = Formula(declared, Poly.atom(saddle.scope, declared.ref) - quotient)
+                    formula = Formula(declared, Poly.of(saddle.scope, declared.ref) - quotient)
                     return Move("shift", price, saddle.with_function(function), formula, (formula,))
     return None
 
 
-def _entanglement(saddle: Saddle, function: Poly) -> tuple[int, int]:
+def _entanglement(saddle: SaddleFunction, function: Poly) -> tuple[int, int]:
     mixed = function.holding(saddle.variables).holding(saddle.multipliers)
     return len(mixed.select(lambda m: any(degree(m, name) == 2 for name in saddle.variables))), len(
         mixed
     )
 
 
-def _still_convex(saddle: Saddle, function: Poly) -> bool:
+def _still_convex(saddle: SaddleFunction, function: Poly) -> bool:
     for name, old, _ in _forms(saddle):
         new = quadratic_form(function, saddle.scope[name])[0]
         if new != old and range_of(tidy(new), saddle.scope).sign <= 0:
@@ -82,14 +82,16 @@ def _still_convex(saddle: Saddle, function: Poly) -> bool:
     return True
 
 
-def _quotient(saddle: Saddle, term: Term, lead: Term, letters: tuple[t.Letter, ...]) -> Poly | None:
+def _quotient(
+    saddle: SaddleFunction, term: Term, lead: Term, letters: tuple[t.Letter, ...]
+) -> Poly | None:
     """M with term = Σ_letters M·lead, if there is one that the lead's own sum does not reach."""
     monomial, pattern = term[0].apart(), lead[0]
     anchors = [
         [
-            atom
-            for atom, _ in m.factors
-            if isinstance(atom, t.Ref) and atom.name in saddle.multipliers
+            base
+            for base, _ in m.factors
+            if isinstance(base, t.Ref) and base.name in saddle.multipliers
         ]
         for m in (pattern, monomial)
     ]
@@ -106,7 +108,7 @@ def _quotient(saddle: Saddle, term: Term, lead: Term, letters: tuple[t.Letter, .
     }
     renamed = monomial.reindexed(mapping)
     rest = tuple(factor for factor in renamed if factor not in pattern.factors)
-    reached = {letter for atom, _ in rest for letter in t.free_letters(atom)} & set(pattern.bound)
+    reached = {letter for base, _ in rest for letter in t.free_letters(base)} & set(pattern.bound)
     if reached or len(rest) != len(renamed) - len(pattern.factors):
         return None
     divisor = Poly.constant(saddle.scope, lead[1])
@@ -116,31 +118,32 @@ def _quotient(saddle: Saddle, term: Term, lead: Term, letters: tuple[t.Letter, .
     return Poly(saddle.scope, [(Monomial(bound, rest), term[1] / lead[1])])
 
 
-def conjugate(saddle: Saddle) -> Move | None:
+def twin(saddle: SaddleFunction) -> Move | None:
     """Where c may be 0, nothing may be divided by it: ½c‖v‖² = max over w of c⟨v, w⟩ − ½c‖w‖².
 
-    Then v enters linearly, and w, which equals v at the optimum, joins the multipliers.
+    Then v enters linearly, and its twin w, which equals v at the optimum, joins the multipliers.
+    The step's released name is "conjugate".
     """
     for name, curvature, _ in _forms(saddle):
         if multipliers_in(curvature) or is_positive(curvature):
             continue
         variable = saddle.scope[name]
         taken = {*saddle.scope, *(i.name for d in saddle.scope.values() for i in d.letters)}
-        twin = replace(
+        own = replace(
             variable, name=fresh_name(("omega", "psi", "chi", "w"), taken), role="multiplier"
         )
-        saddle.scope[twin.name] = twin
-        v, w = Poly.atom(saddle.scope, variable.ref), Poly.atom(saddle.scope, twin.ref)
+        saddle.scope[own.name] = twin
+        v, w = Poly.of(saddle.scope, variable.ref), Poly.of(saddle.scope, own.ref)
         function = saddle.function - (curvature * ((v - w) * (v - w))).scaled(
             sympy.Rational(1, 2)
         ).summed(variable.letters)
-        result = saddle.with_function(function, multipliers=(*saddle.multipliers, twin.name))
+        result = saddle.with_function(function, multipliers=(*saddle.multipliers, own.name))
         assumed = Condition("", variable.letters, tidy(curvature), ">=", t.ZERO)
-        return Move("conjugate", name, result, Formula(twin, v), assumptions=(assumed,))
+        return Move("conjugate", name, result, Formula(own, v), assumptions=(assumed,))
     return None
 
 
-def minimise(saddle: Saddle) -> Move | None:
+def minimise(saddle: SaddleFunction) -> Move | None:
     """With c > 0, ½c‖v‖² + ⟨r, v⟩ is least at v = −r/c, where it is −‖r‖²/2c."""
     for name, curvature, slope in _forms(saddle):
         if not multipliers_in(curvature):

@@ -19,9 +19,9 @@ from svmsym.numeric.binding import argument_name
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.problem import tree as t
 from svmsym.symbolic.algebra import Poly
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.classifier import Classifier, classifier_of
 from svmsym.symbolic.engine import derived
-from svmsym.symbolic.expansion import expand
 from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.lagrangian import quadratic_form
 from svmsym.testing.answers import Broken, Fit, answer_of, is_fair
@@ -71,11 +71,11 @@ def _hinge_of(problem: Problem) -> _Hinge | None:
     sign = next(c for c in lifted.constraints if c.name != classifier.constraint)
     if len(slacks) > 1 or classifier.slack != slack or sign.relation == "==":
         return None
-    if expand(sign.residual, scope) != -Poly.atom(scope, t.Ref(slack.name, sign.letters)):
+    if expand(sign.residual, scope) != -Poly.of(scope, t.Ref(slack.name, sign.letters)):
         return None
     cost = rest.derivative(slack)
     weights = tuple(sorted(cost.names()))
-    if not cost or rest != (cost * Poly.atom(scope, slack)).summed([letter]):
+    if not cost or rest != (cost * Poly.of(scope, slack)).summed([letter]):
         return None
     if any(scope[name].kind not in ("positive", "nonnegative") for name in weights):
         return None

@@ -23,7 +23,7 @@ from svmsym.numeric.emission import Emitted
 from svmsym.numeric.products import Products
 from svmsym.problem import Problem
 from svmsym.problem import tree as t
-from svmsym.symbolic.expansion import expand
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.lagrangian import lagrangian, quadratic_form
 from svmsym.verification.estimates import Estimate, magnitude
 from svmsym.verification.evaluation import Evaluator

@@ -19,8 +19,8 @@ from svmsym.render.document import (
 )
 from svmsym.render.maths import Math
 from svmsym.render.sections.context import Context
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.consequences import Analysis, Claim
-from svmsym.symbolic.expansion import expand
 
 
 def section(c: Context) -> Iterator[Block]:

@@ -17,7 +17,7 @@ _MOST_LABELS = 4
 
 
 def expand(node: t.Node, scope: Scope) -> Poly:
-    """A function's call, or a divisor of data that is no monomial, stays whole, as one atom."""
+    """A function's call, or a divisor of data that is no monomial, stays whole, as one base."""
     match node:
         case t.Number(value):
             return Poly.constant(scope, sympy.Rational(value.numerator, value.denominator))
@@ -29,7 +29,7 @@ def expand(node: t.Node, scope: Scope) -> Poly:
             )
             if plain and not indices:
                 return Poly.constant(scope, sympy.Symbol(name))
-            return Poly.atom(scope, node)
+            return Poly.of(scope, node)
         case t.Add(terms):
             return Poly(
                 scope, (term for part in terms for term in expand(part, scope)), canonical=True
@@ -49,7 +49,7 @@ def expand(node: t.Node, scope: Scope) -> Poly:
         case t.Sum(letter, body):
             return expand(body, scope).summed([letter])
         case t.Call() | t.Delta():
-            return Poly.atom(scope, node)
+            return Poly.of(scope, node)
     raise t.unknown(node)
 
 
@@ -62,20 +62,20 @@ def _divisor(node: t.Node, scope: Scope) -> Poly:
 
 def reciprocal(poly: Poly, written: t.Node | None = None) -> Poly:
     (monomial, coefficient), *others = poly
-    if others or monomial.bound or any(isinstance(atom, t.Delta) for atom, _ in monomial.factors):
-        return Poly.atom(poly.scope, written or tidy(poly), -1)
-    inverted = tuple((atom, -power) for atom, power in monomial.factors)
+    if others or monomial.bound or any(isinstance(base, t.Delta) for base, _ in monomial.factors):
+        return Poly.of(poly.scope, written or tidy(poly), -1)
+    inverted = tuple((base, -power) for base, power in monomial.factors)
     return Poly(poly.scope, [(Monomial((), inverted), 1 / coefficient)])
 
 
 def is_positive(poly: Poly) -> bool:
     """Whether the declared types prove it positive, for each value of its labels."""
     labels = {
-        atom
+        base
         for monomial, _ in poly
-        for atom, _ in monomial.factors
-        if isinstance(atom, t.Ref) and poly.scope[atom.name].kind == "sign"
-        if set(monomial.bound).isdisjoint(t.free_letters(atom))
+        for base, _ in monomial.factors
+        if isinstance(base, t.Ref) and poly.scope[base.name].kind == "sign"
+        if set(monomial.bound).isdisjoint(t.free_letters(base))
     }
     ordered = list(labels) if len(labels) <= _MOST_LABELS else []
     cases = (
@@ -89,6 +89,6 @@ def _with_labels(poly: Poly, signs: dict[t.Ref, int]) -> Poly:
     terms = []
     for monomial, coefficient in poly:
         kept = tuple(factor for factor in monomial.factors if factor[0] not in signs)
-        sign = sympy.prod(signs[atom] for atom, _ in monomial.factors if atom in signs)
+        sign = sympy.prod(signs[base] for base, _ in monomial.factors if base in signs)
         terms.append((Monomial(monomial.bound, kept), coefficient * sign))
     return Poly(poly.scope, terms)
