@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from svmsym.ground.printing import always_prints
 
+
+@always_prints
 @dataclass(frozen=True)
 class Row:
     """One condition. `ok` is None where it does not apply, and `note` then says why.
@@ -25,6 +28,7 @@ class Row:
     note: str = ""
 
 
+@always_prints
 @dataclass(frozen=True, repr=False)
 class Report:
     """`gap` is the relative duality gap and `objective` the primal's value, where they apply."""

@@ -22,13 +22,14 @@ def _require(present, what):
         return
     if os.environ.get("CI"):
         pytest.fail(f"{what} is missing, and CI skips nothing")
-    pytest.skip(f"{what} is not installed")
+    pytest.skip(f"{what} is missing")
 
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
-    _require(folder.is_dir(), "the folder of public data sets, ../shared/data,")
+    beside = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("SVMSYM_DATA") or beside).resolve()
+    _require(folder.is_dir(), f"the public data, in {folder} (set SVMSYM_DATA),")
     return folder
 
 

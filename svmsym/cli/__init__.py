@@ -21,5 +21,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return int(leaving.code or 0)
         return console.SUCCESS
 
-    console.prepare_streams()
     return console.guarded(run)

@@ -8,7 +8,7 @@ from svmsym.problem import Declaration, catalogue, find_problem
 
 def run(name: str | None) -> int:
     if name is not None:
-        console.result(find_problem(name).text)
+        console.verbatim(find_problem(name).text)
         return console.SUCCESS
     rows = [
         (name, problem.title, " ".join(_shown(d) for d in problem.givens if d.role == "param"))

@@ -7,6 +7,7 @@ from svmsym.cli import console, inputs
 from svmsym.cli.context import Context, ScalingDiffers
 from svmsym.cli.options import Reading
 from svmsym.cli.results import assigned
+from svmsym.ground.printing import escaped
 from svmsym.model.samples import Samples
 from svmsym.report import Report, Row
 
@@ -44,5 +45,6 @@ def run(
     else:
         stated = [assigned(certificate.parameters), *dict.fromkeys(map(repr, kernels.values()))]
         setting = [f"The problem has {', '.join(filter(None, stated))}."] if any(stated) else []
-        console.result("\n".join([str(report), *setting, *context.notes]))
+        notes = [escaped(note) if context.pair else note for note in context.notes]
+        console.result("\n".join([str(report), *setting, *notes]))
     return console.SUCCESS if report.ok else console.FAILED

@@ -2,66 +2,42 @@
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import io
 import json
 import math
 import os
 import sys
-import unicodedata
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from svmsym.errors import AccuracyWarning, NoSolution, SvmsymError
+from svmsym.ground.printing import escaped, printable
 
 SUCCESS, FAILED, BAD_INPUT, INTERNAL, INTERRUPTED, BROKEN_PIPE = 0, 1, 2, 70, 130, 141
 
 _EXTRAS = {"matplotlib": "plot", "sklearn": "sklearn", "hypothesis": "testing"}
-_SPELLINGS = {
-    **dict.fromkeys("−–—─━═", "-"),
-    **dict.fromkeys("│┃", "|"),
-    **dict.fromkeys("┌┐└┘╭╮╰╯├┤", "+"),
-    **dict(zip("≤≥≠≈‖⟨⟩·×→′’", ("<=", ">=", "!=", "~", "||", *"<>*x", "->", *"''"), strict=True)),
-    **{"Σ": "sum", "∑": "sum", "∂": "d", "∇": "grad", "∞": "inf", "√": "sqrt", "∈": "in"},
-    **{"±": "+-", "⇒": "=>", "⟹": "=>", "∀": "for all", "λ": "lambda", "⁄": "/", "•": "*"},
-}
-
-
-def _in_ascii(character: str) -> str:
-    if character in _SPELLINGS:
-        return _SPELLINGS[character]
-    name, parts = unicodedata.name(character, ""), unicodedata.decomposition(character).split()
-    if name.startswith("GREEK") and " LETTER " in name:
-        letter = name.split(" LETTER ")[1].split()[0]
-        return letter.capitalize() if "CAPITAL" in name else letter.lower()
-    if parts and parts[0].startswith("<"):
-        mark = {"<sub>": "_", "<super>": "^"}.get(parts[0], "")
-        return mark + "".join(_in_ascii(chr(int(code, 16))) for code in parts[1:])
-    return character.encode("ascii", "backslashreplace").decode()
-
-
-def _spell_out(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeEncodeError)
-    return "".join(map(_in_ascii, error.object[error.start : error.end])), error.end
-
-
-def prepare_streams() -> None:
-    """Where a stream's encoding lacks a symbol, spell it out: θ₀ ≥ 0 becomes theta_0 >= 0."""
-    codecs.register_error("svmsym", _spell_out)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="svmsym")
 
 
 def result(text: object = "") -> None:
-    print(str(text).rstrip("\n"), flush=True)
+    print(printable(str(text).rstrip("\n")), flush=True)
+
+
+def verbatim(text: str) -> None:
+    """Data or code. A file or a pipe gets UTF-8, whatever the stream's encoding."""
+    text = text.removesuffix("\n") + "\n"
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.replace("\n", os.linesep).encode("utf-8", "backslashreplace"))
+        sys.stdout.flush()
+    else:
+        print(escaped(text), end="", flush=True)
 
 
 def remark(text: object) -> None:
     if sys.stderr is not None:
-        print(text, file=sys.stderr, flush=True)
+        print(printable(str(text), sys.stderr), file=sys.stderr, flush=True)
 
 
 def as_json(fields: Mapping[str, Any]) -> str:

@@ -11,6 +11,7 @@ from svmsym.api.stored import expect, reading
 from svmsym.cli.options import Reading
 from svmsym.errors import DataError
 from svmsym.files import Layout
+from svmsym.files.predictions import on_one_line
 from svmsym.model import Scaling
 from svmsym.model.samples import Samples
 
@@ -30,7 +31,8 @@ class Context:
     def notes(self) -> list[str]:
         notes = []
         if self.pair:
-            notes.append("This is for the rows of the classes {} and {} alone.".format(*self.pair))
+            pair = map(on_one_line, self.pair)
+            notes.append("This is for the rows of the classes {} and {} alone.".format(*pair))
         if self.scaling:
             ranges = {"standard": "mean 0 and variance 1", "range": "the range [−1, 1]"}
             notes.append(f"This is for the features scaled to {ranges[self.scaling.kind]}.")

@@ -39,7 +39,8 @@ def run(problem: str, printing: Printing) -> int:
         console.remark(checked)
         return console.FAILED
     if output is None:
-        console.result(_printed(derivation, form, printing.fragment, style))
+        show = console.result if form == "text" else console.verbatim
+        show(_printed(derivation, form, printing.fragment, style))
         return console.SUCCESS
     if suffix == ".pdf":
         derivation.save(output, **style)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -12,6 +13,7 @@ from svmsym.cli import console, values
 from svmsym.cli.options import Reading
 from svmsym.errors import DataError, NotSeparable
 from svmsym.files import Dataset, Layout, read_data
+from svmsym.ground.printing import escaped
 from svmsym.model.samples import renumbered
 from svmsym.numeric.binding import argument_name, by_name
 from svmsym.problem import Problem
@@ -23,7 +25,7 @@ def read(path: str, reading: Reading, layout: Layout | None = None) -> Dataset:
     if layout and layout.serials:
         reading = replace(reading, precomputed=True)
     dataset = read_data(path, layout=layout, **asdict(reading))
-    console.remark(dataset.summary())
+    console.remark(escaped(dataset.summary(), sys.stderr))
     return dataset
 
 

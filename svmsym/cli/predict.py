@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ from scipy import sparse
 from svmsym.cli import console, inputs, paths, results
 from svmsym.cli.options import Reading
 from svmsym.errors import DataError
-from svmsym.files import Dataset
+from svmsym.files import Dataset, read_text
 from svmsym.files.atomic import write_atomically
+from svmsym.files.predictions import as_csv, as_lines
 from svmsym.ground.arrays import listed
 from svmsym.kernels import Precomputed
 from svmsym.model import Model, load
@@ -32,8 +32,6 @@ def run(
     reading: Reading,
 ) -> int:
     paths.check_outputs([("-o", output)], [path, data])
-    if is_libsvm_model(path):
-        raise DataError(f"{path} is a LIBSVM model: predict takes a file from svmsym solve --save")
     model = load_model(path)
     if not model.verified:
         console.remark(f"warning: {path} holds a solution that was not verified")
@@ -51,10 +49,10 @@ def run(
         text = console.as_json(fields | ({} if scores is None else {"scores": scores}))
     else:
         table = np.empty((len(predicted), 0)) if scores is None else scores.reshape(len(scores), -1)
-        rows = zip(predicted.tolist(), table.tolist(), strict=True)
-        text = "".join("\t".join(map(str, [label, *row])) + "\n" for label, row in rows)
+        written = as_csv if (output or "").lower().endswith(".csv") else as_lines
+        text = written(zip(predicted.tolist(), table.tolist(), strict=True))
     if output is None:
-        console.result(text)
+        console.verbatim(text)
     else:
         write_atomically(output, text)
     if scored:
@@ -62,15 +60,21 @@ def run(
     return console.SUCCESS
 
 
-def is_libsvm_model(path: str) -> bool:
-    if not os.path.isfile(path):
+def _is_libsvm_model(path: str) -> bool:
+    try:
+        return os.path.isfile(path) and read_text(path).lstrip().startswith("svm_type")
+    except DataError:
         return False
-    with open(path, "rb") as stream:
-        return re.match(rb"(\xef\xbb\xbf)?\s*svm_type\b", stream.read(100)) is not None
 
 
 def load_model(path: str) -> Model:
-    loaded = load(path)
+    try:
+        loaded = load(path)
+    except DataError:
+        if _is_libsvm_model(path):
+            cure = "predict takes a file from svmsym solve --save"
+            raise DataError(f"{path} is a LIBSVM model: {cure}") from None
+        raise
     return loaded if isinstance(loaded, Model) else Model((loaded,))
 
 

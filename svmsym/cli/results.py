@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from svmsym.api.solution import Solution
+from svmsym.files.predictions import on_one_line
+from svmsym.ground.printing import escaped
 from svmsym.kernels import Linear
 from svmsym.model import Model, Search, Trial
 from svmsym.model.selection import ACCURACY
@@ -90,7 +92,8 @@ def as_text(model: Model, scored: Mapping[str, Any] | None) -> str:
     if model.pairs:
         table.append(("one against one", f"{len(model.pairs)} pairs; objectives are summed"))
     elif model.classes is not None and model.problem.declarations["y"].kind == "sign":
-        table.append(("classes", "{} is negative, {} is positive".format(*model.classes)))
+        negative, positive = (escaped(on_one_line(label)) for label in model.classes)
+        table.append(("classes", f"{negative} is negative, {positive} is positive"))
     table += [("objective", f"{model.objective:.10g}"), ("relative gap", f"{model.gap:.1e}")]
     if model.margin is not None:
         table.append(("margin", f"{model.margin:.8g}"))

@@ -11,6 +11,7 @@ import numpy as np
 
 from svmsym.files.layout import MAX_CLASSES, Layout
 from svmsym.files.options import count, few
+from svmsym.ground.printing import escaped
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +57,7 @@ class Dataset:
         return "".join(c if c.isprintable() else "?" for c in "; ".join([line, *self._notes]))
 
     def __repr__(self) -> str:
-        return f"<Dataset {self.summary()}>"
+        return escaped(f"<Dataset {self.summary()}>")
 
 
 def _describe(y: np.ndarray) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -16,6 +15,7 @@ from collections.abc import Callable
 from typing import Any
 
 from svmsym.errors import DataError
+from svmsym.ground.decoding import as_text
 
 MAX_UNPACKED_BYTES = 2**30
 
@@ -23,13 +23,6 @@ _COMPRESSIONS: list[tuple[str, bytes, Callable[..., Any]]] = [
     ("gzip", rb"\x1f\x8b", gzip.open),
     ("bzip2", rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)", bz2.open),
     ("xz", rb"\xfd7zXZ\x00", lzma.open),
-]
-_BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF32_LE, "UTF-32"),
-    (codecs.BOM_UTF32_BE, "UTF-32"),
-    (codecs.BOM_UTF16_LE, "UTF-16"),
-    (codecs.BOM_UTF16_BE, "UTF-16"),
-    (codecs.BOM_UTF8, "UTF-8"),
 ]
 _NOT_TEXT = [
     (b"PK\x03\x04", "a zip archive or a workbook: unpack it, or save it as CSV"),
@@ -103,20 +96,12 @@ def decode(content: bytes, name: str, encoding: str | None, notes: list[str]) ->
     for magic, description in _NOT_TEXT:
         if content.startswith(magic):
             raise DataError(f"{name} is {description}")
-    declared = encoding or _evident_encoding(content)
-    chosen = declared or "UTF-8"
     try:
-        try:
-            text = content.decode(chosen)
-        except UnicodeDecodeError:
-            if declared:
-                raise
-            chosen = "Windows-1252"
-            text = content.decode(chosen)
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        text, chosen = as_text(content, encoding)
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise DataError(
-            f"{name}, line {line}: this is not {declared or 'UTF-8 or Windows-1252'} text; "
+            f"{name}, line {line}: this is not {encoding or 'UTF-8 or Windows-1252'} text; "
             "if it is text at all, name its encoding with --encoding"
         ) from error
     except (LookupError, ValueError) as error:
@@ -134,15 +119,3 @@ def decode(content: bytes, name: str, encoding: str | None, notes: list[str]) ->
             "text; the file is binary or damaged, or needs --encoding"
         )
     return text
-
-
-def _evident_encoding(content: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if content.startswith(mark):
-            return encoding
-    # In UTF-16, every other byte of digits and punctuation is zero.
-    head = content[:4096]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 > 4 * min(even, odd):
-        return "UTF-16-BE" if even > odd else "UTF-16-LE"
-    return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import difflib
 import os
 from functools import cache
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from svmsym.errors import ProblemError
+from svmsym.ground.decoding import as_text
 from svmsym.problem import limits
 from svmsym.problem.model import Problem
 
@@ -59,7 +59,7 @@ def find_problem(problem: ProblemLike) -> Problem:
 def _read(name: str) -> str:
     try:
         with Path(name).open("rb") as file:
-            content = file.read(4 * limits.CHARACTERS + 4)
+            return as_text(file.read(4 * limits.CHARACTERS + 4), errors="replace")[0]
     except FileNotFoundError:
         close = difflib.get_close_matches(Path(name).stem, _texts(), n=1)
         rewrite = close[0] if close else f"one of {', '.join(_texts())}"
@@ -68,9 +68,3 @@ def _read(name: str) -> str:
         ) from None
     except (OSError, ValueError) as error:
         raise ProblemError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    try:
-        return content.decode("utf-8")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
