@@ -81,7 +81,7 @@ class Writer:
     ) -> None:
         if self._outputs.certificate is None:
             return
-        if vars(error).get("instance") is None:
+        if error._prove is None:
             console.remark("No certificate is written: there is nothing to certify.")
             return
         layout = dataset.layout if dataset else None
