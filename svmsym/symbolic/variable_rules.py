@@ -132,7 +132,7 @@ def twin(saddle: SaddleFunction) -> Move | None:
         own = replace(
             variable, name=fresh_name(("omega", "psi", "chi", "w"), taken), role="multiplier"
         )
-        saddle.scope[own.name] = twin
+        saddle.scope[own.name] = own
         v, w = Poly.of(saddle.scope, variable.ref), Poly.of(saddle.scope, own.ref)
         function = saddle.function - (curvature * ((v - w) * (v - w))).scaled(
             sympy.Rational(1, 2)
