@@ -17,6 +17,7 @@ _MOVED = {
     "svmsym.files.model": "svmsym.api.stored",
     "svmsym.numeric.kernels": "svmsym.kernels",
     "svmsym.render.solution_report": "svmsym.plot.report",
+    "svmsym.sklearn._expansion": "svmsym.sklearn._hyperplane",
 }
 
 

@@ -20,9 +20,9 @@ from svmsym.codegen.python_text import (
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
 from svmsym.problem.unparse import unparse, unparse_constraint
-from svmsym.symbolic.classifier import on_samples
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.kernel_form import kernel_obstacle, main_space
+from svmsym.symbolic.structure import on_samples
 
 _ROW = t.Letter("$row", "new rows")
 

@@ -20,8 +20,8 @@ from svmsym.numeric.translation import centred, centring, movable_vectors
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
 from svmsym.symbolic.canonical import expand
-from svmsym.symbolic.classifier import on_samples
 from svmsym.symbolic.kernel_form import sample_set
+from svmsym.symbolic.structure import on_samples
 
 _ROW = t.Letter("$row", "$rows")
 

@@ -10,7 +10,7 @@ import numpy as np
 from svmsym.errors import DataError
 from svmsym.ground.types import Array
 from svmsym.plot import canvas
-from svmsym.plot.structure import Structure, common
+from svmsym.plot.scene import Scene, common
 from svmsym.plot.window import Window, limits
 
 if TYPE_CHECKING:
@@ -30,10 +30,10 @@ def boundary(
 
     With one feature it draws f itself: for a regression, that is the fit and its tube.
     """
-    return draw_boundary(Structure(solution), ax, feature_names)
+    return draw_boundary(Scene(solution), ax, feature_names)
 
 
-def draw_boundary(found: Structure, ax: Axes | None, feature_names: Sequence[str] | None) -> Axes:
+def draw_boundary(found: Scene, ax: Axes | None, feature_names: Sequence[str] | None) -> Axes:
     if found.obstacle:
         raise DataError(f"cannot draw the boundary: {found.obstacle}. Try svmsym.plot.slackness")
     names = _names(feature_names, found.points.shape[1])
@@ -55,7 +55,7 @@ def _names(given: Sequence[str] | None, count: int) -> list[str]:
     return [canvas.shortened(name) for name in names]
 
 
-def _plane(ax: Axes, found: Structure) -> None:
+def _plane(ax: Axes, found: Scene) -> None:
     points, solution = found.points, found.solution
     groups, names = found.groups(len(points))
     canvas.scatter(ax, points, groups, names)
@@ -99,7 +99,7 @@ def _composed(lead: Callable[[Array], Array], solution: Solution) -> Callable[[A
     return lambda points: lead(solution.decision_function(points))
 
 
-def _margins(found: Structure, number: int, mine: Array) -> Iterable[tuple[float, Array]]:
+def _margins(found: Scene, number: int, mine: Array) -> Iterable[tuple[float, Array]]:
     """Each level of the class's lead that all its samples are held to, and their slacks."""
     for demand in found.demands:
         levels, slack = demand.level[mine], demand.slack[mine]
@@ -112,7 +112,7 @@ def _margins(found: Structure, number: int, mine: Array) -> Iterable[tuple[float
             yield level, slack
 
 
-def _curve(ax: Axes, found: Structure) -> None:
+def _curve(ax: Axes, found: Scene) -> None:
     x, solution, fit = found.points[:, 0], found.solution, found.kind == "regression"
     at_samples = solution.decision_function(x)
     points = np.c_[x, found.data.values["y"] if fit else at_samples]

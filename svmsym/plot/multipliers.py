@@ -9,7 +9,7 @@ import numpy as np
 
 from svmsym.errors import DataError
 from svmsym.plot import canvas
-from svmsym.plot.structure import Demand, Structure, common
+from svmsym.plot.scene import Levels, Scene, common
 from svmsym.problem import tree as t
 
 if TYPE_CHECKING:
@@ -24,10 +24,10 @@ def slackness(solution: Solution, *, ax: Axes | None = None) -> Axes:
     At an optimum a multiplier is 0 wherever its sample clears the margin. For a problem of
     another shape, each multiplier is drawn against the room left in its constraint.
     """
-    return draw_slackness(Structure(solution), ax)
+    return draw_slackness(Scene(solution), ax)
 
 
-def draw_slackness(found: Structure, ax: Axes | None) -> Axes:
+def draw_slackness(found: Scene, ax: Axes | None) -> Axes:
     if not any(found.scalar_constraints()):
         raise DataError("there is nothing to draw: the problem has no scalar constraint")
     ax = canvas.axes(ax)
@@ -42,7 +42,7 @@ def draw_slackness(found: Structure, ax: Axes | None) -> Axes:
     return canvas.finish(ax, *names, canvas.heading(found.solution))
 
 
-def _classifier(ax: Axes, found: Structure, demand: Demand) -> tuple[str, str]:
+def _classifier(ax: Axes, found: Scene, demand: Levels) -> tuple[str, str]:
     groups, names = found.groups(len(demand.value))
     sign = found.data.values["y"] if found.kind == "two classes" else 1
     value, level, multiplier = sign * demand.value, sign * demand.level, demand.multiplier
@@ -59,7 +59,7 @@ def _classifier(ax: Axes, found: Structure, demand: Demand) -> tuple[str, str]:
     return across, found.multiplier_name(demand.constraint)
 
 
-def _regression(ax: Axes, found: Structure) -> tuple[str, str]:
+def _regression(ax: Axes, found: Scene) -> tuple[str, str]:
     y, demands = found.data.values["y"], sorted(found.demands, key=lambda d: -d.side[0])
     weight = sum(demand.side * demand.multiplier for demand in demands)
     canvas.scatter(ax, np.c_[y - demands[0].value, weight], *found.groups(len(y)))
@@ -69,7 +69,7 @@ def _regression(ax: Axes, found: Structure) -> tuple[str, str]:
     return "residual yᵢ − f(xᵢ)", " ".join(terms).removeprefix("+ ")
 
 
-def _any_problem(ax: Axes, found: Structure) -> tuple[str, str]:
+def _any_problem(ax: Axes, found: Scene) -> tuple[str, str]:
     constraints = list(found.scalar_constraints())
     parts = [
         np.stack(

@@ -18,7 +18,7 @@ from svmsym.kernels import Linear
 from svmsym.plot.boundaries import draw_boundary
 from svmsym.plot.canvas import has_matplotlib
 from svmsym.plot.multipliers import draw_slackness
-from svmsym.plot.structure import Structure
+from svmsym.plot.scene import Scene
 from svmsym.render import maths as m
 from svmsym.render.document import (
     Block,
@@ -62,7 +62,7 @@ def write_report(
         raise DataError(f"cannot tell the format of {path}: end it in .md, .tex or .pdf")
     if not os.path.isdir(folder := Path(path).parent):
         raise DataError(f"cannot write {path}: the folder {folder} does not exist")
-    found = Structure(solution)
+    found = Scene(solution)
     blocks = (
         *_result(found, notes),
         *_figures(found, _plain(Path(path).stem), feature_names),
@@ -80,7 +80,7 @@ def _plain(stem: str) -> str:
     return f"{plain}{mark}".lstrip("-")
 
 
-def _result(found: Structure, notes: Sequence[str]) -> Iterator[Block]:
+def _result(found: Scene, notes: Sequence[str]) -> Iterator[Block]:
     solution, report = found.solution, found.solution.verify()
     yield Heading("The result")
     if report.ok:
@@ -120,7 +120,7 @@ def _entries(value: Any) -> Math | Text:
     return ("(", *[part for entry in shown for part in (", ", entry)][1:], f"{rest})")
 
 
-def _figures(found: Structure, stem: str, feature_names: Sequence[str] | None) -> Iterator[Block]:
+def _figures(found: Scene, stem: str, feature_names: Sequence[str] | None) -> Iterator[Block]:
     """One above the other, since side by side they would be too small on a page."""
     if not has_matplotlib():
         yield say("There is no figure, because matplotlib is not installed.")
@@ -135,7 +135,7 @@ def _figures(found: Structure, stem: str, feature_names: Sequence[str] | None) -
         yield Figure(f"{stem}-slackness.png", (caption,), drawn.encoded("png", dpi=150))
 
 
-def _values(found: Structure, lines: Sequence[int] | None) -> Iterator[Block]:
+def _values(found: Scene, lines: Sequence[int] | None) -> Iterator[Block]:
     solution, samples = found.solution, sample_set(found.problem)
     rows, columns = [], []
     for name in solution:
@@ -159,7 +159,7 @@ def _values(found: Structure, lines: Sequence[int] | None) -> Iterator[Block]:
 
 
 def _support_vectors(
-    found: Structure, names: list[str], lines: Sequence[int] | None
+    found: Scene, names: list[str], lines: Sequence[int] | None
 ) -> Iterator[Block]:
     solution, support = found.solution, found.solution.support
     if not len(support):
@@ -187,7 +187,7 @@ def _support_vectors(
     yield table(headers, list(zip(*cells, strict=True)))
 
 
-def _checks(found: Structure, lines: Sequence[int] | None) -> Iterator[Block]:
+def _checks(found: Scene, lines: Sequence[int] | None) -> Iterator[Block]:
     yield Heading("The checks")
     yield say("Each condition was recomputed, in floating point, from the problem as written.")
     yield from verdicts(found.solution.verify(), lines)
@@ -203,7 +203,7 @@ def _checks(found: Structure, lines: Sequence[int] | None) -> Iterator[Block]:
         yield from verdicts(steps)
 
 
-def _derivation(found: Structure) -> tuple[Block, ...]:
+def _derivation(found: Scene) -> tuple[Block, ...]:
     kernel = found.solution.kernel
     used = not isinstance(kernel, Linear) and not kernel_obstacle(found.record)
     return derivation_document(

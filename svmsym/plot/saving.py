@@ -12,7 +12,7 @@ from svmsym.files.atomic import write_atomically
 from svmsym.plot import canvas
 from svmsym.plot.boundaries import draw_boundary
 from svmsym.plot.multipliers import draw_slackness
-from svmsym.plot.structure import Structure
+from svmsym.plot.scene import Scene
 
 if TYPE_CHECKING:
     from svmsym.api.solution import Solution
@@ -29,7 +29,7 @@ def save_plot(
     It shows complementary slackness, beside the boundary where that can be drawn.
     """
     kind = figure_kind(path)
-    write_atomically(path, best_figure(Structure(solution), feature_names).encoded(kind, dpi=150))
+    write_atomically(path, best_figure(Scene(solution), feature_names).encoded(kind, dpi=150))
 
 
 def figure_kind(path: str | os.PathLike[str]) -> str:
@@ -41,7 +41,7 @@ def figure_kind(path: str | os.PathLike[str]) -> str:
     return kind
 
 
-def best_figure(found: Structure, feature_names: Sequence[str] | None = None) -> Figure:
+def best_figure(found: Scene, feature_names: Sequence[str] | None = None) -> Figure:
     if found.obstacle:
         figure = canvas.new_figure()
         draw_slackness(found, figure.add_subplot())

@@ -31,7 +31,7 @@ from svmsym.model.training import solve_each
 from svmsym.numeric.binding import argument_name
 from svmsym.numeric.optimum import KERNEL_TARGET, LINEAR_TARGET
 from svmsym.problem import Problem, find_problem
-from svmsym.sklearn._expansion import Expansion, expansion_of
+from svmsym.sklearn._hyperplane import Hyperplane, hyperplane_of
 
 _KERNELS = ("linear", "poly", "rbf", "sigmoid", "precomputed")
 _SINGLE_PRECISION = 1e-5  # asymmetry below this, relative to the largest entry, is rounding
@@ -52,7 +52,7 @@ class BaseSVM(BaseEstimator):
 
     support_: Array
     _solutions: list[Solution]
-    _found: list[Expansion | None]
+    _found: list[Hyperplane | None]
     _pairing: Pairing | None
     _kept: Array  # the rows of X that were solved on
     _support: Array  # positions among those
@@ -94,10 +94,10 @@ class BaseSVM(BaseEstimator):
         """Among several classes, scikit-learn makes the earlier one of a pair positive."""
         return -1 if self._pairing else 1
 
-    def _arranged(self, expansions: list[Expansion]) -> Array:
+    def _arranged(self, expansions: list[Hyperplane]) -> Array:
         return expansions[0].coefficients[None, self._support]
 
-    def _expansions(self, attribute: str) -> list[Expansion]:
+    def _expansions(self, attribute: str) -> list[Hyperplane]:
         check_is_fitted(self)
         if None in self._found:
             raise AttributeError(f"{attribute} {_NO_EXPANSION}")
@@ -204,7 +204,7 @@ class BaseSVM(BaseEstimator):
         used = [part[solution.support] for part, solution in zip(rows, solutions, strict=True)]
         self._solutions, self._pairing, self._kept = solutions, pairing, kept
         self._support = self._in_order(np.unique(np.concatenate(used)))
-        self._found = [expansion_of(solution) for solution in solutions]
+        self._found = [hyperplane_of(solution) for solution in solutions]
         self._sparse_type = type(X) if sparse.issparse(X) else None
         self.support_ = kept[self._support].astype(np.int32)
         self.support_vectors_ = np.empty((0, 0)) if samples.precomputed else X[self.support_]

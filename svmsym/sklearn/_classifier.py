@@ -17,7 +17,7 @@ from svmsym.model.pairing import Pairing
 from svmsym.model.samples import classifies
 from svmsym.problem import Problem, find_problem
 from svmsym.sklearn._base import BaseSVM
-from svmsym.sklearn._expansion import Expansion
+from svmsym.sklearn._hyperplane import Hyperplane
 
 
 class SVC(ClassifierMixin, BaseSVM):
@@ -114,7 +114,7 @@ class SVC(ClassifierMixin, BaseSVM):
     def _in_order(self, support: Array) -> Array:
         return support[np.argsort(self._members[support], kind="stable")]
 
-    def _arranged(self, expansions: list[Expansion]) -> Array:
+    def _arranged(self, expansions: list[Hyperplane]) -> Array:
         """For the pair a < b, a's vectors go in row b − 1, and b's in row a."""
         if not self._pairing:
             return super()._arranged(expansions)

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,13 +14,8 @@ from svmsym.kernels import Linear
 from svmsym.margins import threshold
 from svmsym.numeric.binding import argument_name
 from svmsym.problem import Problem, ProblemLike, find_problem
-from svmsym.problem import tree as t
-from svmsym.symbolic.algebra import Poly
-from svmsym.symbolic.canonical import expand
-from svmsym.symbolic.classifier import Classifier, classifier_of
 from svmsym.symbolic.engine import derived
-from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.lagrangian import quadratic_form
+from svmsym.symbolic.structure import Hinge, structure_of
 from svmsym.testing.answers import Broken, Fit, answer_of, is_fair
 from svmsym.testing.case import Case, arguments, case_of
 from svmsym.testing.reference import optimum, solved
@@ -32,56 +24,8 @@ from svmsym.testing.strategies import rounded
 _RATIOS = (1.05, 0.5)  # of C to C*: just inside the threshold, and well outside
 
 
-@dataclass(frozen=True)
-class _Hinge:
-    """The objective is curvature·‖θ‖²/2 + Σ cost·ξ. The hard margin has no `cost`."""
-
-    classifier: Classifier
-    curvature: t.Node
-    cost: t.Node | None
-    weights: tuple[str, ...]  # the data in `cost` that may differ from sample to sample
-
-
-@lru_cache(maxsize=128)
-def _hinge_of(problem: Problem) -> _Hinge | None:
-    """The problem as y·(⟨θ, x⟩ + θ₀) ≥ 1 − ξ and ξ ≥ 0 with a free θ₀, if that is what it is."""
-    lifted = derived(problem).record.lifted.problem
-    classifier, scope = classifier_of(lifted), lifted.declarations
-    if classifier is None or classifier.constraint is None or lifted.decision is None:
-        return None
-    plain = sorted((v for v in lifted.variables if not v.letters), key=lambda v: v.is_vector)
-    slacks = [v for v in lifted.variables if v.letters]
-    if [v.is_vector for v in plain] != [False, True] or len(lifted.constraints) != 1 + len(slacks):
-        return None
-    (offset, slope), letter = plain, classifier.letter
-    affine = t.Add((t.Dot(slope.ref, lifted.inputs[0].ref), offset.ref))
-    if not lifted.inputs[0].is_vector or expand(lifted.decision, scope) != expand(affine, scope):
-        return None
-    objective = expand(lifted.objective, scope)
-    curvature = quadratic_form(objective, slope)[0]
-    rest = objective - curvature * expand(
-        t.Div(t.SquaredNorm(slope.ref), t.Number(Fraction(2))), scope
-    )
-    if not curvature or curvature.names():
-        return None
-    if not slacks:
-        hard = not rest and classifier.slack == t.ZERO
-        return _Hinge(classifier, tidy(curvature), None, ()) if hard else None
-    slack = t.Ref(slacks[0].name, (letter,))
-    sign = next(c for c in lifted.constraints if c.name != classifier.constraint)
-    if len(slacks) > 1 or classifier.slack != slack or sign.relation == "==":
-        return None
-    if expand(sign.residual, scope) != -Poly.of(scope, t.Ref(slack.name, sign.letters)):
-        return None
-    cost = rest.derivative(slack)
-    weights = tuple(sorted(cost.names()))
-    if not cost or rest != (cost * Poly.of(scope, slack)).summed([letter]):
-        return None
-    if any(scope[name].kind not in ("positive", "nonnegative") for name in weights):
-        return None
-    if any(scope[name].role not in ("data", "param") for name in weights):
-        return None
-    return _Hinge(classifier, tidy(curvature), tidy(cost), weights)
+def _hinge_of(problem: Problem) -> Hinge | None:
+    return structure_of(derived(problem).record.lifted.problem).hinge
 
 
 def has_margin(problem: Problem, pins: Mapping[str, Any]) -> bool:
@@ -118,7 +62,7 @@ def check_margin(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: float
 
 
 def _check(
-    fit: Fit, problem: Problem, case: Case, hinge: _Hinge, ratio: float, tolerance: float
+    fit: Fit, problem: Problem, case: Case, hinge: Hinge, ratio: float, tolerance: float
 ) -> bool:
     """`ratio` is C/C*, which is λ*/λ."""
     answer, classifier = answer_of(fit, problem, case, tolerance), hinge.classifier

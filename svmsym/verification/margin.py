@@ -12,7 +12,7 @@ import numpy as np
 
 from svmsym.ground.precision import EPSILON
 from svmsym.report import Row
-from svmsym.symbolic.classifier import classifier_of
+from svmsym.symbolic.structure import structure_of
 from svmsym.verification.estimates import magnitude
 from svmsym.verification.measurement import Measurement
 
@@ -21,7 +21,7 @@ NAME = "margin = 1/‖θ‖"
 
 def data_margin(measured: Measurement) -> float | None:
     """The least y·f/‖θ‖, which is negative where a sample is misclassified."""
-    classifier = classifier_of(measured.record.lifted.problem)
+    classifier = structure_of(measured.record.lifted.problem).classifier
     if classifier is None:
         return None
     squared = measured.evaluator.table(classifier.squared_slope).value
@@ -30,7 +30,7 @@ def data_margin(measured: Measurement) -> float | None:
 
 
 def margin_row(measured: Measurement, tolerance: float, allowance: float) -> Row:
-    classifier = classifier_of(measured.record.lifted.problem)
+    classifier = structure_of(measured.record.lifted.problem).classifier
     if classifier is None:
         return Row(NAME, None, note="the problem is not a two-class classifier with one θ")
     if classifier.constraint is None:
