@@ -211,7 +211,7 @@ class Structure:
         signs = [c for c in problem.constraints if c.name != classifier.constraint]
         objective = expand(problem.objective, scope)
         curvature = quadratic_form(objective, plane.slope)[0]
-        free = [Poly.atom(scope, offset) for offset in offsets] == [plane.offset]
+        free = [Poly.of(scope, offset) for offset in offsets] == [plane.offset]
         if not free or len(signs) != len(slacks) or not curvature or curvature.names():
             return None
         half = t.Div(t.SquaredNorm(plane.slope.ref), t.Number(Fraction(2)))
@@ -222,11 +222,11 @@ class Structure:
         slack, sign = Ref(slacks[0].name, self.sample), signs[0]
         if len(slacks) > 1 or classifier.slack != slack or sign.relation == "==":
             return None
-        if expand(sign.residual, scope) != -Poly.atom(scope, Ref(slack.name, sign.letters)):
+        if expand(sign.residual, scope) != -Poly.of(scope, Ref(slack.name, sign.letters)):
             return None
         cost = objective.derivative(slack)
         held = [scope[name] for name in sorted(cost.names())]
-        if not cost or rest != (cost * Poly.atom(scope, slack)).summed(self.sample):
+        if not cost or rest != (cost * Poly.of(scope, slack)).summed(self.sample):
             return None
         if any(d not in problem.givens or d.kind not in ("positive", "nonnegative") for d in held):
             return None
