@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from svmsym.errors import (
         AccuracyWarning,
         DataError,
+        DataWarning,
         Infeasible,
         NoSolution,
         NotSeparable,
@@ -46,8 +47,8 @@ _HOMES = {
     "api.candidates": "verify",
     "certificates": "Certificate",
     "api.derivation": "Derivation derive",
-    "errors": "AccuracyWarning DataError Infeasible NoSolution NotSeparable ProblemError "
-    "SvmsymError Unbounded",
+    "errors": "AccuracyWarning DataError DataWarning Infeasible NoSolution NotSeparable "
+    "ProblemError SvmsymError Unbounded",
     "model": "Model fit load",
     "kernels": "CustomKernel FeatureMap Linear Polynomial Precomputed RBF Sigmoid",
     "problem": "Problem catalogue",

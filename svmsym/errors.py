@@ -1,4 +1,4 @@
-"""Every error that a user can cause, and the one warning."""
+"""Every error that a user can cause, and the warnings."""
 
 from __future__ import annotations
 
@@ -96,3 +96,7 @@ class Unbounded(NoSolution):
 
 class AccuracyWarning(UserWarning):
     """A solve returned a point that it could not verify to its target gap."""
+
+
+class DataWarning(UserWarning):
+    """Data was read in a way that is probably not what was meant."""

@@ -6,9 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from svmsym.ground.arrays import WHOLE
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
+from svmsym.numeric.binding import argument_name
 from svmsym.numeric.compiled import Assembly
+from svmsym.numeric.data import Data
 from svmsym.problem import tree as t
 from svmsym.solvers.qp import Answer
 from svmsym.symbolic.kernel_form import features, sample_set
@@ -21,6 +24,7 @@ _NO_EFFECT = 1e-12  # on the decision function
 def remarks(
     assembly: Assembly, answer: Answer, measured: Measurement, vanished: list[str]
 ) -> Iterator[str]:
+    yield from data_remarks(assembly.given)
     if answer.stopped:
         yield f"The solve stopped early, at the {answer.stopped}."
     elif vanished:
@@ -31,6 +35,17 @@ def remarks(
     yield from dict.fromkeys(_ranges(assembly, answer, measured))
     if not answer.unique:
         yield "The multipliers are not unique."
+
+
+def data_remarks(data: Data) -> Iterator[str]:
+    """Where the problem that was judged may not be the one that was meant."""
+    yield from data.notes
+    for name in data.exact:
+        if abs(data.values[name]).max() >= WHOLE:
+            yield (
+                f"{argument_name(name)} holds numbers beyond 2^53, which solve and verify round to "
+                "floats. A certificate takes them exactly."
+            )
 
 
 def _ranges(assembly: Assembly, answer: Answer, measured: Measurement) -> Iterator[str]:

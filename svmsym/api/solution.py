@@ -7,15 +7,18 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from svmsym.api.stored import Summary, model_from_json, model_to_json, write_model
 from svmsym.errors import DataError, NoSuchValue
 from svmsym.ground.arrays import relative_tolerance
 from svmsym.ground.types import Array
 from svmsym.kernels import Kernel, Linear
-from svmsym.numeric.binding import argument_name, bind
+from svmsym.numeric.binding import bind, by_name, keywords
 from svmsym.numeric.data import Data, KernelVectors
 from svmsym.numeric.decision import decision_values, predictions
-from svmsym.numeric.values import shown
+from svmsym.numeric.indices import counted
+from svmsym.numeric.values import parameters, shown
 from svmsym.problem import Declaration, Problem
 from svmsym.problem.lifting import lifted_unknowns
 from svmsym.report import Report
@@ -87,8 +90,7 @@ class Solution(Mapping[str, Any]):
     @property
     def parameters(self) -> dict[str, Any]:
         """The value of each parameter, defaults included."""
-        used = (d for d in self.problem.givens if d.role == "param" and d.name in self._data.values)
-        return {d.name: shown(self._data.values[d.name], d, self._data) for d in used}
+        return parameters(self.problem, self._data)
 
     @cached_property
     def _unknowns(self) -> dict[str, Declaration]:
@@ -150,10 +152,13 @@ class Solution(Mapping[str, Any]):
         kernels = {
             d.name: self._data.kernels[d.size] for d in vectors if d.name in self._data.values
         }
-        given = {argument_name(name): value for name, value in self.parameters.items()} | dict(
-            others
-        )
-        bound = bind(derived(self.problem, given).record, X, y, given, kernels)
+        given = self.parameters
+        for name in given.keys() & self._data.exact.keys():
+            given[name] = self._data.unrounded(name).reshape(np.shape(given[name]))
+        given |= by_name(others, keywords(self.problem), "data or parameter")
+        sets = self._data.labels.keys() & self._data.sizes.keys()
+        earlier = {size: span for size in sets if (span := counted(self._data.labels[size]))}
+        bound = bind(derived(self.problem, given).record, X, y, given, kernels, earlier)
         for size, count in bound.sizes.items():
             if self._data.sizes.get(size, count) != count:
                 raise DataError(

@@ -55,7 +55,9 @@ def solve(
     """Solve a problem through its derived dual, and verify the result against its primal.
 
     X and y bind to the data x and y. Further data and parameters are keywords, with `lambda_` for
-    lambda. `tolerance` is the target relative gap: 1e-9, or 1e-8 with a kernel. A solve that
+    lambda. `first_index=0` or `1` says where index data counts from.
+
+    `tolerance` is the target relative gap: 1e-9, or 1e-8 with a kernel. A solve that
     misses it, or reaches `time_limit` seconds, returns its best point with an AccuracyWarning.
     `cache_size` bounds the kernel cache, in MiB. `progress` shows the gap on standard error (by
     default, on a terminal only), or is a function that is told it.

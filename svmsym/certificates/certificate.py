@@ -6,6 +6,7 @@ import copy
 import json
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from decimal import MAX_EMAX, MIN_EMIN, Context
 from fractions import Fraction
 from typing import Any
@@ -18,11 +19,13 @@ from svmsym.certificates.checking.checker import PRECISION, Claim, Point, check_
 from svmsym.certificates.checking.program import ExpandedProgram, expand
 from svmsym.errors import DataError, NoSuchValue, SvmsymError
 from svmsym.files.stored import read_stored, write_stored
+from svmsym.ground.arrays import as_numbers
 from svmsym.ground.balls import ball_precision
 from svmsym.ground.rationals import exact_value
 from svmsym.kernels import Kernel, kernel_from_json
-from svmsym.numeric.binding import bind_values, by_name
+from svmsym.numeric.binding import bind_values, by_name, keywords
 from svmsym.numeric.data import Data
+from svmsym.numeric.unrounded import with_fractions
 from svmsym.problem.lifting import lift
 from svmsym.problem.model import Problem
 from svmsym.report import Report, Row
@@ -65,15 +68,38 @@ class Certificate:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """The value of each parameter, defaults included."""
-        return copy.deepcopy(self._fields["parameters"])
+        """The value of each parameter, defaults included: a Fraction where a float would round it.
+
+        A default is shown as a float, and counts as the problem's text writes it.
+        """
+        found: dict[str, Any] = copy.deepcopy(self._fields["parameters"])
+        for name, exact in self._stated().exact.items():
+            if np.any(exact != self.problem.declarations[name].default):
+                found[name] = exact.tolist()
+        return found
 
     @property
     def kernels(self) -> dict[str, Kernel]:
         """The kernel of each vector data that has one, as `solve` takes them."""
-        stored = self._fields["kernels"]
-        vectors = (d for d in self.problem.givens if d.is_vector and d.size in stored)
-        return {declared.name: kernel_from_json(stored[declared.size]) for declared in vectors}
+        kernels = self._stated().kernels
+        return {
+            d.name: kernels[d.size]
+            for d in self.problem.givens
+            if d.is_vector and d.size in kernels
+        }
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was doubtful in reading the data, such as that positions were renumbered."""
+        return tuple(self._fields["notes"])
+
+    def _stated(self) -> Data:
+        """The file's kernels, and those of its parameters that have fractions."""
+        fields = self._fields
+        names = fields["fractions"].keys() & fields["parameters"].keys()
+        values = {name: as_numbers(fields["parameters"][name], name) for name in names}
+        kernels = {space: kernel_from_json(kernel) for space, kernel in fields["kernels"].items()}
+        return with_fractions(Data(fields["sizes"], values, {}, kernels), fields["fractions"])
 
     @property
     def context(self) -> dict[str, Any]:
@@ -131,23 +157,17 @@ class Certificate:
             name: value for name, value in {"X": X, "y": y, **data}.items() if value is not None
         }
         bound = self._data if self._data is not None and not given else self._bind(given)
-        same = document.data_digest(self.problem, bound) == self._fields["data_digest"]
-        same = same and dict(bound.sizes) == self._fields["sizes"]
-        agreed = document.parameters_of(self.problem, bound) == self._fields["parameters"]
-        rows = [
-            Row("data", same, note="" if same else "the certificate is for other data"),
-            Row("parameters", agreed, note="" if agreed else "the certificate has other values"),
-        ]
-        if same and agreed:
+        rows = self._compare(document.instance_fields(self.problem, bound))
+        if all(row.ok for row in rows):
             with ball_precision(PRECISION):
                 try:
-                    rows += self._judge(expand(self._lifted, bound, self._fields["kernels"]))
+                    rows += self._judge(expand(self._lifted, bound))
                 except DataError as error:
                     rows.append(Row("proof", False, note=str(error)))
         title = f"{self.kind.capitalize()} certificate of {self.problem.title}"
         if not all(row.ok for row in rows):
-            return Report(title, tuple(rows))
-        notes = (f"Proved: {self._statement()}.",)
+            return Report(title, tuple(rows), notes=bound.notes)
+        notes = (f"Proved: {self._statement()}.", *bound.notes)
         if not self._fields["bounds"]:
             return Report(title, tuple(rows), notes=notes)
         low, high = map(document.number, self._fields["bounds"])
@@ -155,6 +175,22 @@ class Certificate:
         value = (low, high)[self._sign > 0]
         with ball_precision(PRECISION):
             return Report(title, tuple(rows), float(arb(gap)), float(arb(value)), notes)
+
+    def _compare(self, found: Mapping[str, Any]) -> list[Row]:
+        def row(name: str, floats: tuple[str, ...], fractions: str) -> Row:
+            if any(found[field] != self._fields[field] for field in floats):
+                return Row(name, False, note=f"the certificate is for other {name}")
+            if found[fractions] != self._fields[fractions]:
+                how = (
+                    "these only to rounding" if self._fields[fractions] else "their nearest floats"
+                )
+                return Row(name, False, note=f"the certificate's {name} equal {how}")
+            return Row(name, True)
+
+        return [
+            row("data", ("data_digest", "sizes"), "fraction_digests"),
+            row("parameters", ("parameters",), "fractions"),
+        ]
 
     def _judge(self, program: ExpandedProgram) -> list[Row]:
         claim = document.claim_from_json(self._fields, self._lifted, program, self._sign)
@@ -164,27 +200,34 @@ class Certificate:
         return rows
 
     def _bind(self, given: Mapping[str, Any]) -> Data:
-        declared = self.problem.declarations.values()
-        sizes = [d.name for d in declared if d.role == "size" and d.default is None]
-        known = [*(d.name for d in self.problem.givens), *sizes]
+        declared, stated, fields = self.problem.declarations.values(), self._stated(), self._fields
         if not given and any(d.role == "data" and d.default is None for d in declared):
             raise DataError(
                 "a loaded certificate does not hold its data: pass it, as in check(X, y)"
             )
-        named = self._fields["parameters"] | by_name(given, known, "data or parameter")
+        named, own = by_name(given, keywords(self.problem), "data or parameter"), self.parameters
+        for name, value in fields["parameters"].items():
+            as_shown = name in stated.exact and np.array_equal(named.get(name, ()), own[name])
+            if as_shown or name not in named:
+                named[name] = stated.exact.get(name, value)
         shown = {
             size
             for d in declared
             if d.role == "data" and not np.isscalar(named.get(d.name, 0))
             for size in (d.size, *(letter.size for letter in d.letters))
         }
-        stored = {s: n for s, n in self._fields["sizes"].items() if s in sizes and s not in shown}
-        return bind_values(self.problem, None, None, stored | named)
+        free = {d.name for d in declared if d.role == "size" and d.default is None} - shown
+        named = {size: n for size, n in fields["sizes"].items() if size in free} | named
+        earlier = {s: range(k, k + fields["sizes"][s]) for s, k in fields["first_index"].items()}
+        bound = bind_values(self.problem, None, None, named, earlier)
+        # Data left at its default counts as a float, unless the file has its fractions.
+        floats = bound.exact.keys() - named.keys() - fields["fraction_digests"].keys()
+        bound = bound.with_values({name: bound.values[name] for name in floats})
+        return replace(bound, kernels=stated.kernels)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON, atomically."""
-        body = {**self._fields, "checksum": document.checksum(self._fields)}
-        write_stored(path, "certificate", document.VERSION, body)
+        write_stored(path, "certificate", *document.to_stored(self._fields))
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Certificate:
@@ -194,6 +237,7 @@ class Certificate:
             fields = document.validated(stored)
             loaded = Certificate(Problem.parse(fields["problem"]), fields)
             document.require_shapes(fields, loaded._lifted)
+            loaded._stated()
         except SvmsymError as error:
             raise DataError(f"{os.fspath(path)} is a damaged certificate: {error}") from None
         return loaded
@@ -217,6 +261,9 @@ class Certificate:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_proved": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _fields=document.ADDED | state["_fields"])
 
 
 def _decimal(number: fmpq, direction: int) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -19,9 +19,11 @@ from svmsym.certificates.checking.spaces import Space, unsupported
 from svmsym.errors import DataError
 from svmsym.kernels import kernel_from_json
 from svmsym.numeric.data import Data
+from svmsym.numeric.unrounded import fractions_to_json
+from svmsym.numeric.values import parameters
 from svmsym.problem.model import Problem
 
-VERSION = 1
+VERSION = 2
 KINDS = ("exact", "interval", "infeasible")
 KERNELS = ("polynomial", "precomputed", "rbf")
 MOST_DIGITS = MOST_BITS // 3
@@ -38,6 +40,8 @@ _FIELDS = {
     "variables": dict,
     "multipliers": dict,
 }
+# Version 2 adds these. A certificate that leaves them all empty is written as version 1.
+ADDED: dict[str, Any] = {"fractions": {}, "fraction_digests": {}, "first_index": {}, "notes": []}
 _NUMBER = re.compile(r"(-?[0-9]+)(?:/([1-9][0-9]*))?")
 
 
@@ -50,7 +54,9 @@ def number(text: Any) -> fmpq:
 
 def checksum(fields: Mapping[str, Any]) -> str:
     """Against accidents only: whoever forges a certificate can recompute it."""
-    text = json.dumps({name: fields[name] for name in _FIELDS}, sort_keys=True)
+    text = json.dumps(
+        {name: fields[name] for name in (*_FIELDS, *ADDED) if name in fields}, sort_keys=True
+    )
     return hashlib.sha256(text.encode()).hexdigest()
 
 
@@ -75,42 +81,68 @@ def data_digest(problem: Problem, data: Data) -> str:
     return digest.hexdigest()
 
 
-def parameters_of(problem: Problem, data: Data) -> dict[str, Any]:
-    used = (d for d in problem.givens if d.role == "param" and d.name in data.values)
-    values = {}
-    for declared in used:
-        value = data.values[declared.name]
-        if declared.kind == "index":
-            value = data.labels[declared.size][value]
-        shape = data.shape(declared.letters) + (-1,) * declared.is_vector
-        value = value.toarray() if sparse.issparse(value) else value
-        values[declared.name] = np.reshape(value, shape).tolist()
-    return values
-
-
-def kernels_of(data: Data) -> dict[str, Any]:
+def instance_fields(problem: Problem, data: Data) -> dict[str, Any]:
+    """The fields that say what a proof is about."""
     for kernel in data.kernels.values():
         if kernel.name not in KERNELS:
             raise DataError(unsupported(kernel.name))
-    return {space: kernel.to_json() for space, kernel in data.kernels.items()}
+    exact = (name for name in data.exact if problem.declarations[name].role == "data")
+    return {
+        "parameters": {name: np.array(x).tolist() for name, x in parameters(problem, data).items()},
+        "sizes": {size: int(count) for size, count in data.sizes.items()},
+        "kernels": {space: kernel.to_json() for space, kernel in data.kernels.items()},
+        "data_digest": data_digest(problem, data),
+        "fractions": fractions_to_json(problem, data),
+        "fraction_digests": {name: d for name in exact if (d := _digest(data.unrounded(name)))},
+        "first_index": dict(_first_indices(problem, data)),
+        "notes": list(data.notes),
+    }
+
+
+def _digest(array: Any) -> str | None:
+    if array.dtype != object:
+        return None
+    text = " ".join(f"{x.numerator:x}/{x.denominator:x}" for x in array.flat)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _first_indices(problem: Problem, data: Data) -> Iterator[tuple[str, int]]:
+    """For each set that its index data does not cover."""
+    for size in sorted(data.labels.keys() & data.sizes.keys()):
+        names = {d.name for d in problem.givens if d.kind == "index" and d.size == size}
+        used = np.concatenate([data.values[name].ravel() for name in names & data.values.keys()])
+        if len(np.unique(used)) < data.sizes[size]:
+            yield size, int(data.labels[size][0])
+
+
+def to_stored(fields: Mapping[str, Any]) -> tuple[int, dict[str, Any]]:
+    """The lowest version that holds the fields, and the file's body."""
+    version = VERSION if any(fields[name] for name in ADDED) else 1
+    body = {name: value for name, value in fields.items() if version > 1 or name not in ADDED}
+    return version, body | {"checksum": checksum(body)}
 
 
 def validated(stored: Mapping[str, Any]) -> dict[str, Any]:
     """The fields, with all checked that can be without the data."""
-    for name in stored.keys() - {*_FIELDS, "format", "version", "checksum"}:
+    kinds = _FIELDS | {name: type(empty) for name, empty in ADDED.items() if stored["version"] > 1}
+    for name in stored.keys() - {*kinds, "format", "version", "checksum"}:
         raise DataError(f"it has the unknown field {name[:40]!r}")
-    for name, kind in _FIELDS.items():
+    for name, kind in kinds.items():
         if not isinstance(stored.get(name), kind):
             raise DataError(f"its field {name!r} is missing or of the wrong type")
-    fields = {name: stored[name] for name in _FIELDS}
-    if stored.get("checksum") != checksum(fields):
+    fields = ADDED | {name: stored[name] for name in kinds}
+    if stored.get("checksum") != checksum(stored):
         raise DataError("it does not match its checksum")
     if fields["kind"] not in KINDS:
         raise DataError(f"its kind must be one of {', '.join(KINDS)}")
     if len([number(bound) for bound in fields["bounds"]]) != 2 * (fields["kind"] != "infeasible"):
         raise DataError("it has the wrong number of bounds")
-    if not fields["reason"].isprintable() or len(fields["reason"]) > 300:
-        raise DataError("its reason is not one line of text")
+    texts = fields["reason"], *fields["notes"]
+    if not all(isinstance(text, str) and text.isprintable() for text in texts) or texts[0][300:]:
+        raise DataError("its reason or a note is not one line of text")
+    for size, first in fields["first_index"].items():
+        if size not in fields["sizes"] or type(first) is not int or first not in (0, 1):
+            raise DataError("its first_index must be 0 or 1, for one of its sizes")
     if not all(type(size) is int and 0 < size < 2**31 for size in fields["sizes"].values()):
         raise DataError("its sizes must be whole numbers from 1, and below 2^31")
     for kernel in fields["kernels"].values():
@@ -133,6 +165,8 @@ def require_shapes(fields: Mapping[str, Any], lifted: Problem) -> None:
                 raise DataError(f"it lacks a size of {declared.name}")
             if not isinstance(entries, list) or len(entries) != sizes.count(declared.letters):
                 raise DataError(f"its {declared.name} has the wrong number of entries")
+    if not fields["parameters"].keys() <= {d.name for d in lifted.givens if d.role == "param"}:
+        raise DataError("it has a parameter that its problem lacks")
     if not fields["kernels"].keys() <= {d.size for d in lifted.givens if d.is_vector}:
         raise DataError("it has a kernel for a space that its problem lacks")
 

@@ -30,20 +30,17 @@ def certify_infeasible(problem: Problem, data: Data, ray: Any) -> Certificate:
 def _certified(
     problem: Problem, data: Data, prove: Callable[..., tuple[Claim, str]]
 ) -> Certificate:
-    fields = {
+    fields: dict[str, Any] = {
         "kind": "",
         "reason": "",
         "bounds": [],
         "problem": problem.text,
-        "parameters": document.parameters_of(problem, data),
-        "sizes": {size: int(count) for size, count in data.sizes.items()},
-        "kernels": document.kernels_of(data),
-        "data_digest": document.data_digest(problem, data),
         "context": {},
     }
+    fields |= document.instance_fields(problem, data)
     made = Certificate(problem, fields, data)
     with ball_precision(PRECISION):
-        program = expand(made._lifted, data, document.kernels_of(data))
+        program = expand(made._lifted, data)
         claim, fields["reason"] = prove(program, made._lifted, data)
         fields |= document.claim_to_json(claim, made._lifted, program, made._sign)
         for row in made._judge(program):

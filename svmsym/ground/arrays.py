@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sized
+from fractions import Fraction
 from numbers import Real
 from typing import Any
 
@@ -13,6 +14,7 @@ from svmsym.errors import DataError
 from svmsym.ground.types import Array, Points
 
 LARGEST = 1e150  # the square of anything larger overflows
+WHOLE = 2.0**53  # float64 holds every whole number below this
 
 
 def as_numbers(value: Any, argument: str) -> Points:
@@ -31,6 +33,27 @@ def as_numbers(value: Any, argument: str) -> Points:
         position = tuple(np.argwhere(~(np.abs(array) <= LARGEST))[0])
         raise DataError(f"{argument}{_where(position)} is {_fault(array[position])}")
     return array
+
+
+def as_exact_numbers(value: Any, argument: str) -> tuple[Points, Any]:
+    """`as_numbers`, and a copy of the numbers themselves if it may have rounded any, else None."""
+    array = value if sparse.issparse(value) else _as_array(value, argument)
+    rounded = as_numbers(array, argument)
+    is_float = array.dtype.kind == "f" and array.dtype.itemsize <= 8
+    if (is_float and (array is value or not array.ndim)) or not rounded.size:
+        return rounded, None
+    if is_float or array.dtype.kind in "biu":
+        if rounded.min() > -WHOLE and rounded.max() < WHOLE:
+            return rounded, None
+        if is_float:  # a list or a table may mix floats with large whole numbers
+            array = np.array(value.astype(object) if hasattr(value, "astype") else value, object)
+    if array.dtype == object:
+        if all(isinstance(x, float | int | Fraction) and x == float(x) for x in array.flat):
+            return rounded, None
+        require(
+            (rounded != 0) | ~array.astype(bool), array, argument, "0, or large enough for a float"
+        )
+    return rounded, array.copy()
 
 
 def _as_array(value: Any, argument: str) -> Array:
@@ -90,6 +113,9 @@ def as_labels(value: Any, argument: str) -> Array:
                     f"{argument}{_where(position)} is {_shown(entry)}: labels are all "
                     "words or all numbers"
                 )
+        if not words and all(type(x) is not bool and x == int(x) for x in entries.flat):
+            whole = np.array([int(x) for x in entries.flat], object).reshape(entries.shape)
+            return whole.astype(np.int64) if np.all(abs(whole) < 2**63) else whole
     elif array.dtype.kind in "cV":
         raise DataError(f"{argument} must hold words or real numbers, not {array.dtype}")
     return array

@@ -14,11 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmsym.errors import DataError
-from svmsym.ground.arrays import as_labels, as_numbers, listed, require
+from svmsym.errors import DataError, DataWarning
+from svmsym.ground.arrays import as_exact_numbers, as_labels, as_numbers, listed, require
+from svmsym.ground.labels import coded, signs
 from svmsym.ground.memory import dense, require_memory
 from svmsym.ground.types import Array
+from svmsym.ground.warning import warn
 from svmsym.kernels import Kernel, Linear, Precomputed
+from svmsym.numeric import indices
 from svmsym.numeric.data import Data
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import lifted_unknowns
@@ -103,8 +106,12 @@ def shaped(array: Any, declared: Declaration, sizes: Sizes, argument: str) -> An
 
 
 def read_numbers(value: Any, declared: Declaration, sizes: Sizes) -> Any:
+    return _of_its_type(as_numbers(value, argument_name(declared.name)), declared, sizes)
+
+
+def _of_its_type(numbers: Any, declared: Declaration, sizes: Sizes) -> Any:
     argument = argument_name(declared.name)
-    array = shaped(as_numbers(value, argument), declared, sizes, argument)
+    array = shaped(numbers, declared, sizes, argument)
     if declared.kind in ("positive", "nonnegative"):
         require(
             array > 0 if declared.kind == "positive" else array >= 0, array, argument, declared.kind
@@ -117,8 +124,21 @@ def gather(known: Iterable[str], X: Any, y: Any, others: Mapping[str, Any]) -> d
     return by_name({**others, **positional}, known, "data or parameter")
 
 
-def bind(record: Record, X: Any, y: Any, others: Mapping[str, Any], kernel: Any = None) -> Data:
-    data = bind_values(record.problem, X, y, others)
+def keywords(problem: Problem) -> list[str]:
+    """All that binding takes: the data, the parameters, the open sizes and its one option."""
+    sizes = (d for d in problem.declarations.values() if d.role == "size" and d.default is None)
+    return [*(d.name for d in (*problem.givens, *sizes)), indices.FIRST_INDEX]
+
+
+def bind(
+    record: Record,
+    X: Any,
+    y: Any,
+    others: Mapping[str, Any],
+    kernel: Any = None,
+    earlier: Mapping[str, range] | None = None,
+) -> Data:
+    data = bind_values(record.problem, X, y, others, earlier or {})
     kernels = _kernels(record, data, kernel)
     # A kernel model predicts from its points, so it must not see the caller change them later.
     copies = {
@@ -127,31 +147,40 @@ def bind(record: Record, X: Any, y: Any, others: Mapping[str, Any], kernel: Any 
         if d.is_vector and d.name in data.values
         if not isinstance(kernels.get(d.size), Precomputed | None)
     }
-    return replace(data.with_values(copies), kernels=kernels)
+    return replace(data, values={**data.values, **copies}, kernels=kernels)
 
 
-def bind_values(problem: Problem, X: Any, y: Any, others: Mapping[str, Any]) -> Data:
-    declared, needs = problem.declarations, _needs(problem)
-    all_sizes = [name for name, d in declared.items() if d.role == "size"]
-    open_sizes = [name for name in all_sizes if not name.isdigit()]
-    given = gather([*(d.name for d in problem.givens), *open_sizes], X, y, others)
-    sizes = Sizes({name: int(name) for name in all_sizes if name.isdigit()})
-    for name in given.keys() & open_sizes:
+def bind_values(
+    problem: Problem, X: Any, y: Any, others: Mapping[str, Any], earlier: Mapping[str, range]
+) -> Data:
+    """`earlier` has the members of each set that an earlier reading took as positions."""
+    declared, needs, first = problem.declarations, _needs(problem), None
+    given = gather(keywords(problem), X, y, others)
+    own = declared.get(indices.FIRST_INDEX)
+    if own is None or own.role not in ("data", "param", "size"):
+        first = indices.first_index(given.pop(indices.FIRST_INDEX, None))
+    sizes = Sizes({name: int(name) for name in declared if name.isdigit()})
+    for name in [name for name in given if declared[name].role == "size"]:
         sizes.observe(name, _whole_number(given.pop(name), name), f"the size {name}", "entries")
 
     # One number for indexed scalars fills them, as a default does, once the sizes are known.
     fills = {name: given.pop(name) for name in list(given) if _is_fill(given[name], declared[name])}
-    values, labels = _read_arrays(problem, given, sizes)
+    values, labels, exact = _read_arrays(problem, given, sizes)
+    notes = _number_the_sets(problem, values, labels, sizes, first, earlier)
     absent = [d for d in needs.givens if d.name not in values]
     for lacking in (d for d in absent if d.name not in fills and d.default is None):
         raise DataError(f"the problem needs {argument_name(lacking.name)}, which has no default")
     for size in sorted(needs.sizes - sizes.keys()):
         raise DataError(f"no data shows the size {size}: pass it, as in {argument_name(size)}=3")
-    values |= {d.name: _filled(fills.get(d.name, d.default), d, sizes) for d in absent}
+    for d in absent:
+        values[d.name], exact[d.name] = _filled(fills.get(d.name, d.default), d, sizes)
 
-    data = Data(dict(sizes), values, labels)
+    exact = {name: array for name, array in exact.items() if array is not None}
+    data = Data(dict(sizes), values, labels, {}, exact, notes)
     unknowns = sum(data.count(d.letters) for d in lifted_unknowns(problem))
     require_memory(200 * unknowns, f"a problem with {unknowns:,} variables and multipliers")
+    for note in notes:
+        warn(note, DataWarning)
     return data
 
 
@@ -182,20 +211,21 @@ def _whole_number(value: Any, name: str) -> int:
 
 def _read_arrays(
     problem: Problem, given: Mapping[str, Any], sizes: Sizes
-) -> tuple[dict[str, Any], dict[str, Array]]:
-    """X goes first, so that a mismatch is told against it."""
+) -> tuple[dict[str, Any], dict[str, Array], dict[str, Any]]:
+    """Data's values, labels and exact. X goes first, so that a mismatch is told against it."""
     declared, x = problem.declarations, features(problem)
     values: dict[str, Any] = {}
     labels: dict[str, Array] = {}
+    exact: dict[str, Any] = {}
     for name in sorted(given, key=lambda name: (declared[name] is not x, name)):
         if declared[name].kind in ("sign", "index"):
             values[name] = shaped(as_labels(given[name], name), declared[name], sizes, name)
         else:
-            values[name] = read_numbers(given[name], declared[name], sizes)
+            numbers, exact[name] = as_exact_numbers(given[name], argument_name(name))
+            values[name] = _of_its_type(numbers, declared[name], sizes)
     for name in [name for name in values if declared[name].kind == "sign"]:
         values[name], labels[name] = _signs(values[name], name)
-    _number_the_labels(values, labels, declared, sizes)
-    return values, labels
+    return values, labels, exact
 
 
 def _is_fill(value: Any, declared: Declaration) -> bool:
@@ -203,20 +233,20 @@ def _is_fill(value: Any, declared: Declaration) -> bool:
     return bool(scalars) and declared.name not in ("x", "y") and np.isscalar(value)
 
 
-def _filled(value: Any, declared: Declaration, sizes: Sizes) -> Array:
-    number = as_numbers(value, argument_name(declared.name))
-    shape = [sizes[letter.size] for letter in declared.letters] + [
-        sizes.get(declared.size, 0)
-    ] * declared.is_vector
+def _filled(value: Any, declared: Declaration, sizes: Sizes) -> tuple[Array, Array | None]:
+    number, exact = as_exact_numbers(value, argument_name(declared.name))
+    shape = [sizes[letter.size] for letter in declared.letters]
+    shape += [sizes.get(declared.size, 0)] * declared.is_vector
     require_memory(8 * math.prod(shape), declared.name)
-    return read_numbers(np.full(shape, number), declared, sizes)
+    filled = _of_its_type(np.full(shape, number), declared, sizes)
+    return filled, None if exact is None else np.broadcast_to(exact, shape)
 
 
 def _signs(array: Array, name: str) -> tuple[Array, Array]:
     """Of two labels, the one that sorts later is +1."""
-    classes = np.unique(array)
+    classes, found = coded(array)
     if len(classes) == 2:
-        return np.where(array == classes[1], 1.0, -1.0), classes
+        return signs(found), classes
     if len(classes) > 2:
         first = np.sort(np.unique(array, return_index=True)[1])[2]
         raise DataError(
@@ -230,28 +260,40 @@ def _signs(array: Array, name: str) -> tuple[Array, Array]:
     )
 
 
-def _number_the_labels(
+def _number_the_sets(
+    problem: Problem,
     values: dict[str, Any],
     labels: dict[str, Array],
-    declared: Mapping[str, Declaration],
     sizes: Sizes,
-) -> None:
-    """The distinct values of all the data that indexes a set, sorted, stand for its members."""
+    first: int | None,
+    earlier: Mapping[str, range],
+) -> tuple[str, ...]:
+    """Turn index data into positions from 0. The notes say where that renumbered it."""
+    declared, notes = problem.declarations, []
     indexing = [declared[name] for name in values if declared[name].kind == "index"]
     for size in sorted({d.size for d in indexing}):
-        names = [d.name for d in indexing if d.size == size]
-        if len({values[name].dtype.kind in "OUS" for name in names}) > 1:
+        names, count = [d.name for d in indexing if d.size == size], sizes.get(size)
+        arrays = {name: values[name] for name in names}
+        labels[size] = found = indices.members(arrays, count, first, earlier.get(size))
+        if "y" in names and len(found) == 1:
             raise DataError(
-                f"{' and '.join(names)} index one set, so they must all be words or all numbers"
-            )
-        labels[size] = np.unique(np.concatenate([values[name].ravel() for name in names]))
-        if "y" in names and len(labels[size]) == 1:
-            raise DataError(
-                f"y has only one class, {listed(labels[size])}, in every row; the "
+                f"y has only one class, {listed(found)}, in every row; the "
                 "problem needs two or more"
             )
-        sizes.observe(size, len(labels[size]), " with ".join(names), "different labels")
-        values |= {name: np.asarray(np.searchsorted(labels[size], values[name])) for name in names}
+        sizes.observe(size, len(found), " with ".join(names), "different labels")
+        values |= {name: np.asarray(np.searchsorted(found, arrays[name])) for name in names}
+
+        rows = {
+            d.letters[0].size for d in (features(problem), declared.get("y")) if d and d.letters
+        }
+        if not indices.are_whole(found):
+            continue
+        span = indices.counted(found)
+        if count and size in rows and not span:
+            notes.append(indices.renumbering(names, size, found, "first_index=0 or first_index=1"))
+        elif first is not None and "y" not in names and not (span and span.start == first):
+            notes.append(indices.renumbering(names, size, found, f"{size}, which no data fixes"))
+    return tuple(notes)
 
 
 def _kernels(record: Record, data: Data, kernel: Any) -> dict[str, Kernel]:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.ground.memory import dense
+from svmsym.ground.rationals import exact_value
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel
 from svmsym.problem.tree import Index, Letter, Ref
@@ -39,22 +40,27 @@ class Data:
 
     Sign data is held as ±1, and index data as positions from 0. `labels` has the user's own values
     for them: by the data's name for signs, and by the size's name for indices. `kernels` has the
-    spaces whose inner product is not the plain one.
+    spaces whose inner product is not the plain one. `exact` has the user's own numbers where
+    `values` may hold them rounded, and `notes` says what was doubtful in reading the data.
     """
 
     sizes: Mapping[str, int]
     values: Mapping[str, Any]
     labels: Mapping[str, Array] = field(default_factory=dict)
     kernels: Mapping[str, Kernel] = field(default_factory=dict)
+    exact: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """The first release pickled KernelVectors as plain dicts."""
         held = state["values"].items()
         values = {name: KernelVectors(v) if type(v) is dict else v for name, v in held}
-        self.__dict__.update(state, values=values)
+        self.__dict__.update({"exact": {}} | state, values=values)
 
     def with_values(self, more: Mapping[str, Any]) -> Data:
-        return Data(self.sizes, {**self.values, **more}, self.labels, self.kernels)
+        exact = {name: array for name, array in self.exact.items() if name not in more}
+        values = {**self.values, **more}
+        return Data(self.sizes, values, self.labels, self.kernels, exact, self.notes)
 
     def shape(self, letters: Axes) -> tuple[int, ...]:
         return tuple([self.sizes[letter.size] for letter in letters])
@@ -64,6 +70,14 @@ class Data:
 
     def array(self, name: str) -> Array:
         return dense(self.values[name])
+
+    def unrounded(self, name: str) -> Array:
+        """`array`, or Fractions in its shape if it is not exactly what the user gave."""
+        rounded = self.array(name)
+        if name not in self.exact:
+            return rounded
+        exact = np.array(list(map(exact_value, dense(self.exact[name]).flat)), object)
+        return exact.reshape(rounded.shape) if np.any(exact != rounded.ravel()) else rounded
 
     def number(self, name: str) -> Any:
         return np.float64(self.sizes[name] if name in self.sizes else self.values[name])

@@ -20,7 +20,6 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any, TypeAlias
 
-import numpy as np
 from flint import arb, fmpq
 
 from svmsym.certificates.checking.spaces import ONE, ZERO, Real, Space, rational, space_of_tables
@@ -53,8 +52,8 @@ class ExpandedProgram:
     places: Mapping[str, range]
 
 
-def expand(lifted: Problem, data: Data, kernels: Mapping[str, Any]) -> ExpandedProgram:
-    expander = _Expander(lifted, data, kernels)
+def expand(lifted: Problem, data: Data) -> ExpandedProgram:
+    expander = _Expander(lifted, data)
     rows: list[Terms] = []
     is_equality: list[bool] = []
     spaces: list[Space | None] = []
@@ -72,7 +71,7 @@ def expand(lifted: Problem, data: Data, kernels: Mapping[str, Any]) -> ExpandedP
 
 
 class _Expander:
-    def __init__(self, problem: Problem, data: Data, kernels: Mapping[str, Any]) -> None:
+    def __init__(self, problem: Problem, data: Data) -> None:
         self.declared, self.data = problem.declarations, data
         self.products_left = _step_limit(problem, data)
         self.spaces: dict[str, Space] = {}
@@ -81,15 +80,20 @@ class _Expander:
         self.entries: dict[str, list[Terms]] = {
             size: [{CONSTANT: fmpq(count)}] for size, count in data.sizes.items()
         }
+        kernels = {
+            space: k.to_json() | getattr(k, "unrounded", {}) for space, k in data.kernels.items()
+        }
         givens = sorted((d for d in problem.givens if d.name in data.values), key=lambda d: d.name)
         for size in {d.size for d in (*givens, *problem.variables) if d.is_vector}:
-            tables = {d.name: data.array(d.name) for d in givens if d.is_vector and d.size == size}
+            tables = {
+                d.name: data.unrounded(d.name) for d in givens if d.is_vector and d.size == size
+            }
             space = space_of_tables(list(tables.values()), data.sizes[size], kernels.get(size))
             self.spaces[size], points = space, iter(space.point)
             for name, table in tables.items():
                 self.entries[name] = [{(None, next(points)): ONE} for _ in table]
         for given in (d for d in givens if not d.is_vector and d.kind != "index"):
-            numbers = np.ravel(data.values[given.name]).tolist()
+            numbers = data.unrounded(given.name).ravel().tolist()
             self.entries[given.name] = [{CONSTANT: rational(number)} for number in numbers]
         for variable in problem.variables:
             start, count = len(self.spaces_of), data.count(variable.letters)

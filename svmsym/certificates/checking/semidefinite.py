@@ -1,19 +1,29 @@
-"""Proving in integers that a matrix of floats is positive semidefinite."""
+"""Proving in integers that a matrix is positive semidefinite."""
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 from flint import fmpz_mat
 
 from svmsym.errors import DataError
+from svmsym.ground.rationals import exact_value
 
 _MOST_WORK = 2e10  # entries × bits, over all the steps of an elimination
+_MOST_BITS = 4e9  # in a table of integers
 
 
 def as_integers(table: Any) -> tuple[Any, int]:
-    """Python integers and a power of two whose quotient is exactly the table of floats."""
+    """Python integers, and a scale that divides them into exactly these floats or fractions."""
+    if table.dtype == object:
+        numbers, scale = list(map(exact_value, table.flat)), 1
+        for denominator in {number.denominator for number in numbers}:
+            scale = math.lcm(scale, denominator)
+            if scale.bit_length() * table.size > _MOST_BITS:
+                raise DataError("cannot certify: the data's common denominator is too long")
+        return np.array([int(x * scale) for x in numbers], object).reshape(table.shape), scale
     fractions, exponents = np.frexp(table)
     digits = np.ldexp(fractions, 53).astype(np.int64)
     zeros = np.maximum(np.frexp((digits & -digits).astype(float))[1] - 1, 0)
@@ -44,8 +54,9 @@ def _by_dominance(table: Any) -> bool:
     """K = LLᵀ + E with E diagonally dominant. Floats only guess L: any L gives a valid proof."""
     try:
         with np.errstate(all="ignore"):
-            shift = np.linalg.eigvalsh(table)[0] / 2
-            guess = np.linalg.cholesky(table - shift * np.eye(len(table)))
+            rounded = table.astype(float)
+            shift = np.linalg.eigvalsh(rounded)[0] / 2
+            guess = np.linalg.cholesky(rounded - shift * np.eye(len(table)))
     except np.linalg.LinAlgError:
         return False
     if not np.isfinite(guess).all():

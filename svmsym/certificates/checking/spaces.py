@@ -38,7 +38,7 @@ class Space:
     is_rational = True
 
     def __init__(self, table: Any) -> None:
-        self.table = table
+        self.table = np.asarray(table, float)  # for the search alone
         self.integers, self.scale = as_integers(table)
         self.count, self.size = table.shape
         self.point: list[int] = list(range(self.count))  # each row's point
@@ -77,8 +77,8 @@ class KernelSpace(Space):
     def __init__(self, table: Any, kernel: Mapping[str, Any]) -> None:
         super().__init__(table)
         self.kernel, self.size, self.is_rational = kernel, self.count, kernel["name"] != "rbf"
-        first: dict[bytes, int] = {}
-        self.point = [first.setdefault((row + 0.0).tobytes(), p) for p, row in enumerate(table)]
+        first: dict[tuple[int, ...], int] = {}
+        self.point = [first.setdefault(tuple(row), p) for p, row in enumerate(self.integers)]
         if kernel["name"] == "precomputed":
             require_semidefinite(table, list(first.values()))
         elif kernel["name"] not in ("rbf", "polynomial"):
