@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import sympy
 
 from svmsym.api.views import KKT, Dual, Relations, Step, Steps
 from svmsym.checks.checker import check_record
 from svmsym.errors import DataError, ProblemError
+from svmsym.ground.options import Style
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.render.document import Document
 from svmsym.render.latex import to_latex
@@ -24,23 +24,7 @@ from svmsym.symbolic.export import to_sympy
 from svmsym.symbolic.kernel_form import kernel_obstacle
 
 if TYPE_CHECKING:  # these load SciPy, as do the other imports inside methods
-    from svmsym.kernels import Kernel
     from svmsym.numeric.functions import Functions
-
-
-class Style(TypedDict, total=False):
-    """The options of every printed form.
-
-    level     "full" (the default), or "brief" for the results without the working.
-    notation  "theta" (the default), or "alpha" for α, α₀, λ, c and m.
-    rename    New names for the problem's own names, sizes and indices, as in {"theta": "w"}.
-    kernel    True or a kernel, to print the results with k(x_i, x_j). False leaves kernels out.
-    """
-
-    level: Literal["full", "brief"]
-    notation: Literal["theta", "alpha"]
-    rename: Mapping[str, str] | None
-    kernel: Kernel | bool | None
 
 
 def derive(problem: ProblemLike, *, partial: bool = False) -> Derivation:

@@ -18,6 +18,7 @@ from svmsym.api.solution import Solution
 from svmsym.api.stored import Summary
 from svmsym.errors import AccuracyWarning, DataError, Infeasible
 from svmsym.ground.arrays import positive_number, relative_tolerance
+from svmsym.ground.options import Method, Solver, with_keywords
 from svmsym.ground.warning import warn
 from svmsym.kernels import Kernel
 from svmsym.numeric.binding import bind
@@ -25,7 +26,7 @@ from svmsym.numeric.compiled import compiled_dual
 from svmsym.numeric.data import Data
 from svmsym.numeric.optimum import default_target
 from svmsym.problem import Problem, ProblemLike, find_problem
-from svmsym.solvers.qp import Method, Settings
+from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import derived
 from svmsym.verification.kkt import kkt_report
 from svmsym.verification.margin import data_margin
@@ -39,16 +40,13 @@ class Interrupted(KeyboardInterrupt):
         self.solution = solution
 
 
+@with_keywords(Solver)
 def solve(
     problem: ProblemLike,
     X: Any = None,
     y: Any = None,
     *,
     kernel: Kernel | Mapping[str, Kernel] | None = None,
-    tolerance: float | None = None,
-    method: Method = "auto",
-    time_limit: float | None = None,
-    cache_size: float = 2048,
     progress: bool | Callable[[float], None] | None = None,
     **data: Any,
 ) -> Solution:
@@ -62,6 +60,8 @@ def solve(
     `cache_size` bounds the kernel cache, in MiB. `progress` shows the gap on standard error (by
     default, on a terminal only), or is a function that is told it.
     """
+    options = Solver.taken_from(data)
+    tolerance, method, time_limit = options.tolerance, options.method, options.time_limit
     start, found = time.monotonic(), derived(find_problem(problem), data)
     dual, bound = compiled_dual(found), bind(found.record, X, y, data, kernel)
     if method not in get_args(Method):
@@ -70,7 +70,7 @@ def solve(
         target=default_target(bound) if tolerance is None else relative_tolerance(tolerance),
         method=method,
         deadline=None if time_limit is None else start + positive_number(time_limit, "time_limit"),
-        cache_bytes=int(positive_number(cache_size, "cache_size") * 2**20),
+        cache_bytes=int(positive_number(options.cache_size, "cache_size") * 2**20),
     )
     if progress is None:
         progress = bool(sys.stderr and sys.stderr.isatty())

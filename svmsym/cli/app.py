@@ -1,9 +1,8 @@
 """The commands' names, flags and help. The work is in the modules that they import."""
 
-import dataclasses
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -14,14 +13,13 @@ from svmsym.cli.options import (
     Json,
     Outputs,
     Printing,
-    Reading,
     Selection,
     Settings,
-    Solver,
     Text,
     Training,
-    flag,
 )
+from svmsym.ground.options import Flag, Solver, Style
+from svmsym.ground.read_options import ReadOptions
 
 app = typer.Typer(
     add_completion=False,
@@ -41,28 +39,35 @@ _DATA = "A LIBSVM, CSV or .npz file, or - for standard input."
 Data = Annotated[str, _argument("DATA", _DATA)]
 
 
+def _parameter(name: str, hint: Any, default: Any) -> inspect.Parameter:
+    """A Flag becomes an option that is None unless given, so that its default stays its own."""
+    kind, declared = get_args(hint)
+    if isinstance(declared, Flag):
+        kind, own = declared.takes or kind, f"--{name.replace('_', '-')}"
+        text, names = declared.help.format(default), declared.names.split() or [own]
+        option = typer.Option(*names, metavar=declared.metavar, help=text, show_default=False)
+        hint, default = Annotated[kind | None, option], None
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)
+
+
 def _command(name: str) -> Callable[[Callable[..., int]], None]:
     """Register a function that returns an exit status, with its groups of flags spread out."""
 
     def register(function: Callable[..., int]) -> None:
         own = inspect.signature(function).parameters
-        groups: dict[str, Any] = {
-            key: parameter.annotation
-            for key, parameter in own.items()
-            if dataclasses.is_dataclass(parameter.annotation)
-        }
-        spread = [
-            member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-            for key, parameter in own.items()
-            for member in (
-                inspect.signature(groups[key]).parameters.values() if key in groups else [parameter]
-            )
-        ]
+        groups = {key: p.annotation for key, p in own.items() if not get_args(p.annotation)}
+        spread = []
+        for key, parameter in own.items():
+            if key not in groups:
+                spread.append(_parameter(key, parameter.annotation, parameter.default))
+                continue
+            members = groups[key].__annotations__.items()
+            spread += [_parameter(m, hint, getattr(groups[key], m, None)) for m, hint in members]
 
-        def run(**given: Any) -> None:
+        def run(**values: Any) -> None:
+            given = {key: value for key, value in values.items() if value is not None}
             for key, group in groups.items():
-                fields = dataclasses.fields(group)
-                given[key] = group(**{field.name: given.pop(field.name) for field in fields})
+                given[key] = group(**{m: given.pop(m) for m in group.__annotations__ if m in given})
             raise typer.Exit(console.guarded(lambda: function(**given)))
 
         vars(run)["__signature__"] = inspect.Signature(spread)
@@ -108,11 +113,12 @@ def _list(name: Annotated[Text, _argument("[NAME]", "Print this problem's text."
 def _derive(
     problem: Annotated[str, _argument("PROBLEM", "A catalogue name or a .svm file.")],
     printing: Printing,
+    style: Style,
 ) -> int:
     """Derive a problem's dual, check each step, and print it."""
     from svmsym.cli.derive import run
 
-    return run(problem, printing)
+    return run(problem, printing, style)
 
 
 @_command("solve")
@@ -123,7 +129,7 @@ def _solve(
     selection: Selection,
     outputs: Outputs,
     solver: Solver,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> int:
     """Solve a problem on a data file, and verify the result."""
     from svmsym.cli.solve import run
@@ -137,10 +143,10 @@ def _predict(
     data: Data,
     *,
     json: Json = False,
-    output: Annotated[Text, flag("FILE", "Write to a file.", "--output", "-o")] = None,
-    scores: Annotated[bool, flag(None, "Add the decision values.", "--scores")] = False,
+    output: Annotated[Text, Flag("FILE", "Write to a file.", "--output -o")] = None,
+    scores: Annotated[bool, Flag(None, "Add the decision values.")] = False,
     settings: Settings = None,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> int:
     """Predict each row of a data file with a saved model."""
     from svmsym.cli.predict import run
@@ -155,7 +161,7 @@ def _check(
     *,
     json: Json = False,
     settings: Settings = None,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> int:
     """Check a certificate against its data, with no solver."""
     from svmsym.cli.check import run
@@ -169,10 +175,10 @@ def _audit(
     data: Annotated[Text, _argument("DATA", f"The training data. {_DATA}")] = None,
     *,
     training: Training,
-    tolerance: Annotated[float, flag("GAP", "The largest gap that passes. Default: 1e-4.")] = 1e-4,
+    tolerance: Annotated[float, Flag("GAP", "The largest gap that passes. Default: 1e-4.")] = 1e-4,
     json: Json = False,
     settings: Settings = None,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> int:
     """Measure how far a trained model is from the optimum."""
     from svmsym.cli.audit import run

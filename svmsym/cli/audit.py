@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from svmsym.cli import console, inputs, values
-from svmsym.cli.options import Reading, Training
+from svmsym.cli.options import Training
 from svmsym.cli.predict import at_training_width, load_model
 from svmsym.errors import DataError
 from svmsym.files import Dataset, read_text
+from svmsym.ground.read_options import ReadOptions
 from svmsym.report import Report
 
 
@@ -20,7 +21,7 @@ def run(
     tolerance: float,
     json: bool,
     settings: list[str] | None,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> int:
     if path == "-":
         raise DataError("the model must be a file: standard input is for the data")
@@ -41,7 +42,7 @@ def _saved(
     training: Training,
     settings: list[str],
     tolerance: float,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> tuple[Report, Dataset | None]:
     model = load_model(path)
     if training.class_weight:
@@ -61,7 +62,7 @@ def _libsvm(
     training: Training,
     settings: list[str],
     tolerance: float,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> tuple[Report, Dataset | None]:
     from svmsym.auditing import audit, read_libsvm_model
 

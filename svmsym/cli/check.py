@@ -5,15 +5,15 @@ from __future__ import annotations
 from svmsym.certificates import Certificate
 from svmsym.cli import console, inputs
 from svmsym.cli.context import Context, ScalingDiffers
-from svmsym.cli.options import Reading
 from svmsym.cli.results import assigned
 from svmsym.ground.printing import escaped
+from svmsym.ground.read_options import ReadOptions
 from svmsym.model.samples import Samples
 from svmsym.report import Report, Row
 
 
 def run(
-    path: str, data: str | None, json: bool, settings: list[str] | None, reading: Reading
+    path: str, data: str | None, json: bool, settings: list[str] | None, reading: ReadOptions
 ) -> int:
     certificate = Certificate.load(path)
     problem, context = certificate.problem, Context.from_json(certificate.context, path)

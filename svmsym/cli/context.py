@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from svmsym.api.stored import expect, reading
-from svmsym.cli.options import Reading
 from svmsym.errors import DataError
 from svmsym.files import Layout
 from svmsym.files.predictions import on_one_line
+from svmsym.ground.read_options import ReadOptions
 from svmsym.model import Scaling
 from svmsym.model.samples import Samples
 
@@ -23,7 +23,7 @@ _OF_THIS_FILE = {"header": bool, "encoding": str, "missing": str, "skip_lines": 
 @dataclass(frozen=True)
 class Context:
     layout: Layout | None = None
-    reading: Reading = field(default_factory=Reading)
+    reading: ReadOptions = field(default_factory=ReadOptions)
     scaling: Scaling | None = None
     pair: tuple[Any, Any] | None = None
 
@@ -38,9 +38,9 @@ class Context:
             notes.append(f"This is for the features scaled to {ranges[self.scaling.kind]}.")
         return notes
 
-    def options(self, given: Reading) -> Reading:
+    def options(self, given: ReadOptions) -> ReadOptions:
         """The user's options, and the recorded ones where the user gives none."""
-        absent = (name for name in _OF_THIS_FILE if getattr(given, name) is None)
+        absent = (name for name in _OF_THIS_FILE if getattr(given, name) in (None, []))
         return replace(given, **{name: getattr(self.reading, name) for name in absent})
 
     def applied(self, samples: Samples) -> Samples:
@@ -79,7 +79,7 @@ class Context:
             expect(pair is None or (isinstance(pair, list) and len(pair) == 2), "pair is no pair")
             return cls(
                 None if layout is None else Layout.from_json(layout),
-                Reading(**{name: options[name] for name in _OF_THIS_FILE}),
+                ReadOptions(**{name: options[name] for name in _OF_THIS_FILE}),
                 None if scaling is None else Scaling.from_json(scaling),
                 pair and tuple(pair),
             )

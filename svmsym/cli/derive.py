@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from svmsym.files.atomic import write_atomically
 _FORMATS = {".txt": "text", ".tex": "latex", ".pdf": "latex", ".md": "markdown", ".py": "python"}
 
 
-def run(problem: str, printing: Printing) -> int:
+def run(problem: str, printing: Printing, flags: Mapping[str, Any]) -> int:
     output = printing.output
     paths.check_outputs([("-o", output)], [problem])
     suffix = Path(output or "").suffix.lower()
@@ -29,7 +30,7 @@ def run(problem: str, printing: Printing) -> int:
         if form != "latex":
             raise DataError(f"a PDF is made from LaTeX: leave out --format {form}")
         paths.require_pdflatex("-o")
-    style = _style(printing)
+    style = _parsed(flags)
     if form == "python" and (unused := sorted(style)):
         raise DataError(f"--{unused[0]} does not apply to --format python")
 
@@ -50,14 +51,9 @@ def run(problem: str, printing: Printing) -> int:
     return console.SUCCESS
 
 
-def _style(printing: Printing) -> dict[str, Any]:
-    pairs = (pair for text in printing.rename or () for pair in text.split(","))
-    style = {
-        "level": printing.level,
-        "notation": printing.notation,
-        "rename": values.assignments(pairs, "--rename", "theta=w"),
-        "kernel": printing.kernel,
-    }
+def _parsed(flags: Mapping[str, Any]) -> dict[str, Any]:
+    pairs = (pair for text in flags.get("rename", ()) for pair in text.split(","))
+    style = {**flags, "rename": values.assignments(pairs, "--rename", "theta=w")}
     return {name: choice for name, choice in style.items() if choice}
 
 

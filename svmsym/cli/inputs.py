@@ -10,10 +10,10 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from svmsym.cli import console, values
-from svmsym.cli.options import Reading
 from svmsym.errors import DataError, NotSeparable
 from svmsym.files import Dataset, Layout, read_data
 from svmsym.ground.printing import escaped
+from svmsym.ground.read_options import ReadOptions
 from svmsym.model.samples import renumbered
 from svmsym.numeric.binding import argument_name, by_name
 from svmsym.problem import Problem
@@ -21,7 +21,7 @@ from svmsym.report import Report
 from svmsym.symbolic.kernel_form import features, sample_set
 
 
-def read(path: str, reading: Reading, layout: Layout | None = None) -> Dataset:
+def read(path: str, reading: ReadOptions, layout: Layout | None = None) -> Dataset:
     if layout and layout.serials:
         reading = replace(reading, precomputed=True)
     dataset = read_data(path, layout=layout, **asdict(reading))
@@ -30,10 +30,10 @@ def read(path: str, reading: Reading, layout: Layout | None = None) -> Dataset:
 
 
 def read_training(
-    problem: Problem, path: str | None, reading: Reading, layout: Layout | None = None
+    problem: Problem, path: str | None, reading: ReadOptions, layout: Layout | None = None
 ) -> Dataset | None:
     if path is None:
-        if reading != Reading():
+        if reading != ReadOptions():
             raise DataError("there are options for reading DATA, but no DATA")
         return None
     if not any(d.role == "data" for d in problem.givens):

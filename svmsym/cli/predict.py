@@ -9,12 +9,12 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.cli import console, inputs, paths, results
-from svmsym.cli.options import Reading
 from svmsym.errors import DataError
 from svmsym.files import Dataset, read_text
 from svmsym.files.atomic import write_atomically
 from svmsym.files.predictions import as_csv, as_lines
 from svmsym.ground.arrays import listed
+from svmsym.ground.read_options import ReadOptions
 from svmsym.kernels import Precomputed
 from svmsym.model import Model, load
 from svmsym.model.samples import classifies, target_of
@@ -29,7 +29,7 @@ def run(
     output: str | None,
     with_scores: bool,
     settings: list[str] | None,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> int:
     paths.check_outputs([("-o", output)], [path, data])
     model = load_model(path)

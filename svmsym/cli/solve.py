@@ -9,10 +9,12 @@ from typing import Any
 
 from svmsym.cli import console, inputs, results
 from svmsym.cli.formulation import Choices
-from svmsym.cli.options import Formulation, Outputs, Reading, Selection, Solver
+from svmsym.cli.options import Formulation, Outputs, Selection
 from svmsym.cli.writing import Writer
 from svmsym.errors import DataError, Infeasible, NoSolution, NotSeparable, ProblemError
 from svmsym.files import Dataset
+from svmsym.ground.options import Solver
+from svmsym.ground.read_options import ReadOptions
 from svmsym.model import Model, Search, Trial
 from svmsym.model.samples import Samples, classifies, target_of
 from svmsym.model.selection import search
@@ -27,7 +29,7 @@ def run(
     selection: Selection,
     outputs: Outputs,
     solver: Solver,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> int:
     problem = find_problem(flags.problem)
     derived(problem).require_dual()
@@ -44,8 +46,7 @@ def run(
     arguments = inputs.training_arguments(problem, dataset, choices.given, choices.grid)
     kernel = choices.kernel(dataset.X.shape[1] if dataset else 1)
     samples = Samples.of(problem, None, None, arguments, kernel)
-    settings = {name: value for name, value in asdict(solver).items() if value is not None}
-    settings["progress"] = True
+    settings = asdict(solver) | {"progress": True}
     layout, searched = dataset.layout if dataset else None, None
     try:
         with inputs.naming_lines(dataset, problem):

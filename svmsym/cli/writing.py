@@ -15,9 +15,10 @@ from svmsym.api.solution import Solution
 from svmsym.cli import console, paths
 from svmsym.cli.context import Context
 from svmsym.cli.inputs import has_lines
-from svmsym.cli.options import Outputs, Reading
+from svmsym.cli.options import Outputs
 from svmsym.errors import Infeasible, SvmsymError
 from svmsym.files import Dataset
+from svmsym.ground.read_options import ReadOptions
 from svmsym.model import Model, Scaling
 from svmsym.model.samples import Samples
 from svmsym.model.training import pairing_of
@@ -28,7 +29,7 @@ _MOST_NAMES = 1000
 class Writer:
     """Making one checks every path, and every library that writing will need."""
 
-    def __init__(self, outputs: Outputs, inputs: list[str | None], reading: Reading) -> None:
+    def __init__(self, outputs: Outputs, inputs: list[str | None], reading: ReadOptions) -> None:
         self._outputs, self._inputs, self._reading = outputs, inputs, reading
         self._check([None])
         if outputs.plot:

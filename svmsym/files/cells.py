@@ -151,7 +151,7 @@ class CellReader:
         return False
 
     def _allow_missing(self, cell: str) -> None:
-        if not self.reading.options.drop_missing:
+        if self.reading.options.missing != "drop":
             if re.search(r"inf|nan|[0-9]{2}", cell, re.I):
                 what = f"{quote(cell)} is not a finite number"
             else:

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from svmsym.files.cells import is_number
-from svmsym.files.options import DELIMITERS, Reading, quote
+from svmsym.files.options import Reading, quote
+from svmsym.ground.read_options import DELIMITERS
 
 # A row is one string, with this between its cells: a list of cells takes five times the memory.
 # Decoding has refused any text that holds it.

@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from svmsym.errors import DataError
+from svmsym.ground.read_options import FORMATS
 
 MAX_INDEX = 20_000_000
 MAX_CLASSES = 50  # labels with more distinct values are described by their range
-FORMATS = ("libsvm", "table", "npz")
 _VERSION = 1
 
 

@@ -150,7 +150,7 @@ def _at_training_width(reading: Reading, matrix: Matrix, width: int) -> Any:
         return X
     beyond = np.flatnonzero((X.indices >= width) & (X.data != 0))
     lines = matrix.lines[np.searchsorted(X.indptr, beyond, "right") - 1]
-    if len(beyond) and not reading.options.ignore_unseen:
+    if len(beyond) and reading.options.unseen != "ignore":
         raise reading.error(
             f"the training file's features end at {width - 1 + matrix.first_index}; "
             "pass --unseen ignore to leave out those beyond",
@@ -190,7 +190,7 @@ def _complete_rows(
     else:
         gaps = absent(X)
     others = {name: absent(array) for name, array in arrays.items()}
-    if not reading.options.drop_missing:
+    if reading.options.missing != "drop":
         for row in np.flatnonzero(gaps)[:1]:
             raise refusal(row, f"column {features[np.argmin(np.isfinite(X[row]))] + 1} of X")
         for name, missing in others.items():

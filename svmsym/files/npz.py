@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import warnings
 import zipfile
 
 import numpy as np
@@ -75,7 +74,7 @@ def _arrays(reading: Reading, content: bytes) -> dict[str, np.ndarray]:
     for member in members:
         name = member.filename.removesuffix(".npy")
         try:
-            with archive.open(member) as stream, warnings.catch_warnings(action="ignore"):
+            with archive.open(member) as stream:
                 array = np.lib.format.read_array(stream, allow_pickle=False)
                 if stream.read(1):  # reaching the end also checks the checksum
                     raise ValueError("it is longer than its shape says")

@@ -1,36 +1,14 @@
-"""The options of `read_data`, checked, and the columns that they name."""
+"""One reading of a file: its notes, its errors, and the columns that its options name."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 from svmsym.errors import DataError
-
-Columns: TypeAlias = str | int | Sequence[str | int]
-
-DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", " ": "space"}
-_MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
-
-
-@dataclass(frozen=True)
-class Options:
-    label: str | None
-    drop: list[str]
-    bind: dict[str, list[str]]
-    one_hot: list[str]
-    header: bool | None
-    delimiter: str | None
-    decimal: str | None
-    skip_lines: list[str]
-    index_base: int | None
-    precomputed: bool
-    word_labels: bool
-    drop_missing: bool
-    ignore_unseen: bool
+from svmsym.ground.read_options import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -38,7 +16,7 @@ class Reading:
     """One reading of one file. `notes` gathers everything inferred, for the summary."""
 
     name: str
-    options: Options
+    options: ReadOptions
     notes: list[str] = field(default_factory=list)
 
     def error(self, message: str, line: int | None = None, column: str | None = None) -> DataError:
@@ -62,57 +40,6 @@ def quote(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def choice(flag: str, value: Any, allowed: Sequence[Any]) -> Any:
-    if value is not None and value not in allowed:
-        raise DataError(f"{flag} takes {' or '.join(map(str, allowed))}, not {value!r}")
-    return value
-
-
-def delimiter_from(value: str | None) -> str | None:
-    named = {name: mark for mark, name in DELIMITERS.items()} | {"\\t": "\t", "whitespace": " "}
-    mark = named.get(value, value) if isinstance(value, str) else value
-    if mark is not None and not re.fullmatch(r'[^\w".+\-\n\r]', str(mark)):
-        raise DataError(
-            f"--delimiter takes {', '.join(DELIMITERS.values())} or one punctuation mark that "
-            f"is no part of a number, not {value!r}"
-        )
-    return mark
-
-
-def decimal_from(value: str | None) -> str | None:
-    if value is not None and str(value) not in _MARKS:
-        raise DataError(f"--decimal takes point or comma, not {value!r}")
-    return value and _MARKS[value]
-
-
-def specs_from(flag: str, value: Columns | None) -> list[str]:
-    if value is None:
-        return []
-    items = [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
-    if not all(isinstance(item, str | Integral) for item in items):
-        raise DataError(f"{flag} takes names, numbers or ranges such as 2-5, not {value!r}")
-    return [str(item) for item in items]
-
-
-def bindings_from(value: Mapping[str, Columns] | Sequence[str] | None) -> dict[str, list[str]]:
-    pairs: list[tuple[str, Any]]
-    if isinstance(value, Mapping):
-        pairs = list(value.items())
-    else:
-        pairs = [spec.partition("=")[::2] for spec in specs_from("--bind", value)]
-    bindings: dict[str, list[str]] = {}
-    for given, columns in pairs:
-        name, specs = str(given).strip(), specs_from("--bind", columns)
-        if not name.isidentifier() or not any(specs):
-            raise DataError(f"--bind takes NAME=COLUMNS, such as s=weight; {given!r} is not that")
-        if name in ("x", "X", "y"):
-            raise DataError(f"--bind cannot take {name}: use --label and --drop to choose x and y")
-        if name in bindings:
-            raise DataError(f"--bind names {name} twice")
-        bindings[name] = specs
-    return bindings
 
 
 @dataclass(frozen=True)

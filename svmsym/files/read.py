@@ -4,29 +4,21 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from typing import Any
 
 from svmsym.errors import DataError
 from svmsym.files.cells import is_number
 from svmsym.files.dataset import Dataset
-from svmsym.files.layout import FORMATS, Layout
+from svmsym.files.layout import Layout
 from svmsym.files.libsvm import looks_like_libsvm, read_libsvm
 from svmsym.files.matrix import matrix_dataset
 from svmsym.files.npz import ZIP_MAGIC, read_npz
-from svmsym.files.options import (
-    Columns,
-    Options,
-    Reading,
-    bindings_from,
-    choice,
-    decimal_from,
-    delimiter_from,
-    specs_from,
-    without_skipped_lines,
-)
+from svmsym.files.options import Reading, without_skipped_lines
 from svmsym.files.table import read_table
 from svmsym.files.table_data import table_dataset
 from svmsym.files.text import decode, read_bytes, source_name
+from svmsym.ground.options import with_keywords
+from svmsym.ground.read_options import ReadOptions
 
 _NOT_DATA = [
     (r"svm_type \w+\n", "a LIBSVM model, not data; `svmsym audit` takes it as its first argument"),
@@ -37,25 +29,9 @@ _NOT_DATA = [
 ]
 
 
+@with_keywords(ReadOptions)
 def read_data(
-    path: str | os.PathLike[str],
-    *,
-    layout: Layout | None = None,
-    label: str | int | None = None,
-    drop: Columns | None = None,
-    bind: Mapping[str, Columns] | Sequence[str] | None = None,
-    one_hot: Columns | None = None,
-    header: bool | None = None,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    data_format: str | None = None,
-    index_base: int | None = None,
-    precomputed: bool = False,
-    missing: str | None = None,
-    unseen: str | None = None,
-    skip_lines: Columns | None = None,
-    word_labels: bool = False,
+    path: str | os.PathLike[str], *, layout: Layout | None = None, **options: Any
 ) -> Dataset:
     """Read a LIBSVM file, delimited text or an .npz archive; "-" is standard input.
 
@@ -65,44 +41,20 @@ def read_data(
     """
     if layout is not None and not isinstance(layout, Layout):
         raise DataError("layout must be a Dataset's layout, or come from Layout.from_json")
-    if encoding is not None and not isinstance(encoding, str):
-        raise DataError(f"--encoding takes a name such as utf-8, not {encoding!r}")
-    base = choice("--index-base", index_base, (0, 1))
-    options = Options(
-        label=None if label is None else str(label),
-        drop=specs_from("--drop", drop),
-        bind=bindings_from(bind),
-        one_hot=specs_from("--one-hot", one_hot),
-        header=choice("header", header, (True, False)),
-        delimiter=delimiter_from(delimiter),
-        decimal=decimal_from(decimal),
-        skip_lines=specs_from("--skip-lines", skip_lines),
-        index_base=None if base is None else int(base),
-        precomputed=precomputed,
-        word_labels=word_labels,
-        drop_missing=choice("--missing", missing, ("refuse", "drop")) == "drop",
-        ignore_unseen=choice("--unseen", unseen, ("refuse", "ignore")) == "ignore",
-    )
-    choice("--data-format", data_format, FORMATS)
-    reading = Reading(source_name(path), options)
+    reading = Reading(source_name(path), ReadOptions(**options))
     try:
-        return _read(reading, path, data_format, encoding, layout)
+        return _read(reading, path, layout)
     except MemoryError:
         raise reading.error("the data does not fit in memory") from None
 
 
-def _read(
-    reading: Reading,
-    path: str | os.PathLike[str],
-    data_format: str | None,
-    encoding: str | None,
-    layout: Layout | None,
-) -> Dataset:
+def _read(reading: Reading, path: str | os.PathLike[str], layout: Layout | None) -> Dataset:
+    data_format = reading.options.data_format
     content = read_bytes(path, reading.notes)
     if data_format == "npz" or (data_format is None and content.startswith(ZIP_MAGIC)):
         _check_options_apply(reading, "npz")
         return matrix_dataset(reading, read_npz(reading, content, layout), layout)
-    text = decode(content, reading.name, encoding, reading.notes)
+    text = decode(content, reading.name, reading.options.encoding, reading.notes)
     del content
     if not text or text.isspace():
         raise reading.error("it is empty")
@@ -119,7 +71,7 @@ def _read(
         return matrix_dataset(reading, read_libsvm(reading, lines, layout), layout)
     table = read_table(reading, lines, layout)
     del lines
-    if reading.options.precomputed and reading.options.drop_missing and layout is None:
+    if reading.options.precomputed and reading.options.missing == "drop" and layout is None:
         raise reading.error("--missing drop cannot take rows out of a training kernel matrix")
     return table_dataset(table, layout)
 

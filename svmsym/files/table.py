@@ -174,7 +174,7 @@ def read_table(reading: Reading, text_lines: list[str], layout: Layout | None) -
             kept[line] = row
         elif len(cells := cells_of(row)) >= least and not any(cells[width:]):
             kept[line] = SEPARATOR.join((cells + [""] * width)[:width])
-        elif len(cells) < least and reading.options.drop_missing:
+        elif len(cells) < least and reading.options.missing == "drop":
             short.append(line)
         else:
             raise _uneven(reading, line, len(cells), width)

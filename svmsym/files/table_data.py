@@ -122,7 +122,7 @@ def _with_indicators(
         codes = {category: code for code, category in enumerate(categories[at])}
         found = np.array([codes.get(word, -1) for word in column.tolist()])
         unseen = found < 0
-        if unseen.any() and not table.reading.options.ignore_unseen:
+        if unseen.any() and table.reading.options.unseen != "ignore":
             raise table.reading.error(
                 f"{quote(column[unseen][0])} is not among the training file's categories "
                 f"({few([quote(each) for each in categories[at]])}); "

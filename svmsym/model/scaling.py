@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from scipy import sparse
@@ -11,9 +11,10 @@ from scipy import sparse
 from svmsym.errors import DataError
 from svmsym.ground.arrays import as_numbers
 from svmsym.ground.memory import require_memory
+from svmsym.ground.options import Scale
 from svmsym.ground.types import Array
 
-KINDS = ("standard", "range")
+KINDS = get_args(Scale)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from svmsym.api.solving import Interrupted, solve
 from svmsym.errors import DataError, NoSolution, NotSeparable
 from svmsym.files.layout import Layout
 from svmsym.ground.arrays import listed
+from svmsym.ground.options import Solver
 from svmsym.ground.types import Array
 from svmsym.kernels import Kernel
 from svmsym.model.fitted import Model
@@ -19,7 +20,7 @@ from svmsym.model.pairing import Pairing
 from svmsym.model.samples import Samples, classifies, renumbered, target_of
 from svmsym.problem import ProblemLike, find_problem
 
-SOLVER_OPTIONS = ("tolerance", "method", "time_limit", "cache_size", "progress")
+SOLVER_OPTIONS = (*Solver.__annotations__, "progress")
 _MOST_NUMBERED_CLASSES = 100
 
 

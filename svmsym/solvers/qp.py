@@ -13,15 +13,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
 
+from svmsym.ground.options import Method
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel
-
-Method: TypeAlias = Literal["auto", "cvxopt", "working-set"]
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from svmsym.errors import DataError
+from svmsym.ground.options import Level
 from svmsym.render.document import Document
 from svmsym.render.sections import cases, dual, kernels, primal, recovery, substitution
 from svmsym.render.sections.context import Context
@@ -14,7 +15,7 @@ from svmsym.symbolic.engine import Derived
 if TYPE_CHECKING:
     from svmsym.kernels import Kernel
 
-LEVELS = ("full", "brief")
+LEVELS = get_args(Level)
 
 
 def derivation_document(
