@@ -47,7 +47,7 @@ class Atom:
     pieces: Callable[[int], list[Piece]] | None = None
     letters: tuple[str, ...] = ("u", "v", "w")  # preferred for the variable that lifts it
     fence: str = ""  # printed round the argument, in place of the name
-    tex: str = ""  # the name, where \operatorname is not wanted
+    tex: str = ""  # the name, where TeX has a command for it
     python: str = ""  # one call on {0}, or on {0} and {1}, which is folded over the rest
     sympy: Callable[..., Any] | None = None  # takes the module, and then the arguments
 

@@ -106,7 +106,7 @@ class Typesetter:
             case t.Call(atom, (operand,)) if atom.fence:
                 return bracketed(self(operand), atom.fence)
             case t.Call(atom, arguments):
-                head = raw(atom.tex or rf"\operatorname{{{atom.name}}}", atom.name)
+                head = raw(atom.tex or rf"\mathrm{{{atom.name}}}", atom.name)
                 return applied(head, *map(self, arguments))
             case t.Delta(left, right):
                 return symbol("delta", [self(left), self(right)])

@@ -40,7 +40,13 @@ _WEIGHTS = {
 _ANCHORS = ["norm(w)^2", "sum(k, norm(v[k])^2)", "b^2", "sum(k, c[k]^2)", "sum(i, z[i]^2)"]
 
 
+DOUBTFUL = "# may not be convex"
+
+
 def random_problem(random):
+    """It ends with the comment DOUBTFUL unless it is convex by construction."""
+    doubts = set()
+
     def constant(over):
         return random.choice(["1", "2", "0.5", "C", "E", *_CONSTANTS[over]])
 
@@ -79,14 +85,18 @@ def random_problem(random):
 
     def term():
         over = random.choice(["", "i", "i", "k", "i, k"])
-        body = f"{'E' if random.random() < 0.03 else weight(over)} * {convex(over)}"
+        coefficient = "E" if random.random() < 0.03 else weight(over)
+        doubts.update([DOUBTFUL] * (coefficient == "E"))
+        body = f"{coefficient} * {convex(over)}"
         return f"sum({over}, {body})" if over else body
 
     def constraint(name):
         over = random.choice(["", "i", "i", "k"])
-        left = random.choice([affine, affine, affine, convex])(over)
+        shape = random.choice([affine, affine, affine, convex])
+        left = shape(over)
         own = {"": "b", "i": "z[i]", "k": "c[k]"}[over]
         relation = random.choice(["<=", "<=", "<=", ">=", "=="])
+        doubts.update([DOUBTFUL] * (shape is convex and relation != "<="))
         return f"{name}{f'[{over}]' * bool(over)}: {left} {relation} {constant(over)} * {own} + 1"
 
     terms = [term() for _ in range(random.randint(1, 3))]
@@ -94,4 +104,4 @@ def random_problem(random):
     objective = " + ".join(terms)
     goal = f"maximize -({objective})" if random.random() < 0.15 else f"minimize {objective}"
     constraints = [constraint(name) for name in ["alpha", "beta"][: random.randint(0, 2)]]
-    return "\n".join([_HEADER + goal, *constraints])
+    return "\n".join([_HEADER + goal, *constraints, *doubts])

@@ -1,36 +1,33 @@
-"""A random problem is solved to strong duality, or refused with a reason.
+"""A random problem is solved to strong duality, or refused for a reason that is true of it.
 
 `derive` runs the step checks, and their failure is not among the reasons that are accepted here.
 """
 
 import random
-import re
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import svmsym
 from tests.support.cvxpy_oracle import solve_primal
 from tests.support.problems import data_for
-from tests.support.random_problems import random_problem
-
-REASONS = re.compile("not convex|not a QP|no finite optimum")
+from tests.support.random_problems import DOUBTFUL, random_problem
 
 
-def outcome(seed):
-    text = random_problem(random.Random(seed))
+def outcome(text, seed):
     try:
         problem = svmsym.Problem.parse(text)
-        derivation = svmsym.derive(problem)
     except svmsym.ProblemError as error:
-        assert REASONS.search(error.reason) and error.line and error.column, text
-        return "refused"
+        assert "not convex" in error.reason and text.endswith(DOUBTFUL), text
+        return "not convex"
     data = data_for(problem, seed, n=6)
-    status, optimum = solve_primal(problem, data)
+    status, optimum = solve_primal(problem, data)  # CVXPY raises unless it is convex
     try:
-        solution = svmsym.solve(problem, **data)
-    except svmsym.NoSolution as error:
+        derivation, solution = svmsym.derive(problem), svmsym.solve(problem, **data)
+    except (svmsym.ProblemError, svmsym.NoSolution) as error:
+        if "not a QP" in str(error):
+            assert "^2" in text.partition("\nalpha")[2], text
+            return "not a QP"
+        assert isinstance(error, svmsym.NoSolution) or "no finite optimum" in error.reason, text
         wanted = ("infeasible",) if isinstance(error, svmsym.Infeasible) else ("unb", "infeasible")
         assert status.startswith(wanted), text
         return "no optimum"
@@ -41,13 +38,17 @@ def outcome(seed):
 
 
 @pytest.mark.filterwarnings("ignore")
-@settings(max_examples=20)
-@given(st.integers(0, 10**6))
-def test_a_random_problem_has_strong_duality_or_a_stated_refusal(seed):
-    assert outcome(seed) in ("solved", "refused", "no optimum")
+def test_random_problems_have_strong_duality_or_a_true_refusal():
+    outcomes = [outcome(random_problem(random.Random(seed)), seed) for seed in range(27)]
+    assert outcomes.count("solved") > len(outcomes) / 2
+    assert {"not convex", "no optimum"} <= set(outcomes)
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_the_generator_mostly_makes_problems_that_solve():
-    outcomes = [outcome(seed) for seed in range(7)]
-    assert outcomes.count("solved") >= 4
+@pytest.mark.parametrize("reason", ["not convex", "not a QP", "no finite optimum"])
+def test_a_false_refusal_would_be_caught(reason, monkeypatch):
+    def refuse(problem):
+        raise svmsym.ProblemError(reason)
+
+    monkeypatch.setattr(svmsym, "derive", refuse)
+    with pytest.raises(AssertionError):
+        outcome("variable b\nminimize (b - 1)^2", 0)
