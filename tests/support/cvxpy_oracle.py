@@ -10,9 +10,10 @@ import numpy as np
 from svmsym.problem import tree as t
 
 _RELATIONS = {">=": operator.ge, "<=": operator.le, "==": operator.eq}
-_ATOMS = {  # on numbers, and on CVXPY's expressions
+ATOMS = {  # on numbers, and on CVXPY's expressions
     "abs": (abs, cp.abs),
     "max": (max, cp.maximum),
+    "min": (min, cp.minimum),
     "square": (np.square, cp.square),
 }
 
@@ -66,7 +67,7 @@ def solve_primal(problem, data):
             case t.SquaredNorm():
                 return parts[0] @ parts[0] if constant else cp.sum_squares(parts[0])
             case t.Call(atom):
-                return _ATOMS[atom.name][not constant](*parts)
+                return ATOMS[atom.name][not constant](*parts)
             case t.Delta():
                 return float(parts[0] == parts[1])
         raise TypeError(node)
