@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from svmsym.api.claims import claims_report
 from svmsym.api.stored import Summary, model_from_json, model_to_json, write_model
 from svmsym.errors import DataError, NoSuchValue
 from svmsym.ground.arrays import relative_tolerance
@@ -24,7 +25,6 @@ from svmsym.problem.lifting import lifted_unknowns
 from svmsym.report import Report
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import main_space
-from svmsym.verification.kkt import kkt_report, measure
 
 if TYPE_CHECKING:
     from svmsym.certificates import Certificate
@@ -118,7 +118,7 @@ class Solution(Mapping[str, Any]):
 
     def decision_function(self, X: Any = None, **data: Any) -> Array:
         """The problem's `decision` at each row of X. Other data of the new samples are keywords."""
-        return decision_values(self.problem, self._data, X, data)
+        return decision_values(self.problem, self._data, X, data, self._summary.excess)
 
     def predict(self, X: Any = None, **data: Any) -> Array:
         """The training labels for a classifier, values for a regression, and ±1 with no y."""
@@ -132,8 +132,7 @@ class Solution(Mapping[str, Any]):
             return self._report
         tolerance = self._summary.tolerance if tolerance is None else relative_tolerance(tolerance)
         point = self._with_training_data(X, y, data)
-        measured = measure(derived(self.problem, point.values).record, point, tolerance)
-        return kkt_report(measured, tolerance, self.notes)
+        return claims_report(self.problem, self._data, self._summary, point, tolerance)
 
     def certify(self, X: Any = None, y: Any = None, **data: Any) -> Certificate:
         """Prove optimality in exact or ball arithmetic. A loaded solution needs its data passed."""

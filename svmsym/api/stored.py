@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import math
 import os
 from collections.abc import Iterator
@@ -18,17 +20,22 @@ from svmsym.files.stored import read_stored, write_stored
 from svmsym.ground.arrays import as_labels, as_numbers
 from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array, Points
-from svmsym.kernels import Precomputed, kernel_from_json
+from svmsym.kernels import Linear, Precomputed, kernel_from_json
 from svmsym.numeric.data import Data, KernelVectors
 from svmsym.problem import tree as t
-from svmsym.problem.lifting import lift, lifted_unknowns
+from svmsym.problem.library import catalogue
+from svmsym.problem.lifting import lifted_unknowns
 from svmsym.problem.model import Declaration, Problem
 
-VERSION = 1
+VERSION = 2
+# Each solution has its own digests, and verifying compares the points with the data anyway.
+_NO_DIGEST = {"format", "version", "digests", "solutions", "points"}
 
 
 @dataclass(frozen=True)
 class Summary:
+    """What a solve reported. `edited` names the fields of its file that changed after saving."""
+
     objective: float
     gap: float
     margin: float | None
@@ -37,6 +44,12 @@ class Summary:
     tolerance: float
     method: str
     notes: tuple[str, ...]
+    edited: tuple[str, ...] = ()
+
+    @property
+    def excess(self) -> float:
+        """How far the objective may be from the optimum."""
+        return self.gap * abs(self.objective)
 
 
 def write_model(path: str | os.PathLike[str], body: dict[str, Any]) -> None:
@@ -44,28 +57,55 @@ def write_model(path: str | os.PathLike[str], body: dict[str, Any]) -> None:
 
 
 def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
-    return read_stored(path, "model", VERSION)
+    stored = read_stored(path, "model", VERSION)
+    with reading(os.fspath(path)):
+        parts = stored.get("solutions", [stored])
+        expect(isinstance(parts, list) and parts, "it holds no solutions")
+        sealed = all("digests" in part for part in (stored, *parts))
+        expect(sealed or stored["version"] == 1, "it lacks 'digests'")
+    return stored
 
 
-def _needed_whole(problem: Problem) -> set[str]:
+def with_digests(fields: dict[str, Any], edited: tuple[str, ...]) -> dict[str, Any]:
+    """Against accidents only, as anyone can recompute them. Saving again hides no edit."""
+    digests = {name: _digest(value) for name, value in fields.items() if name not in _NO_DIGEST}
+    return fields | {"digests": digests | dict.fromkeys(edited, "")}
+
+
+def edited_fields(stored: dict[str, Any]) -> tuple[str, ...]:
+    if "digests" not in stored:
+        return ()
+    saved, now = stored["digests"], with_digests(stored, ())["digests"]
+    return tuple(name for name in now | saved if now.get(name) != saved.get(name))
+
+
+def _digest(value: Any) -> str:
+    """The same however a JSON tool spells the numbers or orders the keys."""
+    plain = json.loads(json.dumps(value), parse_int=float, parse_float=lambda text: float(text) + 0)
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def needed_whole(problem: Problem) -> set[str]:
     """The parameters, and the training data that the decision function names itself."""
     named = t.names_in(problem.decision or t.ZERO)
     return {d.name for d in problem.givens if d.role == "param" or d.name in named}
 
 
+def weighted_rows(problem: Problem, data: Data) -> dict[str, Array]:
+    """The points that a kernel's vectors combine. A precomputed kernel keeps none of them."""
+    used: dict[str, Any] = {}
+    for vectors in (value for value in data.values.values() if isinstance(value, KernelVectors)):
+        for name, weights in vectors.items():
+            kept = not isinstance(data.kernels[problem.declarations[name].size], Precomputed)
+            used[name] = used.get(name, False) | weights.any(axis=0) & kept
+    return {name: np.flatnonzero(used[name]) for name in sorted(used)}
+
+
 def model_to_json(problem: Problem, data: Data, summary: Summary) -> dict[str, Any]:
-    lifted, whole = lift(problem).problem, _needed_whole(problem) & data.values.keys()
-    values = {d.name: data.values[d.name] for d in lifted.unknowns}
+    whole = needed_whole(problem) & data.values.keys()
+    values = {d.name: data.values[d.name] for d in lifted_unknowns(problem)}
     expansions = {name: value for name, value in values.items() if isinstance(value, KernelVectors)}
-    points = {}
-    for name in sorted({member for value in expansions.values() for member in value} - whole):
-        used = np.any(
-            [value[name].any(axis=0) for value in expansions.values() if name in value], axis=0
-        )
-        precomputed = isinstance(data.kernels[problem.declarations[name].size], Precomputed)
-        rows = np.flatnonzero(used & (not precomputed))
-        points[name] = {"rows": rows.tolist(), "points": _array(data.values[name][rows])}
-    return {
+    fields = {
         "problem": problem.text,
         "objective": summary.objective,
         "gap": summary.gap if math.isfinite(summary.gap) else None,
@@ -75,7 +115,7 @@ def model_to_json(problem: Problem, data: Data, summary: Summary) -> dict[str, A
         "method": summary.method,
         "notes": list(summary.notes),
         "sizes": dict(data.sizes),
-        "labels": {name: _labels(labels) for name, labels in data.labels.items()},
+        "labels": {name: plain_labels(labels) for name, labels in data.labels.items()},
         "kernels": {space: kernel.to_json() for space, kernel in data.kernels.items()},
         "given": {name: _array(data.values[name]) for name in sorted(whole)},
         "support": summary.support.tolist(),
@@ -83,11 +123,16 @@ def model_to_json(problem: Problem, data: Data, summary: Summary) -> dict[str, A
         "expansions": {
             name: {m: w.tolist() for m, w in value.items()} for name, value in expansions.items()
         },
-        "points": points,
+        "points": {
+            name: {"rows": rows.tolist(), "points": _array(data.values[name][rows])}
+            for name, rows in weighted_rows(problem, data).items()
+            if name not in whole
+        },
     }
+    return with_digests(fields, summary.edited)
 
 
-def _labels(labels: Array) -> list[Any]:
+def plain_labels(labels: Array) -> list[Any]:
     return [label.item() if isinstance(label, np.generic) else label for label in labels]
 
 
@@ -110,7 +155,7 @@ def _parsed(text: str) -> Problem:
 def model_from_json(stored: Any, source: str) -> tuple[Problem, Data, Summary]:
     with reading(source):
         problem = _parsed(stored["problem"])
-        return problem, _data(stored, problem), _summary(stored)
+        return problem, _data(stored, problem), _summary(stored, problem)
 
 
 @contextmanager
@@ -129,32 +174,27 @@ def expect(holds: object, what: str) -> None:
         raise ValueError(what)
 
 
-def _summary(stored: dict[str, Any]) -> Summary:
-    expect(isinstance(stored["verified"], bool), "verified is neither true nor false")
-    expect(isinstance(stored["notes"], list), "notes is not a list")
-    expect(
-        all(isinstance(text, str) for text in (stored["method"], *stored["notes"])),
-        "a note is not text",
-    )
-    objective, tolerance = (
-        float(as_numbers(stored[key], key).item()) for key in ("objective", "tolerance")
-    )
-    gap, margin = (
-        None if stored[key] is None else float(as_numbers(stored[key], key).item())
-        for key in ("gap", "margin")
-    )
+def _summary(stored: dict[str, Any], problem: Problem) -> Summary:
+    def number(key: str, null: Any = ...) -> Any:
+        absent = stored[key] is None and null is not ...
+        return null if absent else float(as_numbers(stored[key], key).item())
+
+    verified, method, notes = stored["verified"], stored["method"], stored["notes"]
+    expect(isinstance(verified, bool), "verified is neither true nor false")
+    expect(isinstance(notes, list), "notes is not a list")
+    expect(all(isinstance(text, str) for text in (method, *notes)), "a note is not text")
+    expect(0 < (tolerance := number("tolerance")) < 1, "tolerance is not between 0 and 1")
     support = row_numbers(stored["support"], max(stored["sizes"].values(), default=0), "support")
-    gap = math.inf if gap is None else gap
-    return Summary(
-        objective,
-        gap,
-        margin,
-        support,
-        stored["verified"],
-        tolerance,
-        stored["method"],
-        tuple(stored["notes"]),
-    )
+    figures = number("objective"), number("gap", math.inf), number("margin", None)
+    edited = edited_fields(stored) if "digests" in stored else _other_decision(problem)
+    return Summary(*figures, support, verified and not edited, tolerance, method, (*notes,), edited)
+
+
+def _other_decision(problem: Problem) -> tuple[str, ...]:
+    """No data shows an edited decision line, so without digests only the catalogue can."""
+    stated = problem.title, problem.expressions
+    known = [p.decision for p in catalogue().values() if (p.title, p.expressions) == stated]
+    return ("decision",) if known and problem.decision not in (*known, None) else ()
 
 
 def row_numbers(listed: Any, count: int, what: str) -> Array:
@@ -169,9 +209,10 @@ def _data(stored: dict[str, Any], problem: Problem) -> Data:
     data = _frame(stored, problem)
     values = {
         name: _read(stored["given"][name], problem.declarations[name], data)
-        for name in _needed_whole(problem) & (_used(problem) | stored["given"].keys())
+        for name in needed_whole(problem) & (_used(problem) | stored["given"].keys())
     }
     for name, part in stored["points"].items():
+        expect(name not in values, f"{name} is in both given and points")
         values[name] = _scattered(part, problem.declarations[name], data)
     for declared in lifted_unknowns(problem):
         if declared.is_vector and declared.size in data.kernels:
@@ -209,7 +250,7 @@ def _frame(stored: dict[str, Any], problem: Problem) -> Data:
             expect(key in labels, f"it lacks the labels of {name}")
     kernels = {space: kernel_from_json(kernel) for space, kernel in stored["kernels"].items()}
     spaces = {d.size for d in problem.givens if d.is_vector}
-    expect(kernels.keys() <= spaces, "a kernel has no space")
+    expect(kernels.keys() <= spaces and Linear() not in kernels.values(), "a kernel has no space")
     return Data(sizes, {}, labels, kernels)
 
 
@@ -245,8 +286,8 @@ def _read(written: Any, declared: Declaration, data: Data, rows: int | None = No
             (as_numbers(written["entries"], declared.name), columns, starts), shape=shape
         )
         matrix.check_format(full_check=True)
-        return matrix
-    array = as_numbers(written, declared.name) if rows != 0 else np.zeros(shape)
+        return as_numbers(matrix, declared.name)
+    array = as_numbers(written, declared.name) if written != [] else np.zeros((0, *shape[1:]))
     expect(array.shape == shape, f"{declared.name} has the shape {array.shape}, not {shape}")
     if declared.kind != "index":
         return array

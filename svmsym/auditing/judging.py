@@ -6,7 +6,6 @@ and against the optimum's it gives how far its objective is above the least.
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,8 +17,9 @@ from svmsym.api.solving import solve
 from svmsym.auditing import formulations
 from svmsym.auditing.fit import Fit
 from svmsym.auditing.report import AuditReport
-from svmsym.errors import AccuracyWarning, DataError, NoSolution
+from svmsym.errors import DataError, NoSolution
 from svmsym.ground.types import Array
+from svmsym.ground.warning import quietly
 from svmsym.kernels import Linear
 from svmsym.numeric.binding import bind
 from svmsym.numeric.data import KernelVectors, stacked
@@ -154,8 +154,7 @@ def _meets_the_equalities(measured: Measurement) -> bool:
 
 
 def _optimum(fit: Fit, tolerance: float) -> Solution:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", AccuracyWarning)  # the report says so instead
+    with quietly():  # the report says so instead
         try:
             return solve(
                 formulations.problem_of(fit),

@@ -46,7 +46,7 @@ class Context:
     def applied(self, samples: Samples) -> Samples:
         """Scale, and take the pair's rows. A scaling that is not this data's own is refused."""
         own = samples.fit_scaling(self.scaling.kind) if self.scaling else None
-        if own and self.scaling and not _alike(own, self.scaling):
+        if own and self.scaling and not own.is_like(self.scaling):
             raise ScalingDiffers("the recorded scaling is not that of this data")
         samples = samples.scaled(self.scaling)
         if self.pair is None:
@@ -87,12 +87,3 @@ class Context:
 
 class ScalingDiffers(DataError):
     """The data is not the certificate's, which is a failed check and no mistake in usage."""
-
-
-def _alike(own: Scaling, stored: Scaling) -> bool:
-    """Equal up to the order in which another machine adds."""
-    if own.centre.shape != stored.centre.shape:
-        return False
-    room = 1e-9 * own.spread + 4 * np.spacing(np.abs(own.centre))
-    centres, spreads = np.abs(own.centre - stored.centre), np.abs(own.spread - stored.spread)
-    return bool(np.all(centres <= room) and np.all(spreads <= 1e-9 * own.spread))

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from svmsym.api import stored as files
+from svmsym.api.claims import fault, with_faults
 from svmsym.api.solution import Solution
-from svmsym.api.stored import expect, read_model, reading, row_numbers, write_model
+from svmsym.api.stored import expect
 from svmsym.errors import DataError
 from svmsym.files.layout import Layout
 from svmsym.ground.arrays import as_labels, as_numbers
 from svmsym.ground.types import Array
 from svmsym.kernels import Kernel
 from svmsym.model.pairing import Pairing
-from svmsym.model.reports import merged, report_of
 from svmsym.model.samples import Samples
 from svmsym.model.scaling import Scaling
 from svmsym.numeric.binding import argument_name
@@ -37,6 +38,8 @@ class Model(Mapping[str, Any]):
     With one solution it offers what that Solution does. Variables such as θ belong to the scaled
     features, while every method takes features as they were before scaling.
     """
+
+    _edited: tuple[str, ...] = ()  # the fields of its file that changed after saving
 
     def __init__(
         self,
@@ -79,7 +82,7 @@ class Model(Mapping[str, Any]):
 
     @property
     def verified(self) -> bool:
-        return all(solution.verified for solution in self.solutions)
+        return not self._edited and all(solution.verified for solution in self.solutions)
 
     @property
     def margin(self) -> float | None:
@@ -97,8 +100,8 @@ class Model(Mapping[str, Any]):
     def notes(self) -> tuple[str, ...]:
         if not self._pairing:
             return self.solution.notes
-        parts = zip(self.pairs, self.solutions, strict=True)
-        return tuple(f"{a} against {b}: {note}" for (a, b), s in parts for note in s.notes)
+        parts = zip(self._pairing.titles, self.solutions, strict=True)
+        return tuple(f"{title}: {note}" for title, s in parts for note in s.notes)
 
     @property
     def method(self) -> str:
@@ -153,14 +156,22 @@ class Model(Mapping[str, Any]):
     def verify(
         self, X: Any = None, y: Any = None, *, tolerance: float | None = None, **data: Any
     ) -> Report:
-        """Check every solution. A loaded model needs its training data passed in."""
-        parts = zip(self.solutions, self._training(X, y, data), strict=True)
-        reports = [report_of(solution, given, tolerance) for solution, given in parts]
-        return merged(reports, self._pairing) if self._pairing else reports[0]
+        """Check every solution, and the scaling. A loaded model needs its training data passed."""
+        samples = Samples.of(self.problem, X, y, data, self._kernels)
+        parts = zip(self.solutions, self._training(samples), strict=True)
+        reports = [solution.verify(tolerance=tolerance, **given) for solution, given in parts]
+        refitted = (
+            samples.fit_scaling(self.scaling.kind) if self.scaling and samples.values else None
+        )
+        same = not (self.scaling and refitted) or refitted.is_like(self.scaling)
+        faults = [] if same else [fault("scaling", "it is not the scaling that this data gives")]
+        report = self._pairing.merged(reports) if self._pairing else reports[0]
+        return with_faults(report, faults, self._edited)
 
     def certify(self, X: Any = None, y: Any = None, **data: Any) -> Certificate:
         """The only solution's certificate, which speaks of the scaled features."""
-        return self.solution.certify(**next(self._training(X, y, data)))
+        samples = Samples.of(self.problem, X, y, data, self._kernels)
+        return self.solution.certify(**next(self._training(samples)))
 
     def _new(self, X: Any, data: Mapping[str, Any]) -> Samples:
         return Samples.new(self.problem, X, data, self._kernels).scaled(self.scaling)
@@ -171,13 +182,16 @@ class Model(Mapping[str, Any]):
         vectors = (d for d in self.problem.givens if d.is_vector and d.size in kernels)
         return {d.name: kernels[d.size] for d in vectors}
 
-    def _training(self, X: Any, y: Any, data: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    def _training(self, samples: Samples) -> Iterator[dict[str, Any]]:
         """For each solution, the keywords that give it its part of the training data."""
-        samples = Samples.of(self.problem, X, y, data, self._kernels).scaled(self.scaling)
+        samples = samples.scaled(self.scaling)
         if not (self._pairing and samples.values):
             return (samples.arguments for _ in self.solutions)
         if not np.array_equal(samples.labels, self._pairing.classes[self._pairing.members]):
-            raise DataError("y is not the labels that this model was trained on, in their order")
+            raise DataError(
+                "y is not the labels that this model was trained on, in their order, as its "
+                "classes and members have them"
+            )
         x = features(self.problem)
         if x and x.name in samples.values:
             rows, count = np.shape(as_numbers(samples.values[x.name], "X"))[:1], len(samples.labels)
@@ -191,11 +205,11 @@ class Model(Mapping[str, Any]):
         body = {
             "layout": self.layout and self.layout.to_json(),
             "scaling": self.scaling and self.scaling.to_json(),
-            "classes": pairing and [_plain(label) for label in pairing.classes],
+            "classes": pairing and files.plain_labels(pairing.classes),
             "members": pairing and pairing.members.tolist(),
             "solutions": [solution._to_json() for solution in self.solutions],
         }
-        write_model(path, body)
+        files.write_model(path, files.with_digests(body, self._edited))
 
     def __repr__(self) -> str:
         details = [f"objective {self.objective:.10g}", f"gap {self.gap:.1e}"]
@@ -205,24 +219,19 @@ class Model(Mapping[str, Any]):
         return f"<Model of {self.problem.title}: {', '.join(details)}, {verdict}>"
 
 
-def _plain(label: Any) -> Any:
-    return label.item() if isinstance(label, np.generic) else label
-
-
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a saved file: a Solution from `Solution.save`, and a Model from `Model.save`."""
-    stored, source = read_model(path), os.fspath(path)
+    stored, source = files.read_model(path), os.fspath(path)
     if "solutions" not in stored:
         return Solution._from_json(stored, source)
-    parts = stored["solutions"]
-    with reading(source):
-        expect(isinstance(parts, list) and parts, "it holds no solutions")
-    solutions = tuple(Solution._from_json(part, source) for part in parts)
-    with reading(source):
+    solutions = tuple(Solution._from_json(part, source) for part in stored["solutions"])
+    with files.reading(source):
         layout = None if stored["layout"] is None else Layout.from_json(stored["layout"])
         scaling = None if stored["scaling"] is None else Scaling.from_json(stored["scaling"])
         expect(all(s.problem == solutions[0].problem for s in solutions), "its problems differ")
-        return Model(solutions, _stored_pairing(stored, solutions), scaling, layout)
+        model = Model(solutions, _stored_pairing(stored, solutions), scaling, layout)
+        model._edited = files.edited_fields(stored)
+    return model
 
 
 def _stored_pairing(stored: dict[str, Any], solutions: tuple[Solution, ...]) -> Pairing | None:
@@ -235,7 +244,7 @@ def _stored_pairing(stored: dict[str, Any], solutions: tuple[Solution, ...]) -> 
         classes.ndim == 1 and count > 2 and len(solutions) == count * (count - 1) // 2,
         "it lacks one solution for each pair of classes",
     )
-    pairing = Pairing(classes, row_numbers(stored["members"], count, "members"))
+    pairing = Pairing(classes, files.row_numbers(stored["members"], count, "members"))
     samples = sample_set(solutions[0].problem) or ""
     for solution, labels, rows in zip(solutions, pairing.labels, pairing.rows, strict=True):
         own = solution.classes

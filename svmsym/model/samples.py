@@ -127,9 +127,9 @@ class Samples:
 
     def against(self, rows: Array) -> Samples:
         """With each kernel matrix cut to its values with these training rows."""
-        return self.with_values(
-            {name: as_numbers(self.values[name], name)[:, rows] for name in self.precomputed}
-        )
+        whole = {name: self.values[name] for name in self.precomputed}
+        tables = {n: v if type(v) is np.ndarray else as_numbers(v, n) for n, v in whole.items()}
+        return self.with_values({name: table[:, rows] for name, table in tables.items()})
 
     def fit_scaling(self, kind: str | None) -> Scaling | None:
         x = features(self.problem)

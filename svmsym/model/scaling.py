@@ -57,6 +57,14 @@ class Scaling:
         scaled += 0.0  # no −0
         return scaled
 
+    def is_like(self, other: Scaling) -> bool:
+        """Equal up to the order in which another machine adds."""
+        if self.centre.shape != other.centre.shape:
+            return False
+        room = 1e-9 * self.spread + 4 * np.spacing(np.abs(self.centre))
+        centres, spreads = np.abs(self.centre - other.centre), np.abs(self.spread - other.spread)
+        return bool(np.all(centres <= room) and np.all(spreads <= 1e-9 * self.spread))
+
     def to_json(self) -> dict[str, Any]:
         return {"kind": self.kind, "centre": self.centre.tolist(), "spread": self.spread.tolist()}
 

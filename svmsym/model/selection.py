@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from itertools import product
@@ -14,7 +13,9 @@ import numpy as np
 
 from svmsym.errors import AccuracyWarning, DataError, NoSolution, NotSeparable
 from svmsym.files.layout import Layout
+from svmsym.ground.labels import coded
 from svmsym.ground.types import Array
+from svmsym.ground.warning import quietly, warn
 from svmsym.kernels import Kernel
 from svmsym.model.fitted import Model
 from svmsym.model.samples import Samples, classifies, target_of
@@ -103,11 +104,8 @@ def search(
     if np.isnan(scores).all():
         raise NoSolution(f"no point of the grid has a solution in every fold. {trials[0].note}")
     if doubtful := sum(trial.score is not None and not trial.verified for trial in trials):
-        warnings.warn(
-            f"{doubtful} of the {len(trials)} scores rest on a solve that is not verified",
-            AccuracyWarning,
-            stacklevel=3,
-        )
+        unverified = f"{doubtful} of the {len(trials)} scores rest on a solve that is not verified"
+        warn(unverified, AccuracyWarning)
     best = int(np.nanargmax(scores) if labelled else np.nanargmin(scores))
     model = train(candidates[best], scale, settings, layout)
     metric = ACCURACY if labelled else SQUARED_ERROR
@@ -124,8 +122,8 @@ def assign_folds(labels: Array, folds: int, seed: int, *, stratified: bool) -> A
         raise DataError(f"the seed must be a whole number from 0 to 2^32 − 1, not {seed!r}")
     order = np.random.RandomState(seed).permutation(len(labels))  # a stream that NumPy has frozen
     if stratified:
-        _, members, counts = np.unique(labels, return_inverse=True, return_counts=True)
-        if np.count_nonzero(counts > 1) < 2:
+        _, members = coded(labels)
+        if np.count_nonzero(np.bincount(members) > 1) < 2:
             raise DataError("cross-validation needs two classes with at least two rows each")
         order = order[np.argsort(members[order], kind="stable")]
     fold_of = np.empty(len(labels), dtype=np.intp)
@@ -175,8 +173,7 @@ def _trial(
     for fold in range(fold_of.max() + 1):
         kept, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", AccuracyWarning)
+            with quietly():
                 model = train(samples.take(kept), scale, settings)
         except FitInterrupted as stop:
             stop.model = None  # a fold's model is not the user's

@@ -12,8 +12,8 @@ from svmsym.api.solving import Interrupted, solve
 from svmsym.errors import DataError, NoSolution, NotSeparable
 from svmsym.files.layout import Layout
 from svmsym.ground.arrays import listed
+from svmsym.ground.labels import coded
 from svmsym.ground.options import Solver
-from svmsym.ground.types import Array
 from svmsym.kernels import Kernel
 from svmsym.model.fitted import Model
 from svmsym.model.pairing import Pairing
@@ -88,7 +88,7 @@ def pairing_of(samples: Samples) -> Pairing | None:
     y = target_of(samples.problem)
     if y is None or y.kind != "sign":
         return None
-    classes, members = np.unique(samples.labels, return_inverse=True)
+    classes, members = coded(samples.labels)
     return Pairing(classes, members) if len(classes) > 2 else None
 
 
@@ -112,21 +112,15 @@ def solve_each(
         yield _solve(samples, settings)
         return
     samples.validate()
-    for labels, rows in zip(pairing.labels, pairing.rows, strict=True):
+    for labels, title, rows in zip(pairing.labels, pairing.titles, pairing.rows, strict=True):
         try:
             yield _solve(samples.take(rows), settings)
         except NoSolution as error:
-            _name_the_pair(error, labels, rows)
+            by_row = isinstance(error, NotSeparable)
+            error.args = (f"{title}: {renumbered(str(error), rows.item) if by_row else error}",)
+            vars(error)["pair"] = labels
             raise
 
 
 def _solve(samples: Samples, settings: Mapping[str, Any]) -> Solution:
     return solve(samples.problem, kernel=samples.kernel, **settings, **samples.arguments)
-
-
-def _name_the_pair(error: NoSolution, labels: tuple[Any, Any], rows: Array) -> None:
-    message = str(error)
-    if isinstance(error, NotSeparable):
-        message = renumbered(message, lambda row: rows[row])
-    error.args = (f"{labels[0]} against {labels[1]}: {message}",)
-    vars(error)["pair"] = labels

@@ -11,7 +11,10 @@ import numpy as np
 
 from svmsym.errors import DataError
 from svmsym.ground.arrays import as_labels, listed, require
-from svmsym.ground.types import Array
+from svmsym.ground.labels import chosen, positions, signs
+from svmsym.ground.precision import EPSILON
+from svmsym.ground.types import Array, Points
+from svmsym.kernels import Kernel, Precomputed
 from svmsym.numeric.binding import Sizes, argument_name, gather, read_numbers, shaped
 from svmsym.numeric.data import Axes, Data
 from svmsym.numeric.emission import Emitted
@@ -24,6 +27,7 @@ from svmsym.symbolic.kernel_form import sample_set
 from svmsym.symbolic.structure import on_samples
 
 _ROW = t.Letter("$row", "$rows")
+_ROUNDING, _WIDEST_BOUNDARY = 32 * EPSILON, 1e-7  # of the size of a score's terms
 
 
 @lru_cache(maxsize=128)
@@ -39,8 +43,13 @@ def _compiled(problem: Problem) -> tuple[Emitted, Axes, dict[str, list[str]]]:
     return Emitted(function), (_ROW, *t.free_letters(problem.decision)), movable
 
 
-def decision_values(problem: Problem, data: Data, X: Any, others: Mapping[str, Any]) -> Array:
-    """One value a row, or one a row and class where the function has a free index."""
+def decision_values(
+    problem: Problem, data: Data, X: Any, others: Mapping[str, Any], excess: float = 0.0
+) -> Array:
+    """One value a row, or one a row and class where the function has a free index.
+
+    `excess` bounds how far the solution's objective is from the optimum.
+    """
     function, axes, movable = _compiled(problem)
     if not problem.inputs:
         raise DataError("the decision function takes no data of a new sample")
@@ -63,8 +72,34 @@ def decision_values(problem: Problem, data: Data, X: Any, others: Mapping[str, A
     new = centred(new, centring(data, movable))
     with np.errstate(all="ignore"):
         scores = function.table(Products(new, function.scope), axes)
+        if len(axes) == 1 and not _targets(problem) and np.any(scores < 0):
+            # The gap charges a point's distance outside the boundary at about 1/n or more.
+            slip = excess * data.sizes.get(sample_set(problem) or "", 1)
+            products = _Magnitudes(new, function.scope)
+            size = sum(np.abs(term.contracted(products, axes)) for term in function.terms)
+            width = _ROUNDING * size + np.fmin(slip, _WIDEST_BOUNDARY * size)
+            scores[(-width <= scores) & (scores < 0)] = 0
     require(np.isfinite(scores), scores, "the decision function", "finite: scale the features")
     return scores
+
+
+class _Magnitudes(Products):
+    """Bounds on the inner products, in which nothing cancels."""
+
+    def _between(self, kernel: Kernel | None, first: Points, second: Points) -> Any:
+        pair = (first, second) if kernel else (abs(first), abs(second))
+        return super()._between(kernel, *pair)
+
+    def _expanded(self, kernel: Kernel, vectors: dict[str, Array], points: Points) -> Any:
+        sizes = {name: np.abs(weights) for name, weights in vectors.items()}
+        if isinstance(kernel, Precomputed):
+            return super()._expanded(kernel, sizes, abs(points))
+
+        def lengths(of: Points) -> Array:
+            return np.nan_to_num(np.sqrt(np.abs(kernel.diagonal(of))), posinf=0)
+
+        reach = sum(w @ lengths(self.data.values[name]) for name, w in sizes.items())
+        return np.outer(reach, lengths(points))
 
 
 def _is_one_flat_sample(value: Any, width: int) -> bool:
@@ -74,49 +109,38 @@ def _is_one_flat_sample(value: Any, width: int) -> bool:
 
 
 def _positions(given: Array, declared: Declaration, data: Data) -> Array:
-    argument = argument_name(declared.name)
     labels = data.labels[declared.size or declared.name.removeprefix(t.NEW)]
-    alike = (given.dtype.kind in "OUS") == (labels.dtype.kind in "OUS")
-    found = (
-        np.searchsorted(labels, given).clip(max=len(labels) - 1)
-        if alike
-        else np.zeros(given.shape, int)
-    )
-    require(
-        alike & (labels[found] == given),
-        given,
-        argument,
-        f"one of the training data's {listed(labels)}",
-    )
-    return found if declared.kind == "index" else 2.0 * found - 1
+    found, known = positions(given, labels), f"one of the training data's {listed(labels)}"
+    require(found >= 0, given, argument_name(declared.name), known)
+    return found if declared.kind == "index" else signs(found)
 
 
 def predictions(problem: Problem, data: Data, scores: Array) -> Array:
     """The user's own labels for classes, the values for a real target, and ±1 with no target."""
     assert problem.decision is not None
-    target, letters = _target(problem), t.free_letters(problem.decision)
-    if target is None and not letters:
-        return np.where(scores >= 0, 1, -1)
-    if target is None or target.kind == "index":
-        if not letters or (target and target.size != letters[0].size):
+    targets, letters = _targets(problem), t.free_letters(problem.decision)
+    if "y" not in targets and len(targets) > 1:
+        raise DataError(
+            f"predict cannot tell which of {' and '.join(targets)} it should predict: "
+            "call that one y, or use decision_function"
+        )
+    target = targets.get("y", next(iter(targets.values()), None))
+    if target is None:
+        return scores.argmax(axis=1) if letters else np.where(scores >= 0, 1, -1)
+    if target.kind == "index":
+        if not letters or target.size != letters[0].size:
             raise DataError("the decision function needs a free index to score the classes")
-        best = scores.argmax(axis=1)
-        return data.labels[target.size][best] if target else best
-    return data.labels[target.name][(scores > 0).astype(int)] if target.kind == "sign" else scores
+        return chosen(scores, data.labels[target.size])
+    return data.labels[target.name][(scores > 0) * 1] if target.kind == "sign" else scores
 
 
-def _target(problem: Problem) -> Declaration | None:
-    """y, or else the one datum of each sample that could be a label."""
+@lru_cache(maxsize=128)
+def _targets(problem: Problem) -> dict[str, Declaration]:
+    """The data of each sample that could be a label."""
     samples, used = sample_set(problem), {n for e in problem.expressions for n in t.names_in(e)}
-    candidates = {
+    return {
         d.name: d
         for d in problem.givens
         if d.role == "data" and d.name in used and d.kind in ("real", "sign", "index")
         if d.letters and d.letters[0].size == samples and t.NEW + d.name not in problem.declarations
     }
-    if "y" not in candidates and len(candidates) > 1:
-        raise DataError(
-            f"predict cannot tell which of {' and '.join(candidates)} it should predict: "
-            "call that one y, or use decision_function"
-        )
-    return candidates.get("y", next(iter(candidates.values()), None))

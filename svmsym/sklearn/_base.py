@@ -25,9 +25,10 @@ from svmsym.errors import DataError
 from svmsym.ground.memory import dense
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
+from svmsym.model.fitted import Model
 from svmsym.model.pairing import Pairing
 from svmsym.model.samples import Samples
-from svmsym.model.training import solve_each
+from svmsym.model.training import pairing_of, solve_each
 from svmsym.numeric.binding import argument_name
 from svmsym.numeric.optimum import KERNEL_TARGET, LINEAR_TARGET
 from svmsym.problem import Problem, find_problem
@@ -94,8 +95,17 @@ class BaseSVM(BaseEstimator):
         """Among several classes, scikit-learn makes the earlier one of a pair positive."""
         return -1 if self._pairing else 1
 
+    @property
+    def _model(self) -> Model:
+        return Model(tuple(self._solutions), self._pairing)
+
     def _arranged(self, expansions: list[Hyperplane]) -> Array:
-        return expansions[0].coefficients[None, self._support]
+        if not self._pairing:
+            return expansions[0].coefficients[None, self._support]
+        table = np.zeros((len(self._pairing.classes) - 1, len(self._kept)))
+        for expansion, cells in zip(expansions, self._pairing.cells, strict=True):
+            table[cells] = expansion.coefficients
+        return table[:, self._support]
 
     def _expansions(self, attribute: str) -> list[Hyperplane]:
         check_is_fitted(self)
@@ -122,6 +132,8 @@ class BaseSVM(BaseEstimator):
                 raise TypeError("Sparse precomputed kernels are not supported.")
             options = {"accept_sparse": "csr", "dtype": np.float64, "order": "C", "copy": True}
             X, y = validate_data(self, X, y, **options, **checks)
+            if sparse.issparse(X):
+                X.sum_duplicates()
         if callable(self.kernel) or self._is_pairwise:
             X = _symmetric(X)
         weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
@@ -182,13 +194,13 @@ class BaseSVM(BaseEstimator):
             return Polynomial(degree=self.degree, gamma=gamma, coef0=self.coef0)
         return RBF(gamma=gamma) if self.kernel == "rbf" else Sigmoid(gamma=gamma, coef0=self.coef0)
 
-    def _solve(self, samples: Samples, pairing: Pairing | None, X: Points, kept: Array) -> None:
+    def _solve(self, samples: Samples, X: Points, kept: Array) -> None:
         """Solve on the rows `kept` of X, and set every attribute that does not go by class."""
         if not isinstance(self.tol, Real) or not 0 < self.tol < math.inf:
             raise DataError(f"tol must be a positive number, not {self.tol!r}")
         target = min(self.tol, LINEAR_TARGET if samples.kernel == Linear() else KERNEL_TARGET)
         samples = samples if len(kept) == X.shape[0] else samples.take(kept)
-        solutions, reports = [], [0]
+        pairing, solutions, reports = pairing_of(samples), [], [0]
         with progress_line(target) if self.verbose else nullcontext() as show:
 
             def count(gap: float) -> None:
@@ -200,10 +212,8 @@ class BaseSVM(BaseEstimator):
             for solution in solve_each(samples, pairing, settings):
                 solutions.append(solution)
                 reports.append(0)
-        rows = list(pairing.rows) if pairing else [np.arange(len(kept))]
-        used = [part[solution.support] for part, solution in zip(rows, solutions, strict=True)]
         self._solutions, self._pairing, self._kept = solutions, pairing, kept
-        self._support = self._in_order(np.unique(np.concatenate(used)))
+        self._support = self._in_order(self._model.support)
         self._found = [hyperplane_of(solution) for solution in solutions]
         self._sparse_type = type(X) if sparse.issparse(X) else None
         self.support_ = kept[self._support].astype(np.int32)
@@ -211,8 +221,7 @@ class BaseSVM(BaseEstimator):
         self.n_iter_: Any = np.maximum(reports[:-1], 1).astype(np.int32)
         points = X if self._callable_points is None else self._callable_points
         self.shape_fit_ = getattr(points, "shape", X.shape[:1])
-        self.gap_ = float(np.max([solution.gap for solution in solutions]))
-        self.fit_status_ = int(not all(solution.verified for solution in solutions))
+        self.gap_, self.fit_status_ = self._model.gap, int(not self._model.verified)
         self.solution_ = tuple(solutions) if pairing else solutions[0]
 
     def _in_order(self, support: Array) -> Array:
@@ -227,13 +236,8 @@ class BaseSVM(BaseEstimator):
             X = self._matrix_with_training(X)
         else:
             X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-        matrix = isinstance(self._solutions[0].kernel, Precomputed)
-        if not self._pairing:
-            return self._solutions[0].decision_function(X[:, self._kept] if matrix else X)
-        parts = zip(self._solutions, self._pairing.rows, strict=True)
-        return np.column_stack(
-            [s.decision_function(X[:, self._kept[rows]] if matrix else X) for s, rows in parts]
-        )
+        model = self._model
+        return model.decision_function(X[:, self._kept] if model.kernel == Precomputed() else X)
 
 
 def _symmetric(matrix: Array) -> Array:

@@ -12,12 +12,11 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from svmsym.errors import DataError
+from svmsym.ground.labels import chosen, coded, positions
 from svmsym.ground.types import Array
-from svmsym.model.pairing import Pairing
 from svmsym.model.samples import classifies
 from svmsym.problem import Problem, find_problem
 from svmsym.sklearn._base import BaseSVM
-from svmsym.sklearn._hyperplane import Hyperplane
 
 
 class SVC(ClassifierMixin, BaseSVM):
@@ -64,7 +63,7 @@ class SVC(ClassifierMixin, BaseSVM):
         self._check_parameters()
         X, y, weights = self._checked(X, y, sample_weight)
         check_classification_targets(y)
-        classes, members = np.unique(y, return_inverse=True)
+        classes, members = coded(y)
         by_class = compute_class_weight(self.class_weight, classes=classes, y=y)
         present = np.bincount(members, weights * by_class[members]) != 0
         if present.sum() < 2:
@@ -74,7 +73,7 @@ class SVC(ClassifierMixin, BaseSVM):
             )
         kept = np.flatnonzero(present[members])
         self.classes_, self.class_weight_ = classes[present], by_class[present]
-        self._members = np.searchsorted(self.classes_, y[kept])
+        self._members = positions(y[kept], self.classes_)
 
         problem = self._problem(weighted=bool(np.any(weights * by_class[members] != 1)))
         hard = self.problem is None and math.inf == self.C
@@ -84,8 +83,7 @@ class SVC(ClassifierMixin, BaseSVM):
             weights, by_class = np.ones_like(weights), np.ones_like(by_class)
         defaults = {"C": math.inf if hard else 1.0}
         samples = self._samples(problem, X, y, weights, defaults, by_class[members])
-        in_pairs = len(self.classes_) > 2 and problem.declarations["y"].kind == "sign"
-        self._solve(samples, Pairing(self.classes_, self._members) if in_pairs else None, X, kept)
+        self._solve(samples, X, kept)
         counts = np.bincount(self._members[self._support], minlength=len(self.classes_))
         self.n_support_ = counts.astype(np.int32)
         return self
@@ -114,16 +112,6 @@ class SVC(ClassifierMixin, BaseSVM):
     def _in_order(self, support: Array) -> Array:
         return support[np.argsort(self._members[support], kind="stable")]
 
-    def _arranged(self, expansions: list[Hyperplane]) -> Array:
-        """For the pair a < b, a's vectors go in row b − 1, and b's in row a."""
-        if not self._pairing:
-            return super()._arranged(expansions)
-        table = np.zeros((len(self.classes_) - 1, len(self._members)))
-        parts = zip(expansions, self._pairing.pairs, self._pairing.rows, strict=True)
-        for expansion, (a, b), rows in parts:
-            table[np.where(self._members[rows] == a, b - 1, a), rows] = expansion.coefficients
-        return table[:, self._support]
-
     def decision_function(self, X: Any) -> Array:
         """One value a row for two classes, and otherwise one a class ("ovr") or a pair ("ovo")."""
         scores = self._scores(X)
@@ -135,12 +123,8 @@ class SVC(ClassifierMixin, BaseSVM):
     def _per_class(self, scores: Array) -> Array:
         """Votes, plus the summed decision values squeezed into (−1/3, 1/3) to order equals."""
         assert self._pairing is not None
-        votes, sums = np.zeros((2, len(scores), len(self.classes_)))
-        for column, (a, b) in zip(scores.T, self._pairing.pairs, strict=True):
-            votes[:, a] += column <= 0
-            votes[:, b] += column > 0
-            sums[:, a] -= column
-            sums[:, b] += column
+        votes = self._pairing.totals(scores <= 0, scores > 0)
+        sums = self._pairing.totals(-scores, scores)
         return votes + sums / (3 * (np.abs(sums) + 1))
 
     def predict(self, X: Any) -> Array:
@@ -149,5 +133,4 @@ class SVC(ClassifierMixin, BaseSVM):
             raise DataError("break_ties must be False when decision_function_shape is 'ovo'")
         if self._pairing and not self.break_ties:
             return self._pairing.vote(scores > 0)
-        scores = self._per_class(scores) if self._pairing else scores
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+        return chosen(self._per_class(scores) if self._pairing else scores, self.classes_)

@@ -80,7 +80,7 @@ class SVR(RegressorMixin, BaseSVM):
         X, y, weights = self._checked(X, y, sample_weight, y_numeric=True)
         problem = self._problem(weighted=bool(np.any(weights != 1)))
         samples = self._samples(problem, X, y, weights, {"C": 1.0, "epsilon": 0.1})
-        self._solve(samples, None, X, np.arange(len(y)))
+        self._solve(samples, X, np.arange(len(y)))
         self.n_support_ = np.array([len(self.support_)], dtype=np.int32)
         self.n_iter_ = int(self.n_iter_[0])
         return self

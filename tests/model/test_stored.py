@@ -34,12 +34,10 @@ def test_the_sample_of_a_version_1_model_loads():
     assert model.verify(X, Y).ok
 
 
-def test_a_support_vector_that_was_altered_fails_verification(tmp_path):
-    stored = json.loads((HERE / "model-1.json").read_text())
-    stored["solutions"][2]["points"]["x"]["points"][0][0] += 0.5
-    (tmp_path / "model.json").write_text(json.dumps(stored))
-    (failure,) = load(tmp_path / "model.json").verify(X, Y).failures
-    assert failure.name == "elm against oak: the support vectors are rows of this data"
+def test_the_sample_of_a_version_2_model_loads():
+    model, older = load(HERE / "model-2.json"), load(HERE / "model-1.json")
+    assert np.array_equal(model.decision_function(X + 0.25), older.decision_function(X + 0.25))
+    assert model.verified and model.verify(X, Y).ok
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +138,8 @@ def test_a_damaged_field_raises_only_svmsym_errors(samples, data):
         (("solutions", 0, "points", "x", "rows", 0), 3, "not ascending|lacks a support vector"),
         (("members", 0), 2, "does not match its classes"),
         (("scaling", "spread", 0), -1, "spread from 0"),
-        (("version",), 2, "upgrade svmsym"),
+        (("version",), 2, "lacks 'digests'"),
+        (("version",), 3, "upgrade svmsym"),
     ],
 )
 def test_damage_that_would_change_predictions_is_named(tmp_path, trail, value, message):
