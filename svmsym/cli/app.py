@@ -126,6 +126,7 @@ def _solve(
     data: Annotated[Text, _argument("DATA", f"{_DATA} Left out where a problem has none.")] = None,
     *,
     formulation: Formulation,
+    settings: Settings,
     selection: Selection,
     outputs: Outputs,
     solver: Solver,
@@ -134,7 +135,7 @@ def _solve(
     """Solve a problem on a data file, and verify the result."""
     from svmsym.cli.solve import run
 
-    return run(data, formulation, selection, outputs, solver, reading)
+    return run(data, formulation, settings, selection, outputs, solver, reading)
 
 
 @_command("predict")
@@ -145,7 +146,7 @@ def _predict(
     json: Json = False,
     output: Annotated[Text, Flag("FILE", "Write to a file.", "--output -o")] = None,
     scores: Annotated[bool, Flag(None, "Add the decision values.")] = False,
-    settings: Settings = None,
+    settings: Settings,
     reading: ReadOptions,
 ) -> int:
     """Predict each row of a data file with a saved model."""
@@ -160,7 +161,7 @@ def _check(
     data: Annotated[Text, _argument("DATA", _DATA)] = None,
     *,
     json: Json = False,
-    settings: Settings = None,
+    settings: Settings,
     reading: ReadOptions,
 ) -> int:
     """Check a certificate against its data, with no solver."""
@@ -177,7 +178,7 @@ def _audit(
     training: Training,
     tolerance: Annotated[float, Flag("GAP", "The largest gap that passes. Default: 1e-4.")] = 1e-4,
     json: Json = False,
-    settings: Settings = None,
+    settings: Settings,
     reading: ReadOptions,
 ) -> int:
     """Measure how far a trained model is from the optimum."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from svmsym.cli import console, inputs, values
-from svmsym.cli.options import Training
+from svmsym.cli.options import Settings, Training
 from svmsym.cli.predict import at_training_width, load_model
 from svmsym.errors import DataError
 from svmsym.files import Dataset, read_text
@@ -20,15 +20,16 @@ def run(
     training: Training,
     tolerance: float,
     json: bool,
-    settings: list[str] | None,
+    settings: Settings,
     reading: ReadOptions,
 ) -> int:
     if path == "-":
         raise DataError("the model must be a file: standard input is for the data")
     texts = {"C": training.C, "nu": training.nu, "epsilon": training.epsilon}
     flags = [f"{name}={text}" for name, text in texts.items() if text is not None]
+    settings = replace(settings, assigned=[*flags, *(settings.assigned or ())])
     judge = _saved if read_text(path).lstrip().startswith("{") else _libsvm
-    report, dataset = judge(path, data, training, [*flags, *(settings or ())], tolerance, reading)
+    report, dataset = judge(path, data, training, settings, tolerance, reading)
     if json:
         console.result(console.as_json({"verified": report.ok, **report.to_json()}))
     else:
@@ -40,7 +41,7 @@ def _saved(
     path: str,
     data: str | None,
     training: Training,
-    settings: list[str],
+    settings: Settings,
     tolerance: float,
     reading: ReadOptions,
 ) -> tuple[Report, Dataset | None]:
@@ -60,7 +61,7 @@ def _libsvm(
     path: str,
     data: str | None,
     training: Training,
-    settings: list[str],
+    settings: Settings,
     tolerance: float,
     reading: ReadOptions,
 ) -> tuple[Report, Dataset | None]:
@@ -70,7 +71,10 @@ def _libsvm(
     if data is None:
         raise DataError("an audit needs the training data: svmsym audit MODEL DATA")
     given: dict[str, Any] = {}
-    for name, text in values.assignments(settings, "the command line", "--set nu=0.3").items():
+    if settings.first_index is not None:
+        raise DataError("--first-index: a LIBSVM model has no index data; see --index-base")
+    texts = values.assignments(settings.assigned, "the command line", "--set nu=0.3")
+    for name, text in texts.items():
         if name not in ("C", "nu", "epsilon"):
             raise DataError(f"--set {name}: a LIBSVM model has only C, nu and epsilon")
         given[name] = values.number(text, name)

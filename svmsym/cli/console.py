@@ -7,12 +7,14 @@ import io
 import json
 import math
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Mapping
+from fractions import Fraction
 from typing import Any
 
-from svmsym.errors import AccuracyWarning, NoSolution, SvmsymError
+from svmsym.errors import AccuracyWarning, DataWarning, NoSolution, SvmsymError
 from svmsym.ground.printing import escaped, printable
 
 SUCCESS, FAILED, BAD_INPUT, INTERNAL, INTERRUPTED, BROKEN_PIPE = 0, 1, 2, 70, 130, 141
@@ -37,7 +39,8 @@ def verbatim(text: str) -> None:
 
 def remark(text: object) -> None:
     if sys.stderr is not None:
-        print(printable(str(text), sys.stderr), file=sys.stderr, flush=True)
+        text = re.sub(r"first_index=([01]) or first_index=", r"--first-index \1 or ", str(text))
+        print(printable(text, sys.stderr), file=sys.stderr, flush=True)
 
 
 def as_json(fields: Mapping[str, Any]) -> str:
@@ -48,6 +51,8 @@ def as_json(fields: Mapping[str, Any]) -> str:
 
 def _plain(value: Any) -> Any:
     value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Fraction):
+        return float(value)
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -59,6 +64,7 @@ def guarded(run: Callable[[], int]) -> int:
     """The exit status of `run`, with one message in place of any traceback."""
     with warnings.catch_warnings():
         warnings.simplefilter("always", AccuracyWarning)
+        warnings.simplefilter("default", DataWarning)  # once, though each fold would repeat it
         warnings.showwarning = lambda message, *_, **__: remark(f"warning: {message}")
         try:
             return run()

@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from svmsym.cli import console, inputs, values
-from svmsym.cli.options import Formulation, Selection
+from svmsym.cli.options import Formulation, Selection, Settings
 from svmsym.errors import DataError
 from svmsym.kernels import (
     RBF,
@@ -34,9 +34,14 @@ class Choices:
     """`given` has the problem's values, and `grid` each name that has several to try."""
 
     def __init__(
-        self, problem: Problem, flags: Formulation, selection: Selection, precomputed: bool
+        self,
+        problem: Problem,
+        flags: Formulation,
+        settings: Settings,
+        selection: Selection,
+        precomputed: bool,
     ) -> None:
-        self.given = inputs.settings(problem, flags.settings)
+        self.given = inputs.settings(problem, settings)
         self._parameters = {argument_name(d.name) for d in problem.givens if d.role == "param"}
         self._name = flags.kernel or ("precomputed" if precomputed else "linear")
         self._kind = _KERNELS.get(self._name.lower())

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import Any
 
 from svmsym.cli import console, values
+from svmsym.cli.options import Settings
 from svmsym.errors import DataError, NotSeparable
 from svmsym.files import Dataset, Layout, read_data
 from svmsym.ground.printing import escaped
 from svmsym.ground.read_options import ReadOptions
 from svmsym.model.samples import renumbered
 from svmsym.numeric.binding import argument_name, by_name
+from svmsym.numeric.indices import FIRST_INDEX
 from svmsym.problem import Problem
 from svmsym.report import Report
 from svmsym.symbolic.kernel_form import features, sample_set
@@ -52,18 +54,27 @@ def takes_labels(problem: Problem) -> bool:
     return any(d.name == "y" and d.role == "data" for d in problem.givens)
 
 
-def settings(problem: Problem, texts: Iterable[str] | None) -> dict[str, Any]:
-    """The values of --set, under their Python names."""
+def settings(problem: Problem, flags: Settings) -> dict[str, Any]:
+    """The values of --set and --first-index, under their Python names."""
     known = {
         d.name: d for d in problem.declarations.values() if d.role in ("data", "param", "size")
     }
-    given = by_name(values.assignments(texts, "--set", "nu=0.3"), known, "data or parameter")
-    return {
+    given = by_name(
+        values.assignments(flags.assigned, "--set", "nu=0.3"), known, "data or parameter"
+    )
+    found = {
         argument_name(name): values.value(
             text, f"--set {name}", words=known[name].kind in ("sign", "index")
         )
         for name, text in given.items()
     }
+    if flags.first_index is None:
+        return found
+    if flags.first_index not in (0, 1):
+        raise DataError(f"--first-index takes 0 or 1, not {flags.first_index}")
+    if FIRST_INDEX in known:
+        raise DataError(f"--first-index: this problem has its own {FIRST_INDEX}; rename that")
+    return found | {FIRST_INDEX: flags.first_index}
 
 
 def training_arguments(

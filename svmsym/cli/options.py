@@ -8,10 +8,17 @@ from svmsym.ground.options import Flag, Scale
 Text = str | None
 Texts = list[str] | None
 Json = Annotated[bool, Flag(None, "Print one JSON object.")]
-Settings = Annotated[
-    Texts,
-    Flag("NAME=VALUE", "A parameter or further data: nu=0.3, theta_prior=1,0,2.", "--set"),
-]
+
+
+@dataclass(frozen=True)
+class Settings:
+    assigned: Annotated[
+        Texts,
+        Flag("NAME=VALUE", "A parameter or further data: nu=0.3, theta_prior=1,0,2.", "--set"),
+    ] = None
+    first_index: Annotated[
+        int | None, Flag("0|1", "Where the problem's index data, such as edges, counts from.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -20,7 +27,6 @@ class Formulation:
         "soft-margin"
     )
     C: Annotated[Text, Flag("VALUE", "The penalty C.", "-C")] = None
-    settings: Settings = None
     kernel: Annotated[
         Text,
         Flag(

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.cli import console, inputs, paths, results
+from svmsym.cli.options import Settings
 from svmsym.errors import DataError
 from svmsym.files import Dataset, read_text
 from svmsym.files.atomic import write_atomically
@@ -28,7 +29,7 @@ def run(
     json: bool,
     output: str | None,
     with_scores: bool,
-    settings: list[str] | None,
+    settings: Settings,
     reading: ReadOptions,
 ) -> int:
     paths.check_outputs([("-o", output)], [path, data])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -114,13 +115,13 @@ def as_text(model: Model, scored: Mapping[str, Any] | None) -> str:
 
 def _shown(value: Any) -> str:
     if not np.ndim(value):
-        return f"{value:.8g}"
+        return str(value) if isinstance(value, Fraction) else f"{value:.8g}"
     return np.array2string(
         np.asarray(value),
         max_line_width=80,
         threshold=_MOST_SHOWN,
         separator=", ",
-        formatter={"float_kind": lambda entry: f"{entry:.6g}"},
+        formatter={"float_kind": lambda entry: f"{entry:.6g}", "object": str},
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from svmsym.cli import console, inputs, results
 from svmsym.cli.formulation import Choices
-from svmsym.cli.options import Formulation, Outputs, Selection
+from svmsym.cli.options import Formulation, Outputs, Selection, Settings
 from svmsym.cli.writing import Writer
 from svmsym.errors import DataError, Infeasible, NoSolution, NotSeparable, ProblemError
 from svmsym.files import Dataset
@@ -26,6 +26,7 @@ from svmsym.symbolic.engine import derived
 def run(
     path: str | None,
     flags: Formulation,
+    settings: Settings,
     selection: Selection,
     outputs: Outputs,
     solver: Solver,
@@ -33,7 +34,7 @@ def run(
 ) -> int:
     problem = find_problem(flags.problem)
     derived(problem).require_dual()
-    choices = Choices(problem, flags, selection, reading.precomputed)
+    choices = Choices(problem, flags, settings, selection, reading.precomputed)
     if path is not None and (flags.kernel or "").lower() == "precomputed":
         reading = replace(reading, precomputed=True)
     writer = Writer(outputs, [path, flags.problem], reading)
@@ -46,14 +47,14 @@ def run(
     arguments = inputs.training_arguments(problem, dataset, choices.given, choices.grid)
     kernel = choices.kernel(dataset.X.shape[1] if dataset else 1)
     samples = Samples.of(problem, None, None, arguments, kernel)
-    settings = asdict(solver) | {"progress": True}
+    solving = asdict(solver) | {"progress": True}
     layout, searched = dataset.layout if dataset else None, None
     try:
         with inputs.naming_lines(dataset, problem):
             require_classes(samples)
             writer.expect(samples)
             if selection.cv is None:
-                model = train(samples, flags.scale, settings, layout)
+                model = train(samples, flags.scale, solving, layout)
             else:
                 searched = search(
                     samples,
@@ -61,7 +62,7 @@ def run(
                     selection.cv,
                     selection.seed,
                     flags.scale,
-                    settings,
+                    solving,
                     layout,
                     partial(_show_trial, labelled=classifies(problem)),
                 )

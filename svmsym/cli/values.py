@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from typing import Any
 
 from svmsym.errors import DataError
 
-_MOST_GRID_VALUES = 1000
+_MOST_GRID_VALUES, _MOST_DIGITS, _MOST_POWER = 1000, 400, 1100
 _DECIMAL = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _NUMBER = re.compile(rf"({_DECIMAL})(?:(/|\^|\*\*)({_DECIMAL}))?")
 _POWERS = re.compile(
@@ -17,8 +18,11 @@ _POWERS = re.compile(
 )
 
 
-def number(text: str, where: str) -> float:
-    """A decimal, a fraction such as 1/13, or a power such as 2^-5. A whole number stays an int."""
+def number(text: str, where: str) -> Any:
+    """A whole number, a fraction such as 1/13 and a power such as 10^-5 are exact.
+
+    A decimal such as 0.1 is the nearest float, as it is in Python and in a data file.
+    """
     found = _NUMBER.fullmatch(text.strip().replace("−", "-"))
     if not found:
         raise DataError(f"{where} takes a number, such as 0.5, 1/13 or 2^-3, not {text!r}")
@@ -31,7 +35,21 @@ def number(text: str, where: str) -> float:
         value = math.nan
     if not math.isfinite(value):
         raise DataError(f"{where}: {text} is not a finite number")
-    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+    # With a finite value that is not 0, these bounds keep the exact numbers short.
+    if value and len(text) <= _MOST_DIGITS:
+        if operation == "/":
+            return _simplest(Fraction(left) / Fraction(right))
+        if operation and 0 < abs(power := float(right)) <= _MOST_POWER and power.is_integer():
+            return _simplest(Fraction(left) ** int(power))
+        if not operation and left.lstrip("+-").isdigit():
+            return _simplest(Fraction(left))
+    return _simplest(Fraction(value))
+
+
+def _simplest(exact: Fraction) -> int | float | Fraction:
+    if float(exact) != exact:
+        return exact
+    return int(exact) if exact.denominator == 1 and abs(exact) < 2**53 else float(exact)
 
 
 def assignments(texts: Iterable[str] | None, flag: str, example: str) -> dict[str, str]:

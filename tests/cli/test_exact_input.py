@@ -1,0 +1,52 @@
+"""Fractions reach a certificate exactly, and index data counts from where the user says."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+from svmsym import Certificate
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["-C 1/3", "--set C=0.1/0.3", "-C 3^-1", "--cv 2 -C 1/3,1/3", "--cv 2 --grid C=3^-1..3^-1"],
+)
+def test_a_third_is_a_third(svmsym, flags):
+    Path("four.csv").write_text("0,0,-1\n2,2,-1\n2,0,1\n3,0,1\n")
+    solved = svmsym("solve four.csv --certificate c.json --save m.json --json", flags).json
+    assert solved["parameters"] == {"C": 1 / 3}
+    assert list(Certificate.load("c.json")["theta"]) == [Fraction(2, 3), Fraction(-2, 3)]
+    assert "C = 1/3" in svmsym("check c.json four.csv").out
+    checked = svmsym("check c.json four.csv --json").json
+    assert (checked["parameters"], checked["fractions"]) == ({"C": 1 / 3}, {"C": ["1/3"]})
+    svmsym("audit m.json four.csv -C 1/3")
+
+
+@pytest.mark.parametrize(
+    ("flags", "fractions"),
+    [
+        ("-C 0.1", {}),
+        ("-C 10^-1", {"C": ["1/10"]}),
+        ("-C 2^0.5", {}),
+        ("-C 1.0000001^1e7", {}),
+        ("--problem nu-svc --set nu=2/3", {"nu": ["2/3"]}),
+        (
+            "--problem hinge-prior --set theta_prior=1/3,2 --set lambda=1",
+            {"theta_prior": ["1/3", "2"]},
+        ),
+    ],
+)
+def test_any_parameter_may_be_exact_and_a_decimal_is_a_float(svmsym, flags, fractions):
+    svmsym("solve mixed.csv --certificate c.json", flags)
+    assert svmsym("check c.json mixed.csv --json").json["fractions"] == fractions
+    svmsym("check c.json mixed.csv")
+
+
+def test_a_certificate_of_floats_checks_against_fractions_and_says_so(svmsym):
+    Path("two.csv").write_text("0,-1\n2,1\n")
+    svmsym(f"solve two.csv --problem weighted --set s={1 / 3},1 --certificate c.json")
+    assert "1/3 in s is its nearest float" in svmsym("check c.json two.csv --set s=1/3,1").err
+    svmsym("solve two.csv --problem weighted --set s=1/3,1 --certificate c.json")
+    svmsym("check c.json two.csv --set s=1/3,1")
+    svmsym(f"check c.json two.csv --set s={1 / 3},1", status=1)
