@@ -13,6 +13,7 @@ import numpy as np
 from svmsym.api.completion import Completion
 from svmsym.errors import DataError
 from svmsym.ground.arrays import as_numbers
+from svmsym.ground.printing import always_prints
 from svmsym.numeric.binding import bind
 from svmsym.numeric.data import Data
 from svmsym.numeric.optimum import default_target
@@ -23,17 +24,23 @@ from svmsym.problem.records import Record
 from svmsym.symbolic.engine import derived
 from svmsym.testing.case import Case, pasteable, shape_of
 from svmsym.testing.reference import optimum
+from svmsym.testing.time_limit import TimedOut
 from svmsym.verification.measurement import Measurement
 
 Fit: TypeAlias = Callable[..., Mapping[str, Any]]
 
 
+@always_prints
 class Broken(AssertionError):
     """A solver breaks `condition` on `case`."""
 
     def __init__(self, condition: str, detail: str, case: Case) -> None:
         super().__init__(condition, detail, case)
         self.condition, self.detail, self.case = condition, detail, case
+
+    @property
+    def timed_out(self) -> bool:
+        return isinstance(self.__cause__, TimedOut)
 
     def __str__(self) -> str:
         data = textwrap.indent(pasteable(self.case), "    ")
@@ -57,6 +64,8 @@ def answer_of(fit: Fit, problem: Problem, case: Case, tolerance: float) -> Answe
     copies = deepcopy(params) | ({} if kernel is None else {"kernel": kernel})
     try:
         result = fit(deepcopy(case.X), deepcopy(case.y), **copies)
+    except TimedOut as error:
+        raise Broken("its time limit", f"{error}.", case) from error
     except Exception as error:
         optimum(problem, case)  # raises, if the solver was right to refuse
         detail = f"fit raised {type(error).__name__}: {error}"

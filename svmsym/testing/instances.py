@@ -80,6 +80,12 @@ def _targets(problem: Problem) -> str:
     return y.kind if y and y.role == "data" and table and shape_of(y) == table[:1] else ""
 
 
+def fewest(problem: Problem, size: str) -> int:
+    """The fewest members that a set is drawn with, which a solver may count on."""
+    least = zip(_table(problem), (strategies.ROWS[0], strategies.FEATURES[0]), strict=False)
+    return dict(least).get(size, 2)
+
+
 def feature_count(problem: Problem) -> strategies.Count:
     table = _table(problem)
     return int(table[1]) if table and table[1].isdigit() else strategies.FEATURES

@@ -14,6 +14,8 @@ import numpy as np
 
 from svmsym.errors import DataError
 from svmsym.ground.arrays import relative_tolerance
+from svmsym.ground.labels import coded, positions
+from svmsym.ground.precision import EPSILON
 from svmsym.kernels import Linear
 from svmsym.numeric.binding import argument_name
 from svmsym.problem import Problem, ProblemLike, find_problem
@@ -76,7 +78,7 @@ def check_label_swap(
 ) -> bool:
     """Which class has which label does not matter."""
     found = _having(problem, has_label_swap, case, "label swap")
-    labels, numbers = np.unique(case.y, return_inverse=True)
+    labels, numbers = coded(np.asarray(case.y))
     if size := found.declarations["y"].size:
         swapped = _permuted(found, case, size, np.roll(np.arange(len(labels)), 1))
     else:
@@ -159,10 +161,9 @@ def _permuted(problem: Problem, case: Case, size: str, order: Any) -> Case:
     labelled = {
         k: a for k, d, a in arrays_of(problem, case) if d.kind == "index" and d.size == size
     }
-    labels = np.unique([label for array in labelled.values() for label in array.flat])
+    labels = coded(np.array([label for array in labelled.values() for label in array.flat]))[0]
     renamed = {
-        key: labels[np.argsort(order)[np.searchsorted(labels, array)]]
-        for key, array in labelled.items()
+        key: labels[np.argsort(order)[positions(array, labels)]] for key, array in labelled.items()
     }
     return case_of(arguments(case) | renamed)
 
@@ -179,12 +180,12 @@ def _compare(
     answers = [answer_of(fit, problem, one, tolerance).measured for one in both]
     before, after = map(_objectives, answers)
     differences = np.abs(before - after)
-    # Each answer may be off by the tolerance, in either direction.
-    if differences.max() <= 2 * tolerance * abs(before[0]):
-        return True
+    # Each answer may be off in either direction, by a share of the optimum and not of itself.
     allowed = allowance(problem, case, tolerance)
     if differences.max() <= 2 * allowed:
-        return True
+        rounding = sum(float(answer.primal.radius) for answer in answers)
+        rounding += 2 * EPSILON * np.abs([before, after]).max()
+        return bool(differences.max() + rounding <= 2 * allowed)
     drift = abs(optimum(problem, case).objective - optimum(problem, changed).objective)
     if drift > allowed / 4 or not all(is_fair(problem, one, tolerance) for one in both):
         return False

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from svmsym.ground.arrays import relative_tolerance
-from svmsym.problem import ProblemLike, find_problem
+from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.report import Report, Row
 from svmsym.testing.answers import Answer, Broken, Fit, allowance, answer_of, is_fair
 from svmsym.testing.case import Case
 from svmsym.testing.reference import optimum
-from svmsym.verification.estimates import magnitude
+from svmsym.verification.estimates import Estimate, magnitude
 from svmsym.verification.kkt import kkt_report
 from svmsym.verification.measurement import Measurement
 
@@ -58,64 +58,69 @@ def _check(
     found, tolerance = find_problem(problem), relative_tolerance(tolerance)
     answer = answer_of(fit, found, case, tolerance)
 
-    def failed(report: Report) -> list[str]:
-        return [row.name for row in report.failures if row.name in names]
-
-    report = _report(answer, tolerance)
-    if not failed(report):
+    broken, report = _judged(answer, found, case, tolerance, names)
+    if not broken:
         return True
+    figures = []
     if not is_fair(found, case, tolerance):
-        return False
-    if optimum(found, case).is_zero:
-        report = _absolute_report(answer, tolerance)
-    if broken := failed(report):
-        *others, last = ("strong duality" if name == _GAP else name for name in broken)
-        condition = f"{', '.join(others)} and {last}" if others else last
-        best, reached = optimum(found, case).objective, answer.measured.objective
-        figures = f"The optimum is {best:.9g}, and the answer's objective is {reached:.9g}."
-        if _STATED in broken:
-            room = allowance(found, case, tolerance)
-            figures += f" It states {answer.objective:.9g}, where {best:.9g} ± {room:.1g} is right."
-        raise Broken(condition, f"{report}\n{figures}", case)
-    return True
+        # The case excuses the solver only as far as it defeats svmsym.
+        reached = optimum(found, case).gap
+        figures.append(f"At {tolerance:g} nothing was confirmed: svmsym's gap is {reached:.1e}.")
+        if not (tolerance := 4 * reached) < 1:
+            return False
+        broken, report = _judged(answer, found, case, tolerance, names)
+        if not broken:
+            return False
+    *others, last = ("strong duality" if name == _GAP else name for name in broken)
+    best, reached = optimum(found, case).objective, answer.measured.objective
+    figures.append(f"The optimum is {best:.9g}, and the answer's objective is {reached:.9g}.")
+    if _STATED in broken:
+        room = allowance(found, case, tolerance)
+        figures.append(f"It states {answer.objective:.9g}, where {best:.9g} ± {room:.1g} is right.")
+    condition = f"{', '.join(others)} and {last}" if others else last
+    raise Broken(condition, f"{report}\n{' '.join(figures)}", case)
 
 
-def _report(answer: Answer, tolerance: float) -> Report:
-    report = kkt_report(answer.measured, tolerance, answer.notes)
-    rows = tuple(row for row in report.rows if row.name in (*_KKT, _GAP))
-    return replace(report, rows=rows + _stated(answer, 2 * tolerance * answer.measured.scale))
+def _judged(
+    answer: Answer, problem: Problem, case: Case, tolerance: float, names: tuple[str, ...]
+) -> tuple[list[str], Report]:
+    """The broken conditions among `names`. Every allowance is the optimum's, not the answer's."""
 
+    def with_stated(report: Report) -> tuple[list[str], Report]:
+        rows = [row for row in report.rows if row.name in (*_KKT, _GAP)]
+        if answer.objective is not None:
+            error = abs(answer.objective - measured.objective) + float(measured.primal.radius)
+            allowed = 2 * allowance(problem, case, tolerance)
+            rows.append(Row(_STATED, bool(error <= allowed), error, allowed))
+        report = replace(report, rows=tuple(rows))
+        return [row.name for row in report.failures if row.name in names], report
 
-def _stated(answer: Answer, allowed: float) -> tuple[Row, ...]:
-    if answer.objective is None:
-        return ()
-    error = abs(answer.objective - answer.measured.objective)
-    return (Row(_STATED, bool(error <= allowed), error, allowed),)
-
-
-def _absolute_report(answer: Answer, tolerance: float) -> Report:
-    """Where the optimum is 0, no relative gap exists, and the tolerance is taken as absolute."""
     measured = answer.measured
-    residuals = _absolute_residuals(measured)
-    rows = tuple(
-        Row(name, bool(residual <= tolerance), residual, tolerance)
-        for name, residual in zip((*_KKT, _GAP), residuals, strict=True)
-    )
+    broken, report = with_stated(kkt_report(measured, tolerance, answer.notes))
+    if not (broken and optimum(problem, case).is_zero):
+        return broken, report
+    residuals = zip((*_KKT, _GAP), _absolute_residuals(measured), strict=True)
+    rows = tuple(Row(name, bool(value <= tolerance), value, tolerance) for name, value in residuals)
     notes = (*answer.notes, "The optimum is 0, so the tolerance is absolute.")
-    return Report("Optimality", rows + _stated(answer, 2 * tolerance), notes=notes)
+    return with_stated(Report("Optimality", rows, notes=notes))
 
 
 def _absolute_residuals(measured: Measurement) -> list[float]:
+    """Where the optimum is 0, no relative gap exists. Rounding adds to each residual."""
     signed = (measured.given.values[sign.price] for sign in measured.record.kkt.signs)
     # A curved direction can lower the Lagrangian by ‖∂L‖²/2c.
     with np.errstate(all="ignore"):
-        norms = ((magnitude(g.norm.value), g.curvature) for g in measured.gradients)
+        norms = ((_at_most(g.norm), g.curvature) for g in measured.gradients)
         slopes = [np.where(c > 0, norm**2 / (2 * c), norm) for norm, c in norms]
     families: list[list[Any]] = [
-        [slack.violation for slack in measured.written],
+        [slack.possible_violation for slack in measured.written],
         [-value for value in signed],
         slopes,
-        [slack.weight * magnitude(slack.residual.value) for slack in measured.slacks],
-        [abs(measured.objective), abs(measured.bare_excess)],
+        [slack.weight * _at_most(slack.residual) for slack in measured.slacks],
+        [_at_most(measured.primal), abs(measured.bare_excess)],
     ]
     return [float(np.max([0, *map(np.max, family)])) for family in families]
+
+
+def _at_most(estimate: Estimate) -> Any:
+    return magnitude(estimate.value) + estimate.radius

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
 from functools import lru_cache
 
 from svmsym.api.solution import Solution
 from svmsym.api.solving import solve
-from svmsym.errors import AccuracyWarning
+from svmsym.ground.warning import quietly
 from svmsym.numeric.optimum import LINEAR_TARGET
 from svmsym.problem import Problem
 from svmsym.symbolic.engine import derived
@@ -18,8 +17,7 @@ from svmsym.verification.measurement import Measurement
 
 def solved(problem: Problem | str, case: Case) -> Solution:
     """Raises NoSolution where there is no optimum. The solution may be unverified."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", AccuracyWarning)
+    with quietly():
         return solve(problem, progress=False, **arguments(case))
 
 

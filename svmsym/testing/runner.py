@@ -8,8 +8,9 @@ from functools import partial
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from svmsym.errors import DataError
-from svmsym.ground.arrays import relative_tolerance
+from svmsym.errors import AccuracyWarning, DataError
+from svmsym.ground.arrays import positive_number, relative_tolerance
+from svmsym.ground.warning import warn
 from svmsym.kernels import Kernel
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.testing import invariance, margin, optimality
@@ -18,6 +19,8 @@ from svmsym.testing.case import Case, sizes_of
 from svmsym.testing.instances import read_pins
 from svmsym.testing.sampling import sample
 from svmsym.testing.shrinking import shrink
+from svmsym.testing.strategies import ROWS
+from svmsym.testing.time_limit import Limited
 
 Property: TypeAlias = Callable[..., bool]
 
@@ -35,7 +38,7 @@ _CONDITIONAL: dict[Property, Callable[[Problem, Mapping[str, Any]], bool]] = {
     invariance.check_weights: invariance.has_weights,
 }
 _SHARE = 5  # the properties that fit several times a case take one case in so many
-_HANDFUL, _MOST_SHRUNK = 4, 4
+_MOST_SHRUNK = 4
 
 
 def properties(
@@ -55,6 +58,7 @@ def check_solver(
     badly_scaled: bool = False,
     examples: int = 50,
     seed: int = 0,
+    time_limit: float = 30,
     kernel: Kernel | None = None,
     **pinned: Any,
 ) -> None:
@@ -62,14 +66,17 @@ def check_solver(
 
     `fit` returns a dict of variables, multipliers or both, as `svmsym.verify` takes. Parameters
     are drawn, unless a keyword pins one. A kernel is passed on to `fit` as `kernel`. Raises
-    AssertionError with a small data set and the condition that the solver breaks on it.
+    AssertionError with a small data set and the condition that the solver breaks on it,
+    or on which one call takes over `time_limit` seconds.
     """
     __tracebackhide__ = True
-    plan = _Plan.of(problem, tolerance, badly_scaled, examples, seed, kernel, pinned)
+    plan = _Plan.of(problem, tolerance, badly_scaled, examples, seed, time_limit, kernel, pinned)
     if not plan.run(optimality.check_optimality, fit):
         raise AssertionError(_undecided(tolerance))
     for check in plan.properties[len(_OPTIMALITY) :]:
-        plan.run(check, fit)
+        # Multipliers alone say nothing of the margin.
+        if not plan.run(check, fit) and check is not margin.check_margin:
+            raise AssertionError(f"{check.__name__} is not established on most cases")
 
 
 def parametrize_with_checks(
@@ -79,13 +86,14 @@ def parametrize_with_checks(
     badly_scaled: bool = False,
     examples: int = 50,
     seed: int = 0,
+    time_limit: float = 30,
     kernel: Kernel | None = None,
     **pinned: Any,
 ) -> Any:
     """A pytest mark that gives a test one `check` a property, to call as `check(fit)`."""
     import pytest
 
-    plan = _Plan.of(problem, tolerance, badly_scaled, examples, seed, kernel, pinned)
+    plan = _Plan.of(problem, tolerance, badly_scaled, examples, seed, time_limit, kernel, pinned)
 
     def run(check: Property, fit: Fit) -> None:
         __tracebackhide__ = True
@@ -113,6 +121,7 @@ class _Plan:
     badly_scaled: bool
     examples: int
     seed: int
+    time_limit: float
     pins: dict[str, Any]
     properties: tuple[Property, ...]
 
@@ -123,6 +132,7 @@ class _Plan:
         badly_scaled: bool,
         examples: int,
         seed: int,
+        time_limit: float,
         kernel: Kernel | None,
         pinned: Mapping[str, Any],
     ) -> _Plan:
@@ -132,7 +142,10 @@ class _Plan:
         found, tolerance = find_problem(problem), relative_tolerance(tolerance)
         pins = read_pins(found, kernel, pinned)
         having = properties(found, **pins)
-        return _Plan(found, tolerance, badly_scaled, int(examples), int(seed), pins, having)
+        seconds = positive_number(time_limit, "time_limit")
+        return _Plan(
+            found, tolerance, badly_scaled, int(examples), int(seed), seconds, pins, having
+        )
 
     def _cases(self, check: Property) -> list[Case]:
         drawn = partial(sample, self.problem, tuple(self.pins.items()), seed=self.seed)
@@ -152,20 +165,36 @@ class _Plan:
         __tracebackhide__ = True
         if not callable(fit):
             raise DataError(f"fit must be a function fit(X, y, **params), not {fit!r}")
-        on_case = partial(check, fit, self.problem, tolerance=self.tolerance)
-        decided, failures = [], []
+        limited, decided = Limited(fit, self.time_limit), []
+        failures: list[Broken] = []
         for case in self._cases(check):
             try:
-                decided.append(on_case(case))
+                decided.append(check(limited, self.problem, case, tolerance=self.tolerance))
             except Broken as failure:
-                failures.append(shrink(on_case, self.problem, case, failure, set(self.pins)))
-                # Shrinking can stall, and another failing case may then get further.
-                if self._rows(failures[-1]) <= _HANDFUL or len(failures) == _MOST_SHRUNK:
+                if failure.timed_out:
+                    failures = failures or [failure]
                     break
-        if not failures:
-            return 2 * sum(decided) > len(decided)
-        least = min(failures, key=self._rows)
-        raise AssertionError(str(least)) from least.__cause__
+                again = partial(
+                    check, limited.for_shrinking(), self.problem, tolerance=self.tolerance
+                )
+                failures.append(shrink(again, self.problem, case, failure, set(self.pins)))
+                # Shrinking can stall, and another failing case may then get further.
+                if self._rows(failures[-1]) <= ROWS[0] or len(failures) == _MOST_SHRUNK:
+                    break
+        if failures:
+            least = min(failures, key=self._rows)
+            raise AssertionError(str(least)) from least.__cause__
+        if (
+            (most := 2 * sum(decided) > len(decided))
+            and check not in _CONDITIONAL
+            and not all(decided)
+        ):
+            warn(
+                f"{decided.count(False)} of {len(decided)} cases are not established: there the "
+                f"solver misses a tolerance of {self.tolerance:g}, and svmsym does little better",
+                AccuracyWarning,
+            )
+        return most
 
     def _rows(self, failure: Broken) -> int:
         return max(sizes_of(self.problem, failure.case).values(), default=0)

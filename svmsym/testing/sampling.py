@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import threading
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Literal
@@ -17,6 +18,7 @@ from svmsym.testing.strategies import separable
 
 # After ten examples Hypothesis mostly varies earlier ones. Short runs keep the cases independent.
 _BATCH = 8
+_DRAWING = threading.RLock()  # Hypothesis seeds the global generators while it runs
 
 
 @lru_cache(maxsize=16)
@@ -61,5 +63,6 @@ def _batch(strategy: st.SearchStrategy[Any], count: int, seed: str) -> list[Any]
     def collect(value: Any) -> None:
         found.append(value)
 
-    collect()
+    with _DRAWING:
+        collect()
     return found[-count:]  # the first is the simplest, and the same for every seed

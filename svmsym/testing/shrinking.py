@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from svmsym.errors import SvmsymError
+from svmsym.ground.labels import coded, positions
 from svmsym.problem import Problem
 from svmsym.testing.answers import Broken
 from svmsym.testing.case import Case, arguments, arrays_of, case_of, selected, sizes_of
+from svmsym.testing.instances import fewest
 from svmsym.testing.reference import optimum
 from svmsym.testing.strategies import rounded
 
@@ -24,7 +26,10 @@ _MOST_ATTEMPTS = 200
 def shrink(
     check: Callable[[Case], object], problem: Problem, case: Case, failure: Broken, pinned: set[str]
 ) -> Broken:
-    """The failure on the smallest case found. One that is not an exception never becomes one."""
+    """The failure on the smallest case found. One that is not an exception never becomes one.
+
+    The search ends where the solver runs out of time, since that call may still be running.
+    """
     tried = {repr(case)}
     while True:
         for smaller in _smaller(problem, case, pinned):
@@ -35,6 +40,9 @@ def shrink(
                 optimum(problem, smaller)
                 check(smaller)
             except Broken as again:
+                if again.timed_out:
+                    failure.detail += f"\nIt is shrunk no further: on less data {again.detail}"
+                    return failure
                 if type(again.__cause__) is type(failure.__cause__):
                     case, failure = smaller, again
                     break
@@ -49,7 +57,10 @@ def _smaller(problem: Problem, case: Case, pinned: set[str]) -> Iterator[Case]:
     for size, count in sizes_of(problem, case).items():
         if size.isdigit() or size in labelled:
             continue
-        for length in dict.fromkeys(k for k in (count // 2, count // 4, 1) if 0 < k < count):
+        spare = count - fewest(problem, size)
+        for length in dict.fromkeys(
+            k for k in (min(count // 2, spare), count // 4, 1) if 0 < k <= spare
+        ):
             for start in range(0, count, length):
                 kept = np.delete(np.arange(count), slice(start, start + length))
                 yield _renumbered(problem, selected(problem, case, size, kept))
@@ -69,6 +80,6 @@ def _renumbered(problem: Problem, case: Case) -> Case:
     changed: dict[str, Any] = {}
     for size in {d.size for d in problem.givens if d.kind == "index"}:
         own = {k: a for k, d, a in arrays_of(problem, case) if d.kind == "index" and d.size == size}
-        labels = np.unique([label for array in own.values() for label in array.flat])
-        changed |= {key: np.searchsorted(labels, array) for key, array in own.items()}
+        labels, _ = coded(np.array([label for array in own.values() for label in array.flat]))
+        changed |= {key: positions(array, labels) for key, array in own.items()}
     return case_of(arguments(case) | changed)

@@ -54,7 +54,7 @@ def test_a_planted_fault_is_caught_and_shrunk(fault):
     with pytest.raises(AssertionError, match=r"^the solver breaks") as caught:
         check_solver(fault, problem)
     X, y, params = pasted(str(caught.value))
-    assert len(y) <= 6
+    assert 4 <= len(y) <= 6
     assert svmsym.solve(problem, X, y, **params).verified
     try:
         report = svmsym.verify(problem, X, y, fault(X, y, **params), **params)
@@ -82,7 +82,7 @@ def test_a_planted_fault_is_caught_and_shrunk(fault):
 def test_an_unusable_result_fails(result, message):
     with pytest.raises(AssertionError, match=message) as caught:
         check_solver(lambda X, y, C: result(X.shape[1]), "soft-margin", examples=1)
-    assert len(pasted(str(caught.value))[1]) == 2
+    assert len(pasted(str(caught.value))[1]) == 4
 
 
 def test_a_stated_objective_is_checked():
