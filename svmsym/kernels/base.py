@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import fields
+from decimal import Decimal
+from fractions import Fraction
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -13,6 +16,7 @@ from scipy import sparse
 
 from svmsym.errors import DataError
 from svmsym.ground.precision import EPSILON
+from svmsym.ground.rationals import exact_value
 from svmsym.ground.types import Array, Points
 from svmsym.kernels.tiling import TILE_COLUMNS, TILE_ROWS, Tiles, slices, sweep, threads
 
@@ -23,6 +27,7 @@ class Kernel(ABC):
     """A symmetric function k(x, z) that stands for ⟨φ(x), φ(z)⟩. Points are rows."""
 
     name: ClassVar[str]
+    unrounded: Mapping[str, Fraction] = {}  # the arguments that no float holds, for certificates
 
     @property
     def positive_semidefinite(self) -> bool | None:
@@ -123,17 +128,21 @@ class Kernel(ABC):
         """Replace an argument by its value as a float, or refuse it."""
         value = getattr(self, field)
         try:
-            real = isinstance(value, Real) and not isinstance(value, bool)
+            real = isinstance(value, Real | Decimal) and not isinstance(value, bool)
             number = float(value) if real else math.nan
-        except OverflowError:
+        except (OverflowError, ValueError):
             number = math.inf
         if not math.isfinite(number) or (positive and number <= 0):
             kind = "a positive, finite" if positive else "a finite"
             raise DataError(f"{type(self).__name__}: {field} must be {kind} number, not {value!r}")
         object.__setattr__(self, field, number)
+        if exact_value(value) != number:
+            object.__setattr__(self, "unrounded", {**self.unrounded, field: exact_value(value)})
 
 
 def as_points(points: Any) -> Points:
+    if getattr(getattr(points, "dtype", None), "kind", "") == "c":
+        raise DataError("points must be real numbers, not complex ones")
     if sparse.issparse(points):
         ready = isinstance(points, sparse.csr_array) and points.dtype == float
         return points if ready else sparse.csr_array(points, dtype=float)

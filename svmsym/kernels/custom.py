@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from svmsym.errors import DataError
+from svmsym.errors import DataError, SvmsymError
 from svmsym.ground.memory import dense
 from svmsym.ground.types import Array, Points
 from svmsym.kernels.base import Kernel, as_points, asymmetry, product_rounding
@@ -118,10 +118,25 @@ class CustomKernel(Kernel):
                 )
             return np.broadcast_to(compiled(a, b), shape)
         assert callable(self.f)
-        values = np.asarray(dense(self.f(a.copy(), b.copy())))
-        if values.shape != shape or values.dtype.kind not in "biuf":
-            raise DataError(
-                f"kernel: f(A, B) must give a real number for each row of A and each row of B, "
-                f"here of shape {shape}, but it gave {values.dtype} of shape {values.shape}"
-            )
-        return values
+        return called(self.f, a.copy(), b.copy(), shape)
+
+
+def called(f: Callable[[Any, Any], Any], a: Any, b: Any, shape: tuple[int, int]) -> Array:
+    """The matrix that a user's function gives for two sets of points, or why it gives none."""
+    wanted = (
+        "kernel: f(A, B) must give a real number for each row of A and each row of B, here of "
+        f"shape {shape}"
+    )
+    try:
+        values = f(a, b)
+        hidden, values = np.ma.is_masked(values), np.asarray(dense(values))
+        values = values.astype(float) if values.dtype == object and values.ndim else values
+    except (SvmsymError, MemoryError):
+        raise
+    except Exception as error:
+        raise DataError(f"{wanted}, but it failed with {type(error).__name__}: {error}") from error
+    if values.shape != shape or values.dtype.kind not in "biuf":
+        raise DataError(f"{wanted}, but it gave {values.dtype} of shape {values.shape}")
+    if hidden or not np.isfinite(values).all():
+        raise DataError(f"{wanted}, but it overflows or is undefined for some of them")
+    return values.astype(float, copy=False)

@@ -171,5 +171,6 @@ class Sigmoid(_OfInnerProduct):
 
 def _ratio(envelope: Array, diagonal: Array) -> float:
     """An indefinite kernel's diagonal can vanish at a point, so compare the totals."""
-    total = np.abs(diagonal).sum()
-    return max(1.0, float(envelope.sum() / total)) if total else 1.0
+    with np.errstate(over="ignore"):
+        total = np.abs(diagonal).sum()
+        return max(1.0, float(envelope.sum() / total)) if total else 1.0

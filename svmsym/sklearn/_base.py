@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import (
     _check_sample_weight,
-    check_array,
+    _num_samples,
     check_consistent_length,
     check_is_fitted,
     validate_data,
@@ -22,9 +22,9 @@ from sklearn.utils.validation import (
 from svmsym.api.progress import progress_line
 from svmsym.api.solution import Solution
 from svmsym.errors import DataError
-from svmsym.ground.memory import dense
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
+from svmsym.kernels.custom import called
 from svmsym.model.fitted import Model
 from svmsym.model.pairing import Pairing
 from svmsym.model.samples import Samples
@@ -142,7 +142,8 @@ class BaseSVM(BaseEstimator):
         return X, y.copy(), weights.copy()
 
     def _matrix_with_training(self, X: Any) -> Array:
-        return check_array(dense(self.kernel(X, self._callable_points)), dtype=np.float64)
+        shape = _num_samples(X), _num_samples(self._callable_points)
+        return called(self.kernel, X, self._callable_points, shape)
 
     def _own_problem(self) -> Problem:
         text = isinstance(self.problem, str) and "\n" in self.problem
