@@ -11,6 +11,7 @@ from svmsym.api.views import KKT, Dual, Relations, Step, Steps
 from svmsym.checks.checker import check_record
 from svmsym.errors import DataError, ProblemError
 from svmsym.ground.options import Style
+from svmsym.ground.printing import always_prints
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.render.document import Document
 from svmsym.render.latex import to_latex
@@ -43,6 +44,7 @@ def derive(problem: ProblemLike, *, partial: bool = False) -> Derivation:
     return Derivation(found)
 
 
+@always_prints
 class Derivation:
     """A problem's checked derivation. Get one from `svmsym.derive`."""
 

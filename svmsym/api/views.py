@@ -12,6 +12,7 @@ from typing import Any
 
 import sympy
 
+from svmsym.ground.printing import always_prints
 from svmsym.problem import records
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Constraint
@@ -27,6 +28,7 @@ from svmsym.symbolic.export import relation_to_sympy, to_sympy
 from svmsym.symbolic.rewriting import between_points, substituted
 
 
+@always_prints
 class _Displayed:
     def _display(self) -> Equations:
         raise NotImplementedError
@@ -148,6 +150,7 @@ class Dual(_Displayed):
         return dual.boxed(Context(self._record), kernel=self._kernel)
 
 
+@always_prints
 class Step:
     """One checked move from the function `before` to the function `after`.
 
@@ -219,6 +222,7 @@ class Step:
         return "\n\n".join(map(block_markdown, self._blocks()))
 
 
+@always_prints
 class Steps(tuple[Step, ...]):
     """The steps in order."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from decimal import Decimal
 from fractions import Fraction
@@ -18,7 +18,7 @@ from svmsym.errors import DataError
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.rationals import exact_value
 from svmsym.ground.types import Array, Points
-from svmsym.kernels.tiling import TILE_COLUMNS, TILE_ROWS, Tiles, slices, sweep, threads
+from svmsym.kernels.tiling import TILE_COLUMNS, TILE_ROWS, Tiles, slices, threads
 
 _ASYMMETRY = 1e-10  # of the largest entry: far above rounding, and below what moves a verdict
 
@@ -28,6 +28,7 @@ class Kernel(ABC):
 
     name: ClassVar[str]
     unrounded: Mapping[str, Fraction] = {}  # the arguments that no float holds, for certificates
+    _thread_safe = True
 
     @property
     def positive_semidefinite(self) -> bool | None:
@@ -40,14 +41,7 @@ class Kernel(ABC):
         columns = np.arange(points.shape[0])[slice(None) if rows is None else rows]
         tile = self._tiles(a, points, None if rows is None else columns)
         result = np.empty((a.shape[0], len(columns)))
-        parts = slices(len(columns), TILE_COLUMNS)
-
-        def fill(band: slice) -> None:
-            for part, values in sweep(tile, band, band.stop - band.start, parts):
-                result[band, part] = values
-
-        with threads(result.size if self._thread_safe else 0) as spread:
-            spread(fill, slices(a.shape[0], TILE_ROWS))
+        self._each_tile(tile, result.shape, lambda i, j, values: np.copyto(result[i, j], values))
         return result
 
     def expand(self, a: Points, points: Points, coefficients: Array) -> Array:
@@ -58,14 +52,11 @@ class Kernel(ABC):
         tile = self._tiles_to_sum(a, points, used)
         weights = np.ascontiguousarray(coefficients[:, used].T)
         result = np.zeros((a.shape[0], len(coefficients)))
-        parts = slices(len(used), TILE_COLUMNS)
 
-        def add(band: slice) -> None:
-            for part, values in sweep(tile, band, band.stop - band.start, parts):
-                result[band] += values @ weights[part]
+        def add(band: slice, part: slice, values: Array) -> None:
+            result[band] += values @ weights[part]
 
-        with threads(a.shape[0] * len(used) if self._thread_safe else 0) as spread:
-            spread(add, slices(a.shape[0], TILE_ROWS))
+        self._each_tile(tile, (a.shape[0], len(used)), add)
         return np.ascontiguousarray(result.T)
 
     @abstractmethod
@@ -90,13 +81,26 @@ class Kernel(ABC):
         own = fields(self)  # type: ignore[arg-type]
         return {"name": self.name, **{field.name: getattr(self, field.name) for field in own}}
 
-    @property
-    def _thread_safe(self) -> bool:
-        return True
-
     def _exact_features(self, width: int) -> list[Any]:
         """φ in SymPy, over x1 to x<width>, with each parameter at its exact binary value."""
         raise DataError(f"kernel: {self!r} has no known, finite list of features")
+
+    def _each_tile(
+        self, tile: Tiles, shape: tuple[int, ...], use: Callable[[slice, slice, Array], None]
+    ) -> None:
+        """One thread takes a band of rows, from left to right. Each tile overwrites the last."""
+        height, width = shape
+
+        def sweep(band: slice) -> None:
+            count = band.stop - band.start
+            buffer = np.empty(count * min(width, TILE_COLUMNS))
+            for part in slices(width, TILE_COLUMNS):
+                out = buffer[: count * (part.stop - part.start)].reshape(count, -1)
+                tile(band, part, out)
+                use(band, part, out)
+
+        with threads(height * width if self._thread_safe else 0) as spread:
+            spread(sweep, slices(height, TILE_ROWS))
 
     def _tiles(self, a: Points, points: Points, rows: Array | None) -> Tiles:
         """Prepare to compute parts of between(a, points, rows)."""
@@ -138,6 +142,13 @@ class Kernel(ABC):
         object.__setattr__(self, field, number)
         if exact_value(value) != number:
             object.__setattr__(self, "unrounded", {**self.unrounded, field: exact_value(value)})
+
+
+def algebra() -> Any:
+    """`svmsym.symbolic.features`, which loads SymPy. Numbers alone never need it."""
+    from svmsym.symbolic import features
+
+    return features
 
 
 def as_points(points: Any) -> Points:

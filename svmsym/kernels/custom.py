@@ -10,8 +10,9 @@ import numpy as np
 
 from svmsym.errors import DataError, SvmsymError
 from svmsym.ground.memory import dense
+from svmsym.ground.printing import always_prints
 from svmsym.ground.types import Array, Points
-from svmsym.kernels.base import Kernel, as_points, asymmetry, product_rounding
+from svmsym.kernels.base import Kernel, algebra, as_points, asymmetry, product_rounding
 from svmsym.kernels.tiling import Index, Tiles, slices
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _SAMPLE = 250  # points on which symmetry is tested
 
 
+@always_prints
 @dataclass(frozen=True)
 class CustomKernel(Kernel):
     """`f` is a formula in the vectors x and z, such as "exp(-norm(x - z))", or a function that
@@ -36,9 +38,7 @@ class CustomKernel(Kernel):
     def positive_semidefinite(self) -> bool | None:
         if not isinstance(self.f, str):
             return None
-        from svmsym.symbolic.features import is_positive_semidefinite
-
-        return is_positive_semidefinite(self.formula()) or None
+        return algebra().is_positive_semidefinite(self.formula()) or None
 
     def formula(self) -> Any:
         compiled = self._compiled()
@@ -76,14 +76,13 @@ class CustomKernel(Kernel):
         return 4 * product_rounding(as_points(points).shape[1]) + float(seen)
 
     @property
-    def _thread_safe(self) -> bool:
+    def _thread_safe(self) -> bool:  # type: ignore[override]
         return isinstance(self.f, str)
 
     def _exact_features(self, width: int) -> list[Any]:
-        from svmsym.symbolic.features import series_features, series_of
-
-        series = series_of(self.formula()) if isinstance(self.f, str) else None
-        return series_features(series, width) if series else super()._exact_features(width)
+        if isinstance(self.f, str) and (series := algebra().series_of(self.formula())):
+            return algebra().series_features(series, width)
+        return super()._exact_features(width)
 
     def _compiled(self) -> Compiled | None:
         if not isinstance(self.f, str):

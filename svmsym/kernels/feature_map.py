@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from svmsym.errors import DataError
 from svmsym.ground.memory import require_memory
+from svmsym.ground.printing import always_prints
 from svmsym.ground.types import Array, Points
-from svmsym.kernels.base import Kernel, as_points, product_rounding
+from svmsym.kernels.base import Kernel, algebra, as_points, product_rounding
 from svmsym.kernels.tiling import Tiles, products, slices, squared_norms
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _WIDEST_COMPARISON = 2000
 
 
+@always_prints
 @dataclass(frozen=True, eq=False, init=False)
 class FeatureMap(Kernel):
     """k(x, z) = ⟨φ(x), φ(z)⟩, for features in x1, x2, …, given as text or SymPy expressions.
@@ -31,18 +33,18 @@ class FeatureMap(Kernel):
     """
 
     name: ClassVar[str] = "feature-map"
+    positive_semidefinite = True
     features: tuple[str, ...]
     width: int | None
 
     def __init__(self, features: Iterable[Any], width: int | None = None) -> None:
-        from svmsym.symbolic.features import MOST_FEATURES
         from svmsym.symbolic.kernel_formula import Quantity, Total
 
         listed = isinstance(features, Iterable) and not isinstance(features, str | bytes | dict)
-        given = list(features) if listed else []
-        if not 1 <= len(given) <= MOST_FEATURES:
-            raise DataError(f"FeatureMap: features must be a list of 1 to {MOST_FEATURES} formulas")
-        object.__setattr__(self, "features", tuple(map(_text, given)))
+        given, most = list(features) if listed else [], algebra().MOST_FEATURES
+        if not 1 <= len(given) <= most:
+            raise DataError(f"FeatureMap: features must be a list of 1 to {most} formulas")
+        object.__setattr__(self, "features", tuple(map(algebra().as_text, given)))
         least = max(self._highest, 1)
         if width is None:
             whole = any(feature.has(Quantity, Total) for feature in self.expressions)
@@ -93,15 +95,11 @@ class FeatureMap(Kernel):
 
     def kernel(self) -> Any:
         """k(x, z), as a SymPy expression in the coordinates of x and z."""
-        from svmsym.symbolic.features import kernel_of
-
-        return kernel_of(self.expressions)
+        return algebra().kernel_of(self.expressions)
 
     def is_map_of(self, kernel: Kernel) -> bool:
         """Whether ⟨φ(x), φ(z)⟩ is identically the given kernel."""
-        from svmsym.symbolic.features import is_map_of
-
-        return is_map_of(self.expressions, *self._comparable(kernel))
+        return algebra().is_map_of(self.expressions, *self._comparable(kernel))
 
     def spans_same_as(self, kernel: Kernel) -> bool:
         """Whether this map and a polynomial kernel or map allow the same decision functions.
@@ -109,16 +107,9 @@ class FeatureMap(Kernel):
         They then give the same boundaries to choose from, but unless `is_map_of` also holds they
         measure the margin differently, and so choose differently.
         """
-        from svmsym.symbolic.features import span_the_same
+        return algebra().span_the_same(self.expressions, *self._comparable(kernel))
 
-        return span_the_same(self.expressions, *self._comparable(kernel))
-
-    @property
-    def positive_semidefinite(self) -> bool:
-        return True
-
-    def formula(self) -> Any:
-        return self.kernel()
+    formula = kernel
 
     def diagonal(self, points: Points) -> Array:
         return squared_norms(self.transform(points))
@@ -140,11 +131,9 @@ class FeatureMap(Kernel):
         return lambda i, j, out: products(left[i], right[j], out)
 
     def _exact_features(self, width: int) -> list[Any]:
-        from svmsym.symbolic.features import in_coordinates
-
         if width > _WIDEST_COMPARISON:
             return super()._exact_features(width)
-        return [in_coordinates(feature, width) for feature in self.expressions]
+        return [algebra().in_coordinates(feature, width) for feature in self.expressions]
 
     @cached_property
     def _compiled(self) -> list[Compiled]:
@@ -166,17 +155,3 @@ class FeatureMap(Kernel):
         if self.width is None or self.width > _WIDEST_COMPARISON:
             raise DataError(f"FeatureMap: a comparison needs a width, up to {_WIDEST_COMPARISON}")
         return formula, self.width
-
-
-def _text(feature: Any) -> str:
-    import sympy
-
-    from svmsym.symbolic.features import as_text
-
-    if isinstance(feature, str):
-        return feature
-    if isinstance(feature, sympy.Expr):
-        return as_text(feature)
-    if isinstance(feature, Real) and not isinstance(feature, bool):
-        return str(feature)
-    raise DataError(f"FeatureMap: each feature must be text or a SymPy expression, not {feature!r}")

@@ -12,7 +12,7 @@ import numpy as np
 from svmsym.errors import DataError
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array, Points
-from svmsym.kernels.base import Kernel, as_points, product_rounding, require_same_width
+from svmsym.kernels.base import Kernel, algebra, as_points, product_rounding, require_same_width
 from svmsym.kernels.feature_map import FeatureMap
 from svmsym.kernels.tiling import Index, Tiles, products, same_storage, squared_norms
 
@@ -43,10 +43,7 @@ class Linear(_OfInnerProduct):
     """k(x, z) = ⟨x, z⟩."""
 
     name: ClassVar[str] = "linear"
-
-    @property
-    def positive_semidefinite(self) -> bool:
-        return True
+    positive_semidefinite = True
 
     def expand(self, a: Points, points: Points, coefficients: Array) -> Array:
         a, points = as_points(a), as_points(points)
@@ -57,9 +54,7 @@ class Linear(_OfInnerProduct):
         return product_rounding(as_points(points).shape[1])
 
     def formula(self) -> Any:
-        from svmsym.symbolic import features
-
-        return features.DOT
+        return algebra().DOT
 
 
 @dataclass(frozen=True)
@@ -111,24 +106,18 @@ class Polynomial(_OfInnerProduct):
         return error * _ratio(self._envelope(points), self.diagonal(points))
 
     def formula(self) -> Any:
-        from svmsym.symbolic import features
-
-        return features.affine(self.gamma, self.coef0) ** self.degree
+        return algebra().affine(self.gamma, self.coef0) ** self.degree
 
     def _exact_features(self, width: int) -> list[Any]:
-        from svmsym.symbolic import features
-
-        return features.series_features(
-            features.binomial_series(self.degree, *map(Fraction, (self.gamma, self.coef0))), width
-        )
+        series = algebra().binomial_series(self.degree, Fraction(self.gamma), Fraction(self.coef0))
+        return algebra().series_features(series, width)
 
     def feature_map(self, d: int) -> FeatureMap:
         """This kernel's features in d dimensions, with ⟨φ(x), φ(z)⟩ = k(x, z) checked exactly."""
-        from svmsym.symbolic.features import polynomial_features
-
         if not isinstance(d, Integral) or isinstance(d, bool) or d < 1:
             raise DataError(f"feature_map: d must be a positive whole number, not {d!r}")
-        features = FeatureMap(polynomial_features(self.degree, self.gamma, self.coef0, int(d)), d)
+        formulas = algebra().polynomial_features(self.degree, self.gamma, self.coef0, int(d))
+        features = FeatureMap(formulas, d)
         if not features.is_map_of(self):
             raise AssertionError(f"the features derived for {self!r} do not give it back")
         return features
@@ -162,11 +151,7 @@ class Sigmoid(_OfInnerProduct):
         return error * _ratio(argument, self.diagonal(points))
 
     def formula(self) -> Any:
-        import sympy
-
-        from svmsym.symbolic import features
-
-        return sympy.tanh(features.affine(self.gamma, self.coef0))
+        return algebra().sigmoid(self.gamma, self.coef0)
 
 
 def _ratio(envelope: Array, diagonal: Array) -> float:

@@ -11,15 +11,8 @@ from scipy import sparse
 
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array, Points
-from svmsym.kernels.base import Kernel, as_points, require_same_width
-from svmsym.kernels.tiling import (
-    Index,
-    Tiles,
-    products,
-    same_storage,
-    slices,
-    squared_norms,
-)
+from svmsym.kernels.base import Kernel, algebra, as_points, require_same_width
+from svmsym.kernels.tiling import Index, Tiles, products, same_storage, slices, squared_norms
 
 _TRUSTED_SIZE = 3.5  # the largest k·γ‖a‖² for which the matrix product is kept
 _UNDERFLOW = -900.0  # the exponent below which k is taken as 0: subnormal numbers are slow
@@ -30,14 +23,11 @@ class RBF(Kernel):
     """k(x, z) = exp(−gamma·‖x − z‖²)."""
 
     name: ClassVar[str] = "rbf"
+    positive_semidefinite = True
     gamma: float = 1.0
 
     def __post_init__(self) -> None:
         self._settle("gamma", positive=True)
-
-    @property
-    def positive_semidefinite(self) -> bool:
-        return True
 
     def diagonal(self, points: Points) -> Array:
         return np.ones(as_points(points).shape[0])
@@ -46,9 +36,7 @@ class RBF(Kernel):
         return EPSILON * (8 + math.sqrt(as_points(points).shape[1]))
 
     def formula(self) -> Any:
-        from svmsym.symbolic import features
-
-        return features.gaussian(self.gamma)
+        return algebra().gaussian(self.gamma)
 
     def _tiles_to_sum(self, a: Points, points: Points, rows: Array | None) -> Tiles:
         require_same_width(a, points)

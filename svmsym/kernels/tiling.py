@@ -58,17 +58,6 @@ def products(a: Points, b: Points, out: Array) -> None:
         np.matmul(a, b.T, out=out)
 
 
-def sweep(
-    tile: Tiles, rows: Index, count: int, columns: Sequence[slice]
-) -> Iterator[tuple[slice, Array]]:
-    """The tiles of `count` rows, from left to right. Each overwrites the one before."""
-    buffer = np.empty(count * max((part.stop - part.start for part in columns), default=0))
-    for part in columns:
-        out = buffer[: count * (part.stop - part.start)].reshape(count, -1)
-        tile(rows, part, out)
-        yield part, out
-
-
 @contextmanager
 def threads(entries: float) -> Iterator[Spread]:
     """A map for work on this many kernel entries. It borrows BLAS's threads, and their limit.

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import sympy
 
 from svmsym.errors import SvmsymError
+from svmsym.ground.printing import always_prints
 from svmsym.margins.checking import check_passage
 from svmsym.margins.passage import Passage, exported, passage
 from svmsym.margins.relation import SoftMarginRelation
@@ -20,6 +21,7 @@ from svmsym.render.text import to_text
 from svmsym.report import Report
 
 
+@always_prints
 @dataclass(frozen=True)
 class Step:
     """One form of J, as a SymPy expression, and why it equals the form before."""
@@ -37,6 +39,7 @@ def margin_argument() -> MarginArgument:
     return argument
 
 
+@always_prints
 class MarginArgument:
     """Get one from `margin_argument`. It is typeset in Jupyter."""
 

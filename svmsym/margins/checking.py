@@ -17,6 +17,7 @@ from typing import Any
 import sympy
 
 from svmsym.checks.interpreter import Values, Vector, evaluate, tabulate
+from svmsym.ground.rationals import exact_value
 from svmsym.margins.formulas import hinge_loss, point_margin
 from svmsym.margins.passage import GAMMA, LOSS, NORM, REFERENCE, Line, Passage
 from svmsym.problem import tree as t
@@ -55,17 +56,13 @@ def _values(given: _Instance) -> Values:
     columns: dict[str, Iterable[Any]] = {
         "x": map(Vector, given.X),
         "y": given.y,
-        GAMMA.name: map(_fraction, margins),
-        LOSS.name: map(_fraction, losses),
+        GAMMA.name: map(exact_value, margins),
+        LOSS.name: map(exact_value, losses),
     }
     values: dict[str, Any] = {name: {(): value} for name, value in scalars.items()}
     return values | {
         name: {(i,): entry for i, entry in enumerate(column)} for name, column in columns.items()
     }
-
-
-def _fraction(value: sympy.Rational) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
 
 
 def _instance(trial: int) -> _Instance:
@@ -129,7 +126,7 @@ def _is_the_soft_margin(found: Passage, instance: _Instance) -> bool:
     values = _values(replace(instance, norm=1 / instance.reference))
     numbers = {"n": len(instance.y), "lambda": sympy.Rational(instance.weight)}
     C, factor = (
-        _fraction(formula.subs({s: numbers[s.name] for s in formula.free_symbols}))
+        exact_value(formula.subs({s: numbers[s.name] for s in formula.free_symbols}))
         for formula in (found.relation.C, found.relation.factor)
     )
     soft: dict[str, Any] = {**values, "C": {(): C}, "xi": values[LOSS.name]}

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-import warnings
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -12,8 +12,9 @@ from flint import fmpq, fmpq_mat
 from svmsym.api.solution import Solution
 from svmsym.api.solving import solve
 from svmsym.certificates import Certificate
-from svmsym.errors import AccuracyWarning, SvmsymError
-from svmsym.ground.memory import dense
+from svmsym.errors import SvmsymError
+from svmsym.ground.rationals import exact_value
+from svmsym.ground.warning import quietly
 from svmsym.problem import Problem
 
 # On the rows that lie on the margin, these constraints are the hard margin's KKT conditions.
@@ -39,21 +40,21 @@ subject to
 
 
 def exact_least_maximum(hard: Solution) -> Fraction:
-    X, y, proof = dense(hard._data.values["x"]), hard._data.values["y"], _exact(hard)
-    rows = fmpq_mat(
-        [[fmpq(*v.as_integer_ratio()) for v in row] for row in np.c_[X, np.ones(len(y))].tolist()]
-    )
-    line = fmpq_mat([[fmpq(*v.as_integer_ratio())] for v in (*proof["theta"], proof["theta_0"])])
-    tight = [i for i, f in enumerate((rows * line).entries()) if f == int(y[i])]
-    table = rows.tolist()
-    if fmpq_mat([table[i] for i in tight]).rank() == len(tight):
+    X, y, proof = hard._data.unrounded("x"), hard._data.values["y"], _exact(hard)
+    rows = _rationals(np.c_[X, np.ones(len(y))])
+    scores = rows * _rationals([[v] for v in (*proof["theta"], proof["theta_0"])])
+    tight = [i for i, f in enumerate(scores.entries()) if f == int(y[i])]
+    if _rationals(np.c_[X[tight], np.ones(len(tight))]).rank() == len(tight):
         return Fraction(max(proof["alpha"]))
     # A power of two scales the data exactly, and brings ‖θ‖ near to 1.
     scale = Fraction(2) ** round(math.log2(math.hypot(*hard["theta"])))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", AccuracyWarning)  # the certificate is the judge
-        least = solve(Problem.parse(_LEAST_MAXIMUM), X[tight] * float(scale), y[tight])
+    with quietly():  # the certificate is the judge
+        least = solve(Problem.parse(_LEAST_MAXIMUM), X[tight] * scale, y[tight])
     return Fraction(_exact(least)["C"]) * scale**2
+
+
+def _rationals(table: Any) -> fmpq_mat:
+    return fmpq_mat([[fmpq(*exact_value(v).as_integer_ratio()) for v in row] for row in table])
 
 
 def _exact(solution: Solution) -> Certificate:

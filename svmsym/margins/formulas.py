@@ -47,7 +47,8 @@ def hinge_loss(gamma: Any, gamma_ref: Any = 1) -> Any:
 
 def regulariser(Theta: Any, prior: Any = None) -> Any:
     """R = ‖Θ‖², or ‖Θ − Θ_prior‖² with a prior."""
-    values, centre = (dense(a).ravel() for a in arrays(Theta=Theta, prior=_or_zero(prior)))
+    given = arrays(Theta=Theta, prior=0 if prior is None else prior)
+    values, centre = (dense(array).ravel() for array in given)
     if prior is not None and len(centre) != len(values):
         raise DataError(f"prior has {len(centre)} entries, but Theta has {len(values)}")
     return returned(((values - centre) ** 2).sum())
@@ -83,10 +84,6 @@ def objective(
     if len(losses) != len(scores):
         raise DataError(f"loss gave {len(losses)} values for {len(scores)} scores")
     return returned(losses.sum() / len(scores) + weight * penalty)
-
-
-def _or_zero(value: Any) -> Any:
-    return 0 if value is None else value
 
 
 def _scores(x: Array, y: Array, theta: Array, theta_0: Array) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
-from numbers import Real
+from numbers import Rational, Real
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,10 @@ import sympy
 from scipy import sparse
 
 from svmsym.errors import DataError
+from svmsym.ground import labels
 from svmsym.ground.arrays import as_labels, as_numbers, listed
 from svmsym.ground.memory import dense
+from svmsym.ground.rationals import shortest_decimal
 from svmsym.ground.types import Array
 
 _EXACT = (sympy.Basic, sympy.MatrixBase, Fraction)
@@ -46,13 +48,11 @@ def _exact(value: Any, name: str) -> Array:
             if item.is_extended_real is False or item.is_finite is False or item is sympy.nan:
                 raise DataError(f"{name} holds {item}, which is not a real number")
             return item
-        if isinstance(item, Fraction | int | np.integer):
-            return sympy.Rational(int(item.numerator), int(item.denominator))
-        if not isinstance(item, Real) or not math.isfinite(item):
+        if not isinstance(item, Rational) and not (isinstance(item, Real) and math.isfinite(item)):
             raise DataError(
                 f"{name} must be a rectangular array of real numbers, not hold {item!r}"
             )
-        return sympy.Rational(Fraction(str(item)))
+        return sympy.Rational(shortest_decimal(item))
 
     given = np.array(dense(value) if sparse.issparse(value) else _unpacked(value), dtype=object)
     return each(entry, given)
@@ -93,12 +93,11 @@ def signs(y: Any) -> Any:
         if any(entry.free_symbols for entry in exact.flat):
             raise DataError("beside symbols, each number in y must be 1 or -1")
         return _exact(signs(exact.astype(float)), "y")
-    labels = as_labels(y, "y")
-    classes = np.unique(labels)
+    classes, positions = labels.coded(given := as_labels(y, "y"))
     if len(classes) == 2:
-        return np.where(labels == classes[1], 1, -1)
+        return labels.signs(positions).astype(int)
     if not len(classes) or (len(classes) == 1 and classes[0] in (1, -1)):
-        return labels.astype(int)
+        return given.astype(int)
     raise DataError(f"y must be 1 or -1, or else hold two classes, but it holds {listed(classes)}")
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from svmsym.api.solution import Solution
 from svmsym.errors import DataError
 from svmsym.ground.types import Array
 from svmsym.plot import canvas
@@ -15,8 +16,6 @@ from svmsym.plot.window import Window, limits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from svmsym.api.solution import Solution
 
 _SOLID: dict[str, Any] = {"color": "black", "linewidth": 1.6, "linestyle": "solid"}
 _DASHED: dict[str, Any] = {"color": canvas.GREY, "linewidth": 1.0, "linestyle": "dashed"}

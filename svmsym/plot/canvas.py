@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from svmsym.api.solution import Solution
 from svmsym.errors import DataError, SvmsymError
 from svmsym.ground.types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from svmsym.api.solution import Solution
     from svmsym.plot.figure import Figure
 
 # Okabe and Ito's palette, which stays distinct with each kind of colour blindness.

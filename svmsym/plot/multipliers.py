@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from svmsym.api.solution import Solution
 from svmsym.errors import DataError
 from svmsym.plot import canvas
 from svmsym.plot.scene import Levels, Scene, common
@@ -14,8 +15,6 @@ from svmsym.problem import tree as t
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from svmsym.api.solution import Solution
 
 
 def slackness(solution: Solution, *, ax: Axes | None = None) -> Axes:
@@ -72,13 +71,7 @@ def _regression(ax: Axes, found: Scene) -> tuple[str, str]:
 def _any_problem(ax: Axes, found: Scene) -> tuple[str, str]:
     constraints = list(found.scalar_constraints())
     parts = [
-        np.stack(
-            [
-                found.table(node, c.letters).ravel()
-                for node in (t.Neg(c.residual), t.Ref(c.name, c.letters))
-            ],
-            axis=1,
-        )
+        np.c_[found.table(t.Neg(c.residual), c.letters).ravel(), np.ravel(found.solution[c.name])]
         for c in constraints
     ]
     groups = np.arange(len(parts)).repeat([len(part) for part in parts])

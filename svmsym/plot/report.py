@@ -35,7 +35,7 @@ from svmsym.render.document import (
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
 from svmsym.render.numbers import in_brackets, rounded, verdicts
-from svmsym.render.saving import save
+from svmsym.render.saving import save, suffix_of
 from svmsym.render.sections import derivation_document
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import kernel_obstacle, sample_set
@@ -56,10 +56,7 @@ def write_report(
     `notes` are sentences to add under the verdict, such as how the features were scaled.
     `lines` gives each row's line in its file, to show in place of the row's number.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise DataError(f"cannot write to {path!r}: give the name of a file")
-    if Path(path).suffix.lower() not in (".md", ".tex", ".pdf"):
-        raise DataError(f"cannot tell the format of {path}: end it in .md, .tex or .pdf")
+    suffix_of(path, ".md", ".tex", ".pdf")
     if not os.path.isdir(folder := Path(path).parent):
         raise DataError(f"cannot write {path}: the folder {folder} does not exist")
     found = Scene(solution)

@@ -41,13 +41,8 @@ def verdicts(report: Report, lines: Sequence[int] | None = None) -> Iterator[Blo
         ]
         for row in report
     ]
-    header = (
-        "Condition",
-        "Result",
-        "Residual",
-        "Tolerance",
-        "Worst line" if lines else "Worst row",
-    )
+    worst = "Worst line" if lines else "Worst row"
+    header = ("Condition", "Result", "Residual", "Tolerance", worst)
     used = [column for column in range(len(header)) if any(row[column] for row in rows)]
     yield table([header[k] for k in used], [[row[k] for k in used] for row in rows])
     yield from (Paragraph((f"On {row.name}: {row.note}.",)) for row in report if row.note)

@@ -7,11 +7,13 @@ import shutil
 import subprocess
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from svmsym.errors import DataError
 from svmsym.files.atomic import write_atomically
-from svmsym.render.document import Document, Figure
+from svmsym.render.document import Document, Figure, listed, plain
 from svmsym.render.latex import to_latex
 from svmsym.render.markdown import to_markdown
 from svmsym.render.text import to_text
@@ -19,22 +21,22 @@ from svmsym.render.text import to_text
 _PATIENCE = 120  # seconds for pdflatex
 
 
-def save(document: Document, path: str | os.PathLike[str], *, standalone: bool = True) -> None:
-    """Write .tex, .md, .txt or .pdf. Figures that hold their pictures are saved beside it."""
+def suffix_of(path: str | os.PathLike[str], *known: str) -> str:
     if not isinstance(path, str | os.PathLike):
         raise DataError(f"cannot write to {path!r}: give the name of a file")
-    folder, suffix = Path(path).parent, Path(path).suffix.lower()
+    if (suffix := Path(path).suffix.lower()) not in known:
+        raise DataError(f"cannot tell the format of {path}: end it in {plain(listed(known, 'or'))}")
+    return suffix
+
+
+def save(document: Document, path: str | os.PathLike[str], *, standalone: bool = True) -> None:
+    """Write .tex, .md, .txt or .pdf. Figures that hold their pictures are saved beside it."""
+    latex = partial(to_latex, standalone=standalone)
+    printers: dict[str, Any] = {".tex": latex, ".md": to_markdown, ".txt": to_text}
+    suffix, folder = suffix_of(path, *printers, ".pdf"), Path(path).parent
     if suffix == ".pdf":
-        write_atomically(path, to_pdf(document, folder))
-        return
-    if suffix not in (".tex", ".md", ".txt"):
-        raise DataError(f"cannot tell the format of {path}: end it in .tex, .md, .txt or .pdf")
-    printers = {".md": to_markdown, ".txt": to_text}
-    content = (
-        to_latex(document, standalone=standalone)
-        if suffix == ".tex"
-        else printers[suffix](document)
-    )
+        return write_atomically(path, to_pdf(document, folder))
+    content = printers[suffix](document)
     for block in document.blocks:
         if isinstance(block, Figure) and block.png is not None:
             write_atomically(folder / block.path, block.png)

@@ -7,6 +7,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
+from numbers import Real
 from typing import Any
 
 import sympy
@@ -40,7 +41,17 @@ def gaussian(gamma: float) -> sympy.Expr:
     return sympy.exp(-rational(gamma) * DISTANCE**2)
 
 
-def as_text(feature: sympy.Expr) -> str:
+def sigmoid(gamma: float, coef0: float) -> sympy.Expr:
+    return sympy.tanh(affine(gamma, coef0))
+
+
+def as_text(feature: Any) -> str:
+    if isinstance(feature, bool) or not isinstance(feature, str | Real | sympy.Expr):
+        raise DataError(
+            f"FeatureMap: each feature must be text or a SymPy expression, not {feature!r}"
+        )
+    if not isinstance(feature, sympy.Expr):
+        return str(feature)
     floats = (number for number in feature.atoms(sympy.Float) if math.isfinite(number))
     exact = feature.xreplace({number: rational(float(number)) for number in floats})
     return str(sympy.sstr(exact)).replace("**", "^")

@@ -138,3 +138,11 @@ def test_a_bad_weight_is_named(weight):
 def test_bad_weights_are_named(weights):
     with pytest.raises(svmsym.DataError, match="lambdas"):
         hinge_path(X, y, weights)
+
+
+def test_the_exact_threshold_takes_fractions_as_they_are():
+    # These line up on the margins only as thirds, so their multipliers are not unique.
+    whole = [[0, 0], [1, 1], [2, 2], [0, 2], [1, 3], [2, 4]]
+    thirds, y = [[Fraction(v, 3) for v in row] for row in whole], [-1, -1, -1, 1, 1, 1]
+    expected = 9 * threshold(whole, y, exact=True).C
+    assert expected == threshold(thirds, y, exact=True).C

@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -134,14 +135,16 @@ def test_a_bad_option_is_named(options):
 
 @pytest.mark.parametrize("seed", range(1, 5))
 def test_whatever_derives_prints(seed):
-    draw = random.Random(seed)
-    while True:
-        try:
+    draw, derivation = random.Random(seed), None
+    for _ in range(20):
+        with suppress(svmsym.ProblemError):
             derivation = svmsym.derive(svmsym.Problem.parse(random_problem(draw)), partial=True)
             break
-        except svmsym.ProblemError:
-            continue
-    assert "The KKT conditions" in headings(derivation.markdown())
+    assert derivation, "none of twenty random problems derives"
+    text, kkt = "".join(derivation.text().split()), derivation.kkt
+    assert "".join(repr(kkt).split()) in text[text.index("TheKKTconditions") :]
+    assert text.count("∂L/∂") + text.count("∂ℒ/∂") == len(kkt.stationarity) > 0
+    assert derivation.latex().count(r"\subsection*") == len(headings(derivation.markdown()))
 
 
 def test_deep_nesting_prints():

@@ -31,7 +31,7 @@ def derivation_document(
         raise DataError(f"level is {level!r}; choose {' or '.join(map(repr, LEVELS))}")
     if kernel is not None and kernel is not False:
         kernels.require(found, kernel)
-    c, full = Context(found.record, notation, rename, full=level == "full"), level == "full"
+    c, full = Context(found.record, notation, rename), level == "full"
     blocks = [*primal.problem(c), *(kernels.introduction(c, kernel) if kernel else ())]
     blocks += [*primal.lifting(c), *primal.lagrangian(c), *primal.stationarity(c)]
     if found.record.dual is None:

@@ -25,14 +25,9 @@ from svmsym.symbolic.rewriting import between_points, decision_at_input
 
 class Context:
     def __init__(
-        self,
-        record: Record,
-        notation: str = "theta",
-        rename: Mapping[str, str] | None = None,
-        *,
-        full: bool = True,
+        self, record: Record, notation: str = "theta", rename: Mapping[str, str] | None = None
     ) -> None:
-        self.record, self.scope, self.full = record, record.scope, full
+        self.record, self.scope = record, record.scope
         self.notation = Notation(record, notation, rename)
         self.math = Typesetter(self.scope, self.notation.__getitem__, self.notation.unused("fghF"))
         self.decision = decision_at_input(record)
