@@ -67,6 +67,7 @@ def _ranges(assembly: Assembly, answer: Answer, measured: Measurement) -> Iterat
             yield f"{price} is not unique: any value in {span} is optimal, and {given} is given."
 
 
+@np.errstate(over="ignore")
 def vanished_vectors(measured: Measurement) -> list[str]:
     """The decision function's vectors, if it is linear in them and they are all rounding noise.
 

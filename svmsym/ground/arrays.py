@@ -17,7 +17,7 @@ LARGEST = 1e150  # the square of anything larger overflows
 WHOLE = 2.0**53  # float64 holds every whole number below this
 
 
-def as_numbers(value: Any, argument: str) -> Points:
+def as_numbers(value: Any, argument: str, largest: float = LARGEST) -> Points:
     """A finite float64 array, or a csr_array for sparse input. It is a copy only if it must be."""
     if sparse.issparse(value):
         return _sparse_numbers(value, argument)
@@ -29,8 +29,8 @@ def as_numbers(value: Any, argument: str) -> Points:
             if not _is_number(entry):
                 raise DataError(f"{argument}{_where(position)} is {_shown(entry)}, not a number")
     array = np.asarray(array, dtype=np.float64, order="C")
-    if array.size and not -LARGEST <= array.min() <= array.max() <= LARGEST:
-        position = tuple(np.argwhere(~(np.abs(array) <= LARGEST))[0])
+    if array.size and not -largest <= array.min() <= array.max() <= largest:
+        position = tuple(np.argwhere(~(np.abs(array) <= largest))[0])
         raise DataError(f"{argument}{_where(position)} is {_fault(array[position])}")
     return array
 

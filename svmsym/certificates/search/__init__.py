@@ -39,7 +39,8 @@ def prove_optimum(program: ExpandedProgram, lifted: Problem, data: Data) -> tupl
     try:
         return _interval(program, start), reason
     except (GaveUp, TooLarge) as error:
-        raise DataError(f"cannot certify: {reason}, and {error}") from None
+        reasons = ", and ".join(dict.fromkeys([reason, str(error)]))
+        raise DataError(f"cannot certify: {reasons}") from None
 
 
 def _budget(program: ExpandedProgram, work: int) -> Budget:
