@@ -14,14 +14,19 @@ from svmsym.atoms import ATOMS, Atom
 from svmsym.atoms.intervals import REALS
 from svmsym.problem import limits
 from svmsym.problem import tree as t
-from svmsym.problem.primal import Declaration, refusal
-from svmsym.problem.ranges import exact_value, range_of
+from svmsym.problem.primal import Declaration, altering, refusal
+from svmsym.problem.ranges import constant_value, range_of
 from svmsym.problem.syntax import place_of
 from svmsym.problem.tree import Index, Letter, Node, Place
 from svmsym.problem.unparse import unparse
 
 Typed: TypeAlias = tuple[Node, str]  # with its vector space, or "" for a scalar
 Live: TypeAlias = tuple[Letter, ...]
+BY_COORDINATES = (
+    "to reach coordinates, declare each vector of this space as scalars, as in variable w[j] and "
+    "data x[i, j] with index j in 1..d, and write dot and norm(…)^2 as sums over j"
+)
+_SQUARED_LENGTH = "norm({})^2, if its squared length is meant; or, " + BY_COORDINATES
 
 
 def _describe(space: str) -> str:
@@ -48,11 +53,11 @@ class ExpressionReader:
         node, space = getattr(self, f"_{syntax.data}")(syntax, live)
         return replace(node, place=node.place or place_of(syntax)), space
 
-    def scalar(self, syntax: Tree, live: Live, what: str) -> Node:
+    def scalar(self, syntax: Tree, live: Live, what: str, rewrite: str = _SQUARED_LENGTH) -> Node:
         node, space = self.read(syntax, live)
         if space:
-            rewrite = f"a scalar made from it, such as norm({unparse(node)})^2"
-            raise refusal(f"{what} must be a scalar, and this is a vector", node.place, rewrite)
+            reason = f"{what} must be a scalar, and this is a vector"
+            raise refusal(reason, node.place, rewrite.format(unparse(node)))
         return node
 
     def decision(self, syntax: Tree) -> Node:
@@ -98,7 +103,11 @@ class ExpressionReader:
             reason = (
                 f"{token} takes {count} {'index' if count == 1 else 'indices'}, not {len(written)}"
             )
-            raise refusal(reason, place, unparse(declared.ref))
+            rewrite = unparse(declared.ref)
+            if len(written) > count:
+                rewrite = f"declare {token} with the indices that it has here"
+                rewrite += f"; or, {BY_COORDINATES}" * declared.is_vector
+            raise refusal(reason, place, rewrite)
         indices = []
         for part, expected in zip(written, declared.letters, strict=True):
             index, size = self._index(part, live)
@@ -202,7 +211,7 @@ class ExpressionReader:
 
     def _exponent(self, syntax: Tree) -> int:
         named = any(part.data in ("name", "call") for part in syntax.iter_subtrees())
-        value = None if named else exact_value(self.scalar(syntax, (), "an exponent"))
+        value = None if named else constant_value(self.scalar(syntax, (), "an exponent"))
         if value is None or value.denominator != 1:
             raise refusal("an exponent must be a whole number", place_of(syntax))
         if abs(value) > limits.EXPONENT:
@@ -217,10 +226,13 @@ class ExpressionReader:
         return arguments
 
     def _vectors(self, call: Tree, live: Live, count: int) -> list[Node]:
-        typed = [self.read(argument, live) for argument in self._arguments(call, count)]
+        for argument in self._arguments(call, count):
+            self._refuse_arrays(argument)
+        typed = [self.read(argument, live) for argument in call.children[1:]]
         for node, space in typed:
             if not space:
-                rewrite = "*" if count == 2 else f"({unparse(node)})^2"
+                product = t.Mul(tuple(part for part, _ in typed))
+                rewrite = f"({unparse(product)})" if count == 2 else f"abs({unparse(node)})"
                 raise refusal(
                     f"{call.children[0]} takes vectors, and this is a scalar", node.place, rewrite
                 )
@@ -228,6 +240,17 @@ class ExpressionReader:
                 reason = f"dot pairs {_describe(typed[0][1])} with {_describe(space)}"
                 raise refusal(reason, node.place)
         return [node for node, _ in typed]
+
+    def _refuse_arrays(self, argument: Tree) -> None:
+        """Scalars that lack an index are no vector. Adding the index would take one entry alone."""
+        names = [part.children for part in argument.find_data("name")]
+        found = [(self.declarations[n], len(own)) for n, *own in names if n in self.declarations]
+        for declared, count in () if any(d.is_vector for d, _ in found) else found:
+            if count + (self.in_decision and declared.role == "data") < len(declared.letters):
+                entry, last = unparse(declared.ref), declared.letters[-1].name
+                reason = f"{declared.name} holds indexed scalars, and is not a vector"
+                rewrite = f"sum({last}, {entry}^2) for its squared norm, or a like sum for dot"
+                raise refusal(reason, place_of(argument), rewrite)
 
     def _call(self, syntax: Tree, live: Live) -> Typed:
         name, *arguments = syntax.children
@@ -248,7 +271,7 @@ class ExpressionReader:
             return t.Delta(left, right), ""
         if name == "norm":
             squared = unparse(t.SquaredNorm(self._vectors(syntax, live, 1)[0]))
-            raise refusal("a norm must be squared, or the dual is not a QP", place, squared)
+            raise altering("a norm must be squared, or the dual is not a QP", place, squared)
         rewrite = f"one of {', '.join(('sum', 'dot', 'norm', *functions, 'delta'))}"
         if name in self.declarations:
             rewrite = f"{name}[…] for an index, or {name} * (…) for a product"
@@ -256,10 +279,16 @@ class ExpressionReader:
 
     def _atom(self, atom: Atom, call: Tree, live: Live) -> Node:
         written = call.children[1:] if atom.variadic else self._arguments(call, 1)
+        first = written[0].children[0]
+        if atom.variadic and written[0].data == "name" and first in self.letters:
+            relation = ">=" if atom.curvature > 0 else "<="
+            reason = f"{atom.name} takes a list of terms, and {first} is an index"
+            rewrite = f"a new variable u in its place, with eta[{first}]: u {relation} …"
+            raise altering(reason, place_of(first), rewrite)
         if atom.variadic and len(written) < 2:
             raise refusal(f"{atom.name} takes two arguments or more", place_of(call))
         what = f"{'an' if atom.variadic else 'the'} argument of {atom.name}"
-        arguments = tuple(self.scalar(argument, live, what) for argument in written)
+        arguments = tuple(self.scalar(argument, live, what, BY_COORDINATES) for argument in written)
         for argument in arguments if atom.domain != REALS else ():
             if range_of(argument, self.declarations) not in atom.domain:
                 reason = f"the declared types do not prove that {what} lies in its domain"

@@ -8,11 +8,13 @@ one variable.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Generic
 
+from svmsym.atoms import ATOMS
 from svmsym.atoms.atom import CONCAVE, CONVEX, Piece
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
@@ -25,6 +27,7 @@ from svmsym.problem.primal import (
     P,
     Primal,
     Relation,
+    altering,
     refusal,
     space_of,
 )
@@ -174,7 +177,7 @@ class _Lifter(Generic[P]):
                 f"{unparse(node)} is not convex unless its coefficient "
                 f"{unparse(coefficient)} has a known sign"
             )
-            rewrite = "a coefficient made of data and parameters declared positive or nonnegative"
+            rewrite = "declare its data and parameters positive or nonnegative, if they are"
             raise refusal(reason, coefficient.place or node.place, rewrite)
         return self._term(node, want * sign)
 
@@ -183,10 +186,12 @@ class _Lifter(Generic[P]):
         if want == 0:
             reason = f"{unparse(node)} is not affine, which makes the problem not convex here"
             rewrite = f"in place of ==, an inequality with this term on the {side} side"
-            raise refusal(reason, node.place, rewrite)
+            raise altering(reason, node.place, rewrite)
         if want != curvature:
             reason = f"{unparse(node)} is pushed {push} here, which makes the problem not convex"
-            raise refusal(reason, node.place, f"add it to what is {goal}, or bound it from {bound}")
+            raise altering(
+                reason, node.place, f"add it to what is {goal}, or bound it from {bound}"
+            )
 
     def _is_affine(self, node: Node) -> bool:
         if self.problem.is_constant(node):
@@ -211,11 +216,7 @@ class _Lifter(Generic[P]):
         sign = 0 if isinstance(node, t.SquaredNorm) else range_of(base, self.declarations).sign
         if not sign and not self._is_affine(base):
             reason = f"the square of {unparse(base)} is not convex unless that has a known sign"
-            raise refusal(
-                reason,
-                node.place,
-                f"max(0, {unparse(base)})^2" if isinstance(node, t.Call) else None,
-            )
+            raise altering(reason, node.place, self._one_sided(base))
         inner = self._term(base, sign)
         if not self._is_affine(inner):
             raise refusal(f"{unparse(node)} is of degree four, so the dual is not a QP", node.place)
@@ -225,6 +226,16 @@ class _Lifter(Generic[P]):
             self._constrain(self._multiplier(inner), residual, "==", inner)
             inner = residual.ref
         return t.map_operands(node, lambda _: inner)
+
+    def _one_sided(self, base: Node) -> str | None:
+        """The square of the base's positive or negative part, if one of them would be accepted."""
+        for atom in (atom for atom in ATOMS.values() if atom.variadic):
+            part = t.Call(atom, (t.ZERO, base))
+            with suppress(ProblemError):
+                if range_of(part, self.declarations).sign and not space_of(base, self.declarations):
+                    self._term(t.power(part, 2), CONVEX)
+                    return unparse(t.power(part, 2))
+        return None
 
     def _holds_one_variable(self, node: Node) -> bool:
         """Whether the node is a·v + b, with one entry of one variable v."""

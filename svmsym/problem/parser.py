@@ -10,10 +10,20 @@ from lark import Token, Tree
 
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
-from svmsym.problem.expressions import ExpressionReader
+from svmsym.problem.expressions import BY_COORDINATES, ExpressionReader
 from svmsym.problem.lifting import lift
-from svmsym.problem.primal import Constraint, Declaration, Kind, P, Relation, Role, quoting, refusal
-from svmsym.problem.ranges import exact_value
+from svmsym.problem.primal import (
+    Constraint,
+    Declaration,
+    Kind,
+    P,
+    Relation,
+    Role,
+    altering,
+    quoting,
+    refusal,
+)
+from svmsym.problem.ranges import constant_value
 from svmsym.problem.syntax import KEYWORDS, place_of, read_statements
 from svmsym.problem.tree import ZERO, Letter, Place, free_letters
 
@@ -125,7 +135,7 @@ class _Builder:
     def _range(self, span: Tree) -> str:
         first, last = span.children
         if first != "1":
-            raise refusal("an index counts from 1", place_of(first), f"1..{last}")
+            raise refusal("an index counts from 1", place_of(first), "1..n, for a set of n members")
         return self._size(last)
 
     def _letters(self, listed: Tree) -> tuple[Letter, ...]:
@@ -176,7 +186,7 @@ class _Builder:
         declared = Declaration(name, role, self._letters(listed), kind, size, place=place_of(token))
         if role == "variable" and written is not None and kind in ("positive", "sign", "index"):
             reason = f"a variable of type {kind} does not range over a closed convex set"
-            raise refusal(reason, place_of(written), "nonnegative" if kind == "positive" else None)
+            raise altering(reason, place_of(written), "nonnegative" if kind == "positive" else None)
         self.declarations[name] = (
             declared if default is None else self._with_default(declared, default)
         )
@@ -187,7 +197,7 @@ class _Builder:
             raise refusal(f"{declared.name} cannot have a default value", place)
         if any(part.data in ("name", "call") for part in written.iter_subtrees()):
             raise refusal("a default value is a number", place)
-        value = exact_value(self.reader.scalar(written, (), "a default value"))
+        value = constant_value(self.reader.scalar(written, (), "a default value"))
         allowed = {"positive": value > 0, "nonnegative": value >= 0, "sign": abs(value) == 1}
         if not allowed.get(declared.kind, True):
             raise refusal(f"the default of {declared.name} is not of type {declared.kind}", place)
@@ -215,7 +225,8 @@ class _Builder:
         if left_space != right_space and not (space and ZERO in (left, right)):
             raise refusal("the two sides are not of one type", place_of(relation))
         if space and relation != "==":
-            raise refusal("vectors have no order, so only == relates them", place_of(relation))
+            reason = "vectors have no order, so only == relates them"
+            raise refusal(reason, place_of(relation), BY_COORDINATES)
         used = {*free_letters(left), *free_letters(right)}
         if unused := [letter.name for letter in letters if letter not in used]:
             kept = ", ".join(letter.name for letter in letters if letter in used)

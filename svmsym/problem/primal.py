@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias, TypeVar
 
 from svmsym.errors import ProblemError
+from svmsym.ground.printing import escaped
 from svmsym.problem.tree import (
     Dot,
     Letter,
@@ -130,10 +131,10 @@ class Primal:
         return self.text, self.objective, self.constraints, self.decision, self.declarations
 
     def __str__(self) -> str:
-        return self.text
+        return escaped(self.text)
 
     def __repr__(self) -> str:
-        return f"<Problem: {self.title}>"
+        return escaped(f"<Problem: {self.title}>")
 
 
 P = TypeVar("P", bound=Primal)
@@ -150,6 +151,12 @@ def space_of(node: Node, declarations: Mapping[str, Declaration]) -> str:
 
 def refusal(reason: str, place: Place | None, rewrite: str | None = None) -> ProblemError:
     return ProblemError(reason, *(place or (1, 1)), rewrite)
+
+
+def altering(reason: str, place: Place | None, rewrite: str | None) -> ProblemError:
+    """A refusal whose rewrite does not keep the problem's meaning, and which says so."""
+    caveat = ". In general, the rewrite below states a different problem"
+    return refusal(reason + caveat * bool(rewrite), place, rewrite)
 
 
 @contextmanager

@@ -48,7 +48,7 @@ def range_of(node: t.Node, declarations: Mapping[str, Declaration]) -> Range:
     )
 
 
-def exact_value(node: t.Node) -> Fraction:
+def constant_value(node: t.Node) -> Fraction:
     """The value of an expression that holds numbers alone."""
     return Fraction(range_of(node, {}).low)
 

@@ -29,8 +29,8 @@ _RESPELLINGS = {
     "·": "*",
     "×": "*",
     "²": "^2",
-    "<": "<=",
-    ">": ">=",
+    "<": "<=, which differs in admitting equality",
+    ">": ">=, which differs in admitting equality",
 }
 
 
