@@ -16,7 +16,8 @@ class Instance:
     """Sizes differ from set to set and parameters are never 1, so that no slip hides behind them.
 
     Trials take turns in which size is the larger, and in whether nonnegative data holds zeros.
-    Where sums are `deep`, the most used size is always the smaller.
+    Where sums are `deep`, the most used size is always the smaller. Late attempts take greater
+    sizes, for a divisor such as n − 2.
     """
 
     def __init__(
@@ -30,7 +31,7 @@ class Instance:
         )
         turn = 1 if deep else trial // 2
         self.given: dict[str, Any] = {
-            name: {(): Fraction(3 if (rank + turn) % 2 == 0 else 2)}
+            name: {(): Fraction(3 - (rank + turn) % 2 + attempt // 8)}
             for rank, name in enumerate(sizes)
         }
         self.given |= self.draw(

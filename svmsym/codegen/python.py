@@ -76,6 +76,8 @@ class _Module:
         code = "".join(functions)
         reader = helpers.READER
         reader += helpers.POSITIONS * (".signs(" in code or ".positions(" in code)
+        reader += helpers.INDICES * (".learn(" in code)
+        reader += helpers.RENUMBERING * (".warn_if_renumbered(" in code)
         reader += helpers.SIGNS * (".signs(" in code)
         optional = {
             "_split(": helpers.SPLIT,
@@ -89,6 +91,7 @@ class _Module:
         head = [*self._docstring(), ""]
         if {"l", "I", "O"} & identifiers([code]):
             head += ["# The names are the problem's own.", "# ruff: noqa: E741", ""]
+        head += ["import warnings", ""] * (".warn_if_renumbered(" in code)
         head += ["import cvxopt", "import numpy as np"]
         if self.np != "np":
             head += ["", f"{self.np} = np  # the problem has an np of its own"]
@@ -125,13 +128,15 @@ class _Module:
         for declared in self.arguments.givens:
             kind = {
                 "sign": "two labels, of which the one that sorts later is +1",
-                "index": f"labels, whose {declared.size} distinct values are taken in sorted order",
+                "index": f"positions, or {declared.size} distinct labels taken in sorted order",
                 "vector": "real",
             }.get(declared.kind, declared.kind)
             shape = f"shape ({', '.join(shape_of(declared))}), " if shape_of(declared) else ""
             lines += prose(f"{self.names(declared.name)}: {shape}{kind}", hanging=INDENT)
         for size in self.arguments.open_sizes:
             lines += prose(f"{self.names(size)}: a size, needed where no array shows it")
+        if self.arguments.first:
+            lines += [f"{self.arguments.first}: 0 or 1, where positions do not show their start"]
         if self.space:
             lost = ", ".join(d.name for d in self.unknowns if self._in_feature_space(d))
             text = f"{self.names.own('kernel')}: gives the matrix of k(a, b) for the rows of two "

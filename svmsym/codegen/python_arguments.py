@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from svmsym.codegen.python_arrays import floating
 from svmsym.codegen.python_text import Names, listed
+from svmsym.numeric.indices import FIRST_INDEX
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
 
@@ -34,7 +36,9 @@ class Arguments:
         )
         self.used = [d for d in self.givens if d.name in used]
         self.sizes = [name for name, d in problem.declarations.items() if d.role == "size"]
-        shown = _sizes_shown([d for d in self.used if d.default is None])
+        self.labelled = [d for d in self.used if d.kind == "index"]
+        self.first = FIRST_INDEX if self.labelled and FIRST_INDEX not in names.taken else ""
+        shown = {size for d in self.used if d.default is None for size in shape_of(d)}
         self.open_sizes = [size for size in self.sizes if size not in shown and not size.isdigit()]
 
     def signature(self, keywords: list[str]) -> list[str]:
@@ -42,12 +46,13 @@ class Arguments:
         for declared in self.givens:
             name = self.names(declared.name)
             if declared.default is not None:
-                found.append(f"{name}={float(declared.default)!r}")
+                found.append(f"{name}={floating(declared.default)}")
             elif declared not in self.used:
                 found.append(f"{name}=None")
             else:
                 found += ["*"] * (any("=" in item for item in found) and "*" not in found) + [name]
-        keywords = [f"{name}=None" for name in (*map(self.names, self.open_sizes), *keywords)]
+        options = filter(None, (*map(self.names, self.open_sizes), self.first, *keywords))
+        keywords = [f"{name}=None" for name in options]
         return found + ["*"] * (bool(keywords) and "*" not in found) + keywords
 
     def reading(self, mentioned: set[str]) -> list[str]:
@@ -57,14 +62,22 @@ class Arguments:
         known = [size for size in self.sizes if size.isdigit() or size in self.open_sizes]
         entries = [f'"{size}": {self.names(size)}' for size in known]
         lines = listed(f"{self.reader} = _Reader({{", entries, "})")
-        labelled = [d for d in self.used if d.kind == "index"]
-        for size in dict.fromkeys(d.size for d in labelled):
-            members = [self.names(d.name) for d in labelled if d.size == size]
-            opening = f'{self.reader}.sizes["{size}"] = {self.reader}.learn('
-            lines += listed(opening, [f'"{size}"', *members], ")")
+        for size in dict.fromkeys(d.size for d in self.labelled):
+            lines += self._learning(size)
         for declared in sorted(self.used, key=lambda d: d.default is not None):
             lines += self.read(declared, self.names(declared.name))
         return lines + self.named_sizes(mentioned)
+
+    def _learning(self, size: str) -> list[str]:
+        """Any array's shape may fix the size of a set that index data points into."""
+        sized = [(d, shape_of(d).index(size)) for d in self.used if size in shape_of(d)]
+        call = f'{self.reader}.measure("{size}", '
+        lines = [f"{call}{self.names(d.name)}, axis={axis})" for d, axis in sized]
+        items = [f'"{size}"', *(self.names(d.name) for d in self.labelled if d.size == size)]
+        items += [f"first={self.first}"] * bool(self.first)
+        lines += listed(f"{self.reader}.learn(", items, ")")
+        rows = any(d.name in ("x", "X", "y") and not axis for d, axis in sized)
+        return lines + [f'{self.reader}.warn_if_renumbered("{size}")'] * rows
 
     def named_sizes(self, mentioned: set[str]) -> list[str]:
         return [

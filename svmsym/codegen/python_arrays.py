@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import string
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import partial, reduce
 from typing import NamedTuple
 
+from svmsym.errors import ProblemError
+from svmsym.problem import limits
 from svmsym.problem import tree as t
 from svmsym.problem.primal import space_of
 from svmsym.problem.tree import Index, Letter, Node, Ref
@@ -34,11 +37,17 @@ def coordinate(space: str) -> Letter:
     return Letter("$", space)
 
 
+def floating(value: Fraction) -> str:
+    if abs(value) > sys.float_info.max:
+        raise ProblemError(limits.BEYOND_FLOATS)
+    return repr(float(value))
+
+
 def number(value: Fraction) -> Code:
     if value.denominator == 1 and abs(value) < 10**15:
         text = str(value)
     elif decimal(value) or max(abs(value.numerator), value.denominator) >= 10**15:
-        text = repr(float(value))
+        text = floating(value)
     else:
         return Code(f"{value.numerator} / {value.denominator}", (), PRODUCT)
     return Code(text, (), SIGNED if value < 0 else ATOM)

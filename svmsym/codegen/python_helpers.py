@@ -36,25 +36,54 @@ class _Reader:
         return array
 '''
 
-POSITIONS = '''
-    def learn(self, group, *values):
-        """The distinct labels, sorted, are the members of the group."""
-        self.labels[group] = np.unique(np.concatenate([np.ravel(value) for value in values]))
-        return len(self.labels[group])
-
+POSITIONS = """
     def positions(self, name, value, group, *shape):
         array, labels = self.shaped(name, np.asarray(value), shape), self.labels[group]
         if not np.isin(array, labels).all():
             raise ValueError(f"{name} must hold only the labels {labels.tolist()}")
         return np.searchsorted(labels, array)
+"""
+
+INDICES = '''
+    def measure(self, size, value, axis):
+        if np.ndim(value) > axis:
+            self.sizes.setdefault(size, np.shape(value)[axis])
+
+    def learn(self, size, *values, first=None):
+        """Labels that cover the set are its members, in order. Other numbers are positions."""
+        labels = np.unique(np.concatenate([np.ravel(value) for value in values]))
+        whole, count = labels.dtype.kind in "iuf" and not np.any(labels % 1), self.sizes.get(size)
+        if first not in (None, 0, 1):
+            raise ValueError(f"first_index must be 0 or 1, not {first!r}")
+        if count and first is not None and labels.dtype.kind in "iuf":
+            labels = np.arange(count) + first
+        elif count and whole and len(labels) != count:
+            if 0 not in labels and count not in labels:
+                raise ValueError(f"positions in {size} may count from 0 or 1: pass first_index")
+            labels = np.arange(count) + (0 not in labels)
+        elif first is not None and whole and (labels != first + np.arange(len(labels))).any():
+            raise ValueError(f"no data shows the size {size} that the positions lie in: pass it")
+        if self.sizes.setdefault(size, len(labels)) != len(labels):
+            raise ValueError(f"there are {len(labels)} different labels, but {size} = {count}")
+        self.labels[size] = labels
 '''
+
+RENUMBERING = """
+    def warn_if_renumbered(self, size):
+        labels = self.labels[size]
+        whole = labels.dtype.kind in "iuf" and not np.any(labels % 1)
+        if whole and not (labels[0] in (0, 1) and np.ptp(labels) == len(labels) - 1):
+            note = f"labels were renumbered to 1..{size}: if they are positions, pass first_index"
+            warnings.warn(note, stacklevel=3)
+"""
 
 SIGNS = '''
     def signs(self, name, value, *shape):
         """Of two labels, the one that sorts later is +1. Only y must show both."""
         if name not in self.labels:
             plain = (name != "y" or not shape) and np.isin(value, (-1, 1)).all()
-            if (count := self.learn(name, (-1, 1) if plain else value)) != 2:
+            self.labels[name] = np.unique((-1, 1) if plain else value)
+            if (count := len(self.labels[name])) != 2:
                 raise ValueError(f"{name} must hold two different labels, not {count}")
         return 2.0 * self.positions(name, value, name, *shape) - 1
 '''

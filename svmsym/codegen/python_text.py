@@ -21,7 +21,7 @@ class Names:
     """
 
     def __init__(self, scope: Scope) -> None:
-        self._taken = set(scope)
+        self.taken = set(scope)
         self._spelt = {name: name for name in scope}
         self._own: dict[str, str] = {}
         for name in scope:
@@ -34,9 +34,9 @@ class Names:
                 self._spelt[name] = self._fresh(self.argument(name).rstrip("_") + "_new")
 
     def _fresh(self, name: str) -> str:
-        while name in self._taken or keyword.iskeyword(name):
+        while name in self.taken or keyword.iskeyword(name):
             name += "_"
-        self._taken.add(name)
+        self.taken.add(name)
         return name
 
     def __call__(self, name: str) -> str:
@@ -59,10 +59,13 @@ def identifiers(lines: Iterable[str]) -> set[str]:
 
 
 def prose(text: str, indent: str = "", hanging: str = "") -> list[str]:
-    """Lines for a docstring, which nothing in the text can close or continue."""
+    """Lines for a docstring, which nothing in the text can close or continue.
+
+    They are ASCII, so the module imports whichever encoding it was written in.
+    """
     printable = "".join(c if c.isprintable() else " " for c in text)
     # The escapes go in after the breaks, so that no break falls inside one.
-    for width in (WIDTH - 4, WIDTH // 2):
+    for width in (WIDTH - 4, WIDTH // 2, WIDTH // 11):
         lines = textwrap.wrap(
             printable,
             width,
@@ -70,7 +73,7 @@ def prose(text: str, indent: str = "", hanging: str = "") -> list[str]:
             subsequent_indent=indent + hanging,
             break_on_hyphens=False,
         )
-        lines = [line.replace("\\", "\\\\").replace('"', '\\"') for line in lines]
+        lines = [line.encode("unicode_escape").decode().replace('"', '\\"') for line in lines]
         if all(len(line) <= WIDTH - 4 for line in lines):
             break
     return lines or [""]

@@ -16,10 +16,12 @@ import numpy as np
 import sympy
 from scipy import sparse
 
+from svmsym.errors import DataError
 from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes, Data, KernelVectors, spread
 from svmsym.numeric.products import Products
+from svmsym.problem import limits
 from svmsym.problem import tree as t
 from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.symbolic.algebra import Factors, Monomial, Poly, Scope
@@ -76,10 +78,11 @@ class _Group:
 
     def __call__(self, products: Products) -> Array:
         numbers = (products.data.number(name) for name in self.parameters)
-        return np.asarray(
-            self.function(*numbers, *(read(products, self.letters) for read in self.readers)),
-            dtype=float,
-        )
+        tables = [read(products, self.letters) for read in self.readers]
+        try:
+            return np.asarray(self.function(*numbers, *tables), dtype=float)
+        except OverflowError:  # from the problem's own numbers, which are Python's integers
+            raise DataError(limits.BEYOND_FLOATS) from None
 
 
 class _Term:

@@ -13,3 +13,9 @@ FIXED_SIZE = 1_000_000  # the N of 1..N
 BRANCHES = 64  # the linear pieces of one max
 SUMS = 8  # nested in any one term, once multiplied out
 TERMS = 2_000  # in any one expression, once multiplied out
+BITS = 14_000  # in any one number, once multiplied out; Python prints none much longer
+
+BEYOND_FLOATS = (
+    "multiplied out, the problem holds a number, or the inverse of one, that overflows floating "
+    "point (about 1e308): rescale its constants"
+)

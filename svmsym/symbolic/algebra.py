@@ -80,7 +80,7 @@ class Poly:
             gathered[monomial] = gathered.get(monomial, 0) + coefficient
         simplified = ((monomial, _simplified(value)) for monomial, value in gathered.items())
         self.terms = {monomial: value for monomial, value in simplified if value != 0}
-        _limit(len(self.terms))
+        limit(len(self.terms))
 
     @staticmethod
     def constant(scope: Scope, value: sympy.Expr | int) -> Poly:
@@ -118,7 +118,7 @@ class Poly:
 
     def __mul__(self, other: Poly) -> Poly:
         """The product, which is the inner product where both are vectors."""
-        _limit(self._length() * other._length())
+        limit(self._length() * other._length())
         # A mark of its own: the letters of a monomial that a caller opened are free here.
         apart = [(monomial.apart("*"), value) for monomial, value in other]
         return Poly(
@@ -236,23 +236,16 @@ class Poly:
         return result
 
 
-def _limit(count: int) -> None:
-    if count > limits.TERMS:
-        raise ProblemError(
-            f"multiplied out, an expression has more than the limit of {limits.TERMS} terms"
-        )
-
-
-def limit_sums(depth: int) -> None:
-    if depth > limits.SUMS:
-        raise ProblemError(
-            f"multiplied out, a term nests more sums than the limit of {limits.SUMS}"
-        )
+def limit(count: int, most: int = limits.TERMS, what: str = "terms") -> None:
+    if count > most:
+        raise ProblemError(f"multiplied out, an expression passes the limit of {most} {what}")
 
 
 @lru_cache(maxsize=8192)
 def _simplified(coefficient: sympy.Expr) -> sympy.Expr:
     """Zero is recognised: sums of monomials are expanded, and other fractions are cancelled."""
+    for number in coefficient.atoms(sympy.Rational):
+        limit(max(number.p.bit_length(), number.q.bit_length()), limits.BITS, "bits in a number")
     if not coefficient.has(sympy.Add):
         return coefficient
     divisors = [
@@ -276,7 +269,7 @@ def _canonical(scope: Scope, monomial: Monomial, coefficient: sympy.Expr) -> Ter
     bound = tuple(sorted((letter for letter in bound if letter in used), key=lambda i: i.size))
     if not bound:
         return Monomial((), factors), coefficient
-    limit_sums(len(bound))
+    limit(len(bound), limits.SUMS, "nested sums")
     names = tuple(Letter(f"#{number}", letter.size) for number, letter in enumerate(bound))
     orders = itertools.permutations(bound) if len(bound) <= _MOST_PERMUTED else [bound]
     candidates = (

@@ -5,16 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from svmsym.errors import ProblemError
+from svmsym.problem import limits
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import lift
 from svmsym.problem.model import Problem
 from svmsym.problem.naming import fresh_name
-from svmsym.problem.primal import Declaration, refusal
+from svmsym.problem.primal import Declaration, altering
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition, DualProblem, Record, Stage, Step
 from svmsym.problem.unparse import unparse
 from svmsym.symbolic import multiplier_rules, variable_rules
-from svmsym.symbolic.algebra import Poly, limit_sums
+from svmsym.symbolic.algebra import Poly, limit
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.factoring import draft, name_letters, tidy
 from svmsym.symbolic.lagrangian import kkt_system, multipliers_in, quadratic_form
@@ -77,7 +78,7 @@ def eliminate(record: Record) -> tuple[Record, Elimination]:
             )
         )
         moves.append(move)
-        limit_sums(t.sum_depth(steps[-1].after.function))
+        limit(t.sum_depth(steps[-1].after.function), limits.SUMS, "nested sums")
         _refuse_impossible(saddle)
     if saddle.variables:
         raise _not_a_qp(saddle)
@@ -123,7 +124,7 @@ def _refuse_impossible(saddle: SaddleFunction) -> None:
                 "linearly, and its "
                 f"coefficient {unparse(coefficient)} is never 0"
             )
-            raise refusal(
+            raise altering(
                 reason, saddle.scope[price].place, f"a constraint or a penalty that bounds {price}"
             )
 
@@ -138,7 +139,7 @@ def _not_a_qp(saddle: SaddleFunction) -> ProblemError:
         "which no equality of the dual makes constant. The Lagrangian and the KKT system are still "
         "available, from derive(problem, partial=True) or svmsym derive --partial"
     )
-    return refusal(
+    return altering(
         reason,
         culprit.place,
         "move the square into the objective, as a penalty, or free the variable that bounds it "

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -44,9 +43,17 @@ def derived(problem: Problem, given: Mapping[str, Any] | None = None) -> Derived
     weights = _weights_of_squares(problem)
     values = {name.removesuffix("_"): value for name, value in (given or {}).items()}
     chosen = (values.get(name, problem.declarations[name].default) for name in weights)
-    if any(isinstance(value, Real | np.ndarray) and np.any(value <= 0) for value in chosen):
+    if any(map(_is_zero, chosen)):
         weights = frozenset()
     return _derived(problem, problem.source, weights)
+
+
+def _is_zero(value: Any) -> bool:
+    """What is no number is refused later, where the data is bound."""
+    try:
+        return bool(np.any(np.asarray(value, dtype=float) <= 0))
+    except (TypeError, ValueError, OverflowError):
+        return False
 
 
 def _with_positive(problem: Problem, names: frozenset[str]) -> Problem:

@@ -2,6 +2,7 @@
 
 import ast
 import random
+import runpy
 import subprocess
 import sys
 import types
@@ -27,6 +28,7 @@ TITLES = [
     "\\N{nothing} \\x \\u12 {braces} %s '''",
     "coding: rot13 \x0c\u2028\u202e import os",
     '\\"' * 90,
+    "Séparateur à vaste marge, ν ≤ 1 " + "支𝒳" * 60,
 ]
 CLASHES = """problem {title}
 index   if in 1..l   # \"\"\" \\
@@ -165,6 +167,7 @@ def test_titles_and_names_stay_text(title):
     problem, plain = (svmsym.Problem.parse(CLASHES.format(title=t)) for t in (title, "Plain"))
     trees = [ast.parse(generate(derived(p))) for p in (problem, plain)]
     assert [ast.dump(node) for node in trees[0].body[1:]] == list(map(ast.dump, trees[1].body[1:]))
+    assert generate(derived(problem)).isascii()
     printable = [c for c in problem.title if c.isprintable() and c != " "]
     assert "".join(module_of(problem).__doc__.split()).startswith("".join(printable))
     data = data_for(SOFT) | {"np": 3, "lambda_": 0.2}
@@ -208,3 +211,51 @@ def test_it_runs_without_svmsym(tmp_path):
     script += "'svmsym' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
     assert done.stdout.split() == [b"-1.0", b"False"], done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii", "utf-8"])
+def test_it_imports_whichever_encoding_wrote_it(encoding, tmp_path):
+    problem = svmsym.Problem.parse("problem Café ν\nvariable a\nminimize (a - 3)^2")
+    (tmp_path / "cafe.py").write_text(svmsym.derive(problem).python(), encoding=encoding)
+    assert runpy.run_path(tmp_path / "cafe.py")["__doc__"].startswith("Café ν")
+
+
+FUSED = svmsym.Problem.parse("""
+index i in 1..n
+data y[i]: real
+data next[i]: in 1..n
+variable beta[i]
+minimize sum(i, (y[i] - beta[i])^2 / 2 + abs(beta[next[i]] - beta[i]))
+""")
+SIGNAL = [0, 3, 1, 4, 2]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"next": [2, 3, 4, 5, 5]},
+        {"next": [1, 2, 3, 4, 4], "first_index": 0},
+        {"next": [1, 2, 3, 4, 4], "first_index": 1},
+        {"next": [0, 0, 1, 2, 3]},
+        {"next": [2, 3, 4, 5, 1]},
+        {"next": list("bcdea")},
+    ],
+)
+def test_positions_are_read_as_svmsym_reads_them(given):
+    assert_matches(FUSED, {"y": SIGNAL, **given})
+
+
+def test_doubtful_positions_are_never_renumbered_in_silence():
+    solve = module_of(FUSED).solve
+    with pytest.warns(UserWarning, match="renumbered"):
+        solve(SIGNAL, [2, 3, 4, 5, 6])
+    with pytest.raises(ValueError, match="next must hold only"):
+        solve(SIGNAL, [2, 3, 4, 5, 6], first_index=1)
+    with pytest.raises(ValueError, match="pass first_index"):
+        solve(SIGNAL, [1, 2, 3, 4, 4])
+
+
+def test_a_graph_may_be_given_by_its_edges_and_its_size():
+    text = "index i in 1..n\nindex e in 1..m\ndata a[e]: in 1..n\ndata b[e]: in 1..n\n"
+    text += "variable v[i]\nminimize sum(i, v[i]^2) + sum(e, (v[a[e]] - v[b[e]] - 1)^2)"
+    assert_matches(svmsym.Problem.parse(text), {"a": [0, 1], "b": [1, 3], "n": 5})
