@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -15,17 +15,17 @@ from scipy import sparse
 
 from svmsym.certificates.checking.checker import MOST_BITS, Claim, Tight
 from svmsym.certificates.checking.program import ExpandedProgram
-from svmsym.certificates.checking.spaces import Space, unsupported
+from svmsym.certificates.checking.spaces import Space, require_supported
 from svmsym.errors import DataError
 from svmsym.kernels import kernel_from_json
 from svmsym.numeric.data import Data
+from svmsym.numeric.indices import by_set
 from svmsym.numeric.unrounded import fractions_to_json
 from svmsym.numeric.values import parameters
 from svmsym.problem.model import Problem
 
 VERSION = 2
 KINDS = ("exact", "interval", "infeasible")
-KERNELS = ("polynomial", "precomputed", "rbf")
 MOST_DIGITS = MOST_BITS // 3
 _FIELDS = {
     "kind": str,
@@ -63,16 +63,12 @@ def checksum(fields: Mapping[str, Any]) -> str:
 def data_digest(problem: Problem, data: Data) -> str:
     """SHA-256 of each datum's name, shape, and the places and values of its nonzero entries."""
     digest = hashlib.sha256()
-    for name in sorted(d.name for d in problem.givens if d.role == "data"):
-        if name not in data.values:
-            continue
+    for name in sorted({d.name for d in problem.givens if d.role == "data"} & data.values.keys()):
         values = data.values[name]
         if sparse.issparse(values):
-            table = sparse.coo_array(values, copy=True)
-            table.sum_duplicates()
-            places = table.row.astype(np.int64) * table.shape[1] + table.col
-            order = np.argsort(places)[table.data[np.argsort(places)] != 0]
-            places, entries = places[order], table.data[order]
+            table = values.tocoo()  # in row order, since binding leaves it canonical
+            places = (table.row.astype(np.int64) * table.shape[1] + table.col)[table.data != 0]
+            entries = table.data[table.data != 0]
         else:
             places = np.flatnonzero(values)
             entries = np.ravel(values)[places]
@@ -84,8 +80,7 @@ def data_digest(problem: Problem, data: Data) -> str:
 def instance_fields(problem: Problem, data: Data) -> dict[str, Any]:
     """The fields that say what a proof is about."""
     for kernel in data.kernels.values():
-        if kernel.name not in KERNELS:
-            raise DataError(unsupported(kernel.name))
+        require_supported(kernel.name)
     exact = (name for name in data.exact if problem.declarations[name].role == "data")
     return {
         "parameters": {name: np.array(x).tolist() for name, x in parameters(problem, data).items()},
@@ -94,7 +89,11 @@ def instance_fields(problem: Problem, data: Data) -> dict[str, Any]:
         "data_digest": data_digest(problem, data),
         "fractions": fractions_to_json(problem, data),
         "fraction_digests": {name: d for name in exact if (d := _digest(data.unrounded(name)))},
-        "first_index": dict(_first_indices(problem, data)),
+        "first_index": {
+            size: int(data.labels[size][0])
+            for size, arrays in by_set(problem, data.values).items()
+            if len(np.unique(np.concatenate(list(arrays.values()), axis=None))) < data.sizes[size]
+        },
         "notes": list(data.notes),
     }
 
@@ -104,15 +103,6 @@ def _digest(array: Any) -> str | None:
         return None
     text = " ".join(f"{x.numerator:x}/{x.denominator:x}" for x in array.flat)
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _first_indices(problem: Problem, data: Data) -> Iterator[tuple[str, int]]:
-    """For each set that its index data does not cover."""
-    for size in sorted(data.labels.keys() & data.sizes.keys()):
-        names = {d.name for d in problem.givens if d.kind == "index" and d.size == size}
-        used = np.concatenate([data.values[name].ravel() for name in names & data.values.keys()])
-        if len(np.unique(used)) < data.sizes[size]:
-            yield size, int(data.labels[size][0])
 
 
 def to_stored(fields: Mapping[str, Any]) -> tuple[int, dict[str, Any]]:
@@ -146,8 +136,7 @@ def validated(stored: Mapping[str, Any]) -> dict[str, Any]:
     if not all(type(size) is int and 0 < size < 2**31 for size in fields["sizes"].values()):
         raise DataError("its sizes must be whole numbers from 1, and below 2^31")
     for kernel in fields["kernels"].values():
-        if not isinstance(kernel, dict) or kernel.get("name") not in KERNELS:
-            raise DataError(f"its kernels must be among {', '.join(KERNELS)}")
+        require_supported(str(kernel.get("name") if isinstance(kernel, dict) else kernel)[:40])
     fields["kernels"] = {s: kernel_from_json(k).to_json() for s, k in fields["kernels"].items()}
     return fields
 

@@ -166,7 +166,12 @@ def bind_values(
     # One number for indexed scalars fills them, as a default does, once the sizes are known.
     fills = {name: given.pop(name) for name in list(given) if _is_fill(given[name], declared[name])}
     values, labels, exact = _read_arrays(problem, given, sizes)
-    notes = _number_the_sets(problem, values, labels, sizes, first, earlier)
+    notes: tuple[str, ...] = ()
+    for size, arrays in indices.by_set(problem, values).items():
+        labels[size] = found = indices.members(arrays, sizes.get(size), first, earlier.get(size))
+        notes += indices.renumbering(problem, list(arrays), found, size in sizes, first)
+        sizes.observe(size, len(found), " with ".join(arrays), "different labels")
+        values |= {name: np.asarray(np.searchsorted(found, a)) for name, a in arrays.items()}
     absent = [d for d in needs.givens if d.name not in values]
     for lacking in (d for d in absent if d.name not in fills and d.default is None):
         raise DataError(f"the problem needs {argument_name(lacking.name)}, which has no default")
@@ -258,42 +263,6 @@ def _signs(array: Array, name: str) -> tuple[Array, Array]:
     raise DataError(
         f"{name} has only one class, {listed(classes)}, in every row; the problem needs two"
     )
-
-
-def _number_the_sets(
-    problem: Problem,
-    values: dict[str, Any],
-    labels: dict[str, Array],
-    sizes: Sizes,
-    first: int | None,
-    earlier: Mapping[str, range],
-) -> tuple[str, ...]:
-    """Turn index data into positions from 0. The notes say where that renumbered it."""
-    declared, notes = problem.declarations, []
-    indexing = [declared[name] for name in values if declared[name].kind == "index"]
-    for size in sorted({d.size for d in indexing}):
-        names, count = [d.name for d in indexing if d.size == size], sizes.get(size)
-        arrays = {name: values[name] for name in names}
-        labels[size] = found = indices.members(arrays, count, first, earlier.get(size))
-        if "y" in names and len(found) == 1:
-            raise DataError(
-                f"y has only one class, {listed(found)}, in every row; the "
-                "problem needs two or more"
-            )
-        sizes.observe(size, len(found), " with ".join(names), "different labels")
-        values |= {name: np.asarray(np.searchsorted(found, arrays[name])) for name in names}
-
-        rows = {
-            d.letters[0].size for d in (features(problem), declared.get("y")) if d and d.letters
-        }
-        if not indices.are_whole(found):
-            continue
-        span = indices.counted(found)
-        if count and size in rows and not span:
-            notes.append(indices.renumbering(names, size, found, "first_index=0 or first_index=1"))
-        elif first is not None and "y" not in names and not (span and span.start == first):
-            notes.append(indices.renumbering(names, size, found, f"{size}, which no data fixes"))
-    return tuple(notes)
 
 
 def _kernels(record: Record, data: Data, kernel: Any) -> dict[str, Kernel]:

@@ -11,6 +11,8 @@ import numpy as np
 from svmsym.errors import DataError
 from svmsym.ground.arrays import listed, require
 from svmsym.ground.types import Array
+from svmsym.problem.model import Problem
+from svmsym.symbolic.kernel_form import features
 
 FIRST_INDEX = "first_index"
 
@@ -34,6 +36,14 @@ def counted(labels: Array) -> range | None:
     return None
 
 
+def by_set(problem: Problem, values: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
+    """For each size, the values of all the data that indexes its set."""
+    sets: dict[str, dict[str, Array]] = {}
+    for declared in (d for d in problem.givens if d.kind == "index" and d.name in values):
+        sets.setdefault(declared.size, {})[declared.name] = values[declared.name]
+    return sets
+
+
 def members(
     arrays: Mapping[str, Array], count: int | None, first: int | None, earlier: range | None
 ) -> Array:
@@ -52,6 +62,10 @@ def members(
     found = np.unique(np.concatenate([array.ravel() for array in arrays.values()]))
     if count is None and earlier and len(found) < len(earlier) and are_whole(found):
         count = len(earlier)
+    if "y" in arrays and len(found) == 1:
+        raise DataError(
+            f"y has only one class, {listed(found)}, in every row; the problem needs two or more"
+        )
     if count is None or (first is None and len(found) == count):
         return found
     if not are_whole(found) and (first is None or found.dtype.kind != "f"):
@@ -77,9 +91,21 @@ def _inferred(found: Array, count: int, names: str, earlier: range | None) -> in
     )
 
 
-def renumbering(names: list[str], size: str, labels: Array, remedy: str) -> str:
-    return (
+def renumbering(
+    problem: Problem, names: list[str], labels: Array, is_fixed: bool, first: int | None
+) -> tuple[str, ...]:
+    """A note, where whole numbers were read as labels but were probably meant as positions."""
+    size, span = problem.declarations[names[0]].size, counted(labels)
+    tables = features(problem), problem.declarations.get("y")
+    if is_fixed and not span and any(d and d.letters and d.letters[0].size == size for d in tables):
+        remedy = "first_index=0 or first_index=1"
+    elif first is not None and "y" not in names and not (span and span.start == first):
+        remedy = f"{size}, which no data fixes"
+    else:
+        return ()
+    note = (
         f"The values of {' and '.join(names)} ({listed(labels)}) were read as labels and "
         f"renumbered, in sorted order, to 1..{len(labels)}. If they are positions in 1..{size}, "
         f"pass {remedy}."
     )
+    return (note,) if are_whole(labels) else ()

@@ -27,9 +27,7 @@ def fractions_to_json(problem: Problem, data: Data) -> dict[str, list[str]]:
     parameters = (d.name for d in problem.givens if d.role == "param" and d.name in data.exact)
     arrays = {name: data.unrounded(name).ravel() for name in parameters}
     for space, kernel in data.kernels.items():
-        arrays |= {
-            f"{space}.{name}": np.array([x]) for name, x in getattr(kernel, "unrounded", {}).items()
-        }
+        arrays |= {f"{space}.{name}": np.array([x]) for name, x in kernel.unrounded.items()}
     found = {name: array for name, array in arrays.items() if array.dtype == object}
     for name, array in found.items():
         if max(max(abs(x.numerator), x.denominator) for x in array) >= 10**_MOST_DIGITS:
@@ -46,7 +44,7 @@ def with_fractions(data: Data, stored: Mapping[str, Any]) -> Data:
             exact[key] = _read(texts, dense(data.values[key]), key)
         elif space in kernels and isinstance(held := kernels[space].to_json().get(name), float):
             constants = {
-                **getattr(kernels[space], "unrounded", {}),
+                **kernels[space].unrounded,
                 name: _read(texts, np.array(held), key).item(),
             }
             kernels[space] = replace(kernels[space], **constants)  # type: ignore[type-var]

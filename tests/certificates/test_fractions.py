@@ -100,6 +100,15 @@ def test_defaults_and_fills(role, index, reloaded):
     assert as_float["u"] == F(0.1) and as_float.check(y=[1, 2]).ok
 
 
+def test_the_constants_of_a_kernel(reloaded):
+    """Two points: the optimum is 2/‖φ(a) − φ(b)‖², and here that norm is γ² + 2γc."""
+    kernel = svmsym.Polynomial(2, gamma=F(1, 3), coef0=Decimal("0.1"))
+    certificate = reloaded(solve("hard-margin", [0, 1], [-1, 1], kernel=kernel).certify())
+    assert certificate.objective == F(45, 4) and certificate.check([0, 1], [-1, 1]).ok
+    again = solve("hard-margin", [0, 1], [-1, 1], kernel=certificate.kernels)
+    assert again.certify().objective == F(45, 4)
+
+
 def test_points_that_only_rounding_makes_equal():
     x, y = [0, F(1, 3), F(1, 3) + F(1, 10**30)], [-1, -1, 1]
     for kernel in (None, svmsym.Polynomial(degree=2), svmsym.RBF()):

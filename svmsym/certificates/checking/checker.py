@@ -77,6 +77,9 @@ class Point:
                 total += c * self.products(v)[p]
         return total if squares is ZERO else total + squares / self.scale
 
+    def objective(self) -> Real:
+        return self.value(self.program.objective) / self.scale
+
     def residual(self, r: int) -> Real:
         """A row's value times `scale`. For an equality of vectors: 0 if it holds, and 1 if not."""
         terms, space = self.program.rows[r], self.program.row_spaces[r]
@@ -188,11 +191,10 @@ def check_claim(program: ExpandedProgram, claim: Claim, constraints: Iterable[st
     point = Point(program, claim.variables)
     residuals = [point.residual(r) for r in range(len(program.rows))]
     holds = [g == 0 if equal else g <= 0 for g, equal in zip(residuals, program.is_equality)]  # noqa: B905
-    upper = point.value(program.objective) / point.scale
     found += [
         _condition("primal feasibility", (r for r, ok in enumerate(holds) if not ok), rows),
         Row("lower bound", bool(lower >= claim.bounds[0])),
-        Row("upper bound", bool(upper <= claim.bounds[1])),
+        Row("upper bound", bool(point.objective() <= claim.bounds[1])),
     ]
     if claim.kind == "exact":
         moving = (v for v in range(len(point.values)) if not lagrangian.is_stationary(v, point))

@@ -80,9 +80,7 @@ class _Expander:
         self.entries: dict[str, list[Terms]] = {
             size: [{CONSTANT: fmpq(count)}] for size, count in data.sizes.items()
         }
-        kernels = {
-            space: k.to_json() | getattr(k, "unrounded", {}) for space, k in data.kernels.items()
-        }
+        kernels = {space: k.to_json() | dict(k.unrounded) for space, k in data.kernels.items()}
         givens = sorted((d for d in problem.givens if d.name in data.values), key=lambda d: d.name)
         for size in {d.size for d in (*givens, *problem.variables) if d.is_vector}:
             tables = {

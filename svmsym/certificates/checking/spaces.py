@@ -75,14 +75,13 @@ class KernelSpace(Space):
     """The feature space of a kernel that is positive semidefinite. Equal rows are one point."""
 
     def __init__(self, table: Any, kernel: Mapping[str, Any]) -> None:
+        require_supported(kernel["name"])
         super().__init__(table)
         self.kernel, self.size, self.is_rational = kernel, self.count, kernel["name"] != "rbf"
         first: dict[tuple[int, ...], int] = {}
         self.point = [first.setdefault(tuple(row), p) for p, row in enumerate(self.integers)]
         if kernel["name"] == "precomputed":
             require_semidefinite(table, list(first.values()))
-        elif kernel["name"] not in ("rbf", "polynomial"):
-            raise DataError(unsupported(kernel["name"]))
         elif not (kernel["gamma"] > 0 and kernel.get("coef0", 0) >= 0):
             raise DataError(
                 "cannot certify: with a negative coef0 a polynomial kernel need not be positive "
@@ -152,16 +151,17 @@ class KernelSpace(Space):
         return sum((w * k for w, k in zip(vector, self.products(vector), strict=True) if w), ZERO)
 
 
-def unsupported(kernel: str) -> str:
+def require_supported(kernel: str) -> None:
     if kernel == "feature-map":
-        return (
+        raise DataError(
             "cannot certify under a feature map, whose values need not be rational: solve on "
             "kernel.transform(X) with the linear kernel, and certify that"
         )
-    return (
-        f"cannot certify: a {kernel} kernel need not be positive semidefinite, so the problem is "
-        "not known to be convex"
-    )
+    if kernel not in ("polynomial", "precomputed", "rbf"):
+        raise DataError(
+            f"cannot certify: a {kernel} kernel need not be positive semidefinite, so the problem "
+            "is not known to be convex"
+        )
 
 
 def space_of_tables(tables: list[Any], width: int, kernel: Mapping[str, Any] | None) -> Space:

@@ -51,8 +51,7 @@ def _interval(program: ExpandedProgram, start: Start) -> Claim:
     budget = _budget(program, _REPAIR_WORK)
     variables = feasible_point(program, start.variables, budget)
     multipliers = feasible_multipliers(program, start, budget)
-    point = Point(program, variables)
-    upper = point.value(program.objective) / point.scale
+    upper = Point(program, variables).objective()
     lower, _ = Lagrangian(program, multipliers, objective=True).least()
     # The margin lets a checker whose balls are a little wider reach the same verdict.
     margin = (abs(lower) + abs(upper)) / 2**64 + (lower - lower + upper - upper) * 1024

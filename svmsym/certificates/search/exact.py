@@ -29,7 +29,7 @@ def exact_optimum(program: ExpandedProgram, start: Start, budget: Budget) -> Cla
     variables = _shifted(linear, variables, shifts, -1)
     scaled(multipliers, program)  # raises where the checker would find them too long
     point = Point(program, variables)
-    value = point.value(program.objective) / point.scale
+    value = point.objective()
     # Writing out a long slack for each sample would swell the file. Others are better shown.
     lone = {places[0] for places in program.places.values() if len(places) == 1}
     for v, given in enumerate(variables):
