@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmsym.auditing import formulations, traces
+from svmsym.auditing import traces
 from svmsym.auditing.fit import Fit, Reading
-from svmsym.auditing.judging import FEASIBLE, Verdict, judge, offset_error
+from svmsym.auditing.judging import Verdict, judge, offset_error
 from svmsym.auditing.report import Cause
+from svmsym.auditing.traces import FEASIBLE, altered, shown_nu
 from svmsym.ground.types import Array
 from svmsym.kernels import Precomputed
 from svmsym.verification import definiteness
 
-_PASS_THEM = "pass the parameters and the weights that it was trained with."
 _UNSCALED = 100  # a ratio of spreads, or of a mean to its spread; a spread; each squares in K
 
 
@@ -59,7 +59,7 @@ def _failure(verdict: Verdict, reading: Reading, tolerance: float) -> Iterator[C
         yield _stopped_early(reading, "Its margin came out negative, which turned every sign.")
         return
     scores = fit.scores(fit.X)
-    if misfit := _infeasible(fit) if not verdict.feasible else _other_parameters(fit, scores):
+    if misfit := traces.breach(fit) or _other_parameters(fit, scores, reading):
         yield misfit
         return
     if fit.stored and judge(replace(fit, stored=None), tolerance).report.ok:
@@ -84,65 +84,43 @@ def _indefinite(fit: Fit, note: str) -> Iterator[Cause]:
         )
 
 
-def _infeasible(fit: Fit) -> Cause:
-    c, total = fit.coefficients, float(np.abs(fit.coefficients).sum())
-    if formulations.multipliers(fit)["alpha"].min() < 0:
-        return _altered("A coefficient has the sign of the other class.")
-    if fit.y is not None and abs(c.sum()) > FEASIBLE * total:
-        return _altered(f"Its coefficients add up to {c.sum() / fit.level:.3g}, not to 0.")
-    if fit.kind == "nu_svc":
-        evidence = f"Its coefficients show a smaller nu than {fit.parameters['nu']:g}, or weights."
-    elif np.any(excess := np.abs(c) > (1 + FEASIBLE) * fit.bounds):
-        n = np.argmax(excess * np.abs(c))
-        evidence = (
-            f"Row {fit.rows[n]} has a coefficient of {abs(c[n]):.7g}, past its bound of "
-            f"{fit.bounds[n]:.7g}."
-        )
-    else:
-        evidence = _shown_nu(fit)
-    return Cause("other parameters", evidence, _PASS_THEM)
+def _other_parameters(fit: Fit, scores: Array, reading: Reading) -> Cause | None:
+    """Other parameters are blamed only where the solver ran to its end, and they fit far better."""
+    stopping, violation = reading.stopping, traces.violation(fit, scores)
+    if stopping.out_of_iterations or violation <= (stopping.tolerance or 0):
+        return None
+    for rival, evidence in _rivals(fit, scores):
+        if traces.violation(rival, scores) < violation / 10:
+            return traces.other_parameters(evidence)
+    return None
 
 
-def _shown_nu(fit: Fit) -> str:
-    return f"Its coefficients show nu = {_nu_of(fit):.7g}, not {fit.parameters.get('nu', 0):.7g}."
+def _rivals(fit: Fit, scores: Array) -> Iterator[tuple[Fit, str]]:
+    """The problems with a smaller bound, or another ν or ε, that the coefficients point to."""
 
+    def with_own_nu(rival: Fit) -> Fit:
+        """In a ν-regression, the same sum of coefficients gives the same tube."""
+        own = {"nu": shown_nu(rival)} if fit.kind == "nu_svr" else {}
+        return replace(rival, parameters=fit.parameters | own)
 
-def _nu_of(fit: Fit) -> float:
-    return float(np.abs(fit.coefficients).sum() / fit.bounds.sum())
-
-
-def _other_parameters(fit: Fit, scores: Array) -> Cause | None:
-    return next((Cause("other parameters", e, _PASS_THEM) for e in _misfits(fit, scores)), None)
-
-
-def _misfits(fit: Fit, scores: Array) -> Iterator[str]:
-    """Signs of a smaller bound, or of another ν or ε, in multipliers that are feasible."""
     size, bound = traces.sizes(fit), fit.parameters.get("C", 1.0)
     shown = np.full(len(size), bound)
     for side in (fit.y > 0, fit.y < 0) if fit.kind == "c_svc" else (slice(None),):
         shown[side] = traces.plateau(size[side]) or bound
-    lowered = replace(fit, weights=fit.weights * shown / bound)
-    if fit.kind == "nu_svr":  # the same sum of coefficients gives the same tube
-        lowered = replace(lowered, parameters={**fit.parameters, "nu": _nu_of(lowered)})
-    if traces.violation(lowered, scores) < traces.violation(fit, scores) / 10:
-        if fit.kind == "nu_svc":
-            yield f"Its coefficients show nu = {fit.parameters['nu'] / shown[0]:.7g}."
-        elif shown.min() < bound * (1 - FEASIBLE):
-            whose = "One class's" if np.ptp(shown) else "Its"
-            yield f"{whose} coefficients stop at {shown.min():.7g} a unit weight, not {bound:.7g}."
-    if (
-        fit.kind == "nu_svr"
-        and np.abs(fit.coefficients).sum() < 0.99 * bound * fit.total
-        and traces.epsilon_range(fit, fit.bounds, scores)[0] > 0  # else ν has nothing to narrow
-    ):
-        yield _shown_nu(fit)
+    lowered, least = with_own_nu(replace(fit, weights=fit.weights * shown / bound)), shown.min()
+    if fit.kind == "nu_svc":
+        yield lowered, f"Its coefficients show nu = {fit.parameters['nu'] / least:.7g}."
+    elif least < bound * (1 - FEASIBLE):
+        whose = "One class's" if np.ptp(shown) else "Its"
+        yield lowered, f"{whose} coefficients stop at {least:.7g} a unit weight, not {bound:.7g}."
+    if fit.kind == "nu_svr":
+        nu = fit.parameters["nu"]
+        yield with_own_nu(fit), f"Its coefficients show nu = {shown_nu(fit):.7g}, not {nu:.7g}."
     if fit.kind == "epsilon_svr":
-        low, high = traces.epsilon_range(fit, fit.bounds, scores)
-        if not low <= fit.parameters["epsilon"] <= high and np.isfinite(high):
-            yield (
-                f"The errors at its support vectors show epsilon near {(low + high) / 2:.3g}, not "
-                f"{fit.parameters['epsilon']:g}."
-            )
+        epsilon = sum(traces.epsilon_range(fit, fit.bounds, scores)) / 2
+        errors = f"The errors at its support vectors show epsilon near {epsilon:.3g}"
+        rival = replace(fit, parameters=fit.parameters | {"epsilon": epsilon})
+        yield rival, f"{errors}, not {fit.parameters['epsilon']:g}."
 
 
 def _inaccuracy(verdict: Verdict, scores: Array, reading: Reading) -> Iterator[Cause]:
@@ -158,7 +136,7 @@ def _inaccuracy(verdict: Verdict, scores: Array, reading: Reading) -> Iterator[C
             "centre and scale the features, or lower C. svmsym.solve works in float64.",
         )
     elif not stopping.out_of_iterations and traces.violation(fit, scores + shift) < violation / 100:
-        yield _altered(f"Only its offset is wrong, by {abs(shift) / fit.level:.2g}.")
+        yield altered(f"Only its offset is wrong, by {abs(shift) / fit.level:.2g}.")
         return
     elif not stopping.out_of_iterations and violation > explained:
         yield Cause(
@@ -181,10 +159,6 @@ def _stopped_early(reading: Reading, evidence: str) -> Cause:
     elif reading.stopping.tolerance is None:
         evidence += " Other data, weights or parameters than in training would look the same."
     return Cause("stopped early", evidence, reading.stopping.cure)
-
-
-def _altered(evidence: str) -> Cause:
-    return Cause("altered model", evidence, "train it again, and keep it as it is written.")
 
 
 def _unscaled(fit: Fit) -> Iterator[Cause]:

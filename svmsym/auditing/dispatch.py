@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,24 +35,42 @@ def audit(
     nu: float | None = None,
     epsilon: float | None = None,
     class_weight: Mapping[Any, float] | None = None,
+    serials: Any = None,
 ) -> AuditReport:
     """Judge a fitted model on its training data. A relative gap of at most `tolerance` passes.
 
     `model` is a scikit-learn estimator or Pipeline, the path of a LIBSVM model file, or what
     `read_libsvm_model` made of one. Such a file holds no C, nu, epsilon or class weights: pass
-    them, or the report says what it assumed.
+    them, or the report says what it assumed. `serials` numbers the rows of a precomputed kernel.
     """
-    tolerance = relative_tolerance(tolerance)
+    judged = partial(_report, tolerance=relative_tolerance(tolerance))
     options = {"C": C, "nu": nu, "epsilon": epsilon, "class_weight": class_weight}
-    options = {name: value for name, value in options.items() if value is not None}
+    options = {
+        k: value for k, value in (options | {"serials": serials}).items() if value is not None
+    }
+    if isinstance(model, str | os.PathLike):
+        model = read_libsvm_model(model)
     with np.errstate(all="ignore"):
-        reading = _read(model, X, y, sample_weight, options)
-        parts, scores, best = zip(
-            *(_part(reading, n, tolerance) for n in range(len(reading.fits))), strict=True
-        )
+        if isinstance(model, LibsvmModel):
+            return judged(read_libsvm_fits(model, X, y, sample_weight, options))
+        if not any(base.__module__.startswith("sklearn.") for base in type(model).__mro__):
+            raise DataError(
+                f"a {type(model).__name__} cannot be audited: pass a fitted scikit-learn SVM or "
+                "the path of a LIBSVM model file. svmsym.verify judges any other solver's values"
+            )
+        for name in options:
+            raise DataError(f"{name} is for LIBSVM model files: an estimator holds its own")
+        from svmsym.auditing.estimators import audit_estimator
+
+        return audit_estimator(model, X, y, sample_weight, judged)
+
+
+def _report(reading: Reading, tolerance: float) -> AuditReport:
+    found = [_part(reading, n, tolerance) for n in range(len(reading.fits))]
+    parts, scores, best = zip(*found, strict=True)
     whole = parts[0] if len(parts) == 1 else _joined(parts, tolerance)
-    if reading.choose and all(values is not None for values in best):
-        differing = np.count_nonzero(reading.choose(scores) != reading.choose(best))
+    if len(parts) > 1 and all(values is not None for values in best):
+        differing = np.count_nonzero(reading.chosen(scores) != reading.chosen(best))
         whole = replace(whole, differing=int(differing), samples=reading.X.shape[0])
     return replace(
         whole,
@@ -60,25 +79,6 @@ def audit(
         assumed=reading.assumed,
         causes=(*reading.causes, *whole.causes),
     )
-
-
-def _read(model: Any, X: Any, y: Any, weights: Any, options: dict[str, Any]) -> Reading:
-    if isinstance(model, str | os.PathLike):
-        model = read_libsvm_model(model)
-    if isinstance(model, LibsvmModel):
-        return read_libsvm_fits(model, X, y, weights, options)
-    if not any(base.__module__.startswith("sklearn.") for base in type(model).__mro__):
-        raise DataError(
-            f"a {type(model).__name__} cannot be audited: pass a fitted scikit-learn SVM or the "
-            "path of a LIBSVM model file. svmsym.verify judges any other solver's values"
-        )
-    if options:
-        raise DataError(
-            f"{next(iter(options))} is for LIBSVM model files: an estimator holds its own"
-        )
-    from svmsym.auditing.estimators import read_estimator
-
-    return read_estimator(model, X, y, weights)
 
 
 def _part(reading: Reading, n: int, tolerance: float) -> tuple[AuditReport, Array, Array | None]:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from svmsym.auditing.report import Cause
 from svmsym.errors import DataError
+from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel, Linear, Precomputed
+from svmsym.model.pairing import Pairing
 from svmsym.report import Row
 
 
@@ -24,6 +25,7 @@ class Fit:
     the rows of X by `coefficients`. Where the model keeps its own, inexact copy of those rows, it
     predicts with that copy, and `stored` holds it with its coefficients. A ν-classifier is scaled
     so that its margin is at `level`. A `kind` of problem with no offset has None for it.
+    `drift` is how far the scores that the model itself gives those rows are from f.
     """
 
     title: str
@@ -39,6 +41,7 @@ class Fit:
     stored: tuple[Points, Array] | None = None
     theta: Any = None
     level: float = 1.0
+    drift: Any = 0.0
 
     @property
     def is_regression(self) -> bool:
@@ -64,8 +67,18 @@ class Fit:
         if self.theta is not None:
             return X @ self.theta.T + offset
         points, coefficients = self.stored or (self.X, self.coefficients)
-        with np.errstate(all="ignore"):
-            return self.kernel.expand(X, points, coefficients[None])[0] + offset
+        return self.kernel.expand(X, points, coefficients[None])[0] + offset
+
+    def doubt(self) -> Array:
+        """How far the model's score of each row may be from f, as it adds its terms in float64."""
+        if self.theta is not None:
+            terms = abs(self.X) @ np.abs(self.theta.T)
+        else:
+            points, coefficients = self.stored or (self.X, self.coefficients)
+            rows, vectors = (np.sqrt(np.abs(self.kernel.diagonal(p))) for p in (self.X, points))
+            terms = rows * (np.abs(coefficients) @ vectors)
+        offset = 0.0 if self.offset is None else np.abs(self.offset)
+        return 2 * EPSILON * (terms + offset * (terms > 0)) + self.drift
 
 
 @dataclass(frozen=True)
@@ -79,7 +92,7 @@ class Stopping:
 
 @dataclass(frozen=True)
 class Reading:
-    """A whole model. `choose` turns the parts' scores on X into one class a row.
+    """A whole model. Its parts vote where it has a `pairing`, and otherwise the greatest wins.
 
     `unpenalised` has, for each part, the same answer set against the problem with a free offset.
     `rows` and `causes` are what the adapter has found by itself.
@@ -89,37 +102,15 @@ class Reading:
     X: Points
     fits: Sequence[Fit]
     stopping: Stopping
-    choose: Callable[[Sequence[Array]], Array] | None = None
+    pairing: Pairing | None = None
     unpenalised: Sequence[Fit] = ()
     assumed: tuple[str, ...] = ()
     rows: tuple[Row, ...] = ()
     causes: tuple[Cause, ...] = ()
 
-
-def pairs(classes: int) -> list[tuple[int, int]]:
-    return list(combinations(range(classes), 2))
-
-
-def pair_coefficients(table: Array, classes: Array, i: int, j: int) -> Array:
-    """In LIBSVM's layout, pair i < j has row j − 1 for class i's vectors and row i for j's."""
-    return np.where(classes == i, table[j - 1], 0) + np.where(classes == j, table[i], 0)
-
-
-def by_votes(classes: int) -> Callable[[Sequence[Array]], Array]:
-    """A positive score is a vote for the pair's first class, and the first class wins a tie."""
-
-    def choose(scores: Sequence[Array]) -> Array:
-        votes = np.zeros((classes, len(scores[0])))
-        for (i, j), score in zip(pairs(classes), scores, strict=True):
-            votes[i] += score > 0
-            votes[j] += score <= 0
-        return np.asarray(votes.argmax(axis=0))
-
-    return choose
-
-
-def by_greatest(scores: Sequence[Array]) -> Array:
-    return np.asarray(np.argmax(scores, axis=0))
+    def chosen(self, scores: Sequence[Array]) -> Array:
+        table = np.column_stack(scores)
+        return self.pairing.vote(table <= 0) if self.pairing else table.argmax(axis=1)
 
 
 def not_its_data(reason: str) -> DataError:

@@ -140,9 +140,8 @@ def in_dual_scale(fit: Fit) -> Fit:
         return fit
     r = fit.total / float(np.abs(fit.coefficients).sum())
     stored = fit.stored and (fit.stored[0], r * fit.stored[1])
-    return replace(
-        fit, coefficients=r * fit.coefficients, stored=stored, offset=r * fit.offset, level=r
-    )
+    scaled = {name: r * getattr(fit, name) for name in ("coefficients", "offset", "level", "drift")}
+    return replace(fit, stored=stored, **scaled)
 
 
 def tube(fit: Fit, scores: Array) -> float:
@@ -155,19 +154,20 @@ def tube(fit: Fit, scores: Array) -> float:
     return float(errors[order[outside]]) if outside < len(order) else 0.0
 
 
-def variables(fit: Fit, scores: Array) -> dict[str, Any]:
-    """Every variable but θ, with the least slacks that the scores allow."""
+def variables(fit: Fit, scores: Array, doubt: Array) -> dict[str, Any]:
+    """Every variable but θ, with the least slacks that hold wherever in its doubt a score is."""
     if fit.kind == "one_class":
-        return {"rho": -fit.offset, "xi": np.maximum(-scores, 0)}
+        return {"rho": -fit.offset, "xi": np.maximum(doubt - scores, 0)}
     point: dict[str, Any] = {} if fit.offset is None else {"theta_0": fit.offset}
     if fit.is_regression:
         epsilon, errors = tube(fit, scores), fit.y - scores
-        point["xi"], point["xi_star"] = np.maximum([errors - epsilon, -errors - epsilon], 0)
+        point["xi"], point["xi_star"] = np.maximum(np.array([errors, -errors]) + doubt - epsilon, 0)
         return point | ({"epsilon": epsilon} if fit.kind == "nu_svr" else {})
     if fit.kind == "crammer_singer":
         own = fit.y[:, None] == np.arange(scores.shape[1])
-        return point | {"xi": (scores + ~own).max(axis=1) - scores[own]}
-    point["xi"] = np.maximum(fit.level - fit.y * scores, 0)
+        worst = np.where(own, scores - doubt, scores + doubt + 1)
+        return point | {"xi": worst.max(axis=1) - worst[own]}
+    point["xi"] = np.maximum(fit.level - fit.y * scores + doubt, 0)
     return point | ({"rho": fit.level} if fit.kind == "nu_svc" else {})
 
 

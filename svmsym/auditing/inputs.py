@@ -10,8 +10,12 @@ from scipy import sparse
 from svmsym.auditing.fit import not_its_data
 from svmsym.errors import DataError
 from svmsym.ground.arrays import as_labels, as_numbers, listed, require
+from svmsym.ground.labels import positions
 from svmsym.ground.memory import dense
 from svmsym.ground.types import Array, Points
+from svmsym.model.pairing import Pairing
+
+SAME_POINT = 1e-5  # of a feature's size: in float32, transform and fit_transform differ a little
 
 
 def points(X: Any) -> Points:
@@ -23,6 +27,13 @@ def points(X: Any) -> Points:
         raise DataError(f"X must be a table with one sample a row, not of shape {array.shape}")
     is_full = sparse.issparse(array) and 4 * array.nnz > array.shape[0] * array.shape[1]
     return dense(array) if is_full else array
+
+
+def same_points(first: Any, second: Any) -> bool:
+    a, b = points(first), points(second)
+    sizes = dense(abs(a).max(axis=0))
+    room = SAME_POINT * sizes + 1e-12 * sizes.max()
+    return a.shape == b.shape and bool(np.all(dense(abs(a - b).max(axis=0)) <= room))
 
 
 def column(values: Any, argument: str, count: int, *, labels: bool = False) -> Array:
@@ -44,20 +55,23 @@ def weights(sample_weight: Any, count: int) -> Array:
     return values
 
 
-def class_numbers(y: Array, classes: Array) -> Array:
-    """Each label's position among the model's classes."""
-    positions = {label: n for n, label in enumerate(classes.tolist())}
-    numbers = np.array([positions.get(label, -1) for label in y.tolist()])
-    if numbers.min() < 0 or len(np.unique(numbers)) < len(classes):
+def targets(kind: str, y: Any, count: int) -> Array | None:
+    return column(y, "y", count) if kind.endswith("svr") else None
+
+
+def among(classes: Array, y: Array) -> Pairing:
+    """The labels as positions among the model's classes."""
+    members = positions(y, classes)
+    if members.min() < 0 or len(np.unique(members)) < len(classes):
         raise not_its_data(
             f"y has the labels {listed(np.unique(y), 10)}, and the model has {listed(classes, 10)}"
         )
-    return numbers
+    return Pairing(classes, members)
 
 
-def require_weight_in_each(numbers: Array, classes: Array, weights: Array) -> None:
-    for n in np.flatnonzero(np.bincount(numbers, weights) == 0):
+def require_weight_in_each(y: Pairing, weights: Array) -> None:
+    for label in y.classes[np.bincount(y.members, weights) == 0]:
         raise DataError(
-            f"a model with a class of no weight cannot be audited: every row of class {classes[n]} "
+            f"a model with a class of no weight cannot be audited: every row of class {label} "
             "has the weight 0. Drop that class before fitting"
         )

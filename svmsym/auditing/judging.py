@@ -14,7 +14,7 @@ import numpy as np
 
 from svmsym.api.solution import Solution
 from svmsym.api.solving import solve
-from svmsym.auditing import formulations
+from svmsym.auditing import formulations, traces
 from svmsym.auditing.fit import Fit
 from svmsym.auditing.report import AuditReport
 from svmsym.errors import DataError, NoSolution
@@ -33,21 +33,16 @@ from svmsym.verification.kkt import kkt_report, measure
 from svmsym.verification.measurement import Measurement
 
 GAP, DISTANCE = "duality gap", "distance from the optimum"
-FEASIBLE = 1e-6  # of a multiplier's bound; svm-train 3.24 rounds C and ν to float32
 _TIE = 1e-6  # of the margin's level: scores this near are equal
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`best` is the optimum, where one is established, and `collapsed` says that it has θ = 0.
-
-    `feasible` is whether the model has multipliers that meet the dual's constraints.
-    """
+    """`best` is the optimum, where one is established, and `collapsed` says that it has θ = 0."""
 
     fit: Fit
     report: AuditReport
     best: Solution | None
-    feasible: bool
     collapsed: bool = False
 
 
@@ -56,7 +51,7 @@ class _Point:
 
     def __init__(self, fit: Fit) -> None:
         self.found = derived(formulations.problem_of(fit))
-        self.added = 0
+        self.added, doubt = 0, fit.doubt()
         theta: Any = fit.theta
         if theta is None and isinstance(fit.kernel, Linear):
             points, coefficients = fit.stored or (fit.X, fit.coefficients)
@@ -73,7 +68,7 @@ class _Point:
         record = self.found.record
         self.data = bind(record, fit.X, fit.y, formulations.givens(fit), fit.kernel)
         self.unknowns = {d.name: d for d in record.lifted.problem.unknowns}
-        self._give(formulations.variables(fit, fit.scores(fit.X)))
+        self._give(formulations.variables(fit, fit.scores(fit.X), self._padded(doubt)))
         if theta is None:
             self.data = self.data.with_values({"theta": KernelVectors(x=fit.coefficients[None])})
         else:
@@ -99,11 +94,7 @@ class _Point:
 
 def judge(fit: Fit, tolerance: float) -> Verdict:
     point = _Point(fit)
-    own, feasible = None, False
-    if fit.coefficients is not None:
-        multipliers = formulations.multipliers(fit)
-        own = point.against(multipliers)
-        feasible = bool(multipliers["alpha"].min() >= 0) and _meets_the_equalities(own)
+    own = None if fit.coefficients is None else point.against(formulations.multipliers(fit))
     blank = AuditReport(fit.title, (), samples=len(fit.rows), parameters=dict(fit.parameters))
 
     if own and not all(row.ok for row in definiteness_rows(own.record, own.given)):
@@ -111,12 +102,12 @@ def judge(fit: Fit, tolerance: float) -> Verdict:
         report = replace(
             blank, rows=_conditions(fit, own, tolerance), gap=own.gap, objective=own.objective
         )
-        return Verdict(fit, report, None, feasible)
+        return Verdict(fit, report, None)
 
     best = _optimum(fit, tolerance)
     collapsed = _collapses(fit, best)
     against_best = point.against(best)
-    dual = own if own and feasible else against_best
+    dual = own if own and not traces.breach(fit) else against_best
     nearest = min(against_best, dual, key=lambda measured: measured.gap)
     passes = bool(nearest.gap <= tolerance)
     if dual is not own:
@@ -142,15 +133,7 @@ def judge(fit: Fit, tolerance: float) -> Verdict:
         optimum=best.objective if best.gap <= tolerance else None,
         notes=() if collapsed else _notes(best, tolerance, passes),
     )
-    return Verdict(fit, report, best if best.gap <= tolerance else None, feasible, collapsed)
-
-
-def _meets_the_equalities(measured: Measurement) -> bool:
-    """A variable that enters linearly gives the dual an equality: Σαy = 0, or α + μ = C."""
-    return all(
-        np.all((g.curvature > 0) | (g.norm.value <= FEASIBLE * g.norm.size))
-        for g in measured.gradients
-    )
+    return Verdict(fit, report, best if best.gap <= tolerance else None, collapsed)
 
 
 def _optimum(fit: Fit, tolerance: float) -> Solution:
@@ -224,6 +207,6 @@ def best_scores(verdict: Verdict, X: Any, scores: Array) -> Array | None:
         best = best - offset_error(verdict)
     if fit.is_regression:
         return best
-    tie = _TIE * (abs(fit.offset) if fit.kind == "one_class" else fit.level)
+    tie = _TIE * abs(verdict.best.get("rho", 1.0))
     on_the_boundary = (np.abs(best) <= tie) & (best.ndim == 1)
     return np.where(on_the_boundary | (np.abs(best - scores) <= tie), scores, best)

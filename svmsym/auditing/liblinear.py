@@ -11,9 +11,10 @@ from scipy import sparse
 from sklearn.utils.class_weight import compute_class_weight
 
 from svmsym.auditing import inputs
-from svmsym.auditing.fit import Fit, Reading, Stopping, by_greatest, not_its_data
+from svmsym.auditing.fit import Fit, Reading, Stopping, not_its_data
 from svmsym.errors import DataError
 from svmsym.ground.arrays import as_numbers
+from svmsym.ground.labels import signs
 from svmsym.ground.memory import dense
 from svmsym.ground.types import Array, Points
 
@@ -34,10 +35,10 @@ def read_linear_svc(model: Any, X: Any, y: Any, sample_weight: Any) -> Reading:
     if offsets.any() and not model.fit_intercept:
         raise DataError("this LinearSVC has an intercept_ but not fit_intercept: fit it again")
     y, weights = inputs.column(y, "y", count, labels=True), inputs.weights(sample_weight, count)
-    numbers = inputs.class_numbers(y, model.classes_)
-    inputs.require_weight_in_each(numbers, model.classes_, weights)
+    numbers = (labels := inputs.among(model.classes_, y)).members
+    inputs.require_weight_in_each(labels, weights)
     weighted = weights * _class_weights(model, y, weights)[numbers]
-    inputs.require_weight_in_each(numbers, model.classes_, weighted)
+    inputs.require_weight_in_each(labels, weighted)
 
     rows = np.flatnonzero(weights)
     X = dense(X) if kind == "l1" else X
@@ -51,12 +52,12 @@ def read_linear_svc(model: Any, X: Any, y: Any, sample_weight: Any) -> Reading:
             theta, offsets = np.vstack([-theta, theta]) / 2, np.append(-offsets, offsets) / 2
         free = [fit("", numbers, weighted, theta, offsets)]
     elif len(theta) == 1:
-        free = [fit("", 2.0 * numbers - 1, weighted, theta[0], offsets[0])]
+        free = [fit("", signs(numbers), weighted, theta[0], offsets[0])]
     else:
         free = [
             fit(
                 f"{label} against the rest",
-                np.where(numbers == k, 1.0, -1.0),
+                signs(numbers == k),
                 np.where(numbers == k, weighted, weights),  # the rest take no class weight
                 theta[k],
                 offsets[k],
@@ -71,14 +72,9 @@ def read_linear_svc(model: Any, X: Any, y: Any, sample_weight: Any) -> Reading:
         fits = [replace(part, offset=None) for part in free]
     out_of_iterations = model.n_iter_ >= model.max_iter
     cure = "raise max_iter" if out_of_iterations else "lower tol and raise max_iter"
-    return Reading(
-        f"LinearSVC, {'l1 penalty' if kind == 'l1' else kind}",
-        X,
-        fits,
-        Stopping(f"{cure}, and fit again.", None, out_of_iterations),
-        by_greatest if len(fits) > 1 else None,
-        unpenalised=free if model.fit_intercept else (),
-    )
+    title = f"LinearSVC, {'l1 penalty' if kind == 'l1' else kind}"
+    stopping = Stopping(f"{cure}, and fit again.", None, out_of_iterations)
+    return Reading(title, X, fits, stopping, unpenalised=free if model.fit_intercept else ())
 
 
 def _kind(model: Any) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,70 +12,61 @@ from scipy import sparse
 
 from svmsym.auditing import inputs
 from svmsym.auditing.assumptions import Parameters
-from svmsym.auditing.fit import Reading, Stopping, by_votes, not_its_data
+from svmsym.auditing.fit import Reading, Stopping, not_its_data
 from svmsym.auditing.formulations import in_dual_scale
 from svmsym.auditing.libsvm_file import CLASSIFIERS, LibsvmModel
 from svmsym.auditing.matching import Matching
-from svmsym.auditing.parts import Expansion
+from svmsym.auditing.parts import SupportVectors
 from svmsym.errors import DataError
 from svmsym.ground.memory import dense
 from svmsym.ground.types import Array, Points
-from svmsym.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
-
-_KERNELS: dict[str, Callable[..., Kernel]] = {
-    kernel.name: kernel for kernel in (Linear, Polynomial, RBF, Sigmoid, Precomputed)
-}
+from svmsym.kernels import kernel_from_json
 
 
 def read_libsvm_fits(
     model: LibsvmModel, X: Any, y: Any, sample_weight: Any, options: Mapping[str, Any]
 ) -> Reading:
-    parameters = Parameters(model, options)
+    given = dict(options)
+    serials, kind = given.pop("serials", None), model.svm_type
+    parameters = Parameters(model, given)
     try:
-        kernel = _KERNELS[model.kernel_type](**model.kernel_parameters)
+        kernel = kernel_from_json({"name": model.kernel_type, **model.kernel_parameters})
     except DataError as error:
         raise DataError(f"{model.source} cannot be audited: {error}") from None
     X = inputs.points(X)
-    count, is_classifier = X.shape[0], model.svm_type in CLASSIFIERS
-    weights = inputs.weights(sample_weight, count)
-    targets = (
-        None if is_classifier or model.svm_type == "one_class" else inputs.column(y, "y", count)
-    )
+    count, pairing = X.shape[0], None
+    weights, targets = inputs.weights(sample_weight, count), inputs.targets(kind, y, count)
     numbers, classes = np.zeros(count, int), np.zeros(model.vectors.shape[0], int)
-    if is_classifier:
-        numbers = inputs.class_numbers(np.trunc(_numeric_labels(y, count)), model.label)
-        inputs.require_weight_in_each(numbers, model.label, weights)
-        classes = np.repeat(np.arange(len(model.label)), model.nr_sv)
-
-    place: Callable[[Array], Array]
+    if kind in CLASSIFIERS:
+        pairing = inputs.among(model.label, np.trunc(_numeric_labels(y, count)))
+        inputs.require_weight_in_each(pairing, weights)
+        numbers, classes = pairing.members, np.repeat(np.arange(len(model.label)), model.nr_sv)
     if model.precomputed:
-        X, vectors = _without_serials(X), None
-        place = partial(_at_rows, _serial_rows(model, numbers, classes), count)
+        steps = np.diff(model.vectors.data)[np.diff(classes) == 0]
+        if serials is None and X.shape == (count, count) and np.any(steps <= 0):
+            parameters.assumed.append(
+                "serials 1, 2, …, though its training file had another order."
+            )
+        X, serials = _kernel_matrix(X, serials)
+        for stranger in np.setdiff1d(model.vectors.data, serials):
+            raise not_its_data(f"no row of X has the serial number {stranger:.0f}: pass serials")
+        matching, vectors = Matching(serials[:, None], numbers, model.vectors, classes), None
+    elif serials is not None:
+        raise DataError(f"serials is for a precomputed kernel, and {model.source} has none")
     else:
         matching, vectors = _matched(model, X, numbers, classes)
-        place = partial(matching.place, y=targets, weights=weights)
-    expansion = Expansion(
-        model.svm_type, kernel, model.coefficients, -model.rho, classes, vectors, place
-    )
     kernel.check(X)
-    if is_classifier:
-        fits = expansion.by_pairs(X, numbers, model.label, weights)
-    else:
-        fits = expansion.whole(X, targets, weights)
+    place = partial(matching.place, y=targets, weights=weights)
+    support = SupportVectors(kind, kernel, model.coefficients, -model.rho, classes, vectors, place)
+    fits = list(support.fits(X, pairing or targets, weights))
     given, class_weights = parameters.settle(fits, numbers)
+    weights = weights * class_weights[numbers]
     return Reading(
-        f"{model.source}, {model.svm_type}, {model.kernel_type} kernel",
+        f"{model.source}, {kind}, {model.kernel_type} kernel",
         X,
-        [
-            in_dual_scale(
-                replace(
-                    fit, parameters=given, weights=fit.weights * class_weights[numbers[fit.rows]]
-                )
-            )
-            for fit in fits
-        ],
+        [in_dual_scale(replace(fit, parameters=given, weights=weights[fit.rows])) for fit in fits],
         Stopping("train again with a smaller -e, such as 1e-6."),
-        by_votes(len(model.label)) if len(fits) > 1 else None,
+        pairing,
         assumed=tuple(parameters.assumed),
     )
 
@@ -88,27 +79,16 @@ def _numeric_labels(y: Any, count: int) -> Array:
         raise not_its_data("y holds words, and LIBSVM's labels are numbers") from None
 
 
-def _without_serials(X: Points) -> Points:
-    """svm-train's precomputed rows start with their serial numbers."""
+def _kernel_matrix(X: Points, serials: Any) -> tuple[Points, Array]:
+    """With each row's serial number. svm-train's rows start with theirs, and column s is for s."""
     count, width = X.shape
-    if width == count + 1 and np.array_equal(dense(X[:, [0]]).ravel(), np.arange(1, width)):
-        return X[:, 1:]
-    if width != count:
+    if count == width:
+        own = np.arange(1, count + 1) if serials is None else serials
+        return X, inputs.column(own, "serials", count)
+    first = dense(X[:, [0]]).ravel()
+    if serials is not None or not np.isin(first, np.arange(1, width)).all():
         raise not_its_data(f"its kernel is precomputed, so X must be square, not {count} × {width}")
-    return X
-
-
-def _serial_rows(model: LibsvmModel, numbers: Array, classes: Array) -> Array:
-    if model.width > len(numbers):
-        raise not_its_data(f"it uses serial number {model.width}, and X has {len(numbers)} rows")
-    rows = model.vectors.data.astype(int) - 1
-    for row in rows[numbers[rows] != classes]:
-        raise not_its_data(f"row {row} is a support vector of another class than y gives it")
-    return np.asarray(rows)
-
-
-def _at_rows(rows: Array, count: int, coefficients: Array) -> Array:
-    return np.bincount(rows, coefficients, count).astype(float)
+    return X[:, first.astype(int)], first
 
 
 def _matched(

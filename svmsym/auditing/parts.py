@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from svmsym.auditing.fit import Fit, pair_coefficients, pairs
+from svmsym.auditing.fit import Fit
+from svmsym.ground.labels import signs
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel, Precomputed
+from svmsym.model.pairing import Pairing
 
 
 @dataclass(frozen=True)
-class Expansion:
-    """`table` has a column for each support vector, and `classes` says whose each is.
+class SupportVectors:
+    """`table` has a column for each, and `classes` says whose each is.
 
     `vectors` is the model's own copy of them, where it has one. `place` spreads one coefficient a
     support vector over the training rows. In a pair, the earlier class is the positive one.
@@ -28,38 +31,23 @@ class Expansion:
     vectors: Points | None
     place: Callable[[Array], Array]
 
-    def whole(self, X: Points, y: Array | None, weights: Array) -> list[Fit]:
-        rows = np.arange(X.shape[0])
-        return [self._fit("", rows, X, y, weights, self.table[0], self.offsets[0])]
+    def fits(self, X: Points, y: Pairing | Array | None, weights: Array) -> Iterator[Fit]:
+        parts = zip(self._parts(X, y), self.offsets.tolist(), strict=True)
+        for (title, rows, own, target, coefficients), offset in parts:
+            used = np.flatnonzero(coefficients)
+            has_copies = self.vectors is not None and len(used)
+            stored = (self.vectors[used], coefficients[used]) if has_copies else None  # type: ignore[index]
+            fit = Fit(title, self.kind, rows, own, target, weights[rows], {}, offset, self.kernel)
+            yield replace(fit, coefficients=self.place(coefficients)[rows], stored=stored)
 
-    def by_pairs(self, X: Points, numbers: Array, labels: Array, weights: Array) -> list[Fit]:
-        fits = []
-        for (i, j), offset in zip(pairs(len(labels)), self.offsets, strict=True):
-            rows = np.flatnonzero((numbers == i) | (numbers == j))
-            own = X if len(labels) == 2 else X[rows]
-            if isinstance(self.kernel, Precomputed) and len(labels) > 2:
-                own = own[:, rows]
-            y = np.where(numbers[rows] == i, 1.0, -1.0)
-            coefficients = pair_coefficients(self.table, self.classes, i, j)
-            title = f"{labels[i]} against {labels[j]}"
-            fits.append(self._fit(title, rows, own, y, weights[rows], coefficients, offset))
-        return fits
-
-    def _fit(
-        self,
-        title: str,
-        rows: Array,
-        X: Points,
-        y: Array | None,
-        weights: Array,
-        coefficients: Array,
-        offset: float,
-    ) -> Fit:
-        used = np.flatnonzero(coefficients)
-        stored = None
-        if self.vectors is not None and len(used):
-            stored = self.vectors[used], coefficients[used]
-        placed = self.place(coefficients)[rows]
-        return Fit(
-            title, self.kind, rows, X, y, weights, {}, float(offset), self.kernel, placed, stored
-        )
+    def _parts(self, X: Points, y: Pairing | Array | None) -> Iterator[tuple[Any, ...]]:
+        if not isinstance(y, Pairing):
+            yield "", np.arange(X.shape[0]), X, y, self.table[0]
+            return
+        cells = Pairing(y.classes, self.classes).cells
+        for (first, _), title, rows, cell in zip(y.pairs, y.titles, y.rows, cells, strict=True):
+            own, coefficients = X, np.zeros(len(self.classes))
+            if len(y.classes) > 2:
+                own = X[rows][:, rows] if isinstance(self.kernel, Precomputed) else X[rows]
+            coefficients[cell[1]] = self.table[cell]
+            yield title, rows, own, signs(y.members[rows] == first), coefficients

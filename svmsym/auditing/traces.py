@@ -5,10 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from svmsym.auditing.fit import Fit
-from svmsym.auditing.formulations import tube
+from svmsym.auditing.formulations import multipliers, tube
+from svmsym.auditing.report import Cause
 from svmsym.ground.types import Array
 
-_AT_BOUND = 1 - 1e-6
+FEASIBLE = 1e-6  # of a multiplier's bound; svm-train 3.24 rounds C and ν to float32
+_AT_BOUND = 1 - FEASIBLE
 _SAMPLED_ROWS = 256
 
 
@@ -16,6 +18,38 @@ def sizes(fit: Fit) -> Array:
     """Each coefficient's size for a unit of its row's weight."""
     size = np.abs(fit.coefficients)
     return np.divide(size, fit.weights, out=np.zeros(len(size)), where=fit.weights > 0)
+
+
+def shown_nu(fit: Fit) -> float:
+    """Σ|c| is ν times the sum of the bounds."""
+    return float(np.abs(fit.coefficients).sum() / fit.bounds.sum())
+
+
+def breach(fit: Fit) -> Cause | None:
+    """How the model's multipliers break the dual's constraints, if they do."""
+    c, nu, shown = fit.coefficients, fit.parameters.get("nu"), shown_nu(fit)
+    if multipliers(fit)["alpha"].min() < 0:
+        return altered("A coefficient has the sign of the other class.")
+    if fit.y is not None and abs(c.sum()) > FEASIBLE * np.abs(c).sum():
+        return altered(f"Its coefficients add up to {c.sum() / fit.level:.3g}, not to 0.")
+    if np.any(excess := np.abs(c) > (1 + FEASIBLE) * fit.bounds):
+        n = np.argmax(excess * np.abs(c))
+        past = f"has a coefficient of {abs(c[n]):.7g}, past its bound of {fit.bounds[n]:.7g}"
+        if fit.kind == "nu_svc":
+            return other_parameters(f"Its coefficients show a smaller nu than {nu:g}, or weights.")
+        return other_parameters(f"Row {fit.rows[n]} {past}.")
+    if nu and (shown - nu if fit.is_regression else abs(shown - nu)) > FEASIBLE * nu:
+        return other_parameters(f"Its coefficients show nu = {shown:.7g}, not {nu:.7g}.")
+    return None
+
+
+def altered(evidence: str) -> Cause:
+    return Cause("altered model", evidence, "train it again, and keep it as it is written.")
+
+
+def other_parameters(evidence: str) -> Cause:
+    cure = "pass the parameters and the weights that it was trained with."
+    return Cause("other parameters", evidence, cure)
 
 
 def plateau(size: Array) -> float | None:

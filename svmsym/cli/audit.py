@@ -89,8 +89,6 @@ def _libsvm(
     for name in dataset.layout.bind.keys() - {"s"}:
         raise DataError(f"--bind {name}: an audit takes only s, the sample weights")
     with inputs.naming_lines(dataset):
-        weighted = dataset.extra.get("s")
-        report = audit(
-            model, dataset.X, dataset.y, sample_weight=weighted, tolerance=tolerance, **given
-        )
+        given |= {"sample_weight": dataset.extra.get("s"), "serials": dataset.layout.serials}
+        report = audit(model, dataset.X, dataset.y, tolerance=tolerance, **given)
     return report, dataset

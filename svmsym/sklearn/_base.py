@@ -176,24 +176,9 @@ class BaseSVM(BaseEstimator):
             if roles.get("s") != "data" or "s" in given:
                 raise DataError("to take weights, the problem needs the data s[i] to put them in")
             given["s"] = weights * class_weights
-        return Samples.of(problem, X, y, given, self._kernel_for(X, weights))
-
-    def _kernel_for(self, X: Points, weights: Array) -> Kernel:
-        if isinstance(self.kernel, Kernel):
-            return self.kernel
-        if callable(self.kernel) or self._is_pairwise:
-            return Precomputed()
-        if self.kernel not in _KERNELS:
-            raise DataError(
-                f"kernel must be one of {', '.join(_KERNELS)}, a function or an svmsym kernel, "
-                f"not {self.kernel!r}"
-            )
-        if self.kernel == "linear":
-            return Linear()
-        self._gamma = gamma = _gamma(self.gamma, X, weights)
-        if self.kernel == "poly":
-            return Polynomial(degree=self.degree, gamma=gamma, coef0=self.coef0)
-        return RBF(gamma=gamma) if self.kernel == "rbf" else Sigmoid(gamma=gamma, coef0=self.coef0)
+        if self.kernel in ("poly", "rbf", "sigmoid"):
+            self._gamma = _gamma(self.gamma, X, weights)
+        return Samples.of(problem, X, y, given, kernel_of(self))
 
     def _solve(self, samples: Samples, X: Points, kept: Array) -> None:
         """Solve on the rows `kept` of X, and set every attribute that does not go by class."""
@@ -239,6 +224,24 @@ class BaseSVM(BaseEstimator):
             X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
         model = self._model
         return model.decision_function(X[:, self._kept] if model.kernel == Precomputed() else X)
+
+
+def kernel_of(model: Any) -> Kernel:
+    """The kernel that an estimator's parameters name, be it svmsym's or scikit-learn's."""
+    if isinstance(model.kernel, Kernel):
+        return model.kernel
+    if callable(model.kernel) or model.kernel == "precomputed":
+        return Precomputed()
+    if model.kernel not in _KERNELS:
+        raise DataError(
+            f"kernel must be one of {', '.join(_KERNELS)}, a function or an svmsym kernel, "
+            f"not {model.kernel!r}"
+        )
+    if model.kernel == "poly":
+        return Polynomial(degree=model.degree, gamma=model._gamma, coef0=model.coef0)
+    if model.kernel == "sigmoid":
+        return Sigmoid(gamma=model._gamma, coef0=model.coef0)
+    return RBF(gamma=model._gamma) if model.kernel == "rbf" else Linear()
 
 
 def _symmetric(matrix: Array) -> Array:

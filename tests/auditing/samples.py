@@ -40,3 +40,11 @@ def run_svm_train(program, folder, X, y, options, base=1):
     model = folder / "model"
     subprocess.run([program, "-q", *options.split(), data, model], check=True, timeout=60)
     return model
+
+
+def run_on_lines(program, folder, K, y, options, lines):
+    """Train on these lines of a precomputed kernel's file, in this order."""
+    data, model = write_data(folder / "data", K, y, precomputed=True), folder / "model"
+    data.write_text("".join(np.array(data.read_text().splitlines(keepends=True))[lines]))
+    subprocess.run([program, "-q", *options.split(), data, model], check=True, timeout=60)
+    return data, model
