@@ -6,6 +6,7 @@ import hashlib
 import json
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,17 +18,19 @@ from scipy import sparse
 
 from svmsym.errors import DataError, SvmsymError
 from svmsym.files.stored import read_stored, write_stored
-from svmsym.ground.arrays import as_labels, as_numbers
+from svmsym.ground.arrays import LARGEST, as_labels, as_numbers
 from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Linear, Precomputed, kernel_from_json
 from svmsym.numeric.data import Data, KernelVectors
+from svmsym.numeric.unrounded import fractions_to_json, with_fractions
 from svmsym.problem import tree as t
 from svmsym.problem.library import catalogue
 from svmsym.problem.lifting import lifted_unknowns
 from svmsym.problem.model import Declaration, Problem
 
 VERSION = 2
+_ANY_SIZE = sys.float_info.max  # a result may be larger than any datum
 # Each solution has its own digests, and verifying compares the points with the data anyway.
 _NO_DIGEST = {"format", "version", "digests", "solutions", "points"}
 
@@ -118,6 +121,7 @@ def model_to_json(problem: Problem, data: Data, summary: Summary) -> dict[str, A
         "labels": {name: plain_labels(labels) for name, labels in data.labels.items()},
         "kernels": {space: kernel.to_json() for space, kernel in data.kernels.items()},
         "given": {name: _array(data.values[name]) for name in sorted(whole)},
+        "fractions": fractions_to_json(problem, data),
         "support": summary.support.tolist(),
         "values": {name: _array(value) for name, value in values.items() if name not in expansions},
         "expansions": {
@@ -177,7 +181,7 @@ def expect(holds: object, what: str) -> None:
 def _summary(stored: dict[str, Any], problem: Problem) -> Summary:
     def number(key: str, null: Any = ...) -> Any:
         absent = stored[key] is None and null is not ...
-        return null if absent else float(as_numbers(stored[key], key).item())
+        return null if absent else float(as_numbers(stored[key], key, _ANY_SIZE).item())
 
     verified, method, notes = stored["verified"], stored["method"], stored["notes"]
     expect(isinstance(verified, bool), "verified is neither true nor false")
@@ -219,7 +223,7 @@ def _data(stored: dict[str, Any], problem: Problem) -> Data:
             values[declared.name] = _expansion(stored, declared, problem, data.with_values(values))
         else:
             values[declared.name] = _read(stored["values"][declared.name], declared, data)
-    return data.with_values(values)
+    return with_fractions(data.with_values(values), stored.get("fractions", {}))
 
 
 def _used(problem: Problem) -> set[str]:
@@ -260,7 +264,7 @@ def _expansion(
     """A vector of a kernel's feature space, as weights on points that `data` already holds."""
     own, expansion = declared.name, KernelVectors()
     for name, written in stored["expansions"][own].items():
-        weights, member = as_numbers(written, own), problem.declarations[name]
+        weights, member = as_numbers(written, own, _ANY_SIZE), problem.declarations[name]
         expect(
             member.is_vector and member in problem.givens and member.size == declared.size,
             f"{name} is not data in the space of {own}",
@@ -276,24 +280,22 @@ def _expansion(
 
 
 def _read(written: Any, declared: Declaration, data: Data, rows: int | None = None) -> Any:
-    shape = data.shape(declared.letters)
+    name, shape = declared.name, data.shape(declared.letters)
     if declared.is_vector:
         shape = (math.prod(shape) if rows is None else rows, data.sizes[declared.size])
     if isinstance(written, dict) and declared.is_vector and declared.role == "data":
         starts = row_numbers(written["starts"], len(written["entries"]) + 1, "starts")
         columns = row_numbers(written["columns"], shape[1], "columns")
-        matrix = sparse.csr_array(
-            (as_numbers(written["entries"], declared.name), columns, starts), shape=shape
-        )
+        entries = as_numbers(written["entries"], name)
+        matrix = sparse.csr_array((entries, columns, starts), shape=shape)
         matrix.check_format(full_check=True)
-        return as_numbers(matrix, declared.name)
-    array = as_numbers(written, declared.name) if written != [] else np.zeros((0, *shape[1:]))
-    expect(array.shape == shape, f"{declared.name} has the shape {array.shape}, not {shape}")
+        return as_numbers(matrix, name)
+    largest = LARGEST if declared.role in ("data", "param") else _ANY_SIZE
+    array = np.zeros(shape) if (written, rows) == ([], 0) else as_numbers(written, name, largest)
+    expect(array.shape == shape, f"{name} has the shape {array.shape}, not {shape}")
     if declared.kind != "index":
         return array
-    return row_numbers(
-        np.ravel(written).tolist(), data.sizes[declared.size], declared.name
-    ).reshape(shape)
+    return row_numbers(np.ravel(written).tolist(), data.sizes[declared.size], name).reshape(shape)
 
 
 def _scattered(part: dict[str, Any], declared: Declaration, data: Data) -> Points:

@@ -15,6 +15,7 @@ from svmsym.errors import DataError
 from svmsym.files import read_text
 from svmsym.files.text import source_name
 from svmsym.ground.arrays import LARGEST
+from svmsym.ground.printing import always_prints
 from svmsym.ground.types import Array, Points
 
 CLASSIFIERS = ("c_svc", "nu_svc")
@@ -35,6 +36,7 @@ _WHOLE = re.compile(r"[+-]?\d{1,10}", re.ASCII)
 _LARGEST_INDEX = 2**31 - 2
 
 
+@always_prints
 @dataclass(frozen=True, eq=False, repr=False)
 class LibsvmModel:
     """A model file's contents, under the file's own names.

@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from svmsym.ground.printing import always_prints
 from svmsym.report import Report
 
 
+@always_prints
 @dataclass(frozen=True)
 class Cause:
     """A likely reason why a model is not the optimum, or not the one that its user expects."""
@@ -20,6 +22,7 @@ class Cause:
         return f"{self.name}. {self.evidence}\n  Cure: {self.cure}"
 
 
+@always_prints
 @dataclass(frozen=True, repr=False)
 class AuditReport(Report):
     """A verdict on a fitted model. With several `parts`, each figure is the worst part's.

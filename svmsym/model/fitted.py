@@ -15,6 +15,7 @@ from svmsym.api.stored import expect
 from svmsym.errors import DataError
 from svmsym.files.layout import Layout
 from svmsym.ground.arrays import as_labels, as_numbers
+from svmsym.ground.printing import always_prints
 from svmsym.ground.types import Array
 from svmsym.kernels import Kernel
 from svmsym.model.pairing import Pairing
@@ -32,6 +33,7 @@ class _SeveralSolutions(DataError, KeyError):
     __str__ = Exception.__str__
 
 
+@always_prints
 class Model(Mapping[str, Any]):
     """What `svmsym.fit` gives: `solutions`, with the `scaling` and the data file's `layout`.
 

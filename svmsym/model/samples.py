@@ -11,11 +11,12 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.errors import DataError
-from svmsym.ground.arrays import as_labels, as_numbers
+from svmsym.ground.arrays import as_exact_numbers, as_labels
 from svmsym.ground.types import Array
+from svmsym.ground.warning import quietly
 from svmsym.kernels import Precomputed
 from svmsym.model.scaling import Scaling
-from svmsym.numeric.binding import Sizes, argument_name, bind, gather, shaped
+from svmsym.numeric.binding import Sizes, argument_name, bind, gather, keywords, shaped
 from svmsym.problem import Declaration, Problem
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import features, main_space, sample_set
@@ -59,9 +60,7 @@ class Samples:
     def of(
         cls, problem: Problem, X: Any, y: Any, others: Mapping[str, Any], kernel: Any = None
     ) -> Samples:
-        sizes = (d for d in problem.declarations.values() if d.role == "size" and d.default is None)
-        names = [d.name for d in (*problem.givens, *sizes)]
-        return cls(problem, gather(names, X, y, others), kernel)
+        return cls(problem, gather(keywords(problem), X, y, others), kernel)
 
     @classmethod
     def new(cls, problem: Problem, X: Any, others: Mapping[str, Any], kernel: Any) -> Samples:
@@ -108,7 +107,8 @@ class Samples:
         checked, y = self, target_of(self.problem)
         if y and y.kind == "sign" and len(classes := np.unique(self.labels)) > 2:
             checked = self.with_values({"y": self.labels == classes[0]})
-        bind(derived(self.problem).record, None, None, checked.arguments, self.kernel)
+        with quietly():  # each solve gives its own warnings
+            bind(derived(self.problem).record, None, None, checked.arguments, self.kernel)
 
     def take(self, rows: Array, against: Array | None = None) -> Samples:
         """These rows of everything that has one entry a sample.
@@ -127,8 +127,7 @@ class Samples:
 
     def against(self, rows: Array) -> Samples:
         """With each kernel matrix cut to its values with these training rows."""
-        whole = {name: self.values[name] for name in self.precomputed}
-        tables = {n: v if type(v) is np.ndarray else as_numbers(v, n) for n, v in whole.items()}
+        tables = {name: _unrounded(self.values[name], name) for name in self.precomputed}
         return self.with_values({name: table[:, rows] for name, table in tables.items()})
 
     def fit_scaling(self, kind: str | None) -> Scaling | None:
@@ -156,8 +155,16 @@ class Samples:
         )
 
 
+def _unrounded(value: Any, argument: str) -> Any:
+    """An array of the user's own numbers. Binding checks them."""
+    if type(value) is np.ndarray:
+        return value
+    rounded, exact = as_exact_numbers(value, argument)
+    return rounded if exact is None or sparse.issparse(rounded) else exact
+
+
 def _taken(value: Any, declared: Declaration, axes: list[int], rows: Array) -> Any:
-    read = as_labels if declared.kind in ("sign", "index") else as_numbers
+    read = as_labels if declared.kind in ("sign", "index") else _unrounded
     array = read(value, argument_name(declared.name))
     if not declared.is_vector or len(declared.letters) == 1:
         array = shaped(array, declared, Sizes(), argument_name(declared.name))

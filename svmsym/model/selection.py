@@ -14,6 +14,7 @@ import numpy as np
 from svmsym.errors import AccuracyWarning, DataError, NoSolution, NotSeparable
 from svmsym.files.layout import Layout
 from svmsym.ground.labels import coded
+from svmsym.ground.printing import always_prints
 from svmsym.ground.types import Array
 from svmsym.ground.warning import quietly, warn
 from svmsym.kernels import Kernel
@@ -27,6 +28,7 @@ ACCURACY, SQUARED_ERROR = "accuracy", "mean squared error"
 _MOST_POINTS = 10_000
 
 
+@always_prints
 @dataclass(frozen=True)
 class Trial:
     """One point of the grid, scored over all rows, each predicted while it was held out.
@@ -40,6 +42,7 @@ class Trial:
     note: str = ""
 
 
+@always_prints
 @dataclass(frozen=True)
 class Search:
     """`best` is the first of the best `trials`, and `model` is fitted with it on all the rows."""

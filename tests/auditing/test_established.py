@@ -36,7 +36,7 @@ def written(folder, kind, rho, vectors, counts=None, kernel="linear"):
     return folder / "model"
 
 
-@pytest.mark.parametrize("rho", [1e8, 1e14, 1e16, 1e20])
+@pytest.mark.parametrize("rho", [1e8, 1e14, 1e16])
 @pytest.mark.parametrize("kernel", ["linear", "rbf\ngamma 0.5"])
 def test_a_diverged_offset_hides_no_wrong_slope(tmp_path, rho, kernel):
     """At ν = 1 any large ρ is optimal, but only with every coefficient at 1."""

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from fractions import Fraction
 from functools import reduce
 from operator import getitem
 
@@ -25,7 +26,7 @@ NAMES_ITS_DATA = Problem.parse(
     "minimize sum(i, (b[i] - y[i])^2 + b[i]^2)\ndecision sum(i, b[i] * dot(x[i], x))"
 )
 KINDS = {
-    "linear": (svmsym.solve, "soft-margin", X, TWO, {"C": 2}),
+    "linear": (svmsym.solve, "soft-margin", X, TWO, {"C": Fraction(7, 3)}),
     "sparse kernel": (svmsym.solve, "hinge", sparse.csr_array(X), TWO, {"kernel": RBF(gamma=0.1)}),
     "regression": (fit, "epsilon-svr", X, REAL, {"scale": "standard", "layout": Layout("npz", 2)}),
     "pairs": (fit, "soft-margin", X, THREE, {"scale": "range", "kernel": RBF(), "C": 9}),
@@ -172,6 +173,21 @@ def test_an_untouched_file_passes_for_every_problem(name, tmp_path):
     svmsym.solve(PROBLEMS[name], **data).save(tmp_path / "model.json")
     report = load(tmp_path / "model.json").verify(**data)
     assert report.ok, report
+
+
+def test_figures_past_the_limit_on_data_are_kept(tmp_path):
+    solution = svmsym.solve("hard-margin", [[0], [1e-100]], [0, 1])
+    solution.save(tmp_path / "model.json")
+    assert load(tmp_path / "model.json").objective == solution.objective == pytest.approx(2e200)
+
+
+def test_each_pair_gets_the_users_own_numbers_and_keeps_them_in_its_file(tmp_path):
+    thirds = [[Fraction(1, 3)], [Fraction(2, 3)], [2]]
+    model = fit("soft-margin", thirds, [0, 1, 2], C=Fraction(1, 7))
+    model.save(tmp_path / "model.json")
+    loaded = load(tmp_path / "model.json").solutions[0]
+    for certificate in (model.solutions[0].certify(), loaded.certify(thirds[:2], [0, 1])):
+        assert certificate["theta"] == [Fraction(1, 21)]
 
 
 def test_a_decision_of_ones_own_passes(tmp_path):
