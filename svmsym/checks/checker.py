@@ -8,15 +8,13 @@ These are exact checks on instances, not proofs for all n and d.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 from svmsym.checks import conditions, lifting, steps
-from svmsym.checks.probe import Probe, Refuted
+from svmsym.checks.probe import TRIALS, Probe, objection
 from svmsym.problem.records import Record
 from svmsym.report import Report, Row
 
-TRIALS = 3
-_ATTEMPTS = 20  # to find an instance that divides nothing by zero
 Check = Callable[[Probe], None]
 
 
@@ -26,8 +24,8 @@ def check_record(record: Record) -> Report:
 
 
 def check_rows(record: Record) -> Iterator[Row]:
-    probes = [Probe(record, trial) for trial in range(TRIALS)]
-    return (_run(name, check, probes) for name, check in _checks(record))
+    probe = cache(partial(Probe, record))
+    return (_run(name, check, probe) for name, check in _checks(record))
 
 
 def _checks(record: Record) -> Iterator[tuple[str, Check]]:
@@ -43,18 +41,9 @@ def _checks(record: Record) -> Iterator[tuple[str, Check]]:
         yield "dual", steps.check_dual
 
 
-def _run(name: str, check: Check, probes: list[Probe]) -> Row:
-    for trial, probe in enumerate(probes):
-        for attempt in range(1, _ATTEMPTS + 1):
-            try:
-                check(probe)
-                break
-            except ZeroDivisionError:
-                probe = Probe(probe.record, trial, attempt)
-            except Refuted as claim:
-                return Row(name, False, note=f"it is false that {claim}")
-            except (KeyError, TypeError, ValueError) as error:
-                return Row(name, False, note=f"it is malformed, or holds a stray name: {error}")
-        else:
-            return Row(name, False, note="every instance that was tried divides by zero")
-    return Row(name, True)
+def _run(name: str, check: Check, probe: Callable[[int, int], Probe]) -> Row:
+    try:
+        note = objection(lambda trial, attempt: check(probe(trial, attempt)))
+    except (KeyError, TypeError, ValueError) as error:
+        note = f"it is malformed, or holds a stray name: {error}"
+    return Row(name, not note, note=note)

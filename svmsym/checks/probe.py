@@ -14,6 +14,7 @@ from svmsym.problem.model import Constraint
 from svmsym.problem.records import Condition, Record
 
 Table: TypeAlias = Any  # from each entry's indices to its exact value
+TRIALS, _ATTEMPTS = 3, 21
 
 
 class Refuted(Exception):
@@ -23,6 +24,22 @@ class Refuted(Exception):
 def require(holds: object, claim: str) -> None:
     if not holds:
         raise Refuted(claim)
+
+
+def objection(check: Callable[[int, int], None]) -> str:
+    """What is wrong, if anything, in any trial. An attempt that divides by zero is drawn again."""
+    for trial in range(TRIALS):
+        for attempt in range(_ATTEMPTS):
+            try:
+                check(trial, attempt)
+                break
+            except ZeroDivisionError:
+                continue
+            except Refuted as claim:
+                return f"it is false that {claim}"
+        else:
+            return "every instance that was tried divides by zero"
+    return ""
 
 
 class Probe:

@@ -109,10 +109,9 @@ class _Module:
         lines = ['"""' + title, *more, "", "The primal:", ""]
         own = [*map(unparse_constraint, problem.constraints), *signs]
         lines += stated(problem.sense, problem.objective, own)
-        if added := lifted.problem.constraints[len(problem.constraints) :]:
+        if lifted.problem.constraints[len(problem.constraints) :]:
             lines += ["", "The same, with the variables and multipliers that the dual needs:", ""]
-            every = [*map(unparse_constraint, lifted.problem.constraints[: -len(added)])]
-            every += map(unparse_constraint, added)
+            every = [*map(unparse_constraint, lifted.problem.constraints)]
             lines += stated("minimize", lifted.problem.objective, every)
         lines += ["", "Its dual, which `solve` hands to cvxopt:", ""]
         lines += stated(self.dual.sense, self.dual.objective, [*map(written, self.dual.conditions)])

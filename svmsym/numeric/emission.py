@@ -91,7 +91,7 @@ class _Term:
     def __init__(
         self, monomial: Monomial, coefficient: sympy.Expr, scope: Scope, unknowns: frozenset[str]
     ) -> None:
-        refs = [base for base, _ in monomial.factors if isinstance(base, Ref)]
+        refs = monomial.refs()
         self.vector = next((ref for ref in refs if scope[ref.name].is_vector), None)
         self.unknown = next((ref for ref in refs if ref.name in unknowns), None)
         aside = [ref for ref in (self.unknown, self.vector) if ref]

@@ -71,10 +71,7 @@ class ExpressionReader:
     def _number(self, syntax: Tree, live: Live) -> Typed:
         token = syntax.children[0]
         digits, *exponent = re.split("[eE]", token)
-        if len(digits) > limits.DIGITS:
-            raise refusal(
-                f"a number has more than the limit of {limits.DIGITS} digits", place_of(token)
-            )
+        limits.require(len(digits), limits.DIGITS, "digits in a number", place_of(token))
         if exponent and (len(exponent[0]) > 6 or abs(int(exponent[0])) > limits.DECIMAL_EXPONENT):
             reason = f"a number's exponent is past the limit of ±{limits.DECIMAL_EXPONENT}"
             raise refusal(reason, place_of(token))
@@ -200,13 +197,9 @@ class ExpressionReader:
             exponent //= 2
         else:
             base = self.scalar(written, live, "the base of a power")
-        node = (
-            base
-            if exponent == 1
-            else t.power(self._nonzero(base) if exponent < 0 else base, exponent)
-        )
-        if _degree(node) > limits.EXPONENT:
-            raise refusal(f"nested exponents multiply past the limit of {limits.EXPONENT}", place)
+        base = self._nonzero(base) if exponent < 0 else base
+        node = base if exponent == 1 else t.power(base, exponent)
+        limits.require(_degree(node), limits.EXPONENT, "for nested exponents, multiplied", place)
         return node, ""
 
     def _exponent(self, syntax: Tree) -> int:
@@ -214,8 +207,7 @@ class ExpressionReader:
         value = None if named else constant_value(self.scalar(syntax, (), "an exponent"))
         if value is None or value.denominator != 1:
             raise refusal("an exponent must be a whole number", place_of(syntax))
-        if abs(value) > limits.EXPONENT:
-            raise refusal(f"an exponent is past the limit of {limits.EXPONENT}", place_of(syntax))
+        limits.require(abs(int(value)), limits.EXPONENT, "for an exponent", place_of(syntax))
         return int(value)
 
     def _arguments(self, call: Tree, count: int) -> list[Tree]:
@@ -310,7 +302,6 @@ class ExpressionReader:
                     f"the index {name} is already in use here", place_of(written), rewrite
                 )
             letters.append(letter)
-        if len(live) + len(letters) > limits.LIVE_INDICES:
-            raise refusal(f"more indices at once than the limit of {limits.LIVE_INDICES}", place)
+        limits.require(len(live) + len(letters), limits.LIVE_INDICES, "indices at once", place)
         body, space = self.read(arguments[-1], (*live, *letters))
         return t.sum_over(letters, body), space

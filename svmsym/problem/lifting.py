@@ -252,9 +252,7 @@ class _Lifter(Generic[P]):
         """A variable on the far side of each of the node's pieces."""
         atom, side = node.atom, node.atom.curvature
         branches = list(dict.fromkeys(self._branches(node, side)))
-        if len(branches) > limits.BRANCHES:
-            reason = f"this {atom.name} has more pieces than the limit of {limits.BRANCHES}"
-            raise refusal(reason, node.place)
+        limits.require(len(branches), limits.BRANCHES, f"pieces in one {atom.name}", node.place)
         moving = [self._term(b, side) for b in branches if not self.problem.is_constant(b)]
         bound = self._variable(atom.letters, node, "")
         name = self._multiplier(node)

@@ -1,5 +1,7 @@
 """Limits on a problem, far above real use, so that absurd input is refused at once."""
 
+from svmsym.errors import ProblemError
+
 CHARACTERS = 50_000
 STATEMENTS = 100
 NODES = 3_000  # numbers, names and operations in the whole problem
@@ -19,3 +21,8 @@ BEYOND_FLOATS = (
     "multiplied out, the problem holds a number, or the inverse of one, that overflows floating "
     "point (about 1e308): rescale its constants"
 )
+
+
+def require(count: int, most: int, what: str, place: tuple[int, int] | None = None) -> None:
+    if count > most:
+        raise ProblemError(f"this is past the limit of {most} {what}", *(place or ()))

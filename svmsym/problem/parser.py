@@ -101,10 +101,7 @@ class _Builder:
 
     def _claim(self, token: Token, what: str) -> str:
         name, place = str(token), place_of(token)
-        if len(name) > limits.NAME_LENGTH:
-            raise refusal(
-                f"a name is longer than the limit of {limits.NAME_LENGTH} characters", place
-            )
+        limits.require(len(name), limits.NAME_LENGTH, "characters in a name", place)
         if name in _RESERVED or name in _OPTIONS:
             raise refusal(f"{name} is a reserved word", place, f"call it {name}_1")
         if name.endswith("_") or "__" in name:
@@ -151,10 +148,7 @@ class _Builder:
                     f"1..{self.letters[token].size}"
                 )
                 raise refusal(f"the index {token} is repeated", place_of(token), rewrite)
-            if len(found) == limits.LIVE_INDICES:
-                raise refusal(
-                    f"more indices than the limit of {limits.LIVE_INDICES}", place_of(token)
-                )
+            limits.require(len(found) + 1, limits.LIVE_INDICES, "indices", place_of(token))
             found.append(self.letters[token])
         return tuple(found)
 

@@ -20,6 +20,7 @@ from svmsym.problem.tree import (
     SquaredNorm,
     names_in,
     operands,
+    power,
     subtract,
 )
 
@@ -46,6 +47,10 @@ class Declaration:
     @cached_property
     def ref(self) -> Ref:
         return Ref(self.name, self.letters)
+
+    def squared(self, node: Node) -> Node:
+        """The square of something of this one's type."""
+        return SquaredNorm(node) if self.is_vector else power(node, 2)
 
     @property
     def is_vector(self) -> bool:

@@ -60,12 +60,10 @@ def _range(node: t.Node, declared: Mapping[str, Declaration], fixed: Mapping[t.N
     match node:
         case t.Number(value):
             return between(value, value)
+        case t.Ref(name) if declared[name].role == "size":
+            return _COUNT
         case t.Ref(name):
-            return (
-                _COUNT
-                if declared[name].role == "size"
-                else _BY_KIND.get(declared[name].kind, Range())
-            )
+            return _BY_KIND.get(declared[name].kind, Range())
         case t.Delta():
             return Range(Fraction(0), Fraction(1))
         case t.Add():

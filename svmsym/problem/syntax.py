@@ -35,22 +35,20 @@ _RESPELLINGS = {
 
 
 @cache
-def _parser() -> Lark:
+def parser(start: str = "start") -> Lark:
+    """For a statement, or with "sum" for an expression alone."""
     grammar = resources.files(__package__).joinpath("grammar.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", propagate_positions=True)
+    return Lark(grammar, parser="lalr", start=start, propagate_positions=True)
 
 
 def place_of(part: Tree | Token) -> Place:
     position = part if isinstance(part, Token) else part.meta
-    return Place(position.line or 1, position.column or 1)
+    return Place(getattr(position, "line", 0) or 1, getattr(position, "column", 0) or 1)
 
 
 def read_statements(text: str) -> tuple[str | None, list[Tree]]:
     """The title, if there is one, and the other statements in order."""
-    if len(text) > limits.CHARACTERS:
-        raise refusal(
-            f"the problem is longer than the limit of {limits.CHARACTERS} characters", None
-        )
+    limits.require(len(text), limits.CHARACTERS, "characters")
     statements: list[Tree] = []
     title, nodes = None, 0
     for number, statement in _logical_lines(text):
@@ -59,15 +57,10 @@ def read_statements(text: str) -> tuple[str | None, list[Tree]]:
                 raise refusal("the problem has a second title", Place(number, 1))
             title = " ".join(statement[heading.end() :].split())
             continue
-        if len(statements) == limits.STATEMENTS:
-            raise refusal(
-                f"more statements than the limit of {limits.STATEMENTS}", Place(number, 1)
-            )
+        limits.require(len(statements) + 1, limits.STATEMENTS, "statements", (number, 1))
         statements.append(_parse(number, statement))
         nodes += _count_nodes(statements[-1])
-        if nodes > limits.NODES:
-            reason = f"the problem has more than the limit of {limits.NODES} terms and operations"
-            raise refusal(reason, Place(number, 1))
+        limits.require(nodes, limits.NODES, "terms and operations", (number, 1))
     return title, statements
 
 
@@ -99,7 +92,7 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
 def _parse(number: int, statement: str) -> Tree:
     padded = "\n" * (number - 1) + statement  # so that lark counts the file's own lines
     try:
-        return _parser().parse(padded)
+        return parser().parse(padded)
     except UnexpectedInput as error:
         raise _syntax_error(error, padded) from None
 
@@ -150,8 +143,6 @@ def _count_nodes(statement: Tree) -> int:
         tree, depth = stack.pop()
         count += 1
         depth += 1 + sum(isinstance(c, Token) and c.type == "OVER" for c in tree.children)
-        if depth > limits.NESTING:
-            reason = f"the expression is nested deeper than the limit of {limits.NESTING}"
-            raise refusal(reason, place_of(tree))
+        limits.require(depth, limits.NESTING, "levels of nesting", place_of(tree))
         stack += [(child, depth) for child in tree.children if isinstance(child, Tree)]
     return count

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 from svmsym.atoms import ATOMS, Atom
@@ -236,18 +237,27 @@ def sum_depth(node: Node) -> int:
     return isinstance(node, Sum) + max(map(sum_depth, operands(node)), default=0)
 
 
-def reindex_index(index: Index, mapping: Mapping[Letter, Index]) -> Index:
-    if isinstance(index, Letter):
-        return mapping.get(index, index)
-    return replace(index, indices=tuple(reindex_index(inner, mapping) for inner in index.indices))
-
-
-def reindex(node: Node, mapping: Mapping[Letter, Index]) -> Node:
-    """Replace free letters. A sum that would capture a replacement gets a primed letter."""
+def map_indices(node: Node, change: Callable[[Index], Index]) -> Node:
     if isinstance(node, Ref):
-        return replace(node, indices=tuple(reindex_index(i, mapping) for i in node.indices))
-    if isinstance(node, Delta):
-        return Delta(reindex_index(node.left, mapping), reindex_index(node.right, mapping))
+        return replace(node, indices=tuple(map(change, node.indices)))
+    return Delta(change(node.left), change(node.right)) if isinstance(node, Delta) else node
+
+
+def map_refs(node: Any, change: Callable[[Ref], Ref]) -> Any:
+    """Change every entry of a node or an index, index data included, from the inside out."""
+    if isinstance(node, Letter):
+        return node
+    visit = partial(map_refs, change=change)
+    node = map_operands(map_indices(node, visit), visit)
+    return change(node) if isinstance(node, Ref) else node
+
+
+def reindex(node: Any, mapping: Mapping[Letter, Index]) -> Any:
+    """Replace free letters. A sum that would capture a replacement gets a primed letter."""
+    if isinstance(node, Letter):
+        return mapping.get(node, node)
+    if isinstance(node, Ref | Delta):
+        return map_indices(node, lambda index: reindex(index, mapping))
     if isinstance(node, Sum):
         free = free_letters(node)
         taken = {used.name for old in free for used in free_letters(mapping.get(old, old))}

@@ -16,7 +16,6 @@ from typing import NamedTuple, TypeAlias
 
 import sympy
 
-from svmsym.errors import ProblemError
 from svmsym.problem import limits
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
@@ -37,6 +36,9 @@ class Monomial(NamedTuple):
 
     def names(self) -> set[str]:
         return {name for base, _ in self.factors for name in _base_names(base)}
+
+    def refs(self) -> list[Ref]:
+        return [base for base, _ in self.factors if isinstance(base, Ref)]
 
     def reindexed(self, mapping: Mapping[Letter, Index]) -> Factors:
         return tuple((t.reindex(base, mapping), power) for base, power in self.factors)
@@ -80,7 +82,7 @@ class Poly:
             gathered[monomial] = gathered.get(monomial, 0) + coefficient
         simplified = ((monomial, _simplified(value)) for monomial, value in gathered.items())
         self.terms = {monomial: value for monomial, value in simplified if value != 0}
-        limit(len(self.terms))
+        limits.require(len(self.terms), limits.TERMS, "terms, once multiplied out")
 
     @staticmethod
     def constant(scope: Scope, value: sympy.Expr | int) -> Poly:
@@ -88,7 +90,11 @@ class Poly:
 
     @staticmethod
     def of(scope: Scope, node: Node, power: int = 1) -> Poly:
-        return Poly(scope, [(Monomial((), ((node, power),)), sympy.S.One)])
+        return Poly.product(scope, ((node, power),))
+
+    @staticmethod
+    def product(scope: Scope, factors: Factors, coefficient: sympy.Expr = sympy.S.One) -> Poly:
+        return Poly(scope, [(Monomial((), factors), coefficient)])
 
     def __iter__(self) -> Iterator[Term]:
         return iter(self.terms.items())
@@ -118,7 +124,7 @@ class Poly:
 
     def __mul__(self, other: Poly) -> Poly:
         """The product, which is the inner product where both are vectors."""
-        limit(self._length() * other._length())
+        limits.require(self._length() * other._length(), limits.TERMS, "terms, once multiplied out")
         # A mark of its own: the letters of a monomial that a caller opened are free here.
         apart = [(monomial.apart("*"), value) for monomial, value in other]
         return Poly(
@@ -132,14 +138,8 @@ class Poly:
 
     def _length(self) -> int:
         """Its terms, with the coefficients multiplied out too."""
-        return sum(
-            len(
-                sympy.Add.make_args(
-                    sympy.numer(value) if value.is_Mul and value.has(sympy.Add) else value
-                )
-            )
-            for value in self.terms.values()
-        )
+        tops = (sympy.numer(c) if c.is_Mul and c.has(sympy.Add) else c for _, c in self)
+        return sum(len(sympy.Add.make_args(top)) for top in tops)
 
     def summed(self, letters: Iterable[Letter]) -> Poly:
         letters = tuple(letters)
@@ -175,11 +175,11 @@ class Poly:
         return self._part(term for held, term in self._named if held.isdisjoint(unwanted))
 
     def names(self) -> set[str]:
-        """The names in its bases. Those in its coefficients are `parameters`."""
+        """The names in its bases, and not those in its coefficients."""
         return {name for monomial in self.terms for name in monomial.names()}
 
-    def parameters(self) -> set[str]:
-        return {symbol.name for value in self.terms.values() for symbol in value.free_symbols}
+    def multipliers(self) -> list[str]:
+        return sorted(name for name in self.names() if self.scope[name].role == "multiplier")
 
     def free_letters(self) -> set[Letter]:
         return {
@@ -223,7 +223,7 @@ class Poly:
         for monomial, coefficient in self.holding([name]):
             opened = monomial.apart()
             kept = tuple(factor for factor in opened.factors if name not in t.names_in(factor[0]))
-            product = Poly(self.scope, [(Monomial((), kept), coefficient)])
+            product = Poly.product(self.scope, kept, coefficient)
             for base, power in opened.factors:
                 if name in t.names_in(base):
                     if power < 0:
@@ -236,16 +236,11 @@ class Poly:
         return result
 
 
-def limit(count: int, most: int = limits.TERMS, what: str = "terms") -> None:
-    if count > most:
-        raise ProblemError(f"multiplied out, an expression passes the limit of {most} {what}")
-
-
 @lru_cache(maxsize=8192)
 def _simplified(coefficient: sympy.Expr) -> sympy.Expr:
     """Zero is recognised: sums of monomials are expanded, and other fractions are cancelled."""
     for number in coefficient.atoms(sympy.Rational):
-        limit(max(number.p.bit_length(), number.q.bit_length()), limits.BITS, "bits in a number")
+        limits.require(max(abs(number.p), number.q).bit_length(), limits.BITS, "bits in a number")
     if not coefficient.has(sympy.Add):
         return coefficient
     divisors = [
@@ -269,7 +264,7 @@ def _canonical(scope: Scope, monomial: Monomial, coefficient: sympy.Expr) -> Ter
     bound = tuple(sorted((letter for letter in bound if letter in used), key=lambda i: i.size))
     if not bound:
         return Monomial((), factors), coefficient
-    limit(len(bound), limits.SUMS, "nested sums")
+    limits.require(len(bound), limits.SUMS, "nested sums, once multiplied out")
     names = tuple(Letter(f"#{number}", letter.size) for number, letter in enumerate(bound))
     orders = itertools.permutations(bound) if len(bound) <= _MOST_PERMUTED else [bound]
     candidates = (

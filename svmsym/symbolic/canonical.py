@@ -65,7 +65,7 @@ def reciprocal(poly: Poly, written: t.Node | None = None) -> Poly:
     if others or monomial.bound or any(isinstance(base, t.Delta) for base, _ in monomial.factors):
         return Poly.of(poly.scope, written or tidy(poly), -1)
     inverted = tuple((base, -power) for base, power in monomial.factors)
-    return Poly(poly.scope, [(Monomial((), inverted), 1 / coefficient)])
+    return Poly.product(poly.scope, inverted, 1 / coefficient)
 
 
 def is_positive(poly: Poly) -> bool:
@@ -73,8 +73,8 @@ def is_positive(poly: Poly) -> bool:
     labels = {
         base
         for monomial, _ in poly
-        for base, _ in monomial.factors
-        if isinstance(base, t.Ref) and poly.scope[base.name].kind == "sign"
+        for base in monomial.refs()
+        if poly.scope[base.name].kind == "sign"
         if set(monomial.bound).isdisjoint(t.free_letters(base))
     }
     ordered = list(labels) if len(labels) <= _MOST_LABELS else []

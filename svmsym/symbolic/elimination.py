@@ -15,10 +15,10 @@ from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition, DualProblem, Record, Stage, Step
 from svmsym.problem.unparse import unparse
 from svmsym.symbolic import multiplier_rules, variable_rules
-from svmsym.symbolic.algebra import Poly, limit
+from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.factoring import draft, name_letters, tidy
-from svmsym.symbolic.lagrangian import kkt_system, multipliers_in, quadratic_form
+from svmsym.symbolic.lagrangian import kkt_system, quadratic_form
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
 _RULES = (
@@ -63,22 +63,14 @@ def eliminate(record: Record) -> tuple[Record, Elimination]:
     stage = Stage(record.kkt.lagrangian, signs, saddle.variables, saddle.multipliers)
     steps, moves = [Step("collect", "", stage, saddle.stage())], []
     while move := next(filter(None, (rule(saddle) for rule in _RULES)), None):
-        saddle = move.result
+        saddle, before, stage = move.result, steps[-1].after, move.result.stage()
         substitution = move.substitution.written() if move.substitution else None
-        way_back = tuple(formula.written() for formula in move.way_back)
+        back = tuple(formula.written() for formula in move.way_back)
         steps.append(
-            Step(
-                move.rule,
-                move.subject,
-                steps[-1].after,
-                saddle.stage(),
-                substitution,
-                way_back,
-                move.assumptions,
-            )
+            Step(move.rule, move.subject, before, stage, substitution, back, move.assumptions)
         )
         moves.append(move)
-        limit(t.sum_depth(steps[-1].after.function), limits.SUMS, "nested sums")
+        limits.require(t.sum_depth(stage.function), limits.SUMS, "nested sums in the dual")
         _refuse_impossible(saddle)
     if saddle.variables:
         raise _not_a_qp(saddle)
@@ -120,9 +112,8 @@ def _refuse_impossible(saddle: SaddleFunction) -> None:
         coefficient = tidy(saddle.constraint(price))
         if range_of(coefficient, saddle.scope).nonzero:
             reason = (
-                f"the problem has no finite optimum: {price} enters the Lagrangian "
-                "linearly, and its "
-                f"coefficient {unparse(coefficient)} is never 0"
+                f"the problem has no finite optimum: {price} enters the Lagrangian linearly, and "
+                f"its coefficient {unparse(coefficient)} is never 0"
             )
             raise altering(
                 reason, saddle.scope[price].place, f"a constraint or a penalty that bounds {price}"
@@ -132,7 +123,7 @@ def _refuse_impossible(saddle: SaddleFunction) -> None:
 def _not_a_qp(saddle: SaddleFunction) -> ProblemError:
     variable = saddle.scope[saddle.variables[0]]
     curvature = quadratic_form(saddle.function, variable)[0]
-    culprit = saddle.scope[min(multipliers_in(curvature))]
+    culprit = saddle.scope[min(curvature.multipliers())]
     reason = (
         f"the dual is not a QP: minimising over {variable.name} divides by "
         f"{unparse(tidy(curvature))}, "

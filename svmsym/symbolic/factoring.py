@@ -144,13 +144,8 @@ def _groups(terms: list[Term], scope: Scope) -> list[list[Term]]:
 def common_coefficient(coefficients: list[sympy.Expr]) -> sympy.Expr:
     """What all share, with the first one's sign."""
     numbers, rests = zip(*(c.as_coeff_Mul() for c in coefficients), strict=True)
-    shared = sympy.Mul(
-        *(
-            f
-            for f in sympy.Mul.make_args(rests[0])
-            if all(f in sympy.Mul.make_args(r) for r in rests)
-        )
-    )
+    first, *others = map(sympy.Mul.make_args, rests)
+    shared = sympy.Mul(*(f for f in first if all(f in other for other in others)))
     alike = len({abs(number) for number in numbers}) == 1
     return shared * (numbers[0] if alike else sympy.sign(numbers[0]))
 

@@ -43,11 +43,7 @@ def kernel_obstacle(record: Record, space: str | None = None) -> str | None:
         if (x := features(problem)) and len(x.letters) > 1:
             return f"{x.name} enters through its coordinates, not through inner products"
         return "the problem has no vector data"
-    written = [
-        problem.objective,
-        *(c.residual for c in problem.constraints),
-        problem.decision or t.ZERO,
-    ]
+    written = (*problem.expressions, problem.decision or t.ZERO)
     used = {name for node in written for name in t.names_in(node)}
     if space in used or any(i.size == space for name in used for i in scope[name].letters):
         return f"the problem uses the dimension {space}, which a feature space does not share"

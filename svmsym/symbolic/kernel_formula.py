@@ -9,35 +9,19 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 import sympy
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput
+from lark import Token, Tree, UnexpectedCharacters, UnexpectedInput
 
 from svmsym.errors import ProblemError
+from svmsym.problem import limits
+from svmsym.problem.primal import quoting, refusal
+from svmsym.problem.syntax import parser, place_of
 
 CHARACTERS, NESTING, EXPONENT, COORDINATE = 2000, 30, 100, 100_000
 _BITS, _ARGUMENTS = 1000, 8
-_GRAMMAR = r"""
-?start: sum
-?sum: product ((PLUS | MINUS) product)*
-?product: unary ((TIMES | OVER) unary)*
-?unary: (PLUS | MINUS) unary | power
-?power: atom (RAISED unary)?
-?atom: NUMBER                       -> number
-     | NAME ("[" (NAME | NUMBER) "]")?  -> name
-     | NAME "(" sum ("," sum)* ")"  -> call
-     | "(" sum ")"
-RAISED.2: "^" | "**"
-PLUS: "+"
-MINUS: "-"
-TIMES: "*"
-OVER: "/"
-NAME: /[A-Za-z][A-Za-z0-9_]*/
-NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?/
-%ignore /\s+/
-"""
+_COORDINATES = f"a coordinate is a number from 1 to {COORDINATE}, or the index of a sum"
 _FUNCTIONS = {
     name: getattr(sympy, name)
     for name in ("exp", "log", "sqrt", "tanh", "sin", "cos", "asin", "acos", "atan")
@@ -81,28 +65,16 @@ def coordinates_in(expression: sympy.Expr) -> dict[sympy.Symbol, tuple[str, int]
     return {symbol: (match[1], int(match[2])) for symbol, match in names if match}
 
 
-@cache
-def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", propagate_positions=True)
-
-
 def parse_formula(text: str, points: str, source: str) -> sympy.Expr:
     """`points` is "xz" for a kernel and "x" for a feature. `source` names the text in errors."""
-    try:
-        if len(text) > CHARACTERS:
-            raise ProblemError(f"the formula is longer than the limit of {CHARACTERS} characters")
+    with quoting(text, source):
+        limits.require(len(text), CHARACTERS, "characters")
         return _Reader(points).scalar(_syntax(text))
-    except ProblemError as error:
-        error.source = source
-        if error.line and error.column:
-            line = text.split("\n")[error.line - 1].replace("\t", " ")
-            error.excerpt = f"  {line}\n  {' ' * (error.column - 1)}^"
-        raise
 
 
 def _syntax(text: str) -> Tree:
     try:
-        return _parser().parse(text)
+        return parser("sum").parse(text)
     except UnexpectedCharacters as error:
         raise ProblemError(f"unexpected {error.char!r}", error.line, error.column) from None
     except UnexpectedInput as error:
@@ -115,8 +87,7 @@ def _syntax(text: str) -> Tree:
 
 
 def _refusal(reason: str, part: Tree | Token, rewrite: str = "") -> ProblemError:
-    place = part if isinstance(part, Token) else part.meta
-    return ProblemError(reason, place.line, place.column, rewrite or None)
+    return refusal(reason, place_of(part), rewrite or None)
 
 
 @dataclass(frozen=True)
@@ -169,7 +140,10 @@ class _Reader:
             raise _refusal("a number has at most 100 digits, and a power of ten up to 100", token)
         return sympy.Rational(*Fraction(token).as_integer_ratio())
 
-    def _name(self, name: Token, place: Token | None = None) -> Any:
+    def _name(self, name: Token, *indices: Tree) -> Any:
+        if len(indices) > 1 or any(len(index.children) > 1 for index in indices):
+            raise _refusal(_COORDINATES, indices[-1])
+        place = indices[0].children[0] if indices else None
         if name in ("pi", "E") and place is None:
             return sympy.pi if name == "pi" else sympy.E
         match = re.fullmatch(rf"([{self.points}])(?:_?([0-9]+))?", name)
@@ -182,8 +156,7 @@ class _Reader:
         if number == self.index:
             return ENTRY[match[1]]
         if not number.isdigit() or len(number) > 9 or not 1 <= int(number) <= COORDINATE:
-            reason = f"a coordinate is a number from 1 to {COORDINATE}, or the index of a sum"
-            raise _refusal(reason, place or name)
+            raise _refusal(_COORDINATES, place or name)
         return coordinate(match[1], int(number))
 
     def _sum(self, first: Tree, *rest: Any) -> Any:

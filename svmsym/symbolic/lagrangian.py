@@ -76,18 +76,14 @@ def quadratic_form(function: Poly, variable: Declaration) -> tuple[Poly, Poly]:
     return Poly(function.scope, curvature), slope
 
 
-def multipliers_in(poly: Poly) -> set[str]:
-    return {name for name in poly.names() if poly.scope[name].role == "multiplier"}
-
-
 def _stationarity(function: Poly, variable: Declaration) -> Stationarity:
     curvature, slope = quadratic_form(function, variable)
     derivative = curvature * Poly.of(function.scope, variable.ref) + slope
     name, letters = variable.name, variable.letters
-    if curvature and not multipliers_in(curvature) and is_positive(curvature):
+    if curvature and not curvature.multipliers() and is_positive(curvature):
         value = tidy(-slope * reciprocal(curvature))
         condition = Condition(name, letters, variable.ref, "==", value, tidy(curvature))
-    elif curvature or (multipliers_in(slope) and not any(monomial.bound for monomial, _ in slope)):
+    elif curvature or (slope.multipliers() and not any(monomial.bound for monomial, _ in slope)):
         condition = Condition(name, letters, tidy(derivative), "==", t.ZERO)
     else:
         condition = as_condition(name, letters, slope, equality=True)
@@ -99,12 +95,10 @@ def as_condition(
 ) -> Condition:
     """poly = 0 or poly ≥ 0, with the multipliers on the left, less their common factor."""
     scope = poly.scope
-    moving = poly.holding(multipliers_in(poly))
+    moving = poly.holding(poly.multipliers())
     if not moving:
         return Condition(price, letters, tidy(poly), "==" if equality else ">=", t.ZERO)
-    terms = sorted(
-        moving, key=lambda term: (sorted(multipliers_in(Poly(scope, [term]))), str(term[0]))
-    )
+    terms = sorted(moving, key=lambda term: (Poly(scope, [term]).multipliers(), str(term[0])))
     common = common_coefficient([coefficient for _, coefficient in terms])
     flipped = common.could_extract_minus_sign()
     if not is_positive(Poly.constant(scope, -common if flipped else common)):

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
 from svmsym.problem.ranges import range_of
-from svmsym.symbolic.algebra import Monomial, Poly
+from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.canonical import reciprocal
 from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.lagrangian import degree, multipliers_in, quadratic_form
+from svmsym.symbolic.lagrangian import degree, quadratic_form
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
 
@@ -20,19 +22,12 @@ def _pivot(poly: Poly, holder: Declaration, multiplier: Declaration) -> tuple[t.
     if len(terms) != 1 or terms[0][0].bound or holder.size != multiplier.size:
         return None
     [(monomial, coefficient)] = terms
-    for base, _ in monomial.factors:
-        if isinstance(base, t.Ref) and base.name == multiplier.name:
-            others = tuple(factor for factor in monomial.factors if factor[0] != base)
-            factor = Poly(poly.scope, [(Monomial((), others), coefficient)])
-            one_for_one = len(base.indices) == len(holder.letters) and set(base.indices) == set(
-                holder.letters
-            )
-            return (
-                (base, factor)
-                if one_for_one and range_of(tidy(factor), poly.scope).nonzero
-                else None
-            )
-    return None
+    entry = next((ref for ref in monomial.refs() if ref.name == multiplier.name), None)
+    if entry is None or Counter(entry.indices) != Counter(holder.letters):
+        return None
+    others = tuple(factor for factor in monomial.factors if factor[0] != entry)
+    factor = Poly.product(poly.scope, others, coefficient)
+    return (entry, factor) if range_of(tidy(factor), poly.scope).nonzero else None
 
 
 def solve(saddle: SaddleFunction) -> Move | None:
@@ -50,11 +45,7 @@ def solve(saddle: SaddleFunction) -> Move | None:
     value = (saddle.constraint(price).without([name]) * inverse).reindexed(to_own)  # type: ignore[arg-type]
     recovered = saddle.function.derivative(entry).without([price]) * inverse
     function = saddle.function.without([price]).substitute(name, multiplier.letters, value)
-    result = saddle.with_function(
-        function,
-        equalities=tuple(other for other in saddle.equalities if other != price),
-        multipliers=tuple(other for other in saddle.multipliers if other != name),
-    )
+    result = replace(saddle.without(name, price), function=function)
     formula = Formula(scope[name], value)
     return Move("solve", name, result, formula, (formula, Formula(variable, recovered)))
 
@@ -64,7 +55,7 @@ def _solvable(saddle: SaddleFunction) -> Iterator[tuple[int, str, str, t.Ref, Po
     objective = saddle.objective
     equalities = {price: saddle.constraint(price) for price in saddle.equalities}
     for price, equality in equalities.items():
-        held = multipliers_in(equality)
+        held = equality.multipliers()
         for name in held:
             multiplier = saddle.scope[name]
             pivot = _pivot(equality, saddle.scope[price], multiplier)
@@ -95,11 +86,7 @@ def drop(saddle: SaddleFunction) -> Move | None:
             continue
         slope = quadratic_form(saddle.function, variable)[1]
         if _pivot(slope, variable, scope[name]) and range_of(tidy(slope), scope).sign:
-            result = saddle.with_function(
-                saddle.function.without([name]),
-                inequalities=tuple(other for other in saddle.inequalities if other != price),
-                multipliers=tuple(other for other in saddle.multipliers if other != name),
-            )
+            result = replace(saddle.without(name, price), function=saddle.function.without([name]))
             zero = Formula(scope[name], Poly(scope))
             return Move("drop", name, result, zero, (zero,))
     return None

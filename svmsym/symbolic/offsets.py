@@ -86,8 +86,8 @@ def _slope(gap: Node, name: str, scope: Scope) -> Poly:
 
 
 def _labels(slope: Poly) -> list[Ref]:
-    bases = dict.fromkeys(base for monomial, _ in slope for base, _ in monomial.factors)
-    return [a for a in bases if isinstance(a, Ref) and slope.scope[a.name].kind == "sign"]
+    refs = dict.fromkeys(ref for monomial, _ in slope for ref in monomial.refs())
+    return [ref for ref in refs if slope.scope[ref.name].kind == "sign"]
 
 
 def _signed(value: int) -> Node:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
 from svmsym.checks.instances import Instance
 from svmsym.checks.interpreter import Values, tabulate
+from svmsym.checks.probe import defined, objection, require
 from svmsym.errors import ProblemError
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
@@ -18,9 +19,6 @@ from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.factoring import draft, name_letters, positive_first, tidy
 
-_WITHHELD = "a rewritten formula could not be confirmed, so it is withheld"
-_TRIALS = 3
-_ATTEMPTS = 20  # to find an instance that divides nothing by zero
 _MOST_FOLDS = 32  # ways to apply the decision function that are tried on one expression
 
 
@@ -35,20 +33,13 @@ def unfolded(node: Node) -> Node:
 def confirm(first: Node, second: Node, scope: Scope, given: tuple[Definition, ...] = ()) -> None:
     """Raise Unconfirmed unless the two are equal at random rational points, where `given` hold."""
     difference = t.Add((unfolded(first), t.Neg(unfolded(second))))
-    letters = t.free_letters(difference)
-    for trial in range(_TRIALS):
-        for attempt in range(_ATTEMPTS):
-            values = dict(_point(tuple(scope.items()), trial, attempt))
-            try:
-                for known in given:
-                    values[known.name] = tabulate(known.value, known.letters, values)
-                if any(tabulate(difference, letters, values).values()):
-                    raise Unconfirmed(_WITHHELD)
-            except ZeroDivisionError:
-                continue
-            break
-        else:
-            raise Unconfirmed(_WITHHELD)
+
+    def check(trial: int, attempt: int) -> None:
+        values = defined(_point(tuple(scope.items()), trial, attempt), given)
+        require(not any(tabulate(difference, t.free_letters(difference), values).values()), "equal")
+
+    if objection(check):
+        raise Unconfirmed("a rewritten formula could not be confirmed, so it is withheld")
 
 
 @lru_cache(maxsize=32)
@@ -88,6 +79,12 @@ def briefest(node: Node, scope: Scope) -> Node:
     return min(tidy(expand(node, scope)), written, key=lambda tree: len(list(t.walk(tree))))
 
 
+def _map_products(node: Node, change: Callable[[Node], Node]) -> Node:
+    if isinstance(node, t.Dot | t.SquaredNorm):
+        return change(node)
+    return _flat(t.map_operands(node, lambda part: _map_products(part, change)))
+
+
 def over_data(node: Node, record: Record) -> Node | None:
     """The node with its vector variables as sums over the data, if the dual gives them so."""
     scope = record.scope
@@ -99,16 +96,14 @@ def over_data(node: Node, record: Record) -> Node | None:
         or (step.rule == "minimise" and scope[step.subject].is_vector)
     )
 
-    def visit(part: Node) -> Node:
-        if not isinstance(part, t.Dot | t.SquaredNorm):
-            return _flat(t.map_operands(part, visit))
+    def opened(part: Node) -> Node:
         poly = expand(part, scope)
         for definition in known:
             value = expand(definition.value, scope)
             poly = poly.substitute(definition.name, definition.letters, value)
         return draft(poly)
 
-    found = name_letters(visit(node), scope)
+    found = name_letters(_map_products(node, opened), scope)
     if any(scope[n].is_vector and scope[n].role == "variable" for n in t.names_in(found)):
         return None
     confirm(found, node, scope, known[::-1])
@@ -118,15 +113,13 @@ def over_data(node: Node, record: Record) -> Node | None:
 def between_points(node: Node, space: str, scope: Scope) -> Node:
     """The node with each inner product of the space multiplied out into those of two points."""
 
-    def visit(part: Node) -> Node:
-        if not isinstance(part, t.Dot | t.SquaredNorm):
-            return _flat(t.map_operands(part, visit))
+    def multiplied(part: Node) -> Node:
         sides = t.operands(part)
         if space_of(sides[0], scope) != space or all(isinstance(side, Ref) for side in sides):
             return part
         return draft(expand(part, scope))
 
-    if (opened := visit(node)) == node:
+    if (opened := _map_products(node, multiplied)) == node:
         return node
     found = name_letters(opened, scope)
     confirm(found, node, scope)
@@ -196,14 +189,8 @@ def _applications(record: Record, refs: list[Ref], free: set[t.Letter]) -> Itera
 
 
 def _at(node: Node, entries: Mapping[str, Ref]) -> Node:
-    def index(old: t.Index) -> t.Index:
-        if isinstance(old, t.Letter):
-            return old
+    def at(old: Ref) -> Ref:
         entry = entries.get(old.name, Ref(old.name))
-        return Ref(entry.name, (*entry.indices, *map(index, old.indices)))
+        return Ref(entry.name, entry.indices + old.indices)
 
-    if isinstance(node, Ref):
-        return index(node)  # type: ignore[return-value]
-    if isinstance(node, t.Delta):
-        return t.Delta(index(node.left), index(node.right))
-    return t.map_operands(node, lambda operand: _at(operand, entries))
+    return t.map_refs(node, at)

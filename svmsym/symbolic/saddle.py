@@ -58,8 +58,11 @@ class SaddleFunction:
     def objective(self) -> Poly:
         return self.function.without(self.prices)
 
-    def with_function(self, function: Poly, **changes: tuple[str, ...]) -> SaddleFunction:
-        return replace(self, function=function, **changes)  # type: ignore[arg-type]
+    def without(self, *names: str) -> SaddleFunction:
+        """The same function, with these no longer listed in any part."""
+        parts = ("variables", "multipliers", "inequalities", "equalities")
+        kept = {part: tuple(n for n in getattr(self, part) if n not in names) for part in parts}
+        return replace(self, **kept)  # type: ignore[arg-type]
 
     def squares(self) -> tuple[Poly, list[Square]]:
         """The objective's terms that are affine in the multipliers, and its squares."""
@@ -71,13 +74,8 @@ class SaddleFunction:
         for name in self.multipliers:
             if curved := rest.select(lambda monomial, name=name: degree(monomial, name) == 2):  # type: ignore[misc]
                 declared = self.scope[name]
-                squares.append(
-                    Square(
-                        declared,
-                        -quadratic_form(curved, declared)[0],
-                        Poly.of(self.scope, declared.ref),
-                    )
-                )
+                weight = -quadratic_form(curved, declared)[0]
+                squares.append(Square(declared, weight, Poly.of(self.scope, declared.ref)))
                 rest -= curved
         return rest, sorted(squares, key=lambda square: not square.variable.is_vector)
 
@@ -97,7 +95,7 @@ class SaddleFunction:
         """Σ ½c‖v‖² + ⟨v, r⟩, as two terms."""
         curvature, slope = quadratic_form(self.function, variable)
         ref, terms = variable.ref, []
-        square = t.SquaredNorm(ref) if variable.is_vector else t.power(ref, 2)
+        square = variable.squared(ref)
         for poly, part in ((curvature.scaled(sympy.Rational(1, 2)), square), (slope, ref)):
             if not poly:
                 continue

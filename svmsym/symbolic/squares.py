@@ -69,8 +69,8 @@ def dual_function(rest: Poly, squares: Iterable[Square]) -> Node:
     for square in squares:
         own, weight = square.variable.letters, square.weight.scaled(-_HALF)
         parts = _parts(square.root, own)
-        moving = [p for p in parts if _multipliers(p.amount) or _multipliers(p.carrier)]
-        moving.sort(key=lambda part: _multipliers(part.whole()))
+        moving = [p for p in parts if p.amount.multipliers() or p.carrier.multipliers()]
+        moving.sort(key=lambda part: part.whole().multipliers())
         root = sum((part.whole() for part in moving), Poly(scope))
         fixed = square.root - root
         rest += (weight * (fixed * (fixed + root.scaled(2)))).summed(own)
@@ -96,10 +96,6 @@ def dual_function(rest: Poly, squares: Iterable[Square]) -> Node:
     return name_letters(t.add([draft(rest), *doubles, *whole]), scope)
 
 
-def _multipliers(poly: Poly) -> list[str]:
-    return sorted(name for name in poly.names() if poly.scope[name].role == "multiplier")
-
-
 def _split(poly: Poly) -> tuple[sympy.Expr, Factors, Poly]:
     """coefficient · shared factors · what is left, whose leading unknown has a plus sign.
 
@@ -107,7 +103,7 @@ def _split(poly: Poly) -> tuple[sympy.Expr, Factors, Poly]:
     """
     terms = sorted(poly, key=lambda term: _lead_rank(poly, term))
     coefficient = common_coefficient([value for _, value in terms])
-    moving = poly.holding(_multipliers(poly))
+    moving = poly.holding(poly.multipliers())
     minus = [[c.could_extract_minus_sign() for _, c in part] for part in (moving, poly - moving)]
     if moving and all(minus[0]) and minus[1] == [False]:
         coefficient = -coefficient
@@ -151,10 +147,8 @@ def _parts(root: Poly, own: tuple[Letter, ...]) -> list[_Part]:
             for f in shared
             if set(own) & set(t.free_letters(f[0])) and "multiplier" not in roles(f[0], scope)
         )
-        amount = left * Poly(
-            scope, [(Monomial((), tuple(f for f in shared if f not in riding)), sympy.S.One)]
-        )
-        carrier = Poly(scope, [(Monomial((), vector + riding), coefficient)])
+        amount = left * Poly.product(scope, tuple(f for f in shared if f not in riding))
+        carrier = Poly.product(scope, vector + riding, coefficient)
         carriers[letters, amount] = carriers.get((letters, amount), Poly(scope)) + carrier
     return [_Part(letters, amount, carrier) for (letters, amount), carrier in carriers.items()]
 
@@ -162,7 +156,7 @@ def _parts(root: Poly, own: tuple[Letter, ...]) -> list[_Part]:
 def _product(letters: tuple[Letter, ...], polys: list[Poly], *extra: Node) -> Node:
     scope = polys[0].scope
     coefficients, shared, left = zip(*map(_split, polys), strict=True)
-    [(monomial, _)] = Poly(scope, [(Monomial((), sum(shared, ())), sympy.S.One)])
+    [(monomial, _)] = Poly.product(scope, sum(shared, ()))
     brackets = (*(draft(poly) for poly in left), *extra)
     return product_node(
         Product(sympy.prod(coefficients), letters, monomial.factors, brackets), scope
@@ -171,6 +165,5 @@ def _product(letters: tuple[Letter, ...], polys: list[Poly], *extra: Node) -> No
 
 def _whole_square(variable: Declaration, weight: Poly, root: Poly) -> Node:
     coefficient = _split(root)[0]
-    base = draft(root.scaled(1 / coefficient))
-    square = t.SquaredNorm(base) if variable.is_vector else t.power(base, 2)
+    square = variable.squared(draft(root.scaled(1 / coefficient)))
     return _product(variable.letters, [weight.scaled(coefficient**2)], square)

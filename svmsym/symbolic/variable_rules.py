@@ -14,12 +14,8 @@ from svmsym.problem.records import Condition
 from svmsym.symbolic.algebra import Monomial, Poly, Term
 from svmsym.symbolic.canonical import is_positive, reciprocal
 from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.lagrangian import degree, multipliers_in, quadratic_form
+from svmsym.symbolic.lagrangian import degree, quadratic_form
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
-
-
-def _less(names: tuple[str, ...], name: str) -> tuple[str, ...]:
-    return tuple(other for other in names if other != name)
 
 
 def _forms(saddle: SaddleFunction) -> Iterator[tuple[str, Poly, Poly]]:
@@ -31,11 +27,7 @@ def vanish(saddle: SaddleFunction) -> Move | None:
     """⟨r, v⟩ has a least value over v only where r = 0, so the dual requires that."""
     for name, curvature, _ in _forms(saddle):
         if not curvature:
-            result = replace(
-                saddle,
-                variables=_less(saddle.variables, name),
-                equalities=(*saddle.equalities, name),
-            )
+            result = replace(saddle.without(name), equalities=(*saddle.equalities, name))
             return Move("vanish", name, result)
     return None
 
@@ -63,15 +55,15 @@ def shift(saddle: SaddleFunction) -> Move | None:
                 simpler = after[0] < before[0] or (lead[0].bound and after < before)
                 if simpler and _still_convex(saddle, function):
                     formula = Formula(declared, Poly.of(saddle.scope, declared.ref) - quotient)
-                    return Move("shift", price, saddle.with_function(function), formula, (formula,))
+                    result = replace(saddle, function=function)
+                    return Move("shift", price, result, formula, (formula,))
     return None
 
 
 def _entanglement(saddle: SaddleFunction, function: Poly) -> tuple[int, int]:
     mixed = function.holding(saddle.variables).holding(saddle.multipliers)
-    return len(mixed.select(lambda m: any(degree(m, name) == 2 for name in saddle.variables))), len(
-        mixed
-    )
+    squared = mixed.select(lambda m: any(degree(m, name) == 2 for name in saddle.variables))
+    return len(squared), len(mixed)
 
 
 def _still_convex(saddle: SaddleFunction, function: Poly) -> bool:
@@ -82,22 +74,19 @@ def _still_convex(saddle: SaddleFunction, function: Poly) -> bool:
     return True
 
 
+def _anchor(monomial: Monomial, saddle: SaddleFunction) -> t.Ref | None:
+    return next((ref for ref in monomial.refs() if ref.name in saddle.multipliers), None)
+
+
 def _quotient(
     saddle: SaddleFunction, term: Term, lead: Term, letters: tuple[t.Letter, ...]
 ) -> Poly | None:
     """M with term = Σ_letters M·lead, if there is one that the lead's own sum does not reach."""
     monomial, pattern = term[0].apart(), lead[0]
-    anchors = [
-        [
-            base
-            for base, _ in m.factors
-            if isinstance(base, t.Ref) and base.name in saddle.multipliers
-        ]
-        for m in (pattern, monomial)
-    ]
-    if not all(anchors) or anchors[0][0].name != anchors[1][0].name:
+    first, second = (_anchor(m, saddle) for m in (pattern, monomial))
+    if first is None or second is None or first.name != second.name:
         return None
-    wanted, found = anchors[0][0].indices, anchors[1][0].indices
+    wanted, found = first.indices, second.indices
     if set(wanted) != {*letters, *pattern.bound} or len(set(wanted)) < len(wanted):
         return None
     if not set(found) <= set(monomial.bound) or len(set(found)) < len(found):
@@ -125,7 +114,7 @@ def twin(saddle: SaddleFunction) -> Move | None:
     The step's released name is "conjugate".
     """
     for name, curvature, _ in _forms(saddle):
-        if multipliers_in(curvature) or is_positive(curvature):
+        if curvature.multipliers() or is_positive(curvature):
             continue
         variable = saddle.scope[name]
         taken = {*saddle.scope, *(i.name for d in saddle.scope.values() for i in d.letters)}
@@ -137,7 +126,7 @@ def twin(saddle: SaddleFunction) -> Move | None:
         function = saddle.function - (curvature * ((v - w) * (v - w))).scaled(
             sympy.Rational(1, 2)
         ).summed(variable.letters)
-        result = saddle.with_function(function, multipliers=(*saddle.multipliers, own.name))
+        result = replace(saddle, function=function, multipliers=(*saddle.multipliers, own.name))
         assumed = Condition("", variable.letters, tidy(curvature), ">=", t.ZERO)
         return Move("conjugate", name, result, Formula(own, v), assumptions=(assumed,))
     return None
@@ -146,12 +135,10 @@ def twin(saddle: SaddleFunction) -> Move | None:
 def minimise(saddle: SaddleFunction) -> Move | None:
     """With c > 0, ½c‖v‖² + ⟨r, v⟩ is least at v = −r/c, where it is −‖r‖²/2c."""
     for name, curvature, slope in _forms(saddle):
-        if not multipliers_in(curvature):
+        if not curvature.multipliers():
             variable = saddle.scope[name]
             formula = Formula(variable, -slope * reciprocal(curvature))
-            result = replace(
-                saddle, variables=_less(saddle.variables, name), minimised=(*saddle.minimised, name)
-            )
+            result = replace(saddle.without(name), minimised=(*saddle.minimised, name))
             assumed = Condition("", variable.letters, tidy(curvature), ">=", t.ZERO)
             return Move("minimise", name, result, formula, (formula,), (assumed,))
     return None
