@@ -14,7 +14,7 @@ from svmsym.errors import DataError
 from svmsym.ground.types import Array, Points
 
 LARGEST = 1e150  # the square of anything larger overflows
-WHOLE = 2.0**53  # float64 holds every whole number below this
+WHOLE = 2**53  # float64 holds every whole number below this
 
 
 def as_numbers(value: Any, argument: str, largest: float = LARGEST) -> Points:
@@ -37,10 +37,12 @@ def as_numbers(value: Any, argument: str, largest: float = LARGEST) -> Points:
 
 def as_exact_numbers(value: Any, argument: str) -> tuple[Points, Any]:
     """`as_numbers`, and a copy of the numbers themselves if it may have rounded any, else None."""
+    if type(value) in (float, int, Fraction) and abs(value) < WHOLE and value == float(value):
+        return np.array(float(value)), None
     array = value if sparse.issparse(value) else _as_array(value, argument)
     rounded = as_numbers(array, argument)
     is_float = array.dtype.kind == "f" and array.dtype.itemsize <= 8
-    if (is_float and (array is value or not array.ndim)) or not rounded.size:
+    if (is_float and array is value) or not rounded.size:
         return rounded, None
     if is_float or array.dtype.kind in "biu":
         if rounded.min() > -WHOLE and rounded.max() < WHOLE:

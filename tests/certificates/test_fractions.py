@@ -13,6 +13,7 @@ from scipy import sparse
 
 import svmsym
 from svmsym import Certificate, DataError, Problem, solve
+from svmsym.atoms.atom import Atom
 from svmsym.certificates import document
 
 X, Y = [[0, 0], [2, 2], [2, 0], [3, 0]], [-1, -1, 1, 1]
@@ -42,7 +43,9 @@ def reloaded(tmp_path):
 def test_a_parameter(C, meant, reloaded):
     solution = solve("soft-margin", X, Y, C=C)
     assert solution.parameters == {"C": float(meant)} and solution.verify(X, Y).ok
-    for made in (solution.certify(), pickle.loads(pickle.dumps(solution)).certify(X, Y)):
+    copies = solution, pickle.loads(pickle.dumps(solution)), reloaded(solution)
+    models = svmsym.fit("soft-margin", X, Y, C=C), reloaded(svmsym.fit("soft-margin", X, Y, C=C))
+    for made in (solution.certify(), *(copy.certify(X, Y) for copy in (*copies, *models))):
         certificate = reloaded(made)
         assert certificate["theta"][1] == -2 * meant and certificate.parameters == {"C": meant}
         assert certificate.check(X, Y).ok and certificate.check(X, Y, C=meant).ok
@@ -79,6 +82,11 @@ def test_data(x, distance, reloaded):
     assert any("beyond 2^53" in note for note in solution.notes) == (distance > 1)
 
 
+def test_a_table_whose_columns_differ_in_type():
+    table = pytest.importorskip("pandas").DataFrame({"time": [0, BIG], "level": [0.5, 0.5]})
+    assert solve("hard-margin", table, [-1, 1]).certify()["theta"] == [F(2, BIG), 0]
+
+
 def test_a_whole_parameter_is_not_its_nearest_float():
     certificate = solve("soft-margin", X, Y, C=float(BIG)).certify()
     assert certificate.check(X, Y, C=BIG - 1).ok and not certificate.check(X, Y, C=BIG).ok
@@ -92,7 +100,7 @@ def test_fractions_that_floats_hold_are_those_floats():
 @pytest.mark.parametrize("index", ["", "[i]"])
 def test_defaults_and_fills(role, index, reloaded):
     problem = Problem.parse(SHRINK.format(f"{role} c{index} = 0.1", index))
-    certificate = reloaded(solve(problem, y=[1, 2]).certify())
+    certificate = reloaded(reloaded(solve(problem, y=[1, 2])).certify(y=[1, 2]))
     assert certificate["u"] == F(1, 10) and certificate.check(y=[1, 2]).ok
     assert certificate.check(y=[1, 2], **json.loads(json.dumps(certificate.parameters))).ok
     assert solve(problem, y=[1, 2], c=F(1, 7)).certify()["u"] == F(1, 7)
@@ -103,7 +111,8 @@ def test_defaults_and_fills(role, index, reloaded):
 def test_the_constants_of_a_kernel(reloaded):
     """Two points: the optimum is 2/‖φ(a) − φ(b)‖², and here that norm is γ² + 2γc."""
     kernel = svmsym.Polynomial(2, gamma=F(1, 3), coef0=Decimal("0.1"))
-    certificate = reloaded(solve("hard-margin", [0, 1], [-1, 1], kernel=kernel).certify())
+    solution = reloaded(solve("hard-margin", [0, 1], [-1, 1], kernel=kernel))
+    certificate = reloaded(solution.certify([0, 1], [-1, 1]))
     assert certificate.objective == F(45, 4) and certificate.check([0, 1], [-1, 1]).ok
     again = solve("hard-margin", [0, 1], [-1, 1], kernel=certificate.kernels)
     assert again.certify().objective == F(45, 4)
@@ -125,6 +134,15 @@ def test_a_precomputed_matrix_of_fractions():
     gram[1, 1] -= F(1, 10**30)
     with pytest.raises(DataError, match="not exactly positive"):
         solve("hard-margin", gram, [-1, 1], kernel=kernel).certify()
+
+
+def test_an_atom_counts_only_where_its_value_is_exact(monkeypatch):
+    text = "param c\nvariable u\nminimize (u - abs(c) - max(c, 0) - min(c, 0))^2"
+    solution = solve(Problem.parse(text), c=F(1, 3))
+    assert solution.certify()["u"] == F(2, 3)
+    monkeypatch.setattr(Atom, "bounds", lambda atom, lows, highs: (float(atom.value(*lows)),) * 2)
+    with pytest.raises(DataError, match="no exact value"):
+        solution.certify()
 
 
 @pytest.mark.parametrize("tiny", [F(-1, 10**400), Decimal("1e-999999999")])

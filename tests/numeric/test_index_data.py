@@ -112,6 +112,12 @@ def test_stored_files_keep_where_positions_count_from(first, theta, tmp_path):
         assert not certificate.check(X, **INNER, first_index=1 - first).ok
 
 
+def test_a_model_keeps_where_positions_count_from(tmp_path):
+    svmsym.fit(PAIRS, X, **INNER, first_index=0).save(tmp_path / "model.json")
+    model = svmsym.load(tmp_path / "model.json")
+    assert model.verify(X, **INNER).ok and model.certify(X, **INNER)["theta"] == [F(1, 2)]
+
+
 def test_a_size_that_is_passed_makes_positions(tmp_path):
     edges = {"a": [1, 2], "b": [2, 4]}
     solution = solve(GRAPH, **edges, n=4)

@@ -18,12 +18,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
+from numbers import Rational
 from typing import Any, TypeAlias
 
 from flint import arb, fmpq
 
 from svmsym.certificates.checking.spaces import ONE, ZERO, Real, Space, rational, space_of_tables
 from svmsym.errors import DataError
+from svmsym.ground.rationals import exact_value
 from svmsym.numeric.data import Data
 from svmsym.problem import tree as t
 from svmsym.problem.model import Problem
@@ -187,13 +189,16 @@ def _constant(terms: Terms) -> Real:
 def _applied(atom: t.Atom, numbers: list[Real]) -> Real:
     """Exact on rationals. On balls, a ball round the exact bounds over them."""
     lows, highs = ([_end(number, side) for number in numbers] for side in ("lower", "upper"))
-    low, high = (fmpq(*Fraction(end).as_integer_ratio()) for end in atom.bounds(lows, highs))
+    ends = atom.bounds(lows, highs)
+    if not all(isinstance(end, Rational) for end in ends):
+        raise DataError(f"cannot certify: {atom.name} has no exact value here")
+    low, high = map(rational, ends)
     return low if low == high else arb(low).union(arb(high))
 
 
 def _end(number: Real, side: str) -> Fraction:
     if not isinstance(number, arb):
-        return Fraction(int(number.p), int(number.q))
+        return exact_value(number)
     mantissa, exponent = getattr(number, side)().man_exp()
     return int(mantissa) * Fraction(2) ** int(exponent)
 

@@ -29,7 +29,7 @@ class TooLarge(DataError):
 
 
 def rational(number: Any) -> fmpq:
-    return fmpq(*exact_value(number).as_integer_ratio())
+    return fmpq(*(number if type(number) is float else exact_value(number)).as_integer_ratio())
 
 
 class Space:
