@@ -97,6 +97,7 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
     """A variable ξ with the cost U·ξ, held up by two constraints a(ξ − p) ≥ 0 and b(ξ − q) ≥ 0.
 
     Stationarity is aα + bμ = U. So α < U/a makes μ > 0 and ξ = q ≥ p, and α > 0 makes ξ = p ≥ q.
+    A variable that lifts a concave atom is held down, and then p and q compare the other way.
     """
     scope, entry = record.scope, slack.ref
     holders = [c for c in record.lifted.problem.constraints if slack.name in t.names_in(c.residual)]
@@ -116,7 +117,9 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
     ]
     if not cost or not all(_is_known(poly) for poly in (cost, *weights)):
         return None
-    if not all(is_positive(weight) for weight in weights):
+    lifts = (d.value for d in record.lifted.definitions if d.name == slack.name)
+    side = next((value.atom.curvature for value in lifts if t.is_function(value)), 1)
+    if not all(is_positive(weight.scaled(side)) for weight in weights):
         return None
     p, q = (-m.without([slack.name]) * reciprocal(w) for m, w in zip(margins, weights, strict=True))
     floors = [written(tidy(floor), record) for floor in (p, q)]
@@ -124,12 +127,12 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
     for constraint, weight, floor in zip(holders, (a, b), floors, strict=True):
         confirm(_margin(constraint), t.Mul((weight, t.Add((entry, t.Neg(floor))))), scope)
     confirm(derivative, t.subtract(t.Mul((a, t.subtract(bound, first))), t.Mul((b, second))), scope)
-    gap = tidy(q - p)
-    if (a, b) == (t.ONE, t.ONE):
+    gap = tidy((q - p).scaled(side))
+    if a == b == (t.ONE if side > 0 else t.Neg(t.ONE)):
         one, other = (replaced(_margin(c), {entry: t.ZERO}) for c in holders)
         gap = briefest(t.subtract(one, other), scope)
-    confirm(gap, t.Add((floors[1], t.Neg(floors[0]))), scope)
-    flip = holders[0].relation == "<="
+    confirm(gap, t.subtract(*floors[::-side]), scope)
+    flip = holders[0].relation == "<=" and side > 0
     at_p, at_q = (Claim(entry, "==", floor) for floor in floors)
     inside = (Claim(first, ">", t.ZERO), Claim(first, "<", bound))
     cases = (
@@ -137,6 +140,7 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
         Case(inside, (_claim(gap, "==", record, flip), at_q)),
         Case((Claim(first, "==", bound),), (_claim(gap, "<=", record, flip), at_p)),
     )
+    tightest = t.call("max" if side > 0 else "min", floors[::-1])
     return Analysis(
         first,
         holders[0].letters,
@@ -145,7 +149,7 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
         bound=bound,
         bound_may_be_zero=not range_of(bound, scope).is_positive,
         partner=second,
-        slack=Definition(slack.name, slack.letters, t.call("max", reversed(floors))),
+        slack=Definition(slack.name, slack.letters, tightest),
     )
 
 

@@ -3,6 +3,7 @@
 import pickle
 import re
 import types
+from dataclasses import replace
 
 import cvxpy as cp
 import pytest
@@ -11,6 +12,7 @@ import sympy
 import svmsym
 from svmsym import Problem, ProblemError
 from svmsym.atoms import ATOMS
+from svmsym.atoms.atom import Piece
 from tests.atoms.throwaway import THROWAWAY
 from tests.support import cvxpy_oracle
 from tests.support.problems import data_for
@@ -107,6 +109,23 @@ def test_an_atom_of_kernel_values_is_certified_in_balls():
     certificate = solution.certify()
     assert certificate.check().ok
     assert float(certificate.bounds[0]) == pytest.approx(solution.objective, rel=1e-8)
+
+
+def test_min_gives_the_hinges_three_cases_and_its_offset():
+    text = svmsym.derive(Problem.parse(HEADER + STATEMENTS["hinge"])).text()
+    assert re.findall(r"(\S.*?) +⇒ +yᵢ f\(xᵢ\) (.) 1", text) == [
+        ("αᵢ = 0", "≥"),
+        ("0 < αᵢ < C", "="),
+        ("αᵢ = C", "≤"),
+    ]
+    assert "b = yᵢ − ⟨w, xᵢ⟩" in text
+
+
+def test_pieces_that_are_not_the_atoms_withhold_the_dual(monkeypatch):
+    wrong = replace(ATOMS["tent"], pieces=lambda _: [Piece((3,), 1), Piece((-1,), 1)])
+    monkeypatch.setitem(ATOMS, "tent", wrong)
+    with pytest.raises(ProblemError, match=r"withheld \(lifting"):
+        svmsym.derive(Problem.parse("variable b\nminimize b^2 - tent(b)"))
 
 
 def test_min_is_exported_to_sympy():
