@@ -7,6 +7,15 @@ import pytest
 
 from svmsym import Certificate
 
+SMOOTHING = """
+problem Smoothing
+index i in 1..n
+data y[i]: real
+data next[i]: in 1..n
+variable beta[i]: real
+minimize sum(i, (y[i] - beta[i])^2) / 2 + sum(i, abs(beta[next[i]] - beta[i]))
+"""
+
 
 @pytest.mark.parametrize(
     "flags",
@@ -43,6 +52,11 @@ def test_any_parameter_may_be_exact_and_a_decimal_is_a_float(svmsym, flags, frac
     svmsym("check c.json mixed.csv")
 
 
+def test_a_kernels_parameter_is_exact(svmsym):
+    svmsym("solve mixed.csv --kernel poly --gamma 1/13 --degree 4/2 --certificate c.json")
+    assert "1/13" in str(svmsym("check c.json mixed.csv --json").json["fractions"])
+
+
 def test_a_certificate_of_floats_checks_against_fractions_and_says_so(svmsym):
     Path("two.csv").write_text("0,-1\n2,1\n")
     svmsym(f"solve two.csv --problem weighted --set s={1 / 3},1 --certificate c.json")
@@ -50,3 +64,19 @@ def test_a_certificate_of_floats_checks_against_fractions_and_says_so(svmsym):
     svmsym("solve two.csv --problem weighted --set s=1/3,1 --certificate c.json")
     svmsym("check c.json two.csv --set s=1/3,1")
     svmsym(f"check c.json two.csv --set s={1 / 3},1", status=1)
+
+
+def test_first_index(svmsym):
+    Path("p.svm").write_text(SMOOTHING)
+    solve = "solve --problem p.svm --json --set y=0,3,1,4,2 --set"
+    assert "warning" in (err := svmsym(solve, "next=2,3,4,5,6").err) and "--first-index" in err
+    assert "6" in svmsym(solve, "next=2,3,4,5,6 --first-index 1", status=2).err
+    assert "--first-index 0 or 1" in svmsym(solve, "next=2,3,4,4,4", status=2).err
+    assert "takes 0 or 1" in svmsym(solve, "next=2,3,4,4,4 --first-index 2", status=2).err
+    from_one = svmsym(solve, "next=2,3,4,4,4 --first-index 1").json["objective"]
+    data = "next=1,2,3,3,3"
+    files = "--first-index 0 --certificate c.json --save m.json"
+    assert svmsym(solve, data, files).json["objective"] == pytest.approx(from_one)
+    for command in ("check c.json", "audit m.json"):
+        svmsym(command, "--set y=0,3,1,4,2 --set", data)
+        svmsym(command, "--first-index 1 --set y=0,3,1,4,2 --set", data, status=1)
