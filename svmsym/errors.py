@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from svmsym.printing import always_prints
 
+
+@always_prints
 class SvmsymError(Exception):
     """The base of every error that a user can cause."""
 
 
+@always_prints
 class ProblemError(SvmsymError):
     """A problem is malformed, not convex, or outside the class whose dual is a QP.
 
@@ -48,8 +52,6 @@ class DataError(SvmsymError, ValueError):
 
 class NoSuchValue(DataError, KeyError):
     """A solution or a certificate holds no value of this name."""
-
-    __str__ = Exception.__str__
 
 
 class NoSolution(SvmsymError):

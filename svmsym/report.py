@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from svmsym.ground.printing import always_prints
+from svmsym.printing import always_prints
 
 
 @always_prints

@@ -11,7 +11,7 @@ from svmsym.api.views import KKT, Dual, Relations, Step, Steps
 from svmsym.checks.checker import check_record
 from svmsym.errors import DataError, ProblemError
 from svmsym.ground.options import Style
-from svmsym.ground.printing import always_prints
+from svmsym.printing import always_prints
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.render.document import Document
 from svmsym.render.latex import to_latex

@@ -20,6 +20,7 @@ from svmsym.numeric.data import Data, KernelVectors
 from svmsym.numeric.decision import decision_values, predictions
 from svmsym.numeric.indices import counted
 from svmsym.numeric.values import parameters, shown
+from svmsym.printing import always_prints
 from svmsym.problem import Declaration, Problem
 from svmsym.problem.lifting import lifted_unknowns
 from svmsym.report import Report
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from svmsym.certificates import Certificate
 
 
+@always_prints
 class Solution(Mapping[str, Any]):
     """An optimum, as a mapping from each variable's and multiplier's name to its value.
 

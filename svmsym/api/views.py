@@ -12,7 +12,7 @@ from typing import Any
 
 import sympy
 
-from svmsym.ground.printing import always_prints
+from svmsym.printing import always_prints
 from svmsym.problem import records
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Constraint

@@ -15,8 +15,8 @@ from svmsym.errors import DataError
 from svmsym.files import read_text
 from svmsym.files.text import source_name
 from svmsym.ground.arrays import LARGEST
-from svmsym.ground.printing import always_prints
 from svmsym.ground.types import Array, Points
+from svmsym.printing import always_prints
 
 CLASSIFIERS = ("c_svc", "nu_svc")
 _TYPES = (*CLASSIFIERS, "one_class", "epsilon_svr", "nu_svr")

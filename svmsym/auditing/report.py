@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from svmsym.ground.printing import always_prints
+from svmsym.printing import always_prints
 from svmsym.report import Report
 
 

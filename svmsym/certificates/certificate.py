@@ -26,11 +26,13 @@ from svmsym.kernels import Kernel, kernel_from_json
 from svmsym.numeric.binding import bind_values, by_name, keywords
 from svmsym.numeric.data import Data
 from svmsym.numeric.unrounded import with_fractions
+from svmsym.printing import always_prints
 from svmsym.problem.lifting import lift
 from svmsym.problem.model import Problem
 from svmsym.report import Report, Row
 
 
+@always_prints
 class Certificate:
     """A proof about a problem's optimum on one data set.
 

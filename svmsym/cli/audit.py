@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from svmsym.auditing import audit, read_libsvm_model
 from svmsym.cli import console, inputs, values
 from svmsym.cli.options import Settings, Training
 from svmsym.cli.predict import at_training_width, load_model
@@ -65,8 +66,6 @@ def _libsvm(
     tolerance: float,
     reading: ReadOptions,
 ) -> tuple[Report, Dataset | None]:
-    from svmsym.auditing import audit, read_libsvm_model
-
     model = read_libsvm_model(path)
     if data is None:
         raise DataError("an audit needs the training data: svmsym audit MODEL DATA")

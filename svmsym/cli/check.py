@@ -10,9 +10,9 @@ from svmsym.cli import console, inputs
 from svmsym.cli.context import Context, ScalingDiffers
 from svmsym.cli.options import Settings
 from svmsym.cli.results import assigned
-from svmsym.ground.printing import escaped
 from svmsym.ground.read_options import ReadOptions
 from svmsym.model.samples import Samples
+from svmsym.printing import escaped
 from svmsym.report import Report, Row
 
 

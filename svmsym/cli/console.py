@@ -15,7 +15,7 @@ from fractions import Fraction
 from typing import Any
 
 from svmsym.errors import AccuracyWarning, DataWarning, NoSolution, SvmsymError
-from svmsym.ground.printing import escaped, printable
+from svmsym.printing import escaped, printable
 
 SUCCESS, FAILED, BAD_INPUT, INTERNAL, INTERRUPTED, BROKEN_PIPE = 0, 1, 2, 70, 130, 141
 

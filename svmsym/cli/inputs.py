@@ -13,11 +13,11 @@ from svmsym.cli import console, values
 from svmsym.cli.options import Settings
 from svmsym.errors import DataError, NotSeparable
 from svmsym.files import Dataset, Layout, read_data
-from svmsym.ground.printing import escaped
 from svmsym.ground.read_options import ReadOptions
 from svmsym.model.samples import renumbered
 from svmsym.numeric.binding import argument_name, by_name
 from svmsym.numeric.indices import FIRST_INDEX
+from svmsym.printing import escaped
 from svmsym.problem import Problem
 from svmsym.report import Report
 from svmsym.symbolic.kernel_form import features, sample_set

@@ -11,10 +11,10 @@ import numpy as np
 
 from svmsym.api.solution import Solution
 from svmsym.files.predictions import on_one_line
-from svmsym.ground.printing import escaped
 from svmsym.kernels import Linear
 from svmsym.model import Model, Search, Trial
 from svmsym.model.selection import ACCURACY
+from svmsym.printing import escaped
 from svmsym.symbolic.kernel_form import sample_set
 
 _MOST_SHOWN = 30

@@ -11,7 +11,7 @@ import numpy as np
 
 from svmsym.files.layout import MAX_CLASSES, Layout
 from svmsym.files.options import count, few
-from svmsym.ground.printing import escaped
+from svmsym.printing import escaped
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,12 +10,14 @@ from typing import Any
 
 from svmsym.errors import DataError
 from svmsym.ground.read_options import FORMATS
+from svmsym.printing import always_prints
 
 MAX_INDEX = 20_000_000
 MAX_CLASSES = 50  # labels with more distinct values are described by their range
 _VERSION = 1
 
 
+@always_prints
 @dataclass(frozen=True)
 class Layout:
     """The roles of a training file's inputs, which are all its columns but the label.

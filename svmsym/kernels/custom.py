@@ -10,10 +10,10 @@ import numpy as np
 
 from svmsym.errors import DataError, SvmsymError
 from svmsym.ground.memory import dense
-from svmsym.ground.printing import always_prints
 from svmsym.ground.types import Array, Points
 from svmsym.kernels.base import Kernel, algebra, as_points, asymmetry, product_rounding
 from svmsym.kernels.tiling import Index, Tiles, slices
+from svmsym.printing import always_prints
 
 if TYPE_CHECKING:
     from svmsym.kernels.compiled import Compiled

@@ -12,10 +12,10 @@ import numpy as np
 
 from svmsym.errors import DataError
 from svmsym.ground.memory import require_memory
-from svmsym.ground.printing import always_prints
 from svmsym.ground.types import Array, Points
 from svmsym.kernels.base import Kernel, algebra, as_points, product_rounding
 from svmsym.kernels.tiling import Tiles, products, slices, squared_norms
+from svmsym.printing import always_prints
 
 if TYPE_CHECKING:
     from svmsym.kernels.compiled import Compiled

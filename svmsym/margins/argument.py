@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import sympy
 
 from svmsym.errors import SvmsymError
-from svmsym.ground.printing import always_prints
 from svmsym.margins.checking import check_passage
 from svmsym.margins.passage import Passage, exported, passage
 from svmsym.margins.relation import SoftMarginRelation
 from svmsym.margins.telling import document
+from svmsym.printing import always_prints
 from svmsym.render.document import Document
 from svmsym.render.latex import to_latex
 from svmsym.render.markdown import to_markdown

@@ -15,13 +15,13 @@ from svmsym.api.stored import expect
 from svmsym.errors import DataError
 from svmsym.files.layout import Layout
 from svmsym.ground.arrays import as_labels, as_numbers
-from svmsym.ground.printing import always_prints
 from svmsym.ground.types import Array
 from svmsym.kernels import Kernel
 from svmsym.model.pairing import Pairing
 from svmsym.model.samples import Samples
 from svmsym.model.scaling import Scaling
 from svmsym.numeric.binding import argument_name
+from svmsym.printing import always_prints
 from svmsym.report import Report
 from svmsym.symbolic.kernel_form import features, sample_set
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class _SeveralSolutions(DataError, KeyError):
-    __str__ = Exception.__str__
+    """One against one has a value of each name for each pair."""
 
 
 @always_prints

@@ -14,7 +14,6 @@ import numpy as np
 from svmsym.errors import AccuracyWarning, DataError, NoSolution, NotSeparable
 from svmsym.files.layout import Layout
 from svmsym.ground.labels import coded
-from svmsym.ground.printing import always_prints
 from svmsym.ground.types import Array
 from svmsym.ground.warning import quietly, warn
 from svmsym.kernels import Kernel
@@ -22,6 +21,7 @@ from svmsym.model.fitted import Model
 from svmsym.model.samples import Samples, classifies, target_of
 from svmsym.model.training import SOLVER_OPTIONS, FitInterrupted, require_classes, train
 from svmsym.numeric.binding import argument_name
+from svmsym.printing import always_prints
 from svmsym.problem import ProblemLike, find_problem
 
 ACCURACY, SQUARED_ERROR = "accuracy", "mean squared error"

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias, TypeVar
 
 from svmsym.errors import ProblemError
-from svmsym.ground.printing import escaped
+from svmsym.printing import escaped
 from svmsym.problem.tree import (
     Dot,
     Letter,

@@ -13,6 +13,7 @@ from svmsym.ground.memory import dense, require_memory
 from svmsym.ground.threads import one_blas_thread
 from svmsym.ground.types import Array
 from svmsym.kernels import RBF
+from svmsym.solvers import working_set
 from svmsym.solvers.convex import solve_convex
 from svmsym.solvers.gram import negative_eigenvalue
 from svmsym.solvers.indefinite import solve_indefinite
@@ -78,8 +79,6 @@ def _equal_points(block: Block) -> Any:
 
 
 def _by_working_sets(qp: QP, settings: Settings) -> Answer | None:
-    from svmsym.solvers import working_set
-
     return working_set.solve_by_working_sets(qp, settings) if working_set.applies(qp) else None
 
 

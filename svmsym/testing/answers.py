@@ -13,11 +13,11 @@ import numpy as np
 from svmsym.api.completion import Completion
 from svmsym.errors import DataError
 from svmsym.ground.arrays import as_numbers
-from svmsym.ground.printing import always_prints
 from svmsym.numeric.binding import bind
 from svmsym.numeric.data import Data
 from svmsym.numeric.optimum import default_target
 from svmsym.numeric.values import read_values
+from svmsym.printing import always_prints
 from svmsym.problem import Problem
 from svmsym.problem import tree as t
 from svmsym.problem.records import Record
