@@ -1,8 +1,10 @@
 """Nothing that an atom declares is trusted: each claim is tested against its value, exactly."""
 
 import itertools
+import re
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -111,3 +113,12 @@ def test_a_value_broadcasts_and_keeps_its_type(atom, dtype):
     assert found.astype(float).ravel().tolist() == [
         atom.value(*reversed(entry)) for entry in entries
     ]
+
+
+def test_the_manual_shows_the_source_of_min():
+    root = Path(__file__).parents[2]
+    blocks = re.findall(
+        r"```py\n(.*?)```", (root / "docs/architecture.md").read_text("utf-8"), re.S
+    )
+    for block, name in zip(blocks, ("minimum", "__init__"), strict=True):
+        assert re.sub(r"  #.*", "", block) in (root / f"svmsym/atoms/{name}.py").read_text("utf-8")
