@@ -4,6 +4,7 @@ import pickle
 import re
 import types
 from dataclasses import replace
+from pathlib import Path
 
 import cvxpy as cp
 import pytest
@@ -162,3 +163,11 @@ def test_a_variable_may_be_called_min():
 def test_the_rules_of_curvature_refuse(statement, words):
     with pytest.raises(ProblemError, match=words):
         Problem.parse(HEADER + statement)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_released_pickles_trees_open_as_the_parser_makes_them():
+    path = Path(__file__).parents[1] / "released" / "2e01b55" / "svr-nested.pickle"
+    assert all(name in path.read_bytes() for name in (b"Max", b"Abs", b"Power"))
+    problem = pickle.loads(path.read_bytes()).solution_.problem
+    assert problem == Problem.parse(problem.text)
