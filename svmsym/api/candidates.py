@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from svmsym.api.completion import Completion
+from svmsym.api.remarks import data_remarks
 from svmsym.errors import DataError
 from svmsym.ground.arrays import relative_tolerance
 from svmsym.kernels import Kernel
@@ -50,7 +51,7 @@ def verify(
     with np.errstate(all="ignore"):
         completion = Completion(found, bound, given, min(default_target(bound), tolerance / 10))
         measured = completion.measured(tolerance)
-    report = kkt_report(measured, tolerance, tuple(completion.notes))
+    report = kkt_report(measured, tolerance, (*data_remarks(bound), *completion.notes))
     if completion.failure is None:
         return report
     no_optimum = Row("the problem has an optimum", False, note=completion.failure)

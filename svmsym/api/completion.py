@@ -18,7 +18,7 @@ from svmsym.numeric.optimum import solve_assembly
 from svmsym.problem import Declaration, Problem
 from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import Derived, derived
-from svmsym.verification.kkt import STORAGE, kkt_report, measure
+from svmsym.verification.kkt import kkt_report, measure
 from svmsym.verification.measurement import Measurement
 
 
@@ -67,13 +67,10 @@ class Completion:
     def _priced(self, point: Data, tolerance: float) -> Measurement:
         """A candidate's own multiplier cannot say what breaking a constraint gains it."""
         measured = measure(self.found.record, point, tolerance)
-        unpriced = any(
-            not slack.is_bounded and np.any(slack.violation > STORAGE * slack.residual.size)
-            for slack in measured.written
-        )
-        if not unpriced or self.found.elimination is None:
+        unpriced = any(not s.is_bounded and s.violation.any() for s in measured.written)
+        if not unpriced or self.found.elimination is None or self._best is None:
             return measured
-        return measure(self.found.record, point, tolerance, self.data.with_values(self._optimum))
+        return measure(self.found.record, point, tolerance, self._best)
 
     def _missing(self, declarations: Iterable[Declaration]) -> list[str]:
         return [d.name for d in declarations if d.name not in self.point.values]
@@ -83,18 +80,21 @@ class Completion:
         self.notes.append(f"Not given, and {how}: {', '.join(names)}.")
 
     @cached_property
-    def _optimum(self) -> Mapping[str, Any]:
+    def _best(self) -> Measurement | None:
         try:
-            _, measured = best_point(compiled_dual(self.found).assemble(self.data), self.settings)
+            return best_point(compiled_dual(self.found).assemble(self.data), self.settings)[1]
         except NoSolution as error:
-            self.failure, record = str(error), self.found.record
-            unknowns = record.lifted.problem.unknowns
-            return {d.name: zero_value(d, record.scope, self.data) for d in unknowns}
-        return measured.given.values
+            self.failure = str(error)
+            return None
 
     def _take_from_the_optimum(self, declarations: Iterable[Declaration]) -> None:
-        if names := self._missing(declarations):
-            self._add(names, self._optimum, "taken from the optimum")
+        if not (names := self._missing(declarations)):
+            return
+        scope = self.found.record.scope
+        zeros = {
+            name: zero_value(scope[name], scope, self.data) for name in names if not self._best
+        }
+        self._add(names, self._best.given.values if self._best else zeros, "taken from the optimum")
 
     def _choose_the_best(self, problem: Problem) -> None:
         """Solve for the missing variables, with the given ones held fixed."""

@@ -13,7 +13,6 @@ from svmsym.report import Report, Row
 from svmsym.testing.answers import Answer, Broken, Fit, allowance, answer_of, is_fair
 from svmsym.testing.case import Case
 from svmsym.testing.reference import optimum
-from svmsym.verification.estimates import Estimate, magnitude
 from svmsym.verification.kkt import kkt_report
 from svmsym.verification.measurement import Measurement
 
@@ -110,17 +109,13 @@ def _absolute_residuals(measured: Measurement) -> list[float]:
     signed = (measured.given.values[sign.price] for sign in measured.record.kkt.signs)
     # A curved direction can lower the Lagrangian by ‖∂L‖²/2c.
     with np.errstate(all="ignore"):
-        norms = ((_at_most(g.norm), g.curvature) for g in measured.gradients)
+        norms = ((g.norm.upper, g.curvature) for g in measured.gradients)
         slopes = [np.where(c > 0, norm**2 / (2 * c), norm) for norm, c in norms]
     families: list[list[Any]] = [
-        [slack.possible_violation for slack in measured.written],
+        [slack.violation for slack in measured.written],
         [-value for value in signed],
         slopes,
-        [slack.weight * _at_most(slack.residual) for slack in measured.slacks],
-        [_at_most(measured.primal), abs(measured.bare_excess)],
+        [slack.weight * abs(slack.residual).upper for slack in measured.slacks],
+        [abs(measured.primal).upper, abs(measured.bare_excess), measured.excess],
     ]
     return [float(np.max([0, *map(np.max, family)])) for family in families]
-
-
-def _at_most(estimate: Estimate) -> Any:
-    return magnitude(estimate.value) + estimate.radius

@@ -1,17 +1,15 @@
-"""Arrays in extended precision that know how far rounding may have moved them."""
+"""Arrays that bound how far rounding has moved them, in extended precision or in fractions."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from svmsym.atoms import Atom
 from svmsym.ground.precision import WIDE, WIDE_EPSILON
 from svmsym.ground.types import Array
-
-_ROUNDING = 16 * WIDE_EPSILON  # of the terms' total size, for a whole expression
 
 
 def magnitude(value: Any) -> Array:
@@ -20,23 +18,37 @@ def magnitude(value: Any) -> Array:
 
 def widened(array: Any, *, exact: bool) -> Any:
     """In extended precision, or as exact fractions."""
-    if exact:
-        return np.asarray(
-            np.frompyfunc(Fraction, 1, 1)(np.asarray(array, dtype=float)), dtype=object
-        )
-    return array.astype(WIDE)
+    if not exact:
+        return array.astype(WIDE)
+    from flint import fmpq
+
+    distinct, places = np.unique(np.ravel(array), return_inverse=True)
+    fractions = [fmpq(*number.as_integer_ratio()) for number in distinct.tolist()]
+    return np.array(fractions, dtype=object)[places].reshape(np.shape(array))
 
 
 class Estimate:
-    """`size` is the sum of the terms' magnitudes. `error` is what float64 kernel values brought."""
+    """The true value is within `radius` of `value`.
 
-    __slots__ = ("error", "size", "value")
+    `size` is the sum of the terms' magnitudes, and `steps` the most roundings that a term has been
+    through. `error` is what came from elsewhere, such as from a kernel's values.
+    """
 
-    def __init__(self, value: Any, size: Any = None, error: Any = None) -> None:
+    __slots__ = ("error", "size", "steps", "value")
+
+    def __init__(self, value: Any, size: Any = None, error: Any = None, steps: int = 0) -> None:
         value = np.asarray(value)
         self.value = value if value.dtype == object else value.astype(WIDE, copy=False)
         self.size = magnitude(value) if size is None else size
-        self.error = error
+        self.error, self.steps = error, steps
+
+    @staticmethod
+    def of(array: Any, *, exact: bool, error: Any = None) -> Estimate:
+        return Estimate(widened(np.asarray(array), exact=exact), magnitude(array), error)
+
+    def _like(self, value: Any) -> Any:
+        """A fraction may come back as a bare int, which must not pass for a float."""
+        return np.asarray(value, self.value.dtype)
 
     @property
     def is_exact(self) -> bool:
@@ -44,65 +56,122 @@ class Estimate:
 
     @property
     def _rounding(self) -> float:
-        return 0.0 if self.is_exact else _ROUNDING
+        return 0.0 if self.is_exact else self.steps * WIDE_EPSILON
 
     @property
     def radius(self) -> Array:
-        return _plus(self._rounding * self.size, self.error)
+        return plus(self._rounding * self.size, self.error)
 
-    def mapped(self, linear: Callable[[Any], Any]) -> Estimate:
-        """Through a map that only selects, repeats or adds up entries."""
-        error = (
-            None if self.error is None else linear(np.broadcast_to(self.error, self.value.shape))
+    @property
+    def upper(self) -> Array:
+        return self.value.astype(float) + self.radius
+
+    @property
+    def is_zero(self) -> Array:
+        """Where it is surely 0."""
+        return (self.value == 0) & (self.radius == 0)
+
+    @property
+    def is_nonnegative(self) -> Array:
+        """Where it surely is, even if too small for float64."""
+        return (self.value >= 0) & (magnitude(self.value) >= self.radius)
+
+    def converted(self, *, exact: bool) -> Estimate:
+        if exact == self.is_exact:
+            return self
+        if exact:
+            return Estimate(widened(self.value, exact=True), self.size, self.radius)
+        leading = self.value.astype(float)
+        rest = np.asarray(self.value - widened(leading, exact=True), float)
+        return Estimate(leading.astype(WIDE) + rest, magnitude(leading), self.error, 2)
+
+    def blurred(self, error: Any) -> Estimate:
+        return Estimate(self.value, self.size, plus(self.error, error), self.steps)
+
+    def mapped(self, linear: Callable[[Any], Any], steps: int = 0) -> Estimate:
+        """Through a map that only selects, repeats or, in so many steps, adds up entries."""
+        error = self.error
+        if error is not None:
+            same = np.shape(error) == self.value.shape
+            error = linear(error if same else np.broadcast_to(error, self.value.shape))
+        return Estimate(
+            self._like(linear(self.value)), linear(self.size), error, self.steps + steps
         )
-        return Estimate(linear(self.value), linear(self.size), error)
+
+    def total(self) -> Estimate:
+        """NumPy adds a flat array pairwise, in blocks of 128."""
+        steps = min(self.value.size, 160)
+        return self.mapped(lambda array: np.add.reduce(array.ravel()), steps)
+
+    def scattered(self, places: Array, length: int) -> Estimate:
+        """The sum of the entries that go to each place."""
+
+        def scatter(array: Any) -> Any:
+            sums = np.zeros(length, array.dtype)
+            np.add.at(sums, places, array)
+            return sums
+
+        return self.mapped(scatter, int(np.bincount(places).max(initial=0)))
 
     def __getitem__(self, index: Any) -> Estimate:
         return self.mapped(lambda array: array[index])
 
     def __add__(self, other: Estimate) -> Estimate:
-        return Estimate(
-            self.value + other.value, self.size + other.size, _plus(self.error, other.error)
-        )
+        error, steps = plus(self.error, other.error), max(self.steps, other.steps) + 1
+        return Estimate(self._like(self.value + other.value), self.size + other.size, error, steps)
 
     def __radd__(self, zero: int) -> Estimate:
         return self
 
     def __neg__(self) -> Estimate:
-        return Estimate(-self.value, self.size, self.error)
+        return Estimate(self._like(-self.value), self.size, self.error, self.steps)
 
     def __abs__(self) -> Estimate:
-        return Estimate(np.abs(self.value), self.size, self.error)
+        return Estimate(self._like(np.abs(self.value)), self.size, self.error, self.steps)
 
     def __mul__(self, other: Estimate) -> Estimate:
         a, b = magnitude(self.value), magnitude(other.value)
-        size = a * other.size + (self.size - a) * (b + other._rounding * other.size)
-        error = None if self.error is None else self.error * b
+        most = b + other._rounding * other.size
+        error = None if self.error is None else self.error * most
         if other.error is not None:
-            error = _plus(error, other.error * _plus(a, self.error))
-        return Estimate(self.value * other.value, size, error)
-
-    def reciprocal(self) -> Estimate:
-        inverse = 1 / self.value
-        slope = magnitude(inverse) ** 2
+            error = plus(error, other.error * (a + self.radius))
+        size = a * other.size + np.abs(self.size - a) * most
         return Estimate(
-            inverse, self.size * slope, None if self.error is None else self.error * slope
+            self._like(self.value * other.value), size, error, self.steps + other.steps + 1
         )
 
+    def reciprocal(self) -> Estimate:
+        """Its radius is infinite where the divisor may be 0."""
+        divisor = magnitude(self.value)
+        least = np.maximum(divisor - self.radius, 0)
+        error = None if self.error is None else self.error / divisor / least
+        return Estimate(1 / self.value, self.size / divisor / least, error, self.steps + 1)
 
-def _plus(first: Any, second: Any) -> Any:
+
+def plus(first: Any, second: Any) -> Any:
+    """Of two errors, where None is none."""
     return second if first is None else first if second is None else first + second
 
 
-def applied(function: Callable[..., Any], arguments: Sequence[Estimate]) -> Estimate:
+def joined(parts: Sequence[Estimate]) -> Estimate:
+    """End to end."""
+    value, size = (np.concatenate([getattr(p, name) for p in parts]) for name in ("value", "size"))
+    error = None
+    if any(part.error is not None for part in parts):
+        error = np.concatenate([plus(np.zeros(part.value.shape), part.error) for part in parts])
+    return Estimate(value, size, error, max(part.steps for part in parts))
+
+
+def applied(atom: Atom, arguments: Sequence[Estimate]) -> Estimate:
     """An argument whose rounding cannot move the function passes on none of it."""
-    wide = [argument.value.astype(WIDE) for argument in arguments]
-    centre = function(*wide)
-    size, error = magnitude(centre), np.zeros(np.shape(centre))
-    for k, argument in enumerate(arguments):
-        step = _plus(_ROUNDING * argument.size, argument.error)
-        ends = (function(*wide[:k], wide[k] + move, *wide[k + 1 :]) for move in (-step, step))
-        contends = np.logical_or(*(end != centre for end in ends))
-        size = np.maximum(size, contends * argument.size)
-        error = np.maximum(error, contends * _plus(0.0, argument.error))
-    return Estimate(function(*(argument.value for argument in arguments)), size, error)
+    value = arguments[0]._like(atom.value(*(argument.value for argument in arguments)))
+    if all(argument.is_exact and argument.error is None for argument in arguments):
+        return Estimate(value)
+    wide = [argument.converted(exact=False) for argument in arguments]
+    reach = [a.radius + WIDE_EPSILON * magnitude(a.value) for a in wide]
+    ends = (
+        [a.value + side * radius for a, radius in zip(wide, reach, strict=True)] for side in (-1, 1)
+    )
+    low, high = atom.bounds(*ends)
+    error = magnitude(high - low)
+    return Estimate(value, None, error, 2 * len(arguments))

@@ -5,44 +5,70 @@ It reads the trees as they were written and checked, and uses none of the emitte
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from functools import reduce
-from operator import add, mul
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from functools import lru_cache, partial, reduce, wraps
+from operator import add, methodcaller, mul
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from svmsym.ground.memory import require_memory
-from svmsym.ground.precision import WIDE
+from svmsym.ground.precision import EPSILON, WIDE
+from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes, Data, spread
+from svmsym.numeric.products import Products
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.tree import Letter, Node, Ref
-from svmsym.verification.estimates import Estimate, applied, magnitude, widened
-from svmsym.verification.wide_products import WideProducts, combine
+from svmsym.verification.estimates import Estimate, applied, joined, magnitude, widened
+from svmsym.verification.wide_products import WideProducts
 
 _MOST_COORDINATES = 4_000_000  # past this, ‖a − b‖² is taken from inner products
 
 
+def _remembered(method: Callable[[Any, Node, Axes], Estimate]) -> Callable[..., Estimate]:
+    @wraps(method)
+    def recalled(self: Evaluator, node: Node, letters: Axes = ()) -> Estimate:
+        known = self._known.setdefault((node, letters), {})
+        if method not in known:
+            known[method] = method(self, node, letters)
+        return known[method]
+
+    return recalled
+
+
 class Evaluator:
-    """`exact` works in fractions, for small dense data with no kernel."""
+    """`exact` works in fractions. `shifts` are added to the values of their names."""
 
-    def __init__(self, data: Data, scope: Mapping[str, Declaration], exact: bool = False) -> None:
-        self.data, self.scope, self.exact = data, scope, exact
+    def __init__(
+        self,
+        data: Data,
+        scope: Mapping[str, Declaration],
+        exact: bool = False,
+        shifts: Mapping[str, Estimate] | None = None,
+    ) -> None:
+        self.data, self.scope, self.exact, self._shifts = data, scope, exact, shifts or {}
         self.products = WideProducts(data, scope, exact)
-        self._known: dict[tuple[Node, Axes], Estimate] = {}
+        self._known: dict[tuple[Node, Axes], dict[Any, Estimate]] = {}
 
-    def table(self, node: Node, letters: Axes = ()) -> Estimate:
+    def shifted(self, shifts: Mapping[str, Estimate]) -> Evaluator:
+        """It shares the inner products, since a vector's shift counts only as an error."""
+        other = Evaluator(self.data, self.scope, self.exact, {**self._shifts, **shifts})
+        other.products = self.products
+        return other
+
+    @_remembered
+    def table(self, node: Node, letters: Axes) -> Estimate:
         """A scalar at every value of the letters."""
-        estimate = self._known.get((node, letters))
-        if estimate is None:
-            estimate, shape = self._value(node, letters), self.data.shape(letters)
-            if estimate.value.shape != shape:
-                estimate = estimate.mapped(lambda array: np.full(shape, array))
-            self._known[node, letters] = estimate
-        return estimate
+        estimate, shape = self._value(node, letters), self.data.shape(letters)
+        if estimate.value.shape == shape:
+            return estimate
+        return estimate.mapped(lambda array: np.full(shape, array))
 
+    @_remembered
     def length(self, node: Node, letters: Axes) -> Estimate:
         """A scalar's absolute value, or a vector's norm, at every value of the letters."""
         space = space_of(node, self.scope)
@@ -51,37 +77,103 @@ class Evaluator:
         if kernel := self.data.kernels.get(space):
             norms = self.products.length(kernel, self._over_the_data(self._weights(node, letters)))
         else:
-            norms = self.coordinates(node, letters).mapped(
-                lambda array: np.sqrt((array * array).sum(axis=1).astype(float))
+            coordinates = self.coordinates(node, letters)
+            value, size, radius = (
+                np.hypot.reduce(magnitude(part), axis=1)
+                for part in (coordinates.value, coordinates.size, coordinates.radius)
             )
+            error = radius + EPSILON * coordinates.value.shape[1] * value
+            norms = Estimate(widened(value, exact=self.exact), size, error)
         return norms.mapped(lambda array: array.reshape(self.data.shape(letters)))
 
-    def coordinates(self, node: Node, letters: Axes) -> Estimate:
-        """A scalar's table, or a matrix with one row for each entry of a vector."""
-        if not space_of(node, self.scope):
-            return self.table(node, letters)
-        weights = self._weights(node, letters)
-        return reduce(add, (combine(w, self.data.values[name]) for name, w in weights.items()))
+    def squared_length(self, node: Node, letters: Axes) -> Estimate:
+        """In fractions it is exact, which the length cannot be."""
+        space = space_of(node, self.scope)
+        if not space or space in self.data.kernels:
+            return self.length(node, letters) * self.length(node, letters)
+        coordinates, shape = self.coordinates(node, letters), self.data.shape(letters)
+        squares = coordinates * coordinates
+        return squares.mapped(
+            lambda array: array.sum(axis=1).reshape(shape), self.data.sizes[space]
+        )
 
-    def _given(self, array: Any) -> Estimate:
-        return Estimate(widened(np.asarray(array), exact=self.exact), magnitude(array))
+    @_remembered
+    def coordinates(self, node: Node, letters: Axes) -> Estimate:
+        """A scalar's table, or a matrix with one row for each entry of a vector.
+
+        Under a kernel, its columns are the weights on the data's points.
+        """
+        space = space_of(node, self.scope)
+        if space not in self.data.kernels:
+            return (self._coordinates if space else self.table)(node, letters)
+        weights, count = self._over_the_data(self._weights(node, letters)), self.data.count(letters)
+        parts = [
+            weights.get(name) or self._given(np.zeros((count, span.stop - span.start)))
+            for name, span in self.points(space).items()
+        ]
+        return joined([part.mapped(np.transpose) for part in parts]).mapped(np.transpose)
+
+    def _coordinates(self, vector: Node, letters: Axes) -> Estimate:
+        weights = self._weights(vector, letters)
+        return reduce(add, (self._combined(w, name) for name, w in weights.items()))
+
+    def points(self, space: str) -> dict[str, slice]:
+        """Where each datum's points come, among those that a kernel's vectors combine."""
+        spans, start = {}, 0
+        for name, value in self.data.values.items():
+            declared = self.scope[name]
+            if declared.is_vector and declared.size == space and not isinstance(value, dict):
+                spans[name], start = slice(start, start + value.shape[0]), start + value.shape[0]
+        return spans
+
+    def numbers(self, name: str) -> Array:
+        """An unknown's values, laid out as its coordinates and its shift are."""
+        value = self.data.values[name]
+        if isinstance(value, dict):
+            declared = self.scope[name]
+            value = self.coordinates(declared.ref, declared.letters).value
+        return np.asarray(value, float)
+
+    def _combined(self, weights: Estimate, name: str, member: str = "") -> Estimate:
+        """weights @ the named vectors, or under a kernel @ their weights on the member's points."""
+        value, radii = self.data.values[name], self._radii(name)
+        combined = self.products.combine(weights, value[member] if member else value)
+        if radii is None:
+            return combined
+        radii = radii[:, self.points(self.scope[name].size)[member]] if member else radii
+        return combined.blurred(abs(weights).upper @ radii)
+
+    def _radii(self, name: str) -> Array | None:
+        """How far each coordinate of the named vectors may be from its value."""
+        shift, count = self._shifts.get(name), self.data.count(self.scope[name].letters)
+        return None if shift is None else abs(shift).upper.reshape(count, -1)
+
+    def _given(self, array: Any, error: Any = None) -> Estimate:
+        return Estimate.of(array, exact=self.exact, error=error)
+
+    def _named(self, ref: Ref, axes: Axes) -> Estimate:
+        data, name, indices = self.data, ref.name, ref.indices
+        if name in data.sizes:
+            return self._given(data.number(name))
+        shape = data.shape(self.scope[name].letters)
+        if self.scope[name].is_vector:  # its coordinates run along the last axis
+            shape, indices = (*shape, -1), (*indices, axes[-1])
+
+        def read(array: Any) -> Any:
+            return (
+                data.entries(array.reshape(shape), indices, axes) if indices else array.reshape(())
+            )
+
+        given, shift = self._given(read(np.asarray(data.array(name)))), self._shifts.get(name)
+        return given if shift is None else given + shift.mapped(read)
 
     def _value(self, node: Node, axes: Axes) -> Estimate:
         data = self.data
         match node:
-            case Ref(name, indices):
-                if name in data.sizes:
-                    return self._given(data.number(name))
-                declared, array = self.scope[name], data.array(name)
-                if declared.is_vector:  # its coordinates run along the last axis
-                    array, indices = (
-                        array.reshape(*data.shape(declared.letters), -1),
-                        (*indices, axes[-1]),
-                    )
-                return self._given(data.entries(array, indices, axes) if indices else array)
+            case Ref():
+                return self._named(node, axes)
             case t.Number(value):
-                above, below = map(str, value.as_integer_ratio())
-                return Estimate(value if self.exact else WIDE(above) / WIDE(below))
+                return _number(value, self.exact)
             case t.Add(terms):
                 return reduce(add, (self._value(term, axes) for term in terms))
             case t.Mul(factors):
@@ -102,7 +194,7 @@ class Evaluator:
                 require_memory(128 * data.count(t.free_letters(body)), f"a sum over {letter.name}")
                 return self._summed(self._value(body, (inner, *axes)), (inner,), axes)
             case t.Call(atom, arguments):
-                return applied(atom.value, [self._value(argument, axes) for argument in arguments])
+                return applied(atom, [self._value(argument, axes) for argument in arguments])
             case t.Delta(left, right):
                 return self._given(data.grid(left, axes) == data.grid(right, axes))
             case t.Dot(left, right):
@@ -122,7 +214,9 @@ class Evaluator:
                 axis=tuple(range(len(letters)))
             )
 
-        return estimate.mapped(total) if letters else estimate
+        if letters and not axes and estimate.value.shape == leading:
+            return estimate.total()
+        return estimate.mapped(total, self.data.count(letters)) if letters else estimate
 
     def _terms(self, vector: Node, axes: Axes) -> Iterator[tuple[Axes, Estimate | None, Ref]]:
         """The vector as Σ_letters weight·atom, for several (letters, weight, atom)."""
@@ -154,11 +248,23 @@ class Evaluator:
     def _dot_terms(self, left: Node, right: Node, axes: Axes) -> Iterator[Estimate]:
         for outer, first, a in self._terms(left, axes):
             for inner, second, b in self._terms(right, outer + axes):
-                product = self.products.inner(a, b, inner + outer + axes)
+                product = self._inner(a, b, inner + outer + axes)
                 product = reduce(
                     mul, (weight for weight in (first, second) if weight is not None), product
                 )
                 yield self._summed(product, inner + outer, axes)
+
+    def _inner(self, a: Ref, b: Ref, axes: Axes) -> Estimate:
+        product = self.products.inner(a, b, axes)
+        radii = {f"±{v.name}": r for v in (a, b) if (r := self._radii(v.name)) is not None}
+        if not radii:
+            return product
+        unsigned = {v.name: magnitude(self.data.array(v.name)) for v in (a, b)}
+        scope = {**self.scope, **{name: self.scope[name[1:]] for name in radii}}
+        bounds = Products(self.data.with_values(unsigned | radii), scope)
+        sides = ([v, *(Ref(n, v.indices) for n in radii if n[1:] == v.name)] for v in (a, b))
+        _, *doubtful = itertools.product(*sides)
+        return product.blurred(sum(bounds.inner(p, q, axes) for p, q in doubtful))
 
     def _squared_norm(self, vector: Node, axes: Axes) -> Estimate:
         """A difference is taken before it is squared where it can be, so that nothing cancels."""
@@ -167,10 +273,8 @@ class Evaluator:
         space, letters = space_of(vector, self.scope), t.free_letters(vector)
         if any(isinstance(part, t.Sum) for part in t.walk(vector)):
             own = tuple(letter for letter in axes if letter in letters)
-            length = self.length(vector, own).mapped(
-                lambda array: self.data.entries(array, own, axes)
-            )
-            return length * length
+            squared = self.squared_length(vector, own)
+            return squared.mapped(lambda array: self.data.entries(array, own, axes))
         coordinate = Letter("$", space)
         plain = not any(
             isinstance(part, t.Dot | t.SquaredNorm) for part in t.walk(vector)
@@ -179,7 +283,8 @@ class Evaluator:
         if space in self.data.kernels or not plain or not small:
             return self._dot(vector, vector, axes)
         coordinates = self._value(vector, (*axes, coordinate))
-        return (coordinates * coordinates).mapped(lambda array: array.sum(axis=-1))
+        squares = coordinates * coordinates
+        return squares.mapped(lambda array: array.sum(axis=-1), self.data.sizes[space])
 
     def _weights(self, vector: Node, letters: Axes) -> dict[str, Estimate]:
         """For each named vector, its weight in each entry of the expression."""
@@ -193,33 +298,31 @@ class Evaluator:
             places = data.flat(letters, letters, axes) * shape[1] + data.flat(
                 atom.indices, own, axes
             )
-            places = spread(places, data.shape(axes))
-
-            def scatter(
-                array: np.ndarray,
-                places: np.ndarray = places,
-                axes: Axes = axes,
-                shape: tuple[int, int] = shape,
-            ) -> np.ndarray:
-                total = np.zeros(shape[0] * shape[1], np.asarray(array).dtype)
-                np.add.at(total, places, spread(np.asarray(array), data.shape(axes)))
-                return total.reshape(shape)
-
-            found[atom.name] = found.get(atom.name, 0) + (weight or self._given(1)).mapped(scatter)
+            flat = partial(spread, shape=data.shape(axes))
+            entries = (weight or self._given(1)).mapped(np.asarray).mapped(flat)
+            table = entries.scattered(flat(places), shape[0] * shape[1])
+            found[atom.name] = found.get(atom.name, 0) + table.mapped(
+                methodcaller("reshape", shape)
+            )
         return found
 
     def _over_the_data(self, weights: dict[str, Estimate]) -> dict[str, Estimate]:
         found = {}  # type: ignore[var-annotated]
         for name, weight in weights.items():
             value = self.data.values[name]
-            for member, inner in value.items() if isinstance(value, dict) else [(name, None)]:
-                part = (
-                    weight
-                    if inner is None
-                    else Estimate(weight.value @ inner.astype(WIDE), weight.size @ magnitude(inner))
-                )
+            for member in value if isinstance(value, dict) else [name]:
+                part = weight if member == name else self._combined(weight, name, member)
                 found[member] = found.get(member, 0) + part
         return found
+
+
+@lru_cache(maxsize=256)
+def _number(value: Fraction, exact: bool) -> Estimate:
+    if exact:
+        return Estimate(widened(np.array(value), exact=True))
+    return Estimate(
+        WIDE(str(value.numerator)) / WIDE(str(value.denominator)), steps=3 * (value != float(value))
+    )
 
 
 def _opened(node: t.Sum, axes: Axes) -> tuple[Letter, Node]:

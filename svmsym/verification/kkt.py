@@ -1,17 +1,18 @@
 """The report on a primal point and its multipliers: one row for each optimality condition.
 
 One relative tolerance τ sets them all. Each residual is allowed what would move the objective by
-τ of its value, so the tolerances follow the scale of the data and of the problem.
+τ of its value, so the tolerances follow the scale of the data and of the problem. Rounding is added
+to the residuals, and never to what they are allowed.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
-from scipy import sparse
 
-from svmsym.ground.precision import EPSILON
+from svmsym.ground.types import Array
 from svmsym.numeric.data import Data
 from svmsym.problem import tree as t
 from svmsym.problem.records import Record
@@ -19,68 +20,94 @@ from svmsym.problem.unparse import unparse, unparse_constraint
 from svmsym.report import Report, Row
 from svmsym.symbolic.kernel_form import sample_set
 from svmsym.verification.definiteness import definiteness_rows
-from svmsym.verification.estimates import magnitude
 from svmsym.verification.margin import margin_row
-from svmsym.verification.measurement import Measurement
+from svmsym.verification.measurement import Measurement, Slack
 from svmsym.verification.rows import Residuals, summarise
-
-_MOST_EXACT = 100_000  # numbers in the data and the point
-STORAGE = 4 * EPSILON  # the rounding of float64 values, as a share of a sum's terms
+from svmsym.verification.wide_products import MOST_EXACT, can_sharpen
+from svmsym.verification.zero import is_zero, largest_constant
 
 
 def measure(
-    record: Record, data: Data, tolerance: float = np.inf, optimum: Data | None = None
+    record: Record, data: Data, tolerance: float = np.inf, optimum: Measurement | None = None
 ) -> Measurement:
-    """Where rounding alone may be what misses the tolerance, small problems are summed exactly."""
+    """Where rounding may be all that misses the tolerance, it measures again in fractions."""
+
+    def settles(measured: Measurement) -> bool:
+        met = (s.violation <= _most_violation(measured, s, tolerance) for s in measured.written)
+        near = measured.objective and measured.gap <= tolerance and measured.gap < np.inf
+        return bool(near and all(map(np.all, met)))
+
     with np.errstate(all="ignore"):
-        measured = Measurement(record, data, optimum)
-        if not tolerance < measured.gap < np.inf or data.kernels:
-            return measured
-        rounding = 2 * float(measured.primal.radius) + sum(
-            float(np.sum(slack.price * slack.residual.radius)) for slack in measured.slacks
-        )
-        arrays = data.values.values()
-        small = sum(map(np.size, arrays)) <= _MOST_EXACT and not any(map(sparse.issparse, arrays))
-        if small and measured.excess - 2 * rounding <= tolerance * measured.scale:
-            return Measurement(record, data, optimum, exact=True)
-        return measured
+        best = Measurement(record, data, optimum)
+        if settles(best):
+            return best
+        hopeful = best.may_reach(tolerance)
+        if (hopeful or abs(best.objective) <= min(tolerance, 1e-12)) and _can_be_exact(best):
+            for balanced in (False, True) if hopeful and not best.data.kernels else (False,):
+                with suppress(ArithmeticError):  # the fractions may overflow float64
+                    exact = Measurement(record, data, optimum, exact=True, balanced=balanced)
+                    if settles(exact):
+                        return exact
+                    best = exact if not balanced and exact.gap <= best.gap else best
+                    if not exact.may_reach(tolerance) or not exact.objective:
+                        break
+        elif hopeful and best.objective:
+            best.doubt = "rounding hides the answer, and the problem is too large for fractions"
+        if is_zero(best, tolerance):
+            best.settle_at_zero()
+        return best
+
+
+def _can_be_exact(measured: Measurement) -> bool:
+    """Dependent equalities need fractions even where the data's products cannot have them."""
+    data, scope = measured.data, measured.record.scope
+    if not np.isfinite(measured.objective + measured.bare_excess):
+        return False
+    if can_sharpen(data, scope):
+        return True
+    scalars = sum(np.prod(np.shape(v)) for n, v in data.values.items() if not scope[n].is_vector)
+    return not measured.is_mended and scalars <= 4 * MOST_EXACT
 
 
 def kkt_report(measured: Measurement, tolerance: float, notes: tuple[str, ...] = ()) -> Report:
-    allowance = measured.noise if measured.is_zero else tolerance * measured.scale
-    samples = sample_set(measured.record.problem)
-    zero = "the optimum is 0 to rounding, so it has no relative gap" if measured.is_zero else ""
+    allowance, samples = tolerance * measured.scale, sample_set(measured.record.problem)
+    holds = bool(measured.gap <= tolerance)
+    note = "" if holds or not measured.doubt else f"not established: {measured.doubt}"
+    if measured.is_zero:
+        note = "the optimum is 0, as a lower bound proves, so it has no relative gap"
     with np.errstate(all="ignore"):
         rows = (
-            summarise(
-                "primal feasibility", _primal_feasibility(measured, tolerance, allowance), samples
-            ),
+            summarise("primal feasibility", _primal_feasibility(measured, tolerance), samples),
             summarise("dual feasibility", _dual_feasibility(measured, tolerance), samples),
             summarise("stationarity", _stationarity(measured, tolerance, allowance), samples),
             summarise("complementary slackness", _slackness(measured, allowance), samples),
-            Row("duality gap", bool(measured.gap <= tolerance), measured.gap, tolerance, note=zero),
+            Row("duality gap", holds, measured.gap, tolerance, note=note),
             margin_row(measured, tolerance, allowance),
             *definiteness_rows(measured.record, measured.data),
         )
     return Report("Optimality", rows, measured.gap, measured.objective, notes)
 
 
-def _primal_feasibility(
-    measured: Measurement, tolerance: float, allowance: float
-) -> Iterator[Residuals]:
+def _most_violation(measured: Measurement, slack: Slack, tolerance: float) -> Array:
     """A violation must be cheap for the objective, and small beside the constraint's own terms.
 
-    ξ ≥ 0 has no term but ξ, so 1 stands in where a price shows the violation to be cheap. With no
-    price, terms that cancel, as on data far from the origin, excuse nothing.
+    ξ ≥ 0 has no term but ξ, so 1 stands in where a price shows the violation to be cheap. Terms
+    that cancel excuse nothing: they count for no more than 1, or than the problem's constants.
     """
+    size, terms = slack.residual.size, np.ones(())
+    if np.any(slack.violation > tolerance):
+        terms = np.maximum(np.minimum(size, largest_constant(measured)), 1)
+    terms = np.where(slack.price > 0, terms, np.minimum(size, 1))
+    return np.fmin(tolerance * terms, tolerance * measured.scale / slack.price)
+
+
+def _primal_feasibility(measured: Measurement, tolerance: float) -> Iterator[Residuals]:
     for slack in measured.written:
-        size = slack.residual.size
-        terms = np.where(slack.price > 0, np.maximum(size, 1), np.minimum(size, 1))
-        allowed = np.fmin(tolerance * terms, allowance / slack.price)
-        allowed = allowed + STORAGE * slack.residual.size + slack.residual.radius
-        yield Residuals(
-            unparse_constraint(slack.constraint), slack.constraint.letters, slack.violation, allowed
+        written, allowed = (
+            unparse_constraint(slack.constraint),
+            _most_violation(measured, slack, tolerance),
         )
+        yield Residuals(written, slack.constraint.letters, slack.violation, allowed)
 
 
 def _dual_feasibility(measured: Measurement, tolerance: float) -> Iterator[Residuals]:
@@ -99,33 +126,21 @@ def _dual_feasibility(measured: Measurement, tolerance: float) -> Iterator[Resid
         written = f"{unparse(sign.left)} >= 0" + (
             f", where it is {unparse(formula.value)}" if formula else ""
         )
-        yield Residuals(
-            written, sign.letters, np.maximum(-value, 0), max(tolerance, STORAGE) * scale
-        )
+        yield Residuals(written, sign.letters, np.maximum(-value, 0), tolerance * scale)
 
 
 def _stationarity(measured: Measurement, tolerance: float, allowance: float) -> Iterator[Residuals]:
+    """What mending a flat derivative costs shows in the other derivatives, and in the slackness."""
+    share = tolerance if measured.is_mended or measured.is_zero else 0
     for gradient in measured.gradients:
-        norm = gradient.norm
-        allowed = np.where(
-            gradient.curvature > 0,
-            np.sqrt(2 * gradient.curvature * allowance),
-            tolerance * norm.size,
-        )
-        allowed = allowed + STORAGE * norm.size + norm.radius
-        yield Residuals(
-            f"∂L/∂{gradient.name} = 0", gradient.letters, magnitude(norm.value), allowed
-        )
+        norm, curved = gradient.norm, np.sqrt(2 * gradient.curvature * allowance)
+        allowed = np.where(gradient.flat, share * norm.size, curved)
+        yield Residuals(f"∂L/∂{gradient.name} = 0", gradient.letters, norm.upper, allowed)
 
 
 def _slackness(measured: Measurement, allowance: float) -> Iterator[Residuals]:
     for slack in measured.slacks:
         if slack.constraint.relation != "==":
-            residual, name = slack.residual, slack.constraint.name
-            allowed = allowance + slack.weight * (STORAGE * residual.size + residual.radius)
-            yield Residuals(
-                f"{name} times its constraint's slack",
-                slack.constraint.letters,
-                slack.weight * magnitude(residual.value),
-                allowed,
-            )
+            what = f"{slack.constraint.name} times its constraint's slack"
+            product = slack.weight * abs(slack.residual).upper
+            yield Residuals(what, slack.constraint.letters, product, allowance)

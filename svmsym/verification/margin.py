@@ -6,13 +6,12 @@ least of y·f/‖θ‖, which is the margin, is 1/‖θ‖.
 
 from __future__ import annotations
 
-import math
+from typing import Any
 
 import numpy as np
 
-from svmsym.ground.precision import EPSILON
 from svmsym.report import Row
-from svmsym.symbolic.structure import structure_of
+from svmsym.symbolic.structure import Classifier, structure_of
 from svmsym.verification.estimates import magnitude
 from svmsym.verification.measurement import Measurement
 
@@ -24,9 +23,15 @@ def data_margin(measured: Measurement) -> float | None:
     classifier = structure_of(measured.record.lifted.problem).classifier
     if classifier is None:
         return None
-    squared = measured.evaluator.table(classifier.squared_slope).value
     scores = measured.evaluator.table(classifier.score, (classifier.letter,)).value
-    return float(scores.min()) / math.sqrt(squared) if squared > 0 else None
+    slope = _slope(measured, classifier)
+    return float(float(scores.min()) / slope) if slope > 0 else None
+
+
+def _slope(measured: Measurement, classifier: Classifier) -> Any:
+    """‖θ‖, in extended precision, where its square does not underflow."""
+    squared = measured.evaluator.table(classifier.squared_slope).converted(exact=False)
+    return np.sqrt(np.maximum(squared.value, 0))
 
 
 def margin_row(measured: Measurement, tolerance: float, allowance: float) -> Row:
@@ -43,14 +48,9 @@ def margin_row(measured: Measurement, tolerance: float, allowance: float) -> Row
         return Row(NAME, None, note="every multiplier is 0, so no sample need lie on the margin")
     scores, inverse = (
         evaluator.table(classifier.score, letters),
-        float(evaluator.table(classifier.squared_slope).value) ** -0.5,
+        float(1 / _slope(measured, classifier)),
     )
-    worst = int(scores.value.argmin())
-    allowed = (
-        tolerance
-        + allowance / weight.max()
-        + float(np.max(4 * EPSILON * scores.size + scores.radius))
-    )
+    worst, allowed = int(scores.value.argmin()), tolerance + allowance / weight.max()
     figures = f"the margin is {margin:.9g} and 1/‖θ‖ is {inverse:.9g}"
     if count := int(
         np.count_nonzero(magnitude(evaluator.table(classifier.slack, letters).value) > tolerance)
@@ -58,6 +58,6 @@ def margin_row(measured: Measurement, tolerance: float, allowance: float) -> Row
         unmet = f"{count} {'is' if count == 1 else 'are'} not"
         needs = "it needs every sample held to y·f ≥ 1 with no slack"
         return Row(NAME, None, note=f"{needs}, and {unmet}; {figures}")
-    residual = abs(float(scores.value[worst] - 1))
+    residual = abs(float(scores.value[worst] - 1)) + float(scores[worst].radius)
     holds = bool(residual <= allowed)
     return Row(NAME, holds, residual, allowed, worst, () if holds else (worst,), figures)

@@ -1,33 +1,36 @@
-"""How far a primal point and its multipliers are from optimal.
+"""A bound on how far a primal point and its multipliers are from optimal.
 
 For multipliers u ≥ 0, the least of the Lagrangian L(·, u) is a lower bound on the optimum. L is a
 sum of parabolas, one for each entry v of a variable, so that least value is L − Σ‖∂L/∂v‖²/2c_v,
-given that the derivative is 0 wherever c_v = 0. Hence
+given that the derivative is 0 wherever c_v = 0. The multipliers are mended until it is. Hence
 
     primal − dual = Σ u·slack + Σ‖∂L/∂v‖²/2c_v,
 
-a sum of nonnegative terms in which nothing cancels. What the identity assumes is charged for:
-- a broken constraint costs its violation times the most that its multiplier can be;
-- derivatives that should be 0 cost what moving the multipliers to make them so could cost;
-- each term is widened by its own rounding.
+a sum of nonnegative terms in which nothing cancels. Its rounding is added to it, and so is each
+broken constraint's violation, times the most that its multiplier can be.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
-from svmsym.numeric.data import Data
+from svmsym.numeric.data import Axes, Data
+from svmsym.numeric.feature_space import in_features
 from svmsym.problem import tree as t
-from svmsym.problem.model import Constraint
-from svmsym.problem.records import Record
-from svmsym.verification.estimates import Estimate, magnitude
+from svmsym.problem.primal import Constraint
+from svmsym.problem.records import Record, Stationarity
+from svmsym.verification.equalities import Equalities
+from svmsym.verification.estimates import Estimate
 from svmsym.verification.evaluation import Evaluator
-from svmsym.verification.repair import Gradient, repair_share
+from svmsym.verification.mending import mending
+
+_LEAST_OBJECTIVE = 1e-280  # below this, the bounds on its rounding underflow
+_CANCELLED = 1e-9  # of a derivative's terms: what mending may yet remove
 
 
 @dataclass(frozen=True)
@@ -40,72 +43,121 @@ class Slack:
     price: Array
     is_bounded: bool  # whether the dual proves the price, which is otherwise an estimate
 
-    @property
+    @cached_property
     def violation(self) -> Array:
-        value = self.residual.value.astype(float)
-        return np.abs(value) if self.constraint.relation == "==" else np.maximum(value, 0)
+        """The most that it can be."""
+        is_equality = self.constraint.relation == "=="
+        return np.maximum((abs(self.residual) if is_equality else self.residual).upper, 0)
 
-    @property
-    def possible_violation(self) -> Array:
-        value = self.residual.value.astype(float)
-        return np.maximum(
-            (np.abs(value) if self.constraint.relation == "==" else value) + self.residual.radius, 0
-        )
+
+class Gradient(NamedTuple):
+    """‖∂L/∂v‖, at the mended multipliers unless it is all `flat`, which mending makes 0."""
+
+    name: str
+    letters: Axes
+    norm: Estimate
+    curvature: Array
+    flat: Array
 
 
 class Measurement:
     """`data` holds every variable and multiplier of the lifted problem.
 
     A multiplier with no upper bound is taken to be no larger than the largest of its name, here
-    or in `optimum`.
+    or in `optimum`. `exact` works in fractions. `balanced` mends every derivative to 0, since
+    float64 multipliers cannot balance terms that dwarf the variable.
     """
 
     def __init__(
-        self, record: Record, data: Data, optimum: Data | None = None, *, exact: bool = False
+        self,
+        record: Record,
+        data: Data,
+        optimum: Measurement | None = None,
+        *,
+        exact: bool = False,
+        balanced: bool = False,
     ) -> None:
-        self.record, self.given = record, data
-        self._optimum = optimum and Evaluator(optimum, record.scope)
-        lifted = record.lifted.problem
-        clipped = {
-            d.name: np.maximum(data.values[d.name], 0)
-            for d in lifted.multipliers
-            if d.kind == "nonnegative"
-        }
-        self.data = data.with_values(clipped)
-        self.evaluator = evaluator = Evaluator(self.data, record.scope, exact)
-        self.slacks = [self._slack(c) for c in lifted.constraints]
-        self.gradients = [
-            Gradient(
-                s.variable,
-                s.condition.letters,
-                s.derivative,
-                evaluator.length(s.derivative, s.condition.letters),
-                evaluator.table(s.curvature, s.condition.letters).value.astype(float),
-            )
+        self.record, self.given, self._optimum = record, data, optimum
+        lifted, self.is_zero = record.lifted.problem, False
+        signed = (d.name for d in lifted.multipliers if d.kind == "nonnegative")
+        clipped = data.with_values({name: np.maximum(data.values[name], 0) for name in signed})
+        self.data, radii = in_features(clipped, record.scope)
+        self.radii = {name: Estimate.of(0 * r, exact=exact, error=r) for name, r in radii.items()}
+        self._unmended = unmended = Evaluator(self.data, record.scope, exact, self.radii)
+        flat = {
+            s.variable: balanced | ((-unmended.table(s.curvature, s.condition.letters)).upper >= 0)
             for s in record.kkt.stationarity
-        ]
+        }
+        wanted = {name: where for name, where in flat.items() if where.any()}
+        moves = mending(Equalities(record, unmended, wanted)) if wanted else {}
+        self.is_mended = moves is not None
+        self.doubt = "" if self.is_mended else "no nearby multipliers meet the dual's equalities"
+        self.evaluator = evaluator = unmended.shifted(moves or {})
+
+        self.slacks = [self._slack(c) for c in lifted.constraints]
         self.written = self._as_written()
-        self.primal = evaluator.table(record.problem.objective)
-        self.objective = float(self.primal.value)
-        self._bound()
+        self.gradients = [self._gradient(s, flat[s.variable]) for s in record.kkt.stationarity]
+        self.primal = primal = evaluator.table(record.problem.objective)
+        self.objective = float(primal.value)
+        primal = primal if record.problem.sense == "minimize" else -primal
+        slackness = sum(
+            map(self._weighted, self.slacks), primal + -evaluator.table(lifted.objective)
+        )
+        between = sum(
+            (self._descent(s, flat[s.variable]) for s in record.kkt.stationarity), slackness
+        )
+        self._slackness, self._dual = slackness, primal + -between
+
+        self.bare_excess = float(between.value)
+        broken = sum(_total(s.price * s.violation, s.violation > 0) for s in self.written)
+        self.excess = max(float(between.upper), 0) + broken if self.is_mended else np.inf
+        self.scale = abs(self.objective) or abs(self.bare_excess)
+        if not np.isfinite(self.excess + self.objective):
+            self.gap = np.inf
+        elif abs(self.objective) > _LEAST_OBJECTIVE:
+            self.gap = self.excess / self.scale
+        else:  # only a dual bound of 0 can show that such an objective is optimal
+            self.gap = max(self.excess / self.scale, 1) if self.scale else 1.0
+
+    @property
+    def proves_nonnegative(self) -> bool:
+        """Whether the dual shows that no feasible point is better than 0."""
+        return self.is_mended and bool(self._dual.is_nonnegative)
+
+    def settle_at_zero(self) -> None:
+        """Once the optimum is known to be 0, the multipliers are judged against their own terms."""
+        terms = float(self._dual.size) + sum(
+            _total(g.norm.size**2 / g.curvature, ~g.flat) for g in self.gradients
+        )
+        self.is_zero, self.gap, self.scale = True, 0.0, min(terms or 1.0, 1.0)
+
+    def may_reach(self, tolerance: float) -> bool:
+        """Whether the gap might meet the tolerance, were there no rounding."""
+        least = -float((-self._slackness).upper)
+        for slack in self.written:
+            surely = slack.violation - 2 * slack.residual.radius
+            least += _total(slack.price * surely, surely > 0)
+        for g in self.gradients:
+            norm = np.maximum(-(-g.norm).upper - _CANCELLED * g.norm.size, 0)
+            least += _total(norm**2 / (2 * g.curvature), ~g.flat)
+        return bool(least <= tolerance * abs(self.primal).upper)
 
     def _residual(self, constraint: Constraint) -> Estimate:
-        measure = (
-            self.evaluator.length
-            if self.record.scope[constraint.name].is_vector
-            else self.evaluator.table
-        )
+        is_vector = self.record.scope[constraint.name].is_vector
+        measure = self.evaluator.length if is_vector else self.evaluator.table
         return measure(constraint.residual, constraint.letters)
 
     def _slack(self, constraint: Constraint) -> Slack:
         multiplier, residual = self.record.scope[constraint.name].ref, self._residual(constraint)
-        weight = magnitude(self.evaluator.length(multiplier, constraint.letters).value)
+        weight = self.evaluator.length(multiplier, constraint.letters).upper
         for bound in self.record.dual.conditions if self.record.dual else ():
             if bound.relation == "<=" and bound.left == t.Ref(constraint.name, bound.letters):
-                most = self.evaluator.table(bound.right, bound.letters).value.astype(float)
+                most = self.evaluator.table(bound.right, bound.letters).upper
                 return Slack(constraint, residual, weight, np.maximum(weight, most), True)
-        best = self._optimum.length(multiplier, constraint.letters).value if self._optimum else 0
-        price = np.maximum(weight.max(), magnitude(best).max())
+        price = weight.max()
+        if optimum := self._optimum:
+            [best] = (s.weight for s in optimum.slacks if s.constraint == constraint)
+            price = np.maximum(price, best.max()) if optimum.gap < 1 else np.inf
         return Slack(constraint, residual, weight, price, False)
 
     def _as_written(self) -> list[Slack]:
@@ -121,81 +173,32 @@ class Measurement:
                 )
         return found
 
-    def _bound(self) -> None:
-        primal = self.primal if self.record.problem.sense == "minimize" else -self.primal
-        lifted = self.evaluator.table(self.record.lifted.problem.objective)
-        self.bare_excess = (
-            float((primal + -lifted).value)
-            + sum(self._weighted_slack(slack) for slack in self.slacks)
-            + sum(_descent(g, magnitude(g.norm.value)) for g in self.gradients)
+    def _gradient(self, condition: Stationarity, flat: Array) -> Gradient:
+        letters = condition.condition.letters
+        norm = (self._unmended if flat.all() else self.evaluator).length(
+            condition.derivative, letters
         )
-        self.excess = max(self.bare_excess, 0) + self._doubt()
-        self.scale = abs(self.objective) or abs(self.bare_excess)
-        self.is_zero = self._is_zero()
-        if not np.isfinite(self.excess + self.objective):
-            self.gap = np.inf
-        elif self.is_zero or self.excess == 0:
-            self.gap = 0.0
-        else:
-            self.gap = self.excess / self.scale if self.scale else np.inf
+        curvature = self._unmended.table(condition.curvature, letters).value.astype(float)
+        return Gradient(condition.variable, letters, norm, curvature, flat)
 
-    def _doubt(self) -> float:
-        share, mended = repair_share(self.record.lifted.problem, self.evaluator, self.gradients)
-        doubt = 2 * float(self.primal.radius) + share * abs(self.objective)
-        for slack in self.slacks:
-            residual = slack.residual
-            doubt += _total(slack.weight * (residual.radius + share * magnitude(residual.value)))
-        doubt += sum(_total(slack.price * slack.possible_violation) for slack in self.written)
-        for gradient in self.gradients:
-            norm, variable = magnitude(gradient.norm.value), self.record.scope[gradient.name]
-            widest = norm + gradient.norm.radius + share * gradient.norm.size
-            doubt += _descent(gradient, widest) - _descent(gradient, norm)
-            if gradient.name not in mended and gradient.flat.any():
-                reach = magnitude(self.evaluator.length(variable.ref, gradient.letters).value)
-                doubt += _total(gradient.flat * norm * reach)
-        return doubt
+    def _weighted(self, slack: Slack) -> Estimate:
+        """−Σ u·g. For vectors it is only bounded."""
+        multiplier = self.record.scope[slack.constraint.name]
+        if multiplier.is_vector:
+            most = _total(slack.weight * slack.residual.upper)
+            return Estimate.of(0, exact=self.evaluator.exact, error=most)
+        weights = self.evaluator.table(multiplier.ref, slack.constraint.letters)
+        return -(weights * slack.residual).total()
 
-    def _weighted_slack(self, slack: Slack) -> float:
-        """−Σ u·g. For vectors it is bounded from above."""
-        name, residual = slack.constraint.name, slack.residual.value.astype(float)
-        if self.record.scope[name].is_vector:
-            return _total(slack.weight * residual)
-        return -_total(self.data.values[name] * residual)
-
-    def _is_zero(self) -> bool:
-        """Whether both objectives are 0 to rounding, so that no relative gap exists."""
-        noise = 8 * EPSILON * float(self.primal.size)
-        if abs(self.objective) > noise:
-            return False
-        noise += sum(
-            8 * EPSILON * _total(slack.weight * slack.residual.size) for slack in self.slacks
-        )
-        noise += sum(
-            _descent(gradient, 32 * EPSILON * gradient.norm.size) for gradient in self.gradients
-        )
-        if self.objective:
-            # It must be nothing beside a trivial point's objective too, not just beside its terms.
-            names = [variable.name for variable in self.record.problem.variables]
-            trivial = self._objective_without(names) or max(
-                self._objective_without([n]) for n in names
-            )
-            noise = min(noise, 4 * EPSILON * trivial)
-        self.noise = noise
-        return self.excess <= noise and abs(self.objective) <= noise
-
-    def _objective_without(self, names: list[str]) -> float:
-        data = self.data.with_values({name: 0 * self.data.values[name] for name in names})
-        return abs(
-            float(Evaluator(data, self.record.scope).table(self.record.problem.objective).value)
-        )
+    def _descent(self, condition: Stationarity, flat: Array) -> Estimate:
+        """Σ‖∂L/∂v‖²/2c over the entries that are curved."""
+        evaluator, letters = self.evaluator, condition.condition.letters
+        if flat.all():
+            return Estimate.of(0, exact=evaluator.exact)
+        curvature = evaluator.table(condition.curvature, letters)[~flat]
+        squares = evaluator.squared_length(condition.derivative, letters)[~flat]
+        return (squares * (curvature + curvature).reciprocal()).total()
 
 
-def _total(array: Any) -> float:
-    return float(np.add.reduce(array, axis=None))
-
-
-def _descent(gradient: Gradient, norm: Array) -> float:
-    """Σ‖∂L/∂v‖²/2c over the entries that are curved."""
-    if not gradient.curvature.any():
-        return 0.0
-    return float(np.sum(norm * norm / (2 * gradient.curvature), where=gradient.curvature > 0))
+def _total(array: Any, where: Any = True) -> float:
+    return float(np.add.reduce(array, axis=None, where=where))

@@ -1,24 +1,39 @@
-"""Inner products in extended precision, with their rounding."""
+"""Inner products in extended precision or in fractions, with their rounding."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from svmsym.ground.memory import dense
-from svmsym.ground.precision import EPSILON, WIDE
+from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel
+from svmsym.kernels.wide import lengths, wide_values
 from svmsym.numeric.data import Data
 from svmsym.numeric.products import Products
-from svmsym.problem.model import Declaration
-from svmsym.verification.estimates import Estimate, widened
+from svmsym.problem.primal import Declaration
+from svmsym.verification.estimates import Estimate, joined, magnitude, widened
 
+MOST_EXACT = 1_000_000  # numbers held as fractions, which take a few seconds
+_MOST_KERNEL_WORK = 2e9  # operations in extended precision, likewise
 _BAND = 2**16  # entries widened at a time, so that the data is never copied whole
+_NEARLY_NIL = 1e-11  # of a vector's terms
+
+
+def can_sharpen(data: Data, scope: Mapping[str, Declaration]) -> bool:
+    """Whether the data's products are few enough for fractions, or for wide kernel values."""
+    numbers, work = 0, 0
+    for name, value in data.values.items():
+        if scope[name].size not in data.kernels or not scope[name].is_vector:
+            numbers += math.prod(np.shape(value))
+        elif not isinstance(value, dict):
+            work += value.shape[0] ** 2 * (50 + min(value.shape[1], 1000))
+    return numbers <= MOST_EXACT and work <= _MOST_KERNEL_WORK
 
 
 def _bands(points: Points) -> list[slice]:
@@ -26,88 +41,123 @@ def _bands(points: Points) -> list[slice]:
     return [slice(start, start + rows) for start in range(0, points.shape[0], rows)]
 
 
-def combine(weights: Estimate, points: Points) -> Estimate:
-    """weights @ points."""
-    value = np.zeros((len(weights.value), points.shape[1]), weights.value.dtype)
-    size = np.zeros(value.shape)
-    for band in _bands(points):
-        part, own = points[band], weights[:, band]
-        used = np.flatnonzero(own.size.any(axis=0))
-        if len(used) < part.shape[0]:
-            part, own = part[used], own[:, used]
-        wide = widened(part, exact=weights.is_exact)
-        value += (
-            own.value @ wide if sparse.issparse(wide) else np.einsum("kj,jd->kd", own.value, wide)
-        )
-        size += own.size @ abs(part)
-    return Estimate(value, size, None if weights.error is None else weights.error @ abs(points))
+def _unsigned(points: Points) -> Points:
+    return abs(points) if sparse.issparse(points) else magnitude(points)
+
+
+def _longest_row(points: Points) -> int:
+    return int(np.diff(points.indptr).max()) if sparse.issparse(points) else points.shape[1]
 
 
 class WideProducts(Products):
+    """`exact` gives fractions, with errors only where a kernel or the data's size forces them."""
+
     def __init__(self, data: Data, scope: Mapping[str, Declaration], exact: bool) -> None:
         super().__init__(data, scope)
-        self._widened = partial(widened, exact=exact)
+        self._exact, self._sharp = exact, exact and can_sharpen(data, scope)
+
+    def _widened(self, points: Points) -> Any:
+        return widened(dense(points) if self._sharp else points, exact=self._sharp)
+
+    def combine(self, weights: Estimate, points: Points) -> Estimate:
+        """weights @ points."""
+        weights, bands = weights.converted(exact=self._sharp), _bands(points)
+        shape, steps = (len(weights.value), points.shape[1]), 0
+        value, size, error = np.zeros(shape, weights.value.dtype), np.zeros(shape), np.zeros(shape)
+        for band in bands:
+            part, own = points[band], weights[:, band]
+            used = np.flatnonzero((own.size + own.radius).any(axis=0))
+            if len(used) < part.shape[0]:
+                part, own = part[used], own[:, used]
+            wide, unsigned, steps = self._widened(part), _unsigned(part), max(steps, len(used))
+            plain = not self._sharp and not sparse.issparse(wide)
+            value += np.einsum("kj,jd->kd", own.value, wide) if plain else own.value @ wide
+            size += own.size @ unsigned
+            if own.error is not None:
+                error += own.error @ unsigned
+        combined = Estimate(value, size, error, weights.steps + steps + len(bands))
+        return combined.converted(exact=self._exact)
 
     def _between(self, kernel: Kernel | None, first: Points, second: Points) -> Estimate:
+        if kernel and self._sharp:
+            values, error = wide_values(kernel, first, second, np.arange(second.shape[0]))
+            return Estimate.of(values, exact=True, error=error)
         if kernel:
-            lengths = np.outer(_lengths(kernel, first), _lengths(kernel, second))
-            return Estimate(kernel.between(first, second), error=kernel.rounding(second) * lengths)
+            error = kernel.rounding(second) * np.outer(
+                *(lengths(kernel, p) for p in (first, second))
+            )
+            return Estimate.of(kernel.between(first, second), exact=self._exact, error=error)
         if first.shape[0] > second.shape[0]:
             return self._between(None, second, first).mapped(np.transpose)
         narrow = dense(first).T
-        wide, unsigned = self._widened(narrow), np.abs(narrow)
+        wide, unsigned, steps = self._widened(narrow), magnitude(narrow), _longest_row(second)
         parts = (second[band] for band in _bands(second))
-        value, size = zip(
-            *((self._widened(p).dot(wide), abs(p) @ unsigned) for p in parts), strict=True
+        products = (
+            Estimate(self._widened(p).dot(wide), _unsigned(p) @ unsigned, None, steps)
+            for p in parts
         )
-        return Estimate(np.concatenate(value).T, np.concatenate(size).T)
+        return joined(list(products)).mapped(np.transpose).converted(exact=self._exact)
 
     def _paired(self, first: Points, second: Points) -> Estimate:
-        paired, bands = super()._paired, _bands(first)
-        value = [paired(self._widened(first[band]), self._widened(second[band])) for band in bands]
-        size = [paired(abs(first[band]), abs(second[band])) for band in bands]
-        return Estimate(np.concatenate(value), np.concatenate(size))
+        paired, steps = super()._paired, min(_longest_row(first), _longest_row(second))
+        parts = ((first[band], second[band]) for band in _bands(first))
+        products = (
+            Estimate(paired(*map(self._widened, p)), paired(*map(_unsigned, p)), None, steps)
+            for p in parts
+        )
+        return joined(list(products)).converted(exact=self._exact)
 
     def _diagonal(self, kernel: Kernel, points: Points) -> Estimate:
         diagonal = kernel.diagonal(points)
-        return Estimate(diagonal, error=kernel.rounding(points) * np.abs(diagonal))
+        error = kernel.rounding(points) * np.abs(diagonal)
+        return Estimate.of(diagonal, exact=self._exact, error=error)
 
     def _expanded(self, kernel: Kernel, vectors: dict[str, Array], points: Points) -> Estimate:
-        """Kernel values are float64. Their errors are taken to add as independent ones do."""
-        spread: Any = 0.0
-        for name, weights in vectors.items():
-            own = self.data.values[name]
-            spread += (kernel.rounding(own) + EPSILON) * np.linalg.norm(
-                weights * _lengths(kernel, own), axis=1
-            )
-        value = super()._expanded(kernel, vectors, points)
-        return Estimate(
-            value, error=np.outer(spread, _lengths(kernel, points)) + EPSILON * np.abs(value)
+        own = [(weights, self.data.values[name]) for name, weights in vectors.items()]
+        if self._sharp:
+            parts = (_wide_expansion(kernel, *pair, points) for pair in own)
+            return sum(parts, Estimate(0)).converted(exact=True)
+        # The errors of the kernel's values may all fall one way.
+        spread = sum(
+            (kernel.rounding(p) + EPSILON) * np.abs(w) @ lengths(kernel, p) for w, p in own
         )
+        value, error = (
+            super()._expanded(kernel, vectors, points),
+            np.outer(spread, lengths(kernel, points)),
+        )
+        return Estimate.of(value, exact=self._exact, error=error)
 
     def _weighted(self, table: Estimate, weights: Array) -> Estimate:
-        unsigned = np.abs(weights).T
-        return Estimate(
-            table.value @ weights.T.astype(WIDE), table.size @ unsigned, table.error @ unsigned
-        )
+        return self.combine(table, weights.T)
 
     def length(self, kernel: Kernel, vectors: dict[str, Estimate]) -> Estimate:
-        """The norms of combinations of points. The triangle inequality serves where it shows 0."""
-        lengths = {name: _lengths(kernel, self.data.values[name]) for name in vectors}
+        """Bounds on the norms of combinations of points. The triangle inequality serves near 0."""
         weights = {name: estimate.value.astype(float) for name, estimate in vectors.items()}
-        size = sum(estimate.size @ lengths[name] for name, estimate in vectors.items())
-        bound = sum(np.abs(weights[name]) @ lengths[name] for name in vectors)
-        if np.all(bound <= 16 * EPSILON * size):
-            return Estimate(bound, size)
-        squared = sum(
-            (self._expanded(kernel, weights, self.data.values[name]) * Estimate(w)).mapped(
-                lambda a: a.sum(axis=1)
+        size: Any = 0.0
+        bound, doubt = size, size
+        for name, estimate in vectors.items():
+            own, unsigned = lengths(kernel, self.data.values[name]), np.abs(weights[name])
+            size, bound = size + estimate.size @ own, bound + unsigned @ own
+            doubt = doubt + (estimate.radius + EPSILON * unsigned) @ own
+        if np.any(bound > (0 if self._sharp else _NEARLY_NIL) * size):
+            squares = (
+                self._expanded(kernel, weights, self.data.values[name])
+                * Estimate.of(w, exact=self._exact)
+                for name, w in weights.items()
             )
-            for name, w in weights.items()
+            first, *rest = (s.mapped(lambda a: a.sum(axis=1), s.value.shape[1]) for s in squares)
+            bound = np.fmin(bound, np.sqrt(abs(sum(rest, first)).upper))
+        return Estimate(widened(bound, exact=self._exact), size, doubt)
+
+
+def _wide_expansion(kernel: Kernel, weights: Array, own: Points, points: Points) -> Estimate:
+    """Σ_j weights[k, j]·k(own_j, points_i), added in blocks so that few roundings pile up."""
+    used = np.flatnonzero(weights.any(axis=0))
+    total = Estimate(np.zeros((len(weights), points.shape[0])))
+    for rows in np.array_split(used, 1 + len(used) // 128) if len(used) else ():
+        values, error = wide_values(kernel, points, own, rows)
+        part, unsigned = weights[:, rows], np.abs(weights[:, rows])
+        total += Estimate(
+            part.dot(values.T), unsigned @ magnitude(values).T, unsigned @ error.T, len(rows)
         )
-        assert isinstance(squared, Estimate)
-        return Estimate(np.sqrt(np.abs(squared.value) + squared.radius), size)
-
-
-def _lengths(kernel: Kernel, points: Points) -> Array:
-    return np.sqrt(np.abs(kernel.diagonal(points)))
+    return total

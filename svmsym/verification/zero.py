@@ -1,0 +1,98 @@
+"""Whether the optimum is 0, where no relative gap exists, and the point attains it.
+
+That nothing is better than 0 must be proved, by the objective's form or by a dual bound. That the
+point attains 0 is judged to the rounding of the problem's own constants, which no point can widen.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from svmsym.ground.precision import EPSILON
+from svmsym.numeric.data import Axes, Data
+from svmsym.numeric.feature_space import in_features
+from svmsym.problem import tree as t
+from svmsym.problem.ranges import range_of
+from svmsym.verification.estimates import Estimate, magnitude
+from svmsym.verification.evaluation import Evaluator
+from svmsym.verification.measurement import Measurement
+
+_ROUNDING = 32 * EPSILON  # of the largest constant
+_MOST_ABSOLUTE = 1e-6  # whatever the constants and the tolerance
+
+
+class _Forgiving(Evaluator):
+    """A sum that cancels to the rounding of its terms is 0, if that is within `noise` too."""
+
+    noise, largest = 0.0, 0.0
+
+    def _value(self, node: t.Node, axes: Axes) -> Estimate:
+        estimate = super()._value(node, axes)
+        return self._forgiven(estimate) if isinstance(node, t.Add) else estimate
+
+    def _coordinates(self, node: t.Node, letters: Axes) -> Estimate:
+        return self._forgiven(super()._coordinates(node, letters))
+
+    def _forgiven(self, estimate: Estimate) -> Estimate:
+        size = float(np.max(estimate.size))
+        self.largest = max(self.largest, size)
+        kept = abs(estimate).upper > min(self.noise, _ROUNDING * size)
+        return estimate.mapped(lambda array: np.where(kept, array, 0 * array))
+
+
+def largest_constant(measured: Measurement) -> float:
+    """The size of the largest sum in the problem, when every variable is 0."""
+    problem, values = measured.record.problem, measured.data.values
+    origin = measured.data.with_values({v.name: 0 * values[v.name] for v in problem.variables})
+    evaluator = _Forgiving(origin, measured.record.scope)
+    evaluator.table(problem.objective)
+    for constraint in problem.constraints:
+        evaluator.length(constraint.residual, constraint.letters)
+    return evaluator.largest
+
+
+def is_zero(measured: Measurement, tolerance: float) -> bool:
+    record, most, exact = measured.record, min(tolerance, _MOST_ABSOLUTE), measured.evaluator.exact
+    if not abs(measured.primal).upper <= most:
+        return False
+    noise, values = min(_ROUNDING * largest_constant(measured), most), measured.given.values
+    cleared = {
+        v.name: values[v.name] * (magnitude(values[v.name]) > noise)
+        for v in record.problem.variables
+        if not isinstance(values[v.name], dict)
+    }
+    points = (measured.given, measured.given.with_values(cleared))
+    point = next((p for p in points if _attains_zero(measured, p, noise)), None)
+    if point is None:
+        return False
+    reach = range_of(record.problem.objective, record.scope)
+    if (
+        measured.proves_nonnegative
+        or (reach if record.problem.sense == "minimize" else -reach).low >= 0
+    ):
+        return True
+    idle = point.with_values(
+        {d.name: 0 * values[d.name] for d in record.lifted.problem.multipliers}
+    )
+    return any(
+        Measurement(record, start, exact=exact, balanced=balanced).proves_nonnegative
+        for start, balanced in ((idle, False), (point, True))
+    )
+
+
+def _attains_zero(measured: Measurement, point: Data, noise: float) -> bool:
+    scope = measured.record.scope
+    evaluator = _Forgiving(
+        in_features(point, scope)[0], scope, measured.evaluator.exact, measured.radii
+    )
+    evaluator.noise = noise
+    if not evaluator.table(measured.record.problem.objective).is_zero:
+        return False
+    for constraint in (slack.constraint for slack in measured.written):
+        if constraint.relation == "==":
+            holds = evaluator.length(constraint.residual, constraint.letters).upper <= 0
+        else:
+            holds = (-evaluator.table(constraint.residual, constraint.letters)).is_nonnegative
+        if not holds.all():
+            return False
+    return True

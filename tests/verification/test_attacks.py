@@ -1,0 +1,42 @@
+"""No wrong pass, and no true optimum refused, on data and candidates from 1e-20 to 1e20."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from svmsym.verification.measurement import Measurement
+from tests.verification.attacks import attack, instance
+
+
+@pytest.mark.parametrize("first", range(0, 120, 30))
+def test_exact_arithmetic_agrees_with_every_pass(first):
+    verdicts = {seed: list(attack(seed)) for seed in range(first, first + 30)}
+    for fault in ("wrong pass", "true optimum refused"):
+        assert [seed for seed, found in verdicts.items() if fault in found] == [], fault
+    counts = Counter(verdict for found in verdicts.values() for verdict in found)
+    assert min(counts["right pass"], counts["refused"]) > 50
+
+
+def test_the_judge_finds_true_optima():
+    cases = [instance(np.random.default_rng(seed)) for seed in range(100)]
+    solved = [case for case in cases if case.optimum and case.program.rows]
+    assert len(solved) > 50
+    for case in solved:
+        program, (z, multipliers) = case.program, case.optimum
+        slacks = np.array(program.rows) @ z - program.bounds
+        assert min(*slacks, *multipliers) >= 0 and slacks @ multipliers == 0
+        assert not any(program.Q @ z + program.c - multipliers @ np.array(program.rows))
+
+
+@pytest.mark.parametrize(
+    ("planted", "caught"),
+    [
+        ({"proves_nonnegative": True}, "wrong pass"),
+        ({"may_reach": lambda self, tolerance: False}, "true optimum refused"),
+    ],
+)
+def test_the_attack_catches_a_planted_fault(planted, caught, monkeypatch):
+    for name, value in planted.items():
+        monkeypatch.setattr(Measurement, name, value)
+    assert any(caught in attack(seed) for seed in range(200))
