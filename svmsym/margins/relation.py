@@ -79,9 +79,7 @@ def _pairings(first: Problem, second: Problem) -> list[dict[str, str]]:
 
 
 def _renamed(node: t.Node, names: Mapping[str, str]) -> t.Node:
-    if isinstance(node, t.Ref):
-        return replace(node, name=names.get(node.name, node.name))
-    return t.map_operands(node, lambda operand: _renamed(operand, names))
+    return t.map_refs(node, lambda ref: replace(ref, name=names.get(ref.name, ref.name)))
 
 
 def _constraints(

@@ -89,20 +89,12 @@ class Hinge(NamedTuple):
 def on_samples(decision: Node, letter: Letter, *, training: bool) -> Node:
     """The decision function with a sample index on each input, or on its training data."""
 
-    def index(part: t.Index) -> t.Index:
-        if isinstance(part, Letter):
-            return part
-        indices = tuple(map(index, part.indices))
-        if not part.name.startswith(t.NEW):
-            return Ref(part.name, indices)
-        return Ref(part.name.removeprefix(t.NEW) if training else part.name, (letter, *indices))
+    def indexed(ref: Ref) -> Ref:
+        if not ref.name.startswith(t.NEW):
+            return ref
+        return Ref(ref.name.removeprefix(t.NEW) if training else ref.name, (letter, *ref.indices))
 
-    def visit(node: Node) -> Node:
-        if isinstance(node, t.Delta):
-            return t.Delta(index(node.left), index(node.right))
-        return index(node) if isinstance(node, Ref) else t.map_operands(node, visit)  # type: ignore[return-value]
-
-    return visit(decision)
+    return t.map_refs(decision, indexed)
 
 
 @lru_cache(maxsize=128)
