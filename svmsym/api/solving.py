@@ -18,7 +18,7 @@ from svmsym.api.solution import Solution
 from svmsym.api.stored import Summary
 from svmsym.errors import AccuracyWarning, DataError, Infeasible
 from svmsym.ground.arrays import positive_number, relative_tolerance
-from svmsym.ground.options import Method, Solver, with_keywords
+from svmsym.ground.options import Method, Solver, taken, with_keywords
 from svmsym.ground.warning import warn
 from svmsym.kernels import Kernel
 from svmsym.numeric.binding import bind
@@ -60,7 +60,7 @@ def solve(
     `cache_size` bounds the kernel cache, in MiB. `progress` shows the gap on standard error (by
     default, on a terminal only), or is a function that is told it.
     """
-    options = Solver.taken_from(data)
+    options = taken(Solver, data)
     tolerance, method, time_limit = options.tolerance, options.method, options.time_limit
     start, found = time.monotonic(), derived(find_problem(problem), data)
     dual, bound = compiled_dual(found), bind(found.record, X, y, data, kernel)

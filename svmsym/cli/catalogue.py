@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from svmsym.cli import console
+from svmsym.cli.options import List
 from svmsym.problem import Declaration, catalogue, find_problem
 
 
-def run(name: str | None) -> int:
-    if name is not None:
-        console.verbatim(find_problem(name).text)
+def run(flags: List) -> int:
+    if flags.name is not None:
+        console.verbatim(find_problem(flags.name).text)
         return console.SUCCESS
     rows = [
         (name, problem.title, " ".join(_shown(d) for d in problem.givens if d.role == "param"))

@@ -8,20 +8,20 @@ from typing import Any
 from svmsym.certificates import Certificate
 from svmsym.cli import console, inputs
 from svmsym.cli.context import Context, ScalingDiffers
-from svmsym.cli.options import Settings
+from svmsym.cli.options import Check
 from svmsym.cli.results import assigned
-from svmsym.ground.read_options import ReadOptions
 from svmsym.model.samples import Samples
 from svmsym.printing import escaped
 from svmsym.report import Report, Row
 
 
-def run(path: str, data: str | None, json: bool, settings: Settings, reading: ReadOptions) -> int:
+def run(flags: Check) -> int:
+    path, data, reading = flags.certificate, flags.data, flags.reading
     certificate = Certificate.load(path)
     problem, context = certificate.problem, Context.from_json(certificate.context, path)
     reading = reading if data is None else context.options(reading)
     dataset = inputs.read_training(problem, data, reading, context.layout)
-    given = inputs.settings(problem, settings)
+    given = inputs.settings(problem, flags.settings)
     if not (certificate._fields["fractions"] or certificate._fields["fraction_digests"]):
         given = {name: _rounded(name, value) for name, value in given.items()}
     arguments = inputs.training_arguments(problem, dataset, given, certificate.parameters)
@@ -34,7 +34,7 @@ def run(path: str, data: str | None, json: bool, settings: Settings, reading: Re
         with inputs.naming_lines(None if context.pair else dataset, problem):
             report = certificate.check(**samples.arguments)
 
-    if json:
+    if flags.json:
         bounds = certificate.bounds if report.ok else None
         fields = {
             "verified": report.ok,

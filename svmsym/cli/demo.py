@@ -7,12 +7,13 @@ from fractions import Fraction
 from svmsym.api.derivation import derive
 from svmsym.api.solving import solve
 from svmsym.cli import console
+from svmsym.cli.options import Demo
 from svmsym.examples import EIGHTEEN_POINTS
 
 _PROBLEM = "soft-margin"
 
 
-def run() -> int:
+def run(flags: Demo) -> int:
     X, y = EIGHTEEN_POINTS
     derivation = derive(_PROBLEM)
     _stage("1. Derive the dual from the primal", derivation.text(level="brief"))

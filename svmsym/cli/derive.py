@@ -8,45 +8,45 @@ from typing import Any
 
 from svmsym.api.derivation import Derivation, derive
 from svmsym.cli import console, paths, values
-from svmsym.cli.options import Printing
+from svmsym.cli.options import Derive
 from svmsym.errors import DataError, ProblemError
 from svmsym.files.atomic import write_atomically
 
 _FORMATS = {".txt": "text", ".tex": "latex", ".pdf": "latex", ".md": "markdown", ".py": "python"}
 
 
-def run(problem: str, printing: Printing, flags: Mapping[str, Any]) -> int:
-    output = printing.output
+def run(flags: Derive) -> int:
+    problem, output = flags.problem, flags.output
     paths.check_outputs([("-o", output)], [problem])
     suffix = Path(output or "").suffix.lower()
-    if suffix and suffix not in _FORMATS and not printing.format:
+    if suffix and suffix not in _FORMATS and not flags.format:
         raise DataError(
             f"cannot tell the format of {output}: end it in {', '.join(_FORMATS)}, or give --format"
         )
-    form = printing.format or _FORMATS.get(suffix, "latex" if printing.fragment else "text")
-    if printing.fragment and (form != "latex" or suffix == ".pdf"):
+    form = flags.format or _FORMATS.get(suffix, "latex" if flags.fragment else "text")
+    if flags.fragment and (form != "latex" or suffix == ".pdf"):
         raise DataError("--fragment is LaTeX to \\input: use it with --format latex or -o FILE.tex")
     if suffix == ".pdf":
         if form != "latex":
             raise DataError(f"a PDF is made from LaTeX: leave out --format {form}")
         paths.require_pdflatex("-o")
-    style = _parsed(flags)
+    style = _parsed(flags.style)
     if form == "python" and (unused := sorted(style)):
         raise DataError(f"--{unused[0]} does not apply to --format python")
 
-    derivation = _derived(problem, printing.partial)
+    derivation = _derived(problem, flags.partial)
     checked = derivation.check()
     if not checked.ok:
         console.remark(checked)
         return console.FAILED
     if output is None:
         show = console.result if form == "text" else console.verbatim
-        show(_printed(derivation, form, printing.fragment, style))
+        show(_printed(derivation, form, flags.fragment, style))
         return console.SUCCESS
     if suffix == ".pdf":
         derivation.save(output, **style)
     else:
-        write_atomically(output, _printed(derivation, form, printing.fragment, style))
+        write_atomically(output, _printed(derivation, form, flags.fragment, style))
     console.remark(f"Wrote {output}")
     return console.SUCCESS
 

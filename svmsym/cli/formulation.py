@@ -6,42 +6,22 @@ from dataclasses import fields
 from typing import Any
 
 from svmsym.cli import console, inputs, values
-from svmsym.cli.options import Formulation, Selection, Settings
+from svmsym.cli.options import Solve
 from svmsym.errors import DataError
-from svmsym.kernels import (
-    RBF,
-    CustomKernel,
-    Kernel,
-    Linear,
-    Polynomial,
-    Precomputed,
-    Sigmoid,
-)
+from svmsym.kernels import RBF, CustomKernel, Kernel, Linear, Polynomial, Precomputed, Sigmoid
 from svmsym.numeric.binding import argument_name
 from svmsym.problem import Problem
 
-_KERNELS: dict[str, Any] = {
-    "linear": Linear,
-    "poly": Polynomial,
-    "polynomial": Polynomial,
-    "rbf": RBF,
-    "sigmoid": Sigmoid,
-    "precomputed": Precomputed,
-}
+_KERNELS: dict[str, Any] = {"linear": Linear, "poly": Polynomial}
+_KERNELS |= {kind.name: kind for kind in (Polynomial, RBF, Sigmoid, Precomputed)}
 
 
 class Choices:
     """`given` has the problem's values, and `grid` each name that has several to try."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        flags: Formulation,
-        settings: Settings,
-        selection: Selection,
-        precomputed: bool,
-    ) -> None:
-        self.given = inputs.settings(problem, settings)
+    def __init__(self, problem: Problem, flags: Solve) -> None:
+        precomputed = flags.reading.precomputed
+        self.given = inputs.settings(problem, flags.settings)
         self._parameters = {argument_name(d.name) for d in problem.givens if d.role == "param"}
         self._name = flags.kernel or ("precomputed" if precomputed else "linear")
         self._kind = _KERNELS.get(self._name.lower())
@@ -53,7 +33,7 @@ class Choices:
             raise DataError(
                 f"--precomputed data is a kernel matrix: leave out --kernel {self._name}"
             )
-        self._cross_validating = selection.cv is not None
+        self._cross_validating = flags.cv is not None
         self._of_kernel: dict[str, float] = {}
         self.grid: dict[str, list[float]] = {}
 
@@ -67,7 +47,7 @@ class Choices:
             if (text := getattr(flags, name)) is not None:
                 self._require_kernel_field(name)
                 self._take(name, text, f"--{name}", self._of_kernel)
-        for name, text in values.assignments(selection.grid, "--grid", "C=0.1,1,10").items():
+        for name, text in values.assignments(flags.grid, "--grid", "C=0.1,1,10").items():
             self._add_to_grid(name, text, f"--grid {name}")
 
     def _require_kernel_field(self, name: str) -> None:

@@ -1,10 +1,14 @@
-"""The groups of flags that are no keywords in Python. Those that are both are in `ground`."""
+"""What each command takes. A field is an argument, a flag, or a group of flags."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from svmsym.ground.options import Flag, Scale
+import typer
 
+from svmsym.ground.options import Flag, Scale, Solver, Style
+from svmsym.ground.read_options import ReadOptions
+
+_DATA = "A LIBSVM, CSV or .npz file, or - for standard input."
 Text = str | None
 Texts = list[str] | None
 Json = Annotated[bool, Flag(None, "Print one JSON object.")]
@@ -21,12 +25,49 @@ class Settings:
     ] = None
 
 
-@dataclass(frozen=True)
-class Formulation:
+def _argument(name: str, text: str) -> Any:
+    return typer.Argument(metavar=name, help=text, show_default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Demo:
+    """Derive, solve, verify and certify a small example."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class List:
+    """List the built-in problems, or print one."""
+
+    name: Annotated[Text, _argument("[NAME]", "Print this problem's text.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Derive:
+    """Derive a problem's dual, check each step, and print it."""
+
+    problem: Annotated[str, _argument("PROBLEM", "A catalogue name or a .svm file.")]
+    format: Annotated[
+        Literal["text", "latex", "markdown", "python"] | None,
+        Flag("text|latex|markdown|python", "Default: what -o ends in, or else text."),
+    ] = None
+    output: Annotated[
+        Text, Flag("FILE", "Write to a file. A .pdf needs pdflatex.", "--output -o")
+    ] = None
+    fragment: Annotated[bool, Flag(None, "LaTeX to \\input, with no preamble.")] = False
+    partial: Annotated[bool, Flag(None, "Where the dual is not a QP, print the rest.")] = False
+    style: Style
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solve:
+    """Solve a problem on a data file, and verify the result."""
+
+    data: Annotated[Text, _argument("DATA", f"{_DATA} Left out where a problem has none.")] = None
     problem: Annotated[str, Flag("PROBLEM", "A catalogue name or a .svm file. Default: {}.")] = (
         "soft-margin"
     )
     C: Annotated[Text, Flag("VALUE", "The penalty C.", "-C")] = None
+    settings: Settings
     kernel: Annotated[
         Text,
         Flag(
@@ -46,10 +87,6 @@ class Formulation:
         Scale | None,
         Flag("standard|range", "Give each feature mean 0 and variance 1, or the range [-1, 1]."),
     ] = None
-
-
-@dataclass(frozen=True)
-class Selection:
     cv: Annotated[
         int | None, Flag("FOLDS", "Cross-validate, and solve with the grid's best point.")
     ] = None
@@ -58,37 +95,52 @@ class Selection:
         Flag("NAME=VALUES", "Values for --cv to try: C=0.1,1,10 or gamma=2^-7..2^3:2."),
     ] = None
     seed: Annotated[int, Flag("N", "The seed of the folds. Default: {}.")] = 0
-
-
-@dataclass(frozen=True)
-class Outputs:
     json: Json = False
     save: Annotated[Text, Flag("FILE", "Save the model, for predict.")] = None
     certificate: Annotated[Text, Flag("FILE", "Write a proof of the result, for check.")] = None
     plot: Annotated[Text, Flag("FILE", "Draw the solution: .png, .svg or .pdf.")] = None
     report: Annotated[Text, Flag("FILE", "Write one whole document: .md, .tex or .pdf.")] = None
+    solver: Solver
+    reading: ReadOptions
 
 
-@dataclass(frozen=True)
-class Printing:
-    format: Annotated[
-        Literal["text", "latex", "markdown", "python"] | None,
-        Flag("text|latex|markdown|python", "Default: what -o ends in, or else text."),
-    ] = None
-    output: Annotated[
-        Text, Flag("FILE", "Write to a file. A .pdf needs pdflatex.", "--output -o")
-    ] = None
-    fragment: Annotated[bool, Flag(None, "LaTeX to \\input, with no preamble.")] = False
-    partial: Annotated[bool, Flag(None, "Where the dual is not a QP, print the rest.")] = False
+@dataclass(frozen=True, kw_only=True)
+class Predict:
+    """Predict each row of a data file with a saved model."""
+
+    model: Annotated[str, _argument("MODEL", "A file from solve --save.")]
+    data: Annotated[str, _argument("DATA", _DATA)]
+    json: Json = False
+    output: Annotated[Text, Flag("FILE", "Write to a file.", "--output -o")] = None
+    scores: Annotated[bool, Flag(None, "Add the decision values.")] = False
+    settings: Settings
+    reading: ReadOptions
 
 
-@dataclass(frozen=True)
-class Training:
-    """What a LIBSVM model file does not record."""
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """Check a certificate against its data, with no solver."""
 
+    certificate: Annotated[str, _argument("CERTIFICATE", "A file from solve --certificate.")]
+    data: Annotated[Text, _argument("DATA", _DATA)] = None
+    json: Json = False
+    settings: Settings
+    reading: ReadOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audit:
+    """Measure how far a trained model is from the optimum."""
+
+    model: Annotated[str, _argument("MODEL", "A LIBSVM model, or a file from solve --save.")]
+    data: Annotated[Text, _argument("DATA", f"The training data. {_DATA}")] = None
     C: Annotated[Text, Flag("VALUE", "The C that it was trained with.", "-C")] = None
     nu: Annotated[Text, Flag("VALUE", "The nu that it was trained with.")] = None
     epsilon: Annotated[Text, Flag("VALUE", "The epsilon that it was trained with.")] = None
     class_weight: Annotated[
         Texts, Flag("LABEL=WEIGHT", "A class's factor on C, as svm-train's -w.")
     ] = None
+    tolerance: Annotated[float, Flag("GAP", "The largest gap that passes. Default: 1e-4.")] = 1e-4
+    json: Json = False
+    settings: Settings
+    reading: ReadOptions

@@ -9,13 +9,12 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.cli import console, inputs, paths, results
-from svmsym.cli.options import Settings
+from svmsym.cli.options import Predict
 from svmsym.errors import DataError
 from svmsym.files import Dataset, read_text
 from svmsym.files.atomic import write_atomically
 from svmsym.files.predictions import as_csv, as_lines
 from svmsym.ground.arrays import listed
-from svmsym.ground.read_options import ReadOptions
 from svmsym.kernels import Precomputed
 from svmsym.model import Model, load
 from svmsym.model.samples import classifies, target_of
@@ -23,29 +22,22 @@ from svmsym.numeric.binding import argument_name
 from svmsym.symbolic.kernel_form import features
 
 
-def run(
-    path: str,
-    data: str,
-    json: bool,
-    output: str | None,
-    with_scores: bool,
-    settings: Settings,
-    reading: ReadOptions,
-) -> int:
+def run(flags: Predict) -> int:
+    path, data, output = flags.model, flags.data, flags.output
     paths.check_outputs([("-o", output)], [path, data])
     model = load_model(path)
     if not model.verified:
         console.remark(f"warning: {path} holds a solution that was not verified")
-    dataset = inputs.read(data, reading, model.layout)
-    given = _arguments(model, dataset) | inputs.settings(model.problem, settings)
+    dataset = inputs.read(data, flags.reading, model.layout)
+    given = _arguments(model, dataset) | inputs.settings(model.problem, flags.settings)
     for name in (argument_name(d.name) for d in model.problem.inputs):
         if name not in given:
             raise DataError(f"the model needs {name} for each row: pass --bind {name}=COLUMNS")
     with inputs.naming_lines(dataset, model.problem):
         predicted = model.predict(**given)
-        scores = model.decision_function(**given) if with_scores else None
+        scores = model.decision_function(**given) if flags.scores else None
     scored = _quality(model, predicted, dataset)
-    if json:
+    if flags.json:
         fields = {**(scored or {}), "rows": len(predicted), "predictions": predicted}
         text = console.as_json(fields | ({} if scores is None else {"scores": scores}))
     else:

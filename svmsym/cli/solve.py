@@ -9,12 +9,10 @@ from typing import Any
 
 from svmsym.cli import console, inputs, results
 from svmsym.cli.formulation import Choices
-from svmsym.cli.options import Formulation, Outputs, Selection, Settings
+from svmsym.cli.options import Solve
 from svmsym.cli.writing import Writer
 from svmsym.errors import DataError, Infeasible, NoSolution, NotSeparable, ProblemError
 from svmsym.files import Dataset
-from svmsym.ground.options import Solver
-from svmsym.ground.read_options import ReadOptions
 from svmsym.model import Model, Search, Trial
 from svmsym.model.samples import Samples, classifies, target_of
 from svmsym.model.selection import search
@@ -23,21 +21,14 @@ from svmsym.problem import find_problem
 from svmsym.symbolic.engine import derived
 
 
-def run(
-    path: str | None,
-    flags: Formulation,
-    settings: Settings,
-    selection: Selection,
-    outputs: Outputs,
-    solver: Solver,
-    reading: ReadOptions,
-) -> int:
+def run(flags: Solve) -> int:
+    path, reading = flags.data, flags.reading
     problem = find_problem(flags.problem)
     derived(problem).require_dual()
-    choices = Choices(problem, flags, settings, selection, reading.precomputed)
+    choices = Choices(problem, flags)
     if path is not None and (flags.kernel or "").lower() == "precomputed":
         reading = replace(reading, precomputed=True)
-    writer = Writer(outputs, [path, flags.problem], reading)
+    writer = Writer(flags, reading)
     try:
         dataset = inputs.read_training(problem, path, reading)
     except DataError:
@@ -47,37 +38,30 @@ def run(
     arguments = inputs.training_arguments(problem, dataset, choices.given, choices.grid)
     kernel = choices.kernel(dataset.X.shape[1] if dataset else 1)
     samples = Samples.of(problem, None, None, arguments, kernel)
-    solving = asdict(solver) | {"progress": True}
+    solving = asdict(flags.solver) | {"progress": True}
     layout, searched = dataset.layout if dataset else None, None
     try:
         with inputs.naming_lines(dataset, problem):
             require_classes(samples)
             writer.expect(samples)
-            if selection.cv is None:
+            if flags.cv is None:
                 model = train(samples, flags.scale, solving, layout)
             else:
-                searched = search(
-                    samples,
-                    choices.grid,
-                    selection.cv,
-                    selection.seed,
-                    flags.scale,
-                    solving,
-                    layout,
-                    partial(_show_trial, labelled=classifies(problem)),
-                )
+                told = partial(_show_trial, labelled=classifies(problem))
+                folds = flags.cv, flags.seed
+                searched = search(samples, choices.grid, *folds, flags.scale, solving, layout, told)
                 model = searched.model
     except FitInterrupted as stop:
-        return _interrupted(stop.model, samples, dataset, outputs)
+        return _interrupted(stop.model, samples, dataset, flags)
     except NoSolution as error:
-        _no_solution(error, outputs.json)
+        _no_solution(error, flags.json)
         if isinstance(error, Infeasible):
             writer.refutation(error, dataset, samples.fit_scaling(flags.scale))
-        elif outputs.certificate:
+        elif flags.certificate:
             console.remark("No certificate is written: only infeasibility can be certified.")
         return console.FAILED
     try:
-        _show(model, samples, dataset, searched, outputs.json)
+        _show(model, samples, dataset, searched, flags.json)
     finally:  # a closed pipe must not cost the files
         written = writer.write(model, dataset)
     return written or (console.SUCCESS if model.verified else console.FAILED)
@@ -147,18 +131,18 @@ def _no_solution(error: NoSolution, json: bool) -> None:
 
 
 def _interrupted(
-    model: Model | None, samples: Samples, dataset: Dataset | None, outputs: Outputs
+    model: Model | None, samples: Samples, dataset: Dataset | None, flags: Solve
 ) -> int:
     if model is None:
         console.remark("interrupted")
-        if outputs.json:
+        if flags.json:
             console.result(_unsolved("interrupted"))
         return console.INTERRUPTED
     console.remark(f"interrupted: the best point so far has a gap of {model.gap:.2g}")
-    _show(model, samples, dataset, None, outputs.json, interrupted=True)
-    if outputs.save and os.path.exists(outputs.save):
-        console.remark(f"{outputs.save} is left as it was")
-    elif outputs.save:
-        model.save(outputs.save)
-        console.remark(f"Wrote {outputs.save}")
+    _show(model, samples, dataset, None, flags.json, interrupted=True)
+    if flags.save and os.path.exists(flags.save):
+        console.remark(f"{flags.save} is left as it was")
+    elif flags.save:
+        model.save(flags.save)
+        console.remark(f"Wrote {flags.save}")
     return console.INTERRUPTED

@@ -15,7 +15,7 @@ from svmsym.api.solution import Solution
 from svmsym.cli import console, paths
 from svmsym.cli.context import Context
 from svmsym.cli.inputs import has_lines
-from svmsym.cli.options import Outputs
+from svmsym.cli.options import Solve
 from svmsym.errors import Infeasible, SvmsymError
 from svmsym.files import Dataset
 from svmsym.ground.read_options import ReadOptions
@@ -29,8 +29,8 @@ _MOST_NAMES = 1000
 class Writer:
     """Making one checks every path, and every library that writing will need."""
 
-    def __init__(self, outputs: Outputs, inputs: list[str | None], reading: ReadOptions) -> None:
-        self._outputs, self._inputs, self._reading = outputs, inputs, reading
+    def __init__(self, outputs: Solve, reading: ReadOptions) -> None:
+        self._outputs, self._reading = outputs, reading
         self._check([None])
         if outputs.plot:
             paths.check_suffix("--plot", outputs.plot, (".png", ".svg", ".pdf"))
@@ -46,7 +46,8 @@ class Writer:
 
     def _check(self, pairs: list[Any]) -> None:
         named = [(flag, path) for pair in pairs for flag, path in self._of_solution(pair)]
-        paths.check_outputs([("--save", self._outputs.save), *named], self._inputs)
+        inputs = self._outputs.data, self._outputs.problem
+        paths.check_outputs([("--save", self._outputs.save), *named], inputs)
 
     def _of_solution(self, pair: tuple[int, int] | None) -> Iterator[tuple[str, str]]:
         """The first and third classes' plot.png is plot-1v3.png."""

@@ -5,10 +5,11 @@ This module loads no numerical library, so that `--help` is quick.
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal, Self, TypeAlias, TypedDict, TypeVar
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict, TypeVar
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Group = TypeVar("_Group")
 
 Method: TypeAlias = Literal["auto", "cvxopt", "working-set"]
 Scale: TypeAlias = Literal["standard", "range"]
@@ -45,6 +46,11 @@ def with_keywords(group: type) -> Callable[[_Function], _Function]:
     return show
 
 
+def taken(group: type[_Group], keywords: dict[str, Any]) -> _Group:
+    """Move a group's fields out of the keywords."""
+    return group(**{name: keywords.pop(name) for name in group.__annotations__ if name in keywords})
+
+
 @dataclass(frozen=True)
 class Solver:
     """The options of `solve`."""
@@ -55,10 +61,6 @@ class Solver:
     method: Annotated[Method, Flag("NAME", "auto, cvxopt or working-set.", takes=str)] = "auto"
     time_limit: Annotated[float | None, Flag("SECONDS", "Stop each solve after this.")] = None
     cache_size: Annotated[float, Flag("MIB", "The kernel cache. Default: {}.")] = 2048
-
-    @classmethod
-    def taken_from(cls, keywords: dict[str, Any]) -> Self:
-        return cls(**{f.name: keywords.pop(f.name) for f in fields(cls) if f.name in keywords})
 
 
 class Style(TypedDict, total=False):

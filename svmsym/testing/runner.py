@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from svmsym.errors import AccuracyWarning, DataError
 from svmsym.ground.arrays import positive_number, relative_tolerance
+from svmsym.ground.options import taken, with_keywords
 from svmsym.ground.warning import warn
 from svmsym.kernels import Kernel
 from svmsym.problem import Problem, ProblemLike, find_problem
@@ -50,18 +51,18 @@ def properties(
     return (*_OPTIMALITY, *(check for check, has in _CONDITIONAL.items() if has(found, pins)))
 
 
-def check_solver(
-    fit: Fit,
-    problem: ProblemLike,
-    *,
-    tolerance: float = 1e-6,
-    badly_scaled: bool = False,
-    examples: int = 50,
-    seed: int = 0,
-    time_limit: float = 30,
-    kernel: Kernel | None = None,
-    **pinned: Any,
-) -> None:
+@dataclass(frozen=True)
+class _Options:
+    tolerance: float = 1e-6
+    badly_scaled: bool = False
+    examples: int = 50
+    seed: int = 0
+    time_limit: float = 30
+    kernel: Kernel | None = None
+
+
+@with_keywords(_Options)
+def check_solver(fit: Fit, problem: ProblemLike, **keywords: Any) -> None:
     """Test `fit(X, y, **params)` on seeded random cases, against every property that applies.
 
     `fit` returns a dict of variables, multipliers or both, as `svmsym.verify` takes. Parameters
@@ -70,82 +71,42 @@ def check_solver(
     or on which one call takes over `time_limit` seconds.
     """
     __tracebackhide__ = True
-    plan = _Plan.of(problem, tolerance, badly_scaled, examples, seed, time_limit, kernel, pinned)
-    if not plan.run(optimality.check_optimality, fit):
-        raise AssertionError(_undecided(tolerance))
+    plan = _Plan(problem, keywords)
+    plan.run(optimality.check_optimality, fit)
     for check in plan.properties[len(_OPTIMALITY) :]:
         # Multipliers alone say nothing of the margin.
         if not plan.run(check, fit) and check is not margin.check_margin:
             raise AssertionError(f"{check.__name__} is not established on most cases")
 
 
-def parametrize_with_checks(
-    problem: ProblemLike,
-    *,
-    tolerance: float = 1e-6,
-    badly_scaled: bool = False,
-    examples: int = 50,
-    seed: int = 0,
-    time_limit: float = 30,
-    kernel: Kernel | None = None,
-    **pinned: Any,
-) -> Any:
+@with_keywords(_Options)
+def parametrize_with_checks(problem: ProblemLike, **keywords: Any) -> Any:
     """A pytest mark that gives a test one `check` a property, to call as `check(fit)`."""
     import pytest
 
-    plan = _Plan.of(problem, tolerance, badly_scaled, examples, seed, time_limit, kernel, pinned)
+    plan = _Plan(problem, keywords)
 
     def run(check: Property, fit: Fit) -> None:
         __tracebackhide__ = True
-        if plan.run(check, fit):
-            return
-        if check in _OPTIMALITY:
-            raise AssertionError(_undecided(tolerance))
-        pytest.skip("no case could decide this property from what the solver returns")
+        if not plan.run(check, fit):
+            pytest.skip("too few cases could decide this property from what the solver returns")
 
     ids = [check.__name__.removeprefix("check_") for check in plan.properties]
     return pytest.mark.parametrize("check", [partial(run, c) for c in plan.properties], ids=ids)
 
 
-def _undecided(tolerance: float) -> str:
-    return (
-        "nothing was confirmed: on most cases the solver missed a tolerance of "
-        f"{tolerance:g}, and svmsym could not show that float64 allows it"
-    )
-
-
-@dataclass(frozen=True)
 class _Plan:
-    problem: Problem
-    tolerance: float
-    badly_scaled: bool
-    examples: int
-    seed: int
-    time_limit: float
-    pins: dict[str, Any]
-    properties: tuple[Property, ...]
-
-    @staticmethod
-    def of(
-        problem: ProblemLike,
-        tolerance: float,
-        badly_scaled: bool,
-        examples: int,
-        seed: int,
-        time_limit: float,
-        kernel: Kernel | None,
-        pinned: Mapping[str, Any],
-    ) -> _Plan:
-        for name, value, least in (("examples", examples, 1), ("seed", seed, 0)):
+    def __init__(self, problem: ProblemLike, keywords: dict[str, Any]) -> None:
+        options = taken(_Options, keywords)
+        for name, value, least in (("examples", options.examples, 1), ("seed", options.seed, 0)):
             if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
                 raise DataError(f"{name} must be a whole number from {least}, not {value!r}")
-        found, tolerance = find_problem(problem), relative_tolerance(tolerance)
-        pins = read_pins(found, kernel, pinned)
-        having = properties(found, **pins)
-        seconds = positive_number(time_limit, "time_limit")
-        return _Plan(
-            found, tolerance, badly_scaled, int(examples), int(seed), seconds, pins, having
-        )
+        self.examples, self.seed = int(options.examples), int(options.seed)
+        self.problem, self.badly_scaled = find_problem(problem), options.badly_scaled
+        self.tolerance = relative_tolerance(options.tolerance)
+        self.time_limit = positive_number(options.time_limit, "time_limit")
+        self.pins = read_pins(self.problem, options.kernel, keywords)
+        self.properties = properties(self.problem, **self.pins)
 
     def _cases(self, check: Property) -> list[Case]:
         drawn = partial(sample, self.problem, tuple(self.pins.items()), seed=self.seed)
@@ -166,17 +127,16 @@ class _Plan:
         if not callable(fit):
             raise DataError(f"fit must be a function fit(X, y, **params), not {fit!r}")
         limited, decided = Limited(fit, self.time_limit), []
+        on_case = partial(check, tolerance=self.tolerance)
         failures: list[Broken] = []
         for case in self._cases(check):
             try:
-                decided.append(check(limited, self.problem, case, tolerance=self.tolerance))
+                decided.append(on_case(limited, self.problem, case))
             except Broken as failure:
                 if failure.timed_out:
                     failures = failures or [failure]
                     break
-                again = partial(
-                    check, limited.for_shrinking(), self.problem, tolerance=self.tolerance
-                )
+                again = partial(on_case, limited.for_shrinking(), self.problem)
                 failures.append(shrink(again, self.problem, case, failure, set(self.pins)))
                 # Shrinking can stall, and another failing case may then get further.
                 if self._rows(failures[-1]) <= ROWS[0] or len(failures) == _MOST_SHRUNK:
@@ -184,16 +144,15 @@ class _Plan:
         if failures:
             least = min(failures, key=self._rows)
             raise AssertionError(str(least)) from least.__cause__
-        if (
-            (most := 2 * sum(decided) > len(decided))
-            and check not in _CONDITIONAL
-            and not all(decided)
-        ):
-            warn(
+        most = 2 * sum(decided) > len(decided)
+        if check not in _CONDITIONAL and not all(decided):
+            doubt = (
                 f"{decided.count(False)} of {len(decided)} cases are not established: there the "
-                f"solver misses a tolerance of {self.tolerance:g}, and svmsym does little better",
-                AccuracyWarning,
+                f"solver misses a tolerance of {self.tolerance:g}, and svmsym does little better"
             )
+            if not most:
+                raise AssertionError(f"nothing was confirmed. {doubt}")
+            warn(doubt, AccuracyWarning)
         return most
 
     def _rows(self, failure: Broken) -> int:
