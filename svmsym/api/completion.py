@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.api.refinement import best_point
+from svmsym.api.through_features import best_with_features
 from svmsym.errors import NoSolution, ProblemError
 from svmsym.numeric.compiled import compiled_dual, zero_value
 from svmsym.numeric.data import Data
@@ -82,7 +82,8 @@ class Completion:
     @cached_property
     def _best(self) -> Measurement | None:
         try:
-            return best_point(compiled_dual(self.found).assemble(self.data), self.settings)[1]
+            assembly = compiled_dual(self.found).assemble(self.data)
+            return best_with_features(assembly, self.settings).measured
         except NoSolution as error:
             self.failure = str(error)
             return None

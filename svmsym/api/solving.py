@@ -12,10 +12,10 @@ from functools import partial
 from typing import Any, get_args
 
 from svmsym.api.progress import progress_line
-from svmsym.api.refinement import best_point
 from svmsym.api.remarks import remarks, support_rows, vanished_vectors
 from svmsym.api.solution import Solution
 from svmsym.api.stored import Summary
+from svmsym.api.through_features import best_with_features
 from svmsym.errors import AccuracyWarning, DataError, Infeasible
 from svmsym.ground.arrays import positive_number, relative_tolerance
 from svmsym.ground.options import Method, Solver, taken, with_keywords
@@ -28,7 +28,6 @@ from svmsym.numeric.optimum import default_target
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import derived
-from svmsym.verification.kkt import kkt_report
 from svmsym.verification.margin import data_margin
 
 
@@ -81,7 +80,9 @@ def solve(
     ):
         assembly = dual.assemble(bound)
         try:
-            answer, measured = best_point(assembly, replace(settings, progress=told))
+            answer, measured, report = best_with_features(
+                assembly, replace(settings, progress=told)
+            )
         except Infeasible as error:
             error._prove = partial(_prove_infeasible, found.problem, bound)
             raise
@@ -92,7 +93,7 @@ def solve(
         )
     vanished = vanished_vectors(measured)
     notes = tuple(remarks(assembly, answer, measured, vanished))
-    report = kkt_report(measured, settings.target, notes)
+    report = replace(report, notes=notes)
     summary = Summary(
         measured.objective,
         measured.gap,

@@ -22,6 +22,7 @@ from svmsym.ground.arrays import LARGEST, as_labels, as_numbers
 from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Linear, Precomputed, kernel_from_json
+from svmsym.kernels.enclosure import few_features
 from svmsym.numeric.data import Data, KernelVectors
 from svmsym.numeric.unrounded import fractions_to_json, with_fractions
 from svmsym.problem import tree as t
@@ -133,7 +134,8 @@ def model_to_json(problem: Problem, data: Data, summary: Summary) -> dict[str, A
             if name not in whole
         },
     }
-    return with_digests(fields, summary.edited)
+    known = {n: v.coordinates.tolist() for n, v in expansions.items() if v.coordinates is not None}
+    return with_digests(fields | ({"coordinates": known} if known else {}), summary.edited)
 
 
 def plain_labels(labels: Array) -> list[Any]:
@@ -276,6 +278,10 @@ def _expansion(
             expect(present.all(), f"it lacks a support vector of {own}")
         expansion[name] = weights
     expect(expansion, f"{own} has no weights")
+    if own in stored.get("coordinates", {}):
+        features = few_features(data.kernels[declared.size], data.sizes[declared.size])
+        expansion.coordinates = found = as_numbers(stored["coordinates"][own], own)
+        expect(found.shape == (shape[0], len(features)), f"{own} has the wrong coordinates")
     return expansion
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -120,7 +121,17 @@ class FeatureMap(Kernel):
         return vectors @ self.transform(a).T
 
     def rounding(self, points: Points) -> float:
-        return 4 * product_rounding(len(self.features))
+        """Terms can cancel in any feature but a monomial, so then the error is measured."""
+        from svmsym.kernels.enclosure import feature_table
+
+        error = 4 * product_rounding(len(self.features))
+        with suppress(DataError), np.errstate(all="ignore"):
+            if not algebra().are_monomials(self.expressions):
+                mapped, (true, radius) = self.transform(points), feature_table(self, points)
+                wrong, sizes = (squared_norms(t) for t in (np.abs(mapped - true) + radius, true))
+                share = np.sqrt(np.max(wrong / np.maximum(sizes, np.median(sizes))))
+                error += 3 * float(np.fmin(share, 1)) * bool(mapped.any())
+        return error
 
     def to_json(self) -> dict[str, Any]:
         return {**super().to_json(), "features": list(self.features)}

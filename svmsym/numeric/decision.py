@@ -18,6 +18,7 @@ from svmsym.kernels import Kernel, Precomputed
 from svmsym.numeric.binding import Sizes, argument_name, gather, read_numbers, shaped
 from svmsym.numeric.data import Axes, Data
 from svmsym.numeric.emission import Emitted
+from svmsym.numeric.feature_space import in_features
 from svmsym.numeric.products import Products
 from svmsym.numeric.translation import centred, centring, movable_vectors
 from svmsym.problem import tree as t
@@ -69,6 +70,7 @@ def decision_values(
         else:
             values[declared.name] = read_numbers(value, declared, sizes)
     new = replace(data, sizes=sizes, values={**data.values, **values})
+    data, new = (in_features(d, function.scope, only=problem.decision)[0] for d in (data, new))
     new = centred(new, centring(data, movable))
     with np.errstate(all="ignore"):
         scores = function.table(Products(new, function.scope), axes)

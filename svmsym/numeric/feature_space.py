@@ -12,25 +12,33 @@ from svmsym.ground.types import Array
 from svmsym.kernels.enclosure import feature_table, few_features
 from svmsym.numeric.data import Data, KernelVectors
 from svmsym.problem.model import Declaration
+from svmsym.problem.tree import Node, names_in
 
 
 def in_features(
-    data: Data, scope: Mapping[str, Declaration], spaces: Iterable[str] | None = None
+    data: Data,
+    scope: Mapping[str, Declaration],
+    spaces: Iterable[str] | None = None,
+    only: Node | None = None,
 ) -> tuple[Data, dict[str, Array]]:
     """The data with no kernel on the spaces, by default those where a vector has coordinates.
 
     What had to be rounded is in extended precision, and the second result bounds the error of each
-    of its entries.
+    of its entries. Points that the expression `only` does not need are left out.
     """
-    held = {name: v for name, v in data.values.items() if isinstance(v, KernelVectors)}
+    held = {n: v for n, v in data.values.items() if isinstance(v, KernelVectors) and n in scope}
     if spaces is None:
         spaces = {scope[name].size for name, v in held.items() if v.coordinates is not None}
     sizes = {s: len(few_features(data.kernels[s], data.sizes[s])) for s in spaces}
     if not sizes:
         return data, {}
     values, radii = dict(data.values), {}
-    members = {name for name in values if scope[name].is_vector and scope[name].size in sizes}
+    members = {d.name for d in scope.values() if d.is_vector and d.size in sizes} & values.keys()
+    summed = {own for v in held.values() if v.coordinates is None for own in v}
     for name in members - held.keys():
+        if only and name not in names_in(only) | summed:
+            del values[name]
+            continue
         values[name], radii[name] = feature_table(data.kernels[scope[name].size], values[name])
     for name in members & held.keys():
         values[name], parts = held[name].coordinates, held[name].items()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from svmsym.numeric.compiled import EmittedFormula
 from svmsym.numeric.data import Data
+from svmsym.numeric.feature_space import in_features
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.saddle import Formula
@@ -50,4 +51,5 @@ def filled_in(data: Data, formulas: Sequence[EmittedFormula]) -> Data:
         ready = (f for f in formulas if f.target.name not in known and f.needs <= known)
         if (formula := next(ready, None)) is None:
             return data
-        data = data.with_values({formula.target.name: formula(data)})
+        read = data if formula.target.is_vector else in_features(data, formula.value.scope)[0]
+        data = data.with_values({formula.target.name: formula(read)})

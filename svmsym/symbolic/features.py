@@ -57,6 +57,12 @@ def as_text(feature: Any) -> str:
     return str(sympy.sstr(exact)).replace("**", "^")
 
 
+def are_monomials(features: Sequence[sympy.Expr]) -> bool:
+    factors = (factor for feature in features for factor in sympy.Mul.make_args(feature))
+    powers = (factor.as_base_exp() for factor in factors)
+    return all(base.is_Atom and exponent.is_Rational for base, exponent in powers)
+
+
 def kernel_of(features: Sequence[sympy.Expr]) -> sympy.Expr:
     """Σ φ(x)·φ(z)."""
     return sympy.Add(*(feature * _at_z(feature) for feature in features))
