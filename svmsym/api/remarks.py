@@ -28,8 +28,9 @@ def remarks(
     if answer.stopped:
         yield f"The solve stopped early, at the {answer.stopped}."
     elif vanished:
+        lead = "The optimum is 0 and the model is trivial: " * measured.is_zero
         yield (
-            f"{' and '.join(vanished)} is 0 to rounding, so the features have no effect "
+            f"{lead}{' and '.join(vanished)} is 0 to rounding, so the features have no effect "
             "on the predictions."
         )
     yield from dict.fromkeys(_ranges(assembly, answer, measured))
@@ -67,7 +68,7 @@ def _ranges(assembly: Assembly, answer: Answer, measured: Measurement) -> Iterat
             yield f"{price} is not unique: any value in {span} is optimal, and {given} is given."
 
 
-@np.errstate(over="ignore")
+@np.errstate(all="ignore")
 def vanished_vectors(measured: Measurement) -> list[str]:
     """The decision function's vectors, if it is linear in them and they are all rounding noise.
 
@@ -79,19 +80,17 @@ def vanished_vectors(measured: Measurement) -> list[str]:
         return []
     named = t.names_in(decision)
     used = [g for g in measured.gradients if g.name in named and scope[g.name].is_vector]
-    for gradient in used:
-        if gradient.flat.any():
-            return []
-        squared = measured.evaluator.table(
-            t.SquaredNorm(scope[gradient.name].ref), gradient.letters
-        )
+    for g in used:
+        squared = measured.evaluator.table(t.SquaredNorm(scope[g.name].ref), g.letters)
         beyond_rounding = magnitude(squared.value) - squared.radius
-        if np.any(beyond_rounding > (32 * EPSILON * gradient.norm.size / gradient.curvature) ** 2):
+        noise = np.where(g.curvature > 0, 32 * EPSILON * g.norm.size / g.curvature, 0)
+        underflows = (magnitude(squared.value) == 0) & (squared.value != 0)
+        if np.any(underflows | (beyond_rounding > noise**2)):
             return []
         reach = magnitude(measured.evaluator.table(t.SquaredNorm(x.ref), x.letters).value).max()
         if np.any(beyond_rounding * reach > _NO_EFFECT**2):
             return []
-    return [gradient.name for gradient in used]
+    return [g.name for g in used]
 
 
 def support_rows(assembly: Assembly, u: Array, measured: Measurement) -> Array:

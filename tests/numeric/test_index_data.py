@@ -70,6 +70,7 @@ def test_renumbering_is_told_everywhere(tmp_path):
     assert note in solution.notes and note in svmsym.load(tmp_path / "solution.json").notes
     assert certificate.notes == (note,) and note in solution.certify().check().notes
     with pytest.warns(DataWarning):
+        assert note in svmsym.verify(FUSED, None, Y, solution, next=[2, 3, 4, 5, 6]).notes
         assert note in certificate.check(y=Y, next=[2, 3, 4, 5, 6]).notes
 
 
