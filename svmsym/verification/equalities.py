@@ -30,11 +30,13 @@ class Equations(NamedTuple):
     slopes: Estimate
     miss: Estimate
 
-    def chosen(self, entries: Array) -> Equations:
+    def chosen(self, where: Array) -> Equations:
+        entries = np.flatnonzero(where)
         return Equations(self.rows[entries], self.columns[entries], self.slopes[entries], self.miss)
 
-    def after(self, move: Estimate) -> Equations:
-        change = (self.slopes * move[self.columns]).scattered(self.rows, len(self.miss.value))
+    def after(self, moves: Estimate) -> Equations:
+        """`moves` has one for each entry."""
+        change = (self.slopes * moves).scattered(self.rows, len(self.miss.value))
         return self._replace(miss=self.miss + change)
 
 
@@ -95,7 +97,7 @@ class Equalities:
 
         misses: list[Estimate] = []
         nothing = np.zeros(0, int)
-        entries = [(nothing, nothing, Estimate.of(nothing, exact=evaluator.exact))]
+        entries = [(nothing, nothing, Estimate.of(nothing, exact=evaluator.exact).narrowed())]
         for condition in (s for s in record.kkt.stationarity if s.variable in wanted):
             variable, chosen = scope[condition.variable], wanted[condition.variable].ravel()
             miss = evaluator.coordinates(condition.derivative, variable.letters).mapped(np.ravel)
@@ -106,7 +108,7 @@ class Equalities:
             kept = np.repeat(chosen, width)
             start: int = sum(len(earlier.value) for earlier in misses)
             row = np.where(kept, start + np.cumsum(kept) - 1, -1)[row]
-            misses.append(miss[kept])
+            misses.append(miss.narrowed()[kept])
             for term in (term for term in terms[variable.name] if term.multiplier.name not in held):
                 places, columns, slopes = self._entries(term, variable.letters, width)
                 used = np.flatnonzero((row[places] >= 0) & (slopes.size > 0))
@@ -154,7 +156,7 @@ class Equalities:
             weight = weight if vector == term.multiplier else t.Mul((weight, vector))
         require_memory(200 * data.count(axes), "checking the dual's equalities")
         rows, columns = data.flat(letters, letters, axes), place(term.multiplier)
-        slopes, shape = evaluator.table(weight, axes), data.shape(axes)
+        slopes, shape = evaluator.table(weight, axes).narrowed(), data.shape(axes)
         if space in data.kernels and vector == term.multiplier:
             rows, columns, shape = rows[..., None], columns[..., None], (*shape, width)
             slopes = slopes[..., None]

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from svmsym.atoms import Atom
-from svmsym.ground.precision import WIDE, WIDE_EPSILON
+from svmsym.ground.precision import EPSILON, WIDE, WIDE_EPSILON
 from svmsym.ground.types import Array
+
+_UNITS = {"O": 0.0, "d": EPSILON, "g": WIDE_EPSILON}  # of one rounding, by NumPy's type code
 
 
 def magnitude(value: Any) -> Array:
@@ -37,14 +39,17 @@ class Estimate:
     __slots__ = ("error", "size", "steps", "value")
 
     def __init__(self, value: Any, size: Any = None, error: Any = None, steps: int = 0) -> None:
-        value = np.asarray(value)
-        self.value = value if value.dtype == object else value.astype(WIDE, copy=False)
+        self.value, self.error, self.steps = np.asarray(value), error, steps
         self.size = magnitude(value) if size is None else size
-        self.error, self.steps = error, steps
 
     @staticmethod
     def of(array: Any, *, exact: bool, error: Any = None) -> Estimate:
         return Estimate(widened(np.asarray(array), exact=exact), magnitude(array), error)
+
+    def holding(self, array: Array, error: Any = None) -> Estimate:
+        """Other numbers, in the same arithmetic."""
+        value = widened(array, exact=True) if self.is_exact else self._like(array)
+        return Estimate(value, magnitude(array), error)
 
     def _like(self, value: Any) -> Any:
         """A fraction may come back as a bare int, which must not pass for a float."""
@@ -56,7 +61,7 @@ class Estimate:
 
     @property
     def _rounding(self) -> float:
-        return 0.0 if self.is_exact else self.steps * WIDE_EPSILON
+        return self.steps * _UNITS[self.value.dtype.char]
 
     @property
     def radius(self) -> Array:
@@ -77,13 +82,18 @@ class Estimate:
         return (self.value >= 0) & (magnitude(self.value) >= self.radius)
 
     def converted(self, *, exact: bool) -> Estimate:
-        if exact == self.is_exact:
+        """In fractions, or else in extended precision."""
+        if self.value.dtype == (object if exact else WIDE):
             return self
-        if exact:
-            return Estimate(widened(self.value, exact=True), self.size, self.radius)
+        if not self.is_exact:
+            return Estimate(widened(self.value, exact=exact), self.size, self.radius)
         leading = self.value.astype(float)
         rest = np.asarray(self.value - widened(leading, exact=True), float)
         return Estimate(leading.astype(WIDE) + rest, magnitude(leading), self.error, 2)
+
+    def narrowed(self) -> Estimate:
+        """In float64, which is quicker, and enough once nothing is left to cancel."""
+        return self if self.is_exact else Estimate(self.value.astype(float), None, self.radius, 1)
 
     def blurred(self, error: Any) -> Estimate:
         return Estimate(self.value, self.size, plus(self.error, error), self.steps)
@@ -130,12 +140,18 @@ class Estimate:
         return Estimate(self._like(np.abs(self.value)), self.size, self.error, self.steps)
 
     def __mul__(self, other: Estimate) -> Estimate:
-        a, b = magnitude(self.value), magnitude(other.value)
-        most = b + other._rounding * other.size
-        error = None if self.error is None else self.error * most
-        if other.error is not None:
-            error = plus(error, other.error * (a + self.radius))
-        size = a * other.size + np.abs(self.size - a) * most
+        if not other.steps and other.error is None:  # a plain factor only scales the bounds
+            size, error = (
+                self.size * other.size,
+                None if self.error is None else self.error * other.size,
+            )
+        elif not self.steps and self.error is None:
+            return other * self
+        else:
+            a, most = magnitude(self.value), magnitude(other.value) + other._rounding * other.size
+            size = a * other.size + np.abs(self.size - a) * most
+            error = None if self.error is None else self.error * most
+            error = error if other.error is None else plus(error, other.error * (a + self.radius))
         return Estimate(
             self._like(self.value * other.value), size, error, self.steps + other.steps + 1
         )

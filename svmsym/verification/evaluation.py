@@ -165,7 +165,7 @@ class Evaluator:
             )
 
         given, shift = self._given(read(np.asarray(data.array(name)))), self._shifts.get(name)
-        return given if shift is None else given + shift.mapped(read)
+        return given if shift is None else given + shift.mapped(read).converted(exact=self.exact)
 
     def _value(self, node: Node, axes: Axes) -> Estimate:
         data = self.data

@@ -26,27 +26,24 @@ from svmsym.verification.rows import Residuals, summarise
 from svmsym.verification.wide_products import MOST_EXACT, can_sharpen
 from svmsym.verification.zero import is_zero, largest_constant
 
+_NEARLY_ZERO = 1e-12  # an objective that is worth trying as 0 in fractions
+
 
 def measure(
     record: Record, data: Data, tolerance: float = np.inf, optimum: Measurement | None = None
 ) -> Measurement:
     """Where rounding may be all that misses the tolerance, it measures again in fractions."""
 
-    def settles(measured: Measurement) -> bool:
-        met = (s.violation <= _most_violation(measured, s, tolerance) for s in measured.written)
-        near = measured.objective and measured.gap <= tolerance and measured.gap < np.inf
-        return bool(near and all(map(np.all, met)))
-
     with np.errstate(all="ignore"):
         best = Measurement(record, data, optimum)
-        if settles(best):
+        if _settle(best, tolerance):
             return best
         hopeful = best.may_reach(tolerance)
-        if (hopeful or abs(best.objective) <= min(tolerance, 1e-12)) and _can_be_exact(best):
+        if (hopeful or abs(best.objective) <= min(tolerance, _NEARLY_ZERO)) and _can_be_exact(best):
             for balanced in (False, True) if hopeful and not best.data.kernels else (False,):
                 with suppress(ArithmeticError):  # the fractions may overflow float64
                     exact = Measurement(record, data, optimum, exact=True, balanced=balanced)
-                    if settles(exact):
+                    if _settle(exact, tolerance):
                         return exact
                     best = exact if not balanced and exact.gap <= best.gap else best
                     if not exact.may_reach(tolerance) or not exact.objective:
@@ -54,8 +51,16 @@ def measure(
         elif hopeful and best.objective:
             best.doubt = "rounding hides the answer, and the problem is too large for fractions"
         if is_zero(best, tolerance):
-            best.settle_at_zero()
+            best.is_zero = best.settled = True
+            best.gap, best.scale = 0.0, best.scale_at_zero
         return best
+
+
+def _settle(measured: Measurement, tolerance: float) -> bool:
+    met = (s.violation <= _most_violation(measured, s, tolerance) for s in measured.written)
+    near = measured.objective and measured.gap <= tolerance and measured.gap < np.inf
+    measured.settled = bool(near and all(map(np.all, met)))
+    return measured.settled
 
 
 def _can_be_exact(measured: Measurement) -> bool:
@@ -91,12 +96,12 @@ def kkt_report(measured: Measurement, tolerance: float, notes: tuple[str, ...] =
 def _most_violation(measured: Measurement, slack: Slack, tolerance: float) -> Array:
     """A violation must be cheap for the objective, and small beside the constraint's own terms.
 
-    ξ ≥ 0 has no term but ξ, so 1 stands in where a price shows the violation to be cheap. Terms
-    that cancel excuse nothing: they count for no more than 1, or than the problem's constants.
+    ξ ≥ 0 has no term but ξ, so 1 stands in where a price shows the violation to be cheap. Unless
+    the dual proves that price, terms count for no more than 1, or than the problem's constants.
     """
     size, terms = slack.residual.size, np.ones(())
-    if np.any(slack.violation > tolerance):
-        terms = np.maximum(np.minimum(size, largest_constant(measured)), 1)
+    if slack.is_bounded or np.any(slack.violation > tolerance):
+        terms = np.clip(size, 1, None if slack.is_bounded else max(largest_constant(measured), 1))
     terms = np.where(slack.price > 0, terms, np.minimum(size, 1))
     return np.fmin(tolerance * terms, tolerance * measured.scale / slack.price)
 

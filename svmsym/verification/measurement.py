@@ -68,6 +68,9 @@ class Measurement:
     float64 multipliers cannot balance terms that dwarf the variable.
     """
 
+    settled = False  # whether the gap and the constraints meet the tolerance that `measure` had
+    is_zero = False  # whether the optimum is established to be 0, and the point attains it
+
     def __init__(
         self,
         record: Record,
@@ -78,7 +81,7 @@ class Measurement:
         balanced: bool = False,
     ) -> None:
         self.record, self.given, self._optimum = record, data, optimum
-        lifted, self.is_zero = record.lifted.problem, False
+        lifted = record.lifted.problem
         signed = (d.name for d in lifted.multipliers if d.kind == "nonnegative")
         clipped = data.with_values({name: np.maximum(data.values[name], 0) for name in signed})
         self.data, radii = in_features(clipped, record.scope)
@@ -124,12 +127,11 @@ class Measurement:
         """Whether the dual shows that no feasible point is better than 0."""
         return self.is_mended and bool(self._dual.is_nonnegative)
 
-    def settle_at_zero(self) -> None:
-        """Once the optimum is known to be 0, the multipliers are judged against their own terms."""
-        terms = float(self._dual.size) + sum(
-            _total(g.norm.size**2 / g.curvature, ~g.flat) for g in self.gradients
-        )
-        self.is_zero, self.gap, self.scale = True, 0.0, min(terms or 1.0, 1.0)
+    @property
+    def scale_at_zero(self) -> float:
+        """The size of the dual's terms, up to 1, which stands in for an objective of 0."""
+        curved = (_total(g.norm.size**2 / g.curvature, g.curvature > 0) for g in self.gradients)
+        return min(float(self._dual.size) + sum(curved) or 1.0, 1.0)
 
     def may_reach(self, tolerance: float) -> bool:
         """Whether the gap might meet the tolerance, were there no rounding."""

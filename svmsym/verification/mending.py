@@ -44,84 +44,88 @@ def mending(equalities: Equalities) -> dict[str, Estimate] | None:
 
 def _inside(equalities: Equalities, start: Array, cap: Any, steps: int) -> Estimate | None:
     """Affine scaling: each multiplier moves in proportion to its distance from 0, up to the cap."""
-    exact, signed = equalities.equations.miss.is_exact, equalities.signed
-    values = Estimate.of(equalities.values, exact=exact)
+    equations, signed = equalities.equations, equalities.signed
+    families = sorted(equalities.families, key=lambda rows: rows.stop - rows.start)
     for _ in range(steps):
-        room, equations = np.abs(equalities.values) + start, equalities.equations
-        shift = Estimate.of(start, exact=exact)
-        equations = equations.after(shift) if start.any() else equations
-        families = sorted(equalities.families, key=lambda rows: rows.stop - rows.start)
-        movable = equations.chosen(np.flatnonzero(room[equations.columns]))
-        move = _solved(movable, families, room, np.minimum(room, cap))
-        if move is None or (values + (shift + move)).is_nonnegative[signed].all():
-            return move and shift + move
-        overshoot = np.max((-move).upper / room, where=signed & (room > 0), initial=1)
-        start = start + 0.9 * move.value.astype(float) / overshoot
+        room = np.abs(equalities.values) + start
+        shift = equations.miss.holding(start) if start.any() else None
+        moved = equations.after(shift[equations.columns]) if shift else equations
+        move = _solved(moved.chosen(room[moved.columns] > 0), families, room, np.minimum(room, cap))
+        if move is None:
+            return None
+        fall, total = (-move).upper, shift + move if shift else move
+        near = np.flatnonzero(signed & (fall > room / 2))
+        if (total.holding(equalities.values[near]) + total[near]).is_nonnegative.all():
+            return total
+        start = start + 0.9 * move.value.astype(float) / np.max(fall[near] / room[near])
     return None
 
 
 def _solved(
     equations: Equations, families: list[slice], room: Array, freedom: Array
 ) -> Estimate | None:
-    """In the last family, a row is left to its key: a large multiplier in no other of its rows.
+    """In the last family, a row is left to its key, and the other rows do without that multiplier.
 
     So α + μ = C goes to the greater of α and μ, and few equations remain to be solved together.
     """
     if not families or families[-1].stop - families[-1].start == 1:
         return _together(equations, freedom)
-    *others, family = families
     rows, columns, slopes, miss = equations
-    height, width = len(miss.value), len(room)
-    inside = (family.start <= rows) & (rows < family.stop)
-    worth = inside * magnitude(slopes.value) * room[columns]
-    private = worth * (np.bincount(columns[inside], minlength=width)[columns] == 1)
-    best, most = np.zeros(height), np.zeros(height)
-    np.maximum.at(best, rows, private)
-    np.maximum.at(most, rows, worth)
-    key_of = np.full(height, -1)  # each row's entry
-    able = np.flatnonzero((private == best[rows]) & (_WIDE_MARGIN * private > most[rows]))
-    key_of[rows[able]] = able
-    keys, keyed = key_of[key_of >= 0], key_of[rows] >= 0
-    row_of = np.full(width, -1)  # each key's row
-    row_of[columns[keys]] = rows[keys]
+    keys = _keys(equations, families[-1], room)
+    key_of_row, key_of_column = np.full(len(miss.value), -1), np.full(len(room), -1)
+    key_of_row[rows[keys]] = key_of_column[columns[keys]] = np.arange(len(keys))
+    in_keyed_row, on_key = key_of_row[rows] >= 0, key_of_column[columns] >= 0
 
-    # key = base + Σ rate·δ over the rest of its row, which is put into the other rows.
+    # key = base + Σ rate·δ, over the rest of its row.
     inverse = -slopes[keys].reciprocal()
-    base = (miss[rows[keys]] * inverse).scattered(columns[keys], width)
-    rest = np.flatnonzero(keyed & (row_of[columns] < 0))
+    rest = np.flatnonzero(in_keyed_row & ~on_key)
     rest = rest[np.argsort(rows[rest], kind="stable")]
-    rates = slopes[rest] * inverse[(np.cumsum(key_of >= 0) - 1)[rows[rest]]]
-    plain = equations.chosen(np.flatnonzero(~keyed & (row_of[columns] < 0)))
-    linked = equations.chosen(np.flatnonzero(~keyed & (row_of[columns] >= 0))).after(base)
-    first, last = (
-        np.searchsorted(rows[rest], row_of[linked.columns], s) for s in ("left", "right")
-    )
-    outer = np.repeat(np.arange(len(first)), last - first)
-    inner = np.arange(len(outer)) + (last - np.cumsum(last - first))[outer]
+    owner = key_of_row[rows[rest]]
+    base, rates = miss[rows[keys]] * inverse, slopes[rest] * inverse[owner]
+
+    plain, linked = (equations.chosen(~in_keyed_row & where) for where in (~on_key, on_key))
+    through = key_of_column[linked.columns]
+    counts = np.bincount(owner, minlength=len(keys))
+    outer = np.repeat(np.arange(len(through)), counts[through])
+    inner = np.arange(len(outer)) + (np.cumsum(counts)[through] - np.cumsum(counts[through]))[outer]
     reduced = Equations(
         np.concatenate([plain.rows, linked.rows[outer]]),
         np.concatenate([plain.columns, columns[rest[inner]]]),
         joined([plain.slopes, linked.slopes[outer] * rates[inner]]),
-        linked.miss.mapped(lambda array: np.where(key_of < 0, array, 0)),
+        linked.after(base[through]).miss.mapped(lambda array: np.where(key_of_row < 0, array, 0)),
     )
-    move = _solved(reduced, others, room, freedom)
+    move = _solved(reduced, families[:-1], room, freedom)
     if move is None:
         return None
-    followed = (rates * move[columns[rest]]).scattered(columns[key_of[rows[rest]]], width)
-    return move + base + followed
+    followed = base + (rates * move[columns[rest]]).scattered(owner, len(keys))
+    return move + followed.scattered(columns[keys], len(room))
+
+
+def _keys(equations: Equations, family: slice, room: Array) -> Array:
+    """Each row's entry, if it has one, with a large multiplier that is in no other of the rows."""
+    entries = np.flatnonzero((family.start <= equations.rows) & (equations.rows < family.stop))
+    rows, columns = equations.rows[entries] - family.start, equations.columns[entries]
+    worth = magnitude(equations.slopes.value[entries]) * room[columns]
+    private = worth * (np.bincount(columns)[columns] == 1)
+    best, most, key = np.zeros((3, family.stop - family.start))
+    np.maximum.at(best, rows, private)
+    np.maximum.at(most, rows, worth)
+    able = (private == best[rows]) & (_WIDE_MARGIN * private > most[rows])
+    key[rows[able]] = 1 + entries[able]
+    return key[key > 0].astype(int) - 1
 
 
 def _together(equations: Equations, freedom: Array) -> Estimate | None:
     """The least move, measured in units of each multiplier's freedom."""
     exact, width = equations.miss.is_exact, len(freedom)
-    equations = equations.chosen(np.flatnonzero(freedom[equations.columns]))
+    equations = equations.chosen(freedom[equations.columns] > 0)
     rows, row_of = np.unique(equations.rows, return_inverse=True)
     columns, column_of = np.unique(equations.columns, return_inverse=True)
     settled = equations.miss.is_zero
     if not np.delete(settled, rows).all():
         return None
     if settled.all():
-        return Estimate.of(np.zeros(width), exact=exact)
+        return equations.miss.holding(np.zeros(width))
     shape, miss = (len(rows), len(columns)), equations.miss[rows]
     require_memory(100 * len(rows) * len(columns), "checking the dual's equalities")
     matrix = equations.slopes.scattered(row_of * shape[1] + column_of, shape[0] * shape[1])
@@ -137,7 +141,7 @@ def _together(equations: Equations, freedom: Array) -> Estimate | None:
     if not np.isfinite(step).all():
         return None
     if exact and len(rows) <= _MOST_EXACT_ROWS and not (matrix.radius.any() or miss.radius.any()):
-        move = _exactly(matrix.value, miss.value, Estimate.of(step, exact=True).value, weighted)
+        move = _exactly(matrix.value, miss.value, miss.holding(step).value, weighted)
     else:
         move = _enclosed(matrix, miss, step, inverse, scale)
     return move and move.scattered(columns, width)
@@ -156,7 +160,7 @@ def _enclosed(
     residual = np.abs(missed + rounded @ step) + doubt @ np.abs(step)
     residual += miss.radius + EPSILON * np.abs(missed)
     reach = residual + 2 * np.max(residual / scale) * (defect @ scale)
-    return Estimate.of(step, exact=miss.is_exact, error=np.abs(inverse) @ reach)
+    return miss.holding(step, np.abs(inverse) @ reach)
 
 
 def _exactly(matrix: Array, miss: Array, step: Array, weighted: Array) -> Estimate | None:

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.ground.memory import dense
-from svmsym.ground.precision import EPSILON
+from svmsym.ground.precision import EPSILON, WIDE
 from svmsym.ground.types import Array, Points
-from svmsym.kernels import Kernel
+from svmsym.kernels import Kernel, Precomputed
 from svmsym.kernels.wide import lengths, wide_values
 from svmsym.numeric.data import Data
 from svmsym.numeric.products import Products
@@ -20,7 +20,7 @@ from svmsym.problem.primal import Declaration
 from svmsym.verification.estimates import Estimate, joined, magnitude, widened
 
 MOST_EXACT = 1_000_000  # numbers held as fractions, which take a few seconds
-_MOST_KERNEL_WORK = 2e9  # operations in extended precision, likewise
+_MOST_KERNEL_WORK = 2e10  # operations in extended precision, which take a minute
 _BAND = 2**16  # entries widened at a time, so that the data is never copied whole
 _NEARLY_NIL = 1e-11  # of a vector's terms
 
@@ -29,10 +29,14 @@ def can_sharpen(data: Data, scope: Mapping[str, Declaration]) -> bool:
     """Whether the data's products are few enough for fractions, or for wide kernel values."""
     numbers, work = 0, 0
     for name, value in data.values.items():
-        if scope[name].size not in data.kernels or not scope[name].is_vector:
+        kernel = data.kernels.get(scope[name].size) if scope[name].is_vector else None
+        if kernel is None:
             numbers += math.prod(np.shape(value))
-        elif not isinstance(value, dict):
-            work += value.shape[0] ** 2 * (50 + min(value.shape[1], 1000))
+        elif isinstance(value, dict):
+            for member, weights in value.items():
+                count, width = data.values[member].shape
+                each = 50 + width * (not isinstance(kernel, Precomputed))
+                work += count * np.count_nonzero(weights.any(axis=0)) * each
     return numbers <= MOST_EXACT and work <= _MOST_KERNEL_WORK
 
 
@@ -64,11 +68,10 @@ class WideProducts(Products):
         weights, bands = weights.converted(exact=self._sharp), _bands(points)
         shape, steps = (len(weights.value), points.shape[1]), 0
         value, size, error = np.zeros(shape, weights.value.dtype), np.zeros(shape), np.zeros(shape)
+        counts = (weights.size + weights.radius).any(axis=0)
         for band in bands:
-            part, own = points[band], weights[:, band]
-            used = np.flatnonzero((own.size + own.radius).any(axis=0))
-            if len(used) < part.shape[0]:
-                part, own = part[used], own[:, used]
+            used = band.start + np.flatnonzero(counts[band])
+            part, own = points[used], weights[:, used]
             wide, unsigned, steps = self._widened(part), _unsigned(part), max(steps, len(used))
             plain = not self._sharp and not sparse.issparse(wide)
             value += np.einsum("kj,jd->kd", own.value, wide) if plain else own.value @ wide
@@ -116,7 +119,7 @@ class WideProducts(Products):
         own = [(weights, self.data.values[name]) for name, weights in vectors.items()]
         if self._sharp:
             parts = (_wide_expansion(kernel, *pair, points) for pair in own)
-            return sum(parts, Estimate(0)).converted(exact=True)
+            return sum(parts, Estimate(WIDE(0))).converted(exact=True)
         # The errors of the kernel's values may all fall one way.
         spread = sum(
             (kernel.rounding(p) + EPSILON) * np.abs(w) @ lengths(kernel, p) for w, p in own
@@ -153,7 +156,7 @@ class WideProducts(Products):
 def _wide_expansion(kernel: Kernel, weights: Array, own: Points, points: Points) -> Estimate:
     """Σ_j weights[k, j]·k(own_j, points_i), added in blocks so that few roundings pile up."""
     used = np.flatnonzero(weights.any(axis=0))
-    total = Estimate(np.zeros((len(weights), points.shape[0])))
+    total = Estimate(np.zeros((len(weights), points.shape[0]), WIDE))
     for rows in np.array_split(used, 1 + len(used) // 128) if len(used) else ():
         values, error = wide_values(kernel, points, own, rows)
         part, unsigned = weights[:, rows], np.abs(weights[:, rows])

@@ -6,12 +6,15 @@ point attains 0 is judged to the rounding of the problem's own constants, which 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from svmsym.ground.precision import EPSILON
 from svmsym.numeric.data import Axes, Data
 from svmsym.numeric.feature_space import in_features
 from svmsym.problem import tree as t
+from svmsym.problem.primal import Declaration
 from svmsym.problem.ranges import range_of
 from svmsym.verification.estimates import Estimate, magnitude
 from svmsym.verification.evaluation import Evaluator
@@ -40,11 +43,14 @@ class _Forgiving(Evaluator):
         return estimate.mapped(lambda array: np.where(kept, array, 0 * array))
 
 
+def _zeroed(data: Data, declarations: Iterable[Declaration]) -> Data:
+    return data.with_values({d.name: 0 * data.values[d.name] for d in declarations})
+
+
 def largest_constant(measured: Measurement) -> float:
     """The size of the largest sum in the problem, when every variable is 0."""
-    problem, values = measured.record.problem, measured.data.values
-    origin = measured.data.with_values({v.name: 0 * values[v.name] for v in problem.variables})
-    evaluator = _Forgiving(origin, measured.record.scope)
+    problem = measured.record.problem
+    evaluator = _Forgiving(_zeroed(measured.data, problem.variables), measured.record.scope)
     evaluator.table(problem.objective)
     for constraint in problem.constraints:
         evaluator.length(constraint.residual, constraint.letters)
@@ -61,8 +67,10 @@ def is_zero(measured: Measurement, tolerance: float) -> bool:
         for v in record.problem.variables
         if not isinstance(values[v.name], dict)
     }
-    points = (measured.given, measured.given.with_values(cleared))
-    point = next((p for p in points if _attains_zero(measured, p, noise)), None)
+    points = [(measured.given, noise), (measured.given.with_values(cleared), noise)]
+    if abs(measured.primal).upper <= _ROUNDING * measured.scale_at_zero:
+        points.append((_zeroed(measured.given, record.lifted.problem.variables), 0.0))
+    point = next((point for point, noise in points if _attains_zero(measured, point, noise)), None)
     if point is None:
         return False
     reach = range_of(record.problem.objective, record.scope)
@@ -71,9 +79,7 @@ def is_zero(measured: Measurement, tolerance: float) -> bool:
         or (reach if record.problem.sense == "minimize" else -reach).low >= 0
     ):
         return True
-    idle = point.with_values(
-        {d.name: 0 * values[d.name] for d in record.lifted.problem.multipliers}
-    )
+    idle = _zeroed(point, record.lifted.problem.multipliers)
     return any(
         Measurement(record, start, exact=exact, balanced=balanced).proves_nonnegative
         for start, balanced in ((idle, False), (point, True))

@@ -137,15 +137,24 @@ class Instance:
         found = (z, None) if len(z) == len(program.c) else program.solved(z)
         if self.optimum is None or found is None:
             return False
-        value, constants = program.objective(found[0]), [1, *map(abs, program.bounds)]
+        points, constants = [found[0]], [1, *map(abs, program.bounds)]
         if float(max(program.violations(found[0]), default=0)) > tolerance * float(max(constants)):
-            return False
-        if abs(float(value - self.least)) <= tolerance * abs(float(value)):
+            # A larger violation must be one that the slacks can take up within the tolerance.
+            raised = "xi" in program.places and program.solved(z[: program.places["xi"].start])
+            if not raised:
+                return False
+            points.append(raised[0])
+        values = list(map(program.objective, points))
+        if max(abs(float(v - self.least)) for v in values) <= tolerance * abs(float(values[0])):
             return True
-        # An optimum of 0 has no relative gap, nor has one that is the rounding of the heights.
-        noise = 1e-13 * float(np.abs(self.data["y"]).max()) if self.name.startswith("least") else 0
-        floor = noise**2 if self.name == "least squares" else noise
-        return self.least >= 0 and abs(float(value)) <= min(floor, tolerance)
+        return self.least >= 0 and max(abs(float(v)) for v in values) <= self.zero(tolerance)
+
+    def zero(self, tolerance):
+        """An optimum of 0 has no relative gap, nor has one that is the rounding of the heights."""
+        if self.name.startswith("least"):
+            noise = 1e-13 * np.abs(self.data["y"]).max()
+            return min(noise**2 if self.name == "least squares" else noise, tolerance)
+        return 1e-13 * min(np.abs(self.data["x"]).max() ** 2, 1) if self.least == 0 else 0
 
 
 def _column(random, values, is_tame):
