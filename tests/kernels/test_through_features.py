@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 X, y = np.array([[100.0], [101], [102], [103]]), np.array([-1, 1, -1, 1])
 NEW = np.array([[99.5], [101.25], [104]])
 CUBIC = Polynomial(3)
-PROBLEMS = ["crammer-singer", "epsilon-svr", "hinge", "ls-svm", "nu-svc", "svdd"]
+PROBLEMS = ["crammer-singer", "epsilon-svr", "hinge", "ls-svm", "nu-svc", "one-class", "svdd"]
 
 
 def true_scores(proof, points):
