@@ -25,7 +25,7 @@ derivations: $(VENV)/.dev
 	$(BIN)/python -m derivations.generate
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmsym needs Python 3.11 or later: try make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmsym needs Python 3.11 to 3.14: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.base: pyproject.toml | $(BIN)/python
