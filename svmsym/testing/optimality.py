@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from svmsym.report import Report, Row
 from svmsym.testing.answers import Answer, Broken, Fit, allowance, answer_of, is_fair
 from svmsym.testing.case import Case
 from svmsym.testing.reference import optimum
+from svmsym.verification.definiteness import definiteness_rows
 from svmsym.verification.kkt import kkt_report
 from svmsym.verification.measurement import Measurement
 
@@ -56,10 +58,10 @@ def _check(
 ) -> bool:
     found, tolerance = find_problem(problem), relative_tolerance(tolerance)
     answer = answer_of(fit, found, case, tolerance)
-
     broken, report = _judged(answer, found, case, tolerance, names)
-    if not broken:
-        return True
+    if not broken:  # with a kernel that is not positive semidefinite, a gap of 0 proves nothing
+        rows = definiteness_rows(answer.measured.record, answer.measured.data)
+        return _GAP not in names or all(row.ok for row in rows)
     figures = []
     if not is_fair(found, case, tolerance):
         # The case excuses the solver only as far as it defeats svmsym.
@@ -94,7 +96,9 @@ def _judged(
         report = replace(report, rows=tuple(rows))
         return [row.name for row in report.failures if row.name in names], report
 
-    measured = answer.measured
+    measured = copy(answer.measured)
+    if not measured.gap <= tolerance:  # or else the two scales agree
+        measured.scale = min(measured.scale, allowance(problem, case, 1))
     broken, report = with_stated(kkt_report(measured, tolerance, answer.notes))
     if not (broken and optimum(problem, case).is_zero):
         return broken, report

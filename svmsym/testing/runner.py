@@ -148,7 +148,7 @@ class _Plan:
         if check not in _CONDITIONAL and not all(decided):
             doubt = (
                 f"{decided.count(False)} of {len(decided)} cases are not established: there the "
-                f"solver misses a tolerance of {self.tolerance:g}, and svmsym does little better"
+                f"solver is not verified to {self.tolerance:g}, and svmsym does little better"
             )
             if not most:
                 raise AssertionError(f"nothing was confirmed. {doubt}")
