@@ -85,6 +85,8 @@ def training_arguments(
     if dataset is not None:
         found = _further_data(problem, dataset, given)
         if features(problem):
+            if not dataset.X.shape[1]:
+                raise DataError(f"{dataset.source}: no column is left for the features")
             found["X"] = dataset.X
         if takes_labels(problem) and dataset.y is not None:
             found["y"] = dataset.y

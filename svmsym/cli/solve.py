@@ -36,7 +36,7 @@ def run(flags: Solve) -> int:
             raise DataError(f"{path} is a problem, not data: pass it as --problem {path}") from None
         raise
     arguments = inputs.training_arguments(problem, dataset, choices.given, choices.grid)
-    kernel = choices.kernel(dataset.X.shape[1] if dataset else 1)
+    kernel = choices.kernel(max(dataset.X.shape[1], 1) if dataset else 1)
     samples = Samples.of(problem, None, None, arguments, kernel)
     solving = asdict(flags.solver) | {"progress": True}
     layout, searched = dataset.layout if dataset else None, None

@@ -71,7 +71,7 @@ class Layout:
             if not sound(getattr(layout, name)):
                 raise _damaged(name)
         roles = [layout.drop, layout.one_hot, *layout.bind.values()]
-        if sum(map(len, roles)) != len(set().union(*roles)) or layout.n_features < 1:
+        if sum(map(len, roles)) != len(set().union(*roles)):
             raise _damaged("drop")
         return copy.deepcopy(layout)
 
@@ -89,7 +89,7 @@ class Layout:
 
         return {
             "data_format": lambda v: v in FORMATS,
-            "inputs": lambda v: _whole(v, 1, MAX_INDEX + 1),
+            "inputs": lambda v: _whole(v, self.data_format != "table", MAX_INDEX + 1),
             "names": lambda v: v is None or (_list(v, _text) and len(v) == self.inputs),
             "label_at": lambda v: v is None or _whole(v, 0, self.inputs),
             "label_name": lambda v: v is None or _text(v),

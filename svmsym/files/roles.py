@@ -34,7 +34,7 @@ def training_roles(table: Table) -> Roles:
     if table.reading.options.label is None and rest:
         *rest, label = rest
         check_one_role(table.reading, {"the label": [label], "--one-hot": roles.one_hot})
-    if not rest:
+    if not rest and not (roles.bind or roles.label is not None):  # a problem may have no x
         raise table.reading.error(
             "no column is left for the features; check --delimiter, or pass --label none "
             "if there are no labels"

@@ -80,3 +80,17 @@ def test_first_index(svmsym):
     for command in ("check c.json", "audit m.json"):
         svmsym(command, "--set y=0,3,1,4,2 --set", data)
         svmsym(command, "--first-index 1 --set y=0,3,1,4,2 --set", data, status=1)
+
+
+def test_a_problem_with_no_x_takes_a_table_with_no_features(svmsym):
+    Path("p.svm").write_text(SMOOTHING)
+    Path("n.csv").write_text("y,next\n0,2\n3,3\n1,4\n4,5\n2,5\n")
+    solve = "solve n.csv --bind next=next --certificate c.json --save m.json --json --problem"
+    assert svmsym(solve, "p.svm").json["objective"] == pytest.approx(4.25)
+    svmsym("check c.json n.csv")
+    svmsym("audit m.json n.csv")
+    assert "no column is left" in svmsym("solve n.csv --bind s=y --problem weighted", status=2).err
+    Path("p.svm").write_text(SMOOTHING.replace("data next[i]: in 1..n", "").replace("next[i]", "i"))
+    Path("y.csv").write_text("y\n1\n2\n")
+    svmsym("solve y.csv --problem p.svm --label y --certificate c.json")
+    svmsym("check c.json y.csv")
