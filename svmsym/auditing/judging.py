@@ -83,31 +83,31 @@ class _Point:
     def _padded(self, value: Any) -> Any:
         return np.append(value, np.zeros(self.added)) if self.added and np.ndim(value) else value
 
-    def against(self, multipliers: Mapping[str, Any]) -> Measurement:
+    def against(self, multipliers: Mapping[str, Any], tolerance: float) -> Measurement:
         names = {d.name for d in self.found.record.lifted.problem.multipliers} & set(multipliers)
         given = {name: self._padded(multipliers[name]) for name in names}
         data = self.data.with_values(read_values(given, self.unknowns, self.data))
         implied = implied_by(self.found)
         data = filled_in(filled_in(data, implied.eliminated), implied.introduced)
-        return measure(self.found.record, data)
+        return measure(self.found.record, data, tolerance)
 
 
 def judge(fit: Fit, tolerance: float) -> Verdict:
-    point = _Point(fit)
-    own = None if fit.coefficients is None else point.against(formulations.multipliers(fit))
+    point, own = _Point(fit), None
+    if fit.coefficients is not None:
+        own = point.against(formulations.multipliers(fit), tolerance)
     blank = AuditReport(fit.title, (), samples=len(fit.rows), parameters=dict(fit.parameters))
 
     if own and not all(row.ok for row in definiteness_rows(own.record, own.given)):
         # No lower bound holds, so the gap shows only how nearly the KKT conditions are met.
-        report = replace(
-            blank, rows=_conditions(fit, own, tolerance), gap=own.gap, objective=own.objective
-        )
+        rows = tuple(_conditions(fit, own, tolerance).values())
+        report = replace(blank, rows=rows, gap=own.gap, objective=own.objective)
         return Verdict(fit, report, None)
 
     best = _optimum(fit, tolerance)
     collapsed = _collapses(fit, best)
-    against_best = point.against(best)
-    dual = own if own and not traces.breach(fit) else against_best
+    against_best = point.against(best, tolerance)
+    dual = own if own and own.gap < np.inf and not traces.breach(fit) else against_best
     nearest = min(against_best, dual, key=lambda measured: measured.gap)
     passes = bool(nearest.gap <= tolerance)
     if dual is not own:
@@ -120,9 +120,9 @@ def judge(fit: Fit, tolerance: float) -> Verdict:
     gap_holds = None if passes and dual.gap > tolerance else passes
     conditions = _conditions(fit, nearest if gap_holds is None else dual, tolerance)
     rows = (
-        *(row for row in conditions if row.name != GAP),
+        *(row for row in conditions.values() if row.name != GAP),
         Row(GAP, gap_holds, dual.gap, tolerance, note=remark),
-        Row(DISTANCE, passes, nearest.gap, tolerance),
+        Row(DISTANCE, passes, nearest.gap, tolerance, note=conditions[GAP].note),
     )
     report = replace(
         blank,
@@ -154,17 +154,19 @@ def _optimum(fit: Fit, tolerance: float) -> Solution:
             ) from None
 
 
-def _conditions(fit: Fit, measured: Measurement, tolerance: float) -> tuple[Row, ...]:
+def _conditions(fit: Fit, measured: Measurement, tolerance: float) -> dict[str, Row]:
     """The verifier's rows, with samples numbered as in the whole training data."""
 
     def numbered(samples: Any) -> tuple[int, ...]:
         return tuple(int(fit.rows[n]) for n in samples if n is not None and n < len(fit.rows))
 
-    return tuple(
-        replace(row, worst=next(iter(numbered([row.worst])), None), samples=numbered(row.samples))
+    return {
+        row.name: replace(
+            row, worst=next(iter(numbered([row.worst])), None), samples=numbered(row.samples)
+        )
         for row in kkt_report(measured, tolerance).rows
         if row.name != margin.NAME
-    )
+    }
 
 
 def _notes(best: Solution, tolerance: float, passes: bool) -> tuple[str, ...]:
