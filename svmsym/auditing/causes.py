@@ -125,10 +125,11 @@ def _rivals(fit: Fit, scores: Array) -> Iterator[tuple[Fit, str]]:
 
 def _inaccuracy(verdict: Verdict, scores: Array, reading: Reading) -> Iterator[Cause]:
     fit, stopping, shift = verdict.fit, reading.stopping, offset_error(verdict)
-    violation, noise = traces.violation(fit, scores), traces.cache_noise(fit)
+    violation = traces.violation(fit, scores)
+    noise = traces.cache_noise(fit) if stopping.float32_cache else 0.0
     broken = f"The optimality conditions are off by {violation / fit.level:.2g} in the scores"
     explained = 10 * ((stopping.tolerance or np.inf) + noise)
-    if not stopping.out_of_iterations and noise >= violation / 5:
+    if not stopping.out_of_iterations and noise > violation / 5:
         yield Cause(
             "float32 cache",
             f"{broken}, and LIBSVM's float32 kernel cache moves them by {noise / fit.level:.2g}, "

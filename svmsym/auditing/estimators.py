@@ -110,7 +110,7 @@ def _read_kernel_model(model: Any, raw: Any, y: Any, sample_weight: Any) -> Read
         f"{type(model).__name__}, {'callable' if callable(model.kernel) else kernel.name} kernel",
         X,
         [in_dual_scale(fit) for fit in fits],
-        Stopping(f"{cure}, and fit again.", model.tol, out_of_iterations),
+        Stopping(f"{cure}, and fit again.", model.tol, out_of_iterations, not _is_ours(model)),
         pairing,
         rows=(Row("predicts with its coefficients", False, note=note),) if unexplained else (),
         causes=(_SHIFTED if shifted else _ALTERED,) if unexplained else (),

@@ -69,8 +69,8 @@ class Fit:
         points, coefficients = self.stored or (self.X, self.coefficients)
         return self.kernel.expand(X, points, coefficients[None])[0] + offset
 
-    def doubt(self) -> Array:
-        """How far the model's score of each row may be from f, as it adds its terms in float64."""
+    def doubt(self, scores: Array) -> Array:
+        """How far the model's score of each row may be from f, beyond the score's last digits."""
         if self.theta is not None:
             terms = abs(self.X) @ np.abs(self.theta.T)
         else:
@@ -78,7 +78,8 @@ class Fit:
             rows, vectors = (np.sqrt(np.abs(self.kernel.diagonal(p))) for p in (self.X, points))
             terms = rows * (np.abs(coefficients) @ vectors)
         offset = 0.0 if self.offset is None else np.abs(self.offset)
-        return 2 * EPSILON * (terms + offset * (terms > 0)) + self.drift
+        cancelled = terms + offset - 2 * np.abs(scores)
+        return np.maximum(2 * EPSILON * cancelled + self.drift, 0)
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ class Stopping:
     cure: str
     tolerance: float | None = None
     out_of_iterations: bool = False
+    float32_cache: bool = True
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class _Point:
 
     def __init__(self, fit: Fit) -> None:
         self.found = derived(formulations.problem_of(fit))
-        self.added, doubt = 0, fit.doubt()
+        self.added, whole = 0, fit
         theta: Any = fit.theta
         if theta is None and isinstance(fit.kernel, Linear):
             points, coefficients = fit.stored or (fit.X, fit.coefficients)
@@ -68,7 +68,9 @@ class _Point:
         record = self.found.record
         self.data = bind(record, fit.X, fit.y, formulations.givens(fit), fit.kernel)
         self.unknowns = {d.name: d for d in record.lifted.problem.unknowns}
-        self._give(formulations.variables(fit, fit.scores(fit.X), self._padded(doubt)))
+        scores = fit.scores(fit.X)
+        doubt = self._padded(whole.doubt(scores[: len(whole.weights)]))
+        self._give(formulations.variables(fit, scores, doubt))
         if theta is None:
             self.data = self.data.with_values({"theta": KernelVectors(x=fit.coefficients[None])})
         else:

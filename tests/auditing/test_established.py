@@ -1,5 +1,8 @@
 """A pass is established, never presumed, and a cause is named only on evidence."""
 
+from collections import Counter
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from sklearn.compose import make_column_transformer
@@ -36,7 +39,7 @@ def written(folder, kind, rho, vectors, counts=None, kernel="linear"):
     return folder / "model"
 
 
-@pytest.mark.parametrize("rho", [1e8, 1e14, 1e16])
+@pytest.mark.parametrize("rho", [1e8, 1e14, 1e16, 1e20])
 @pytest.mark.parametrize("kernel", ["linear", "rbf\ngamma 0.5"])
 def test_a_diverged_offset_hides_no_wrong_slope(tmp_path, rho, kernel):
     """At ν = 1 any large ρ is optimal, but only with every coefficient at 1."""
@@ -89,6 +92,12 @@ def test_svmsyms_own_linear_fit_is_judged_by_the_slope_that_it_predicts_with():
     X, y = blobs()
     X[:, 1] += 1e7
     assert audit(svmsym.sklearn.SVC(kernel="linear").fit(X, y), X, y).ok
+
+
+def test_the_last_digit_of_a_large_score_is_not_charged():
+    X = np.random.default_rng(0).normal(size=(80, 3)) + 100
+    y = X[:, 0] + 1e6
+    assert audit(svmsym.sklearn.SVR(kernel="poly").fit(X, y), X, y).ok
 
 
 @pytest.mark.parametrize("kind", [SVR, NuSVR])
@@ -147,3 +156,55 @@ def test_a_precomputed_file_in_any_order_or_in_part(svm_train, tmp_path, flags, 
     assert audit(model, read.X, read.y, serials=read.layout.serials).ok
     assert audit(model, rows[lines[::-1]], y[lines[::-1]]).ok
     assert not audit(model, rows[lines], y[lines], C=5).ok
+
+
+def exact_objective(kind, X, y, theta, offset):
+    """With C = 1, ε = 1/8 and νn = 8, in fractions."""
+    scores = exact(X) @ theta + offset
+    slacks = {
+        "c_svc": 1 - exact(y) * scores,
+        "epsilon_svr": abs(exact(y) - scores) - Fraction(1, 8),
+    }
+    loss = sum(max(slack, 0) for slack in slacks.get(kind, -scores))
+    return theta @ theta / 2 + loss + 8 * offset * (kind == "one_class")
+
+
+def exact(array):
+    return np.frompyfunc(Fraction, 1, 1)(np.asarray(array, float))
+
+
+def attacked(seed, folder):
+    """Whether a spoilt optimum passes, and how far above a rival it is in exact arithmetic."""
+    random = np.random.default_rng(seed)
+    kind = ("c_svc", "epsilon_svr", "one_class")[seed % 3]
+    X, y = random.normal(size=(16, 2)) + 1, np.repeat([1.0, -1.0], 8)
+    X[1], X[:8, 0] = X[0], X[:8, 0] + 1
+    X *= 10.0 ** random.choice([0, 0, 0, -20, -8, 4, 20])
+    X[:, 1] += random.choice([0, 0, 0, 1.7e9, 1.7e15])
+    given = {"c_svc": {"C": 1}, "epsilon_svr": {"C": 1, "epsilon": 0.125}}.get(kind, {"nu": 0.5})
+    if kind == "one_class":
+        best = svmsym.solve("one-class", X, **given)
+        c, theta, offset = 8 * best["alpha"], 8 * best["theta"], -8 * best["rho"]
+    else:
+        best = svmsym.solve("soft-margin" if kind == "c_svc" else "epsilon-svr", X, y, **given)
+        c = best["alpha"] * y if kind == "c_svc" else best["alpha"] - best["alpha_star"]
+        theta, offset = best["theta"], best["theta_0"]
+    rival = exact_objective(kind, X, y, exact(theta), Fraction(offset))
+    size, attack = 10.0 ** random.integers(-20, 21), random.integers(5)
+    offset += size * random.choice([-1, 1]) * (attack == 1)
+    c[:2] += np.array([size, -size]) * (attack == 2)
+    c, offset = (
+        (c * (attack != 3), offset * (attack != 3)) if attack != 4 else (c * (1 + size), offset)
+    )
+    path = written(
+        folder, kind, -offset, list(zip(c, X, strict=True)), (8, 8) if kind == "c_svc" else None
+    )
+    own = exact_objective(kind, X, y, exact(c) @ exact(X), Fraction(offset))
+    return audit(path, X, y, **given).ok, own - rival > abs(own) * Fraction(1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::svmsym.AccuracyWarning")
+def test_exact_arithmetic_confirms_every_pass(tmp_path):
+    outcomes = Counter(attacked(seed, tmp_path) for seed in range(90))
+    assert not outcomes[True, True]
+    assert outcomes[True, False] > 15 and outcomes[False, True] > 15
