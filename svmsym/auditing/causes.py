@@ -34,7 +34,8 @@ def _failure(verdict: Verdict, reading: Reading, tolerance: float) -> Iterator[C
         if row.name == definiteness.NAME:
             yield from _indefinite(fit, row.note)
             return
-    if verdict.best is None and not verdict.collapsed:
+    # On unscaled features, rounding can hide a θ that is not 0.
+    if verdict.best is None and (not verdict.collapsed or any(_unscaled(fit))):
         yield Cause(
             "no optimum established",
             "svmsym's own solve missed the tolerance too, so the model is not shown to be optimal, "

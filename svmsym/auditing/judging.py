@@ -107,7 +107,7 @@ def judge(fit: Fit, tolerance: float) -> Verdict:
         return Verdict(fit, report, None)
 
     best = _optimum(fit, tolerance)
-    collapsed = _collapses(fit, best)
+    collapsed = _collapses(fit, best, tolerance)
     against_best = point.against(best, tolerance)
     dual = own if own and own.gap < np.inf and not traces.breach(fit) else against_best
     nearest = min(against_best, dual, key=lambda measured: measured.gap)
@@ -193,12 +193,14 @@ def offset_error(verdict: Verdict) -> float:
     return float((-best["rho"] if fit.kind == "one_class" else best["theta_0"]) - fit.offset)
 
 
-def _collapses(fit: Fit, best: Solution) -> bool:
-    """Whether a ν problem's optimum, −‖θ‖²/2, is 0 to rounding: it then has no boundary."""
-    if fit.kind not in ("nu_svc", "one_class") or (best.objective < 0 and best.gap < 0.5):
+def _collapses(fit: Fit, best: Solution, tolerance: float) -> bool:
+    """Whether a ν problem's optimum, −‖θ‖²/2, is 0, or where none is established, looks so."""
+    if fit.kind not in ("nu_svc", "one_class"):
         return False
+    if best.gap <= tolerance:
+        return best.verify()[GAP].note.startswith("the optimum is 0")
     terms = fit.total**2 * np.abs(fit.kernel.diagonal(fit.X)).mean()
-    return bool(abs(best.objective) <= 1e-13 * terms)
+    return bool(best.gap > 0.5 and abs(best.objective) <= 1e-13 * terms)
 
 
 def best_scores(verdict: Verdict, X: Any, scores: Array) -> Array | None:

@@ -72,6 +72,13 @@ def test_a_zero_model_fails_beside_timestamps(tmp_path, kind, stamp):
     assert not report.ok and "nu is too small" not in causes(report)
 
 
+def test_large_terms_do_not_make_an_optimum_zero(tmp_path):
+    X = np.column_stack([X20, 1.7e15 + np.arange(20)])
+    cubic = "polynomial\ndegree 3\ngamma 1\ncoef0 0"
+    report = audit(written(tmp_path, "nu_svc", 0, [], (0, 0), cubic), X, Y20)
+    assert not report.ok and "nu is too small" not in causes(report)
+
+
 def test_a_true_optimum_of_zero_passes(tmp_path):
     path = written(tmp_path, "epsilon_svr", -2.5, [])
     assert audit(path, X20, np.full(20, 2.5), C=1, epsilon=0).ok

@@ -8,6 +8,9 @@ from svmsym import RBF, Polynomial, Precomputed
 from svmsym.cli import main
 from svmsym.model import fit, load
 
+# Under a kernel, a trivial model's optimum of 0 may not be established.
+pytestmark = pytest.mark.filterwarnings("ignore::svmsym.AccuracyWarning")
+
 PROBLEMS = [("svdd", {"C": 1}, 0), ("svdd", {"C": 0.1}, 10), ("one-class", {"nu": 0.05}, 10)]
 KERNELS = [None, RBF(gamma=0.5), RBF(gamma=5), Polynomial(degree=2, coef0=1), Polynomial(coef0=0)]
 
