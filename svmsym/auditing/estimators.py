@@ -13,6 +13,7 @@ from sklearn import svm
 from sklearn.pipeline import Pipeline
 
 from svmsym import sklearn as ours
+from svmsym.api.solution import Solution
 from svmsym.auditing import inputs
 from svmsym.auditing.fit import Fit, Reading, Stopping, not_its_data
 from svmsym.auditing.formulations import in_dual_scale
@@ -95,8 +96,8 @@ def _read_kernel_model(model: Any, raw: Any, y: Any, sample_weight: Any) -> Read
     held = SupportVectors(kind, kernel, table, offsets, classes, vectors, place)
     theirs, fits, unexplained = sign * _own_scores(model, raw, X), [], 0.0
     for n, fit in enumerate(held.fits(X, pairing or inputs.targets(kind, y, count), weights)):
-        theta = signed("coef_")[n] if _is_ours(model) and kernel == Linear() else None
-        fit = replace(fit, parameters=parameters, theta=theta)
+        fit = replace(fit, parameters=parameters)
+        fit = _with_own_slope(fit, model._solutions[n]) if _is_ours(model) else fit
         drift = np.abs(theirs[:, n] - fit.scores(fit.own_columns(X)))
         if not drift.max() <= _most_rounding(fit, X) + 1e-8 * np.abs(theirs[:, n]).max():
             unexplained = max(drift.max(), unexplained)
@@ -119,6 +120,16 @@ def _read_kernel_model(model: Any, raw: Any, y: Any, sample_weight: Any) -> Read
 
 def _is_ours(model: Any) -> bool:
     return isinstance(model, ours.SVC | ours.SVR)
+
+
+def _with_own_slope(fit: Fit, solution: Solution) -> Fit:
+    """svmsym predicts with θ itself where it has it, since summing coefficients loses digits."""
+    sign = 1 if fit.is_regression else -1
+    if "theta" in solution:
+        return replace(fit, theta=sign * solution["theta"])
+    if (theta := sign * solution._data.values["theta"]).coordinates is None:
+        return fit
+    return replace(fit, theta=theta, function=lambda X: sign * solution.decision_function(X))
 
 
 def _points(model: Any, raw: Any) -> Points:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,7 +25,8 @@ class Fit:
     the rows of X by `coefficients`. Where the model keeps its own, inexact copy of those rows, it
     predicts with that copy, and `stored` holds it with its coefficients. A ν-classifier is scaled
     so that its margin is at `level`. A `kind` of problem with no offset has None for it.
-    `drift` is how far the scores that the model itself gives those rows are from f.
+    `drift` is how far the scores that the model itself gives those rows are from f. A θ that is
+    held in a kernel's features comes with the `function` that evaluates f in extended precision.
     """
 
     title: str
@@ -42,6 +43,7 @@ class Fit:
     theta: Any = None
     level: float = 1.0
     drift: Any = 0.0
+    function: Callable[[Points], Array] | None = None
 
     @property
     def is_regression(self) -> bool:
@@ -63,6 +65,8 @@ class Fit:
         return X[:, self.rows] if is_part else X
 
     def scores(self, X: Points) -> Array:
+        if self.function:
+            return self.function(X)
         offset = 0.0 if self.offset is None else self.offset
         if self.theta is not None:
             return X @ self.theta.T + offset
@@ -71,6 +75,8 @@ class Fit:
 
     def doubt(self, scores: Array) -> Array:
         """How far the model's score of each row may be from f, beyond the score's last digits."""
+        if self.function:
+            return np.zeros(len(scores))
         if self.theta is not None:
             terms = abs(self.X) @ np.abs(self.theta.T)
         else:

@@ -71,8 +71,9 @@ class _Point:
         scores = fit.scores(fit.X)
         doubt = self._padded(whole.doubt(scores[: len(whole.weights)]))
         self._give(formulations.variables(fit, scores, doubt))
-        if theta is None:
-            self.data = self.data.with_values({"theta": KernelVectors(x=fit.coefficients[None])})
+        theta = KernelVectors(x=fit.coefficients[None]) if theta is None else theta
+        if isinstance(theta, KernelVectors):
+            self.data = self.data.with_values({"theta": theta})
         else:
             self._give({"theta": theta})
 

@@ -95,10 +95,13 @@ def test_scores_that_drift_from_the_coefficients_are_charged_where_rounding_coul
     assert not audit(model, X, y).ok
 
 
-def test_svmsyms_own_linear_fit_is_judged_by_the_slope_that_it_predicts_with():
+def test_svmsyms_own_fit_is_judged_by_the_slope_that_it_predicts_with():
     X, y = blobs()
     X[:, 1] += 1e7
     assert audit(svmsym.sklearn.SVC(kernel="linear").fit(X, y), X, y).ok
+    X, y = np.arange(100.0, 104)[:, None], [0, 1, 0, 1]
+    cubic = svmsym.sklearn.SVC(kernel="poly", gamma=1, coef0=1, C=1e9).fit(X, y)
+    assert audit(cubic, X, y).ok and not audit(cubic.set_params(C=1), X, y).ok
 
 
 def test_the_last_digit_of_a_large_score_is_not_charged():

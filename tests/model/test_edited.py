@@ -33,6 +33,7 @@ KINDS = {
     "own classes": (svmsym.solve, "crammer-singer", X, THREE, {"kernel": Polynomial(degree=2)}),
     "ball": (fit, "svdd", X, None, {"kernel": RBF(gamma=0.05)}),
     "precomputed": (fit, "nu-svc", X @ X.T, TWO, {"kernel": Precomputed(), "nu": 0.7}),
+    "features": (fit, "hard-margin", X[:4, :1] + 100, TWO[:4], {"kernel": Polynomial(coef0=1)}),
     "tasks": (svmsym.solve, "tests/problems/multi-task.svm", X, TWO, TASKS),
     "names its data": (svmsym.solve, NAMES_ITS_DATA, X, REAL, {}),
 }
@@ -42,7 +43,7 @@ class Saved:
     def __init__(self, kind, folder):
         make, problem, self.X, self.y, options = KINDS[kind]
         self.path, self.more = folder / "model.json", TASKS if kind == "tasks" else {}
-        self.new = NEW @ X.T if kind == "precomputed" else NEW
+        self.new = NEW @ X.T if kind == "precomputed" else NEW[:, : self.X.shape[1]]
         make(problem, self.X, self.y, **options).save(self.path)
         self.document = json.loads(self.path.read_text())
 
