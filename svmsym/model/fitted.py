@@ -136,9 +136,9 @@ class Model(Mapping[str, Any]):
         new = self._new(X, data)
         if not self._pairing:
             return self.solution.decision_function(**new.arguments)
+        count = len(self._pairing.members)
         for name in new.precomputed:
-            shape, count = as_numbers(new.values[name], name).shape, len(self._pairing.members)
-            if shape[1:] != (count,):
+            if (shape := as_numbers(new.values[name], name).shape)[1:] != (count,):
                 raise DataError(
                     f"{argument_name(name)}: with a precomputed kernel each row needs {count} "
                     f"values, one for each training point, but its shape is {shape}"
@@ -162,11 +162,10 @@ class Model(Mapping[str, Any]):
         samples = Samples.of(self.problem, X, y, data, self._kernels)
         parts = zip(self.solutions, self._training(samples), strict=True)
         reports = [solution.verify(tolerance=tolerance, **given) for solution, given in parts]
-        refitted = (
-            samples.fit_scaling(self.scaling.kind) if self.scaling and samples.values else None
-        )
-        same = not (self.scaling and refitted) or refitted.is_like(self.scaling)
-        faults = [] if same else [fault("scaling", "it is not the scaling that this data gives")]
+        faults, held = [], self.scaling
+        refitted = samples.fit_scaling(held.kind) if held and samples.values else None
+        if held and refitted and not refitted.is_like(held):
+            faults.append(fault("scaling", "it is not the scaling that this data gives"))
         report = self._pairing.merged(reports) if self._pairing else reports[0]
         return with_faults(report, faults, self._edited)
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from contextlib import nullcontext
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,6 +20,7 @@ from sklearn.utils.validation import (
 from svmsym.api.progress import progress_line
 from svmsym.api.solution import Solution
 from svmsym.errors import DataError
+from svmsym.ground.arrays import positive_number
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
 from svmsym.kernels.custom import called
@@ -36,7 +35,6 @@ from svmsym.sklearn._hyperplane import Hyperplane, hyperplane_of
 
 _KERNELS = ("linear", "poly", "rbf", "sigmoid", "precomputed")
 _SINGLE_PRECISION = 1e-5  # asymmetry below this, relative to the largest entry, is rounding
-_NO_EXPANSION = "needs a problem whose decision function is ⟨θ, x⟩ plus a constant"
 
 
 class BaseSVM(BaseEstimator):
@@ -75,20 +73,25 @@ class BaseSVM(BaseEstimator):
     @property
     def coef_(self) -> Points:
         """θ, one row a solution. Only a linear kernel has it."""
-        expansions = self._expansions("coef_")
-        slopes = [expansion.slope for expansion in expansions if expansion.slope is not None]
+        slopes = [plane.slope for plane in self._planes("coef_") if plane.slope is not None]
         if not slopes:
             raise AttributeError("coef_ is only available when using a linear kernel")
         return self._like_input(self._sign * np.vstack(slopes))
 
     @property
     def intercept_(self) -> Array:
-        return self._sign * np.array([e.intercept for e in self._expansions("intercept_")])
+        return self._sign * np.array([plane.intercept for plane in self._planes("intercept_")])
 
     @property
     def dual_coef_(self) -> Points:
         """The coefficients of the support vectors, in LIBSVM's layout."""
-        return self._like_input(self._sign * self._arranged(self._expansions("dual_coef_")))
+        planes = self._planes("dual_coef_")
+        table = planes[0].coefficients[None]
+        if self._pairing:
+            table = np.zeros((len(self._pairing.classes) - 1, len(self._kept)))
+            for plane, cells in zip(planes, self._pairing.cells, strict=True):
+                table[cells] = plane.coefficients
+        return self._like_input(self._sign * table[:, self._support])
 
     @property
     def _sign(self) -> int:
@@ -99,19 +102,12 @@ class BaseSVM(BaseEstimator):
     def _model(self) -> Model:
         return Model(tuple(self._solutions), self._pairing)
 
-    def _arranged(self, expansions: list[Hyperplane]) -> Array:
-        if not self._pairing:
-            return expansions[0].coefficients[None, self._support]
-        table = np.zeros((len(self._pairing.classes) - 1, len(self._kept)))
-        for expansion, cells in zip(expansions, self._pairing.cells, strict=True):
-            table[cells] = expansion.coefficients
-        return table[:, self._support]
-
-    def _expansions(self, attribute: str) -> list[Hyperplane]:
+    def _planes(self, attribute: str) -> list[Hyperplane]:
         check_is_fitted(self)
         if None in self._found:
-            raise AttributeError(f"{attribute} {_NO_EXPANSION}")
-        return [expansion for expansion in self._found if expansion]
+            form = "⟨θ, x⟩ plus a constant"
+            raise AttributeError(f"{attribute} needs a problem whose decision function is {form}")
+        return [plane for plane in self._found if plane]
 
     def _like_input(self, table: Array) -> Points:
         return self._sparse_type(table) if self._sparse_type else table
@@ -182,9 +178,8 @@ class BaseSVM(BaseEstimator):
 
     def _solve(self, samples: Samples, X: Points, kept: Array) -> None:
         """Solve on the rows `kept` of X, and set every attribute that does not go by class."""
-        if not isinstance(self.tol, Real) or not 0 < self.tol < math.inf:
-            raise DataError(f"tol must be a positive number, not {self.tol!r}")
-        target = min(self.tol, LINEAR_TARGET if samples.kernel == Linear() else KERNEL_TARGET)
+        own = LINEAR_TARGET if samples.kernel == Linear() else KERNEL_TARGET
+        target = min(positive_number(self.tol, "tol"), own)
         samples = samples if len(kept) == X.shape[0] else samples.take(kept)
         pairing, solutions, reports = pairing_of(samples), [], [0]
         with progress_line(target) if self.verbose else nullcontext() as show:
