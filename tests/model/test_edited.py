@@ -12,6 +12,7 @@ from scipy import sparse
 
 import svmsym
 from svmsym import RBF, DataError, Polynomial, Precomputed, Problem, SvmsymError
+from svmsym.cli import main
 from svmsym.files import Layout
 from svmsym.model import fit, load
 from tests.support.problems import PROBLEMS, data_for
@@ -211,3 +212,14 @@ def test_respelling_the_json_is_no_edit(tmp_path):
 def test_a_linear_kernel_with_weights_is_refused(tmp_path):
     with pytest.raises(DataError, match="kernel"):
         Saved("sparse kernel", tmp_path).opened({("kernels", "d"): {"name": "linear"}})
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_audit_command_names_the_field(version, tmp_path, capsys):
+    saved = Saved("linear", tmp_path)
+    saved = saved.as_version_1() if version == 1 else saved
+    np.savetxt(tmp_path / "data.csv", np.column_stack([X, TWO]), delimiter=",")
+    for changes, status in [({}, 0), ({("labels", "y"): [7, 9]}, 1)]:
+        saved.opened(changes)
+        assert main(["audit", str(saved.path), str(tmp_path / "data.csv")]) == status
+    assert "stored labels" in capsys.readouterr().out
