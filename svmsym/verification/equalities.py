@@ -74,7 +74,7 @@ def _terms(lifted: Problem, conditions: tuple[Stationarity, ...]) -> dict[str, l
 
 
 class Equalities:
-    """The equations of each variable's `wanted` entries, over the multipliers that can move.
+    """The equations of each variable's `wanted` coordinates, over the multipliers that can move.
 
     `spans` gives each multiplier's columns, and `families` each variable's rows. Under a kernel, a
     vector is 0 if its weights on each distinct point are.
@@ -99,13 +99,13 @@ class Equalities:
         nothing = np.zeros(0, int)
         entries = [(nothing, nothing, Estimate.of(nothing, exact=evaluator.exact).narrowed())]
         for condition in (s for s in record.kkt.stationarity if s.variable in wanted):
-            variable, chosen = scope[condition.variable], wanted[condition.variable].ravel()
+            variable, chosen = scope[condition.variable], wanted[condition.variable]
             miss = evaluator.coordinates(condition.derivative, variable.letters).mapped(np.ravel)
-            width, row = len(miss.value) // len(chosen), np.arange(len(miss.value))
+            width, row = len(miss.value) // data.count(variable.letters), np.arange(len(miss.value))
             if variable.is_vector and variable.size in data.kernels:
                 row = (row[::width, None] + self._first_copies(variable.size)).ravel()
                 miss = miss.scattered(row, len(row))
-            kept = np.repeat(chosen, width)
+            kept = spread(chosen, (*chosen.shape[:-1], width))
             start: int = sum(len(earlier.value) for earlier in misses)
             row = np.where(kept, start + np.cumsum(kept) - 1, -1)[row]
             misses.append(miss.narrowed()[kept])

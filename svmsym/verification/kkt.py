@@ -40,12 +40,13 @@ def measure(
             return best
         hopeful = best.may_reach(tolerance)
         if (hopeful or abs(best.objective) <= min(tolerance, _NEARLY_ZERO)) and _can_be_exact(best):
-            for balanced in (False, True) if hopeful and not best.data.kernels else (False,):
+            slight = min(tolerance, 1) * abs(best.objective) / 100
+            for balanced in (None, slight) if hopeful and not best.data.kernels else (None,):
                 with suppress(ArithmeticError):  # the fractions may overflow float64
                     exact = Measurement(record, data, optimum, exact=True, balanced=balanced)
                     if _settle(exact, tolerance):
                         return exact
-                    best = exact if not balanced and exact.gap <= best.gap else best
+                    best = exact if exact.gap <= best.gap else best
                     if not exact.may_reach(tolerance) or not exact.objective:
                         break
         elif hopeful and best.objective:
@@ -140,6 +141,7 @@ def _stationarity(measured: Measurement, tolerance: float, allowance: float) -> 
     for gradient in measured.gradients:
         norm, curved = gradient.norm, np.sqrt(2 * gradient.curvature * allowance)
         allowed = np.where(gradient.flat, share * norm.size, curved)
+        allowed = np.maximum(allowed, measured.is_zero * share * norm.size)
         yield Residuals(f"∂L/∂{gradient.name} = 0", gradient.letters, norm.upper, allowed)
 
 

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes, Data
 from svmsym.numeric.feature_space import in_features
@@ -64,8 +65,8 @@ class Measurement:
     """`data` holds every variable and multiplier of the lifted problem.
 
     A multiplier with no upper bound is taken to be no larger than the largest of its name, here
-    or in `optimum`. `exact` works in fractions. `balanced` mends every derivative to 0, since
-    float64 multipliers cannot balance terms that dwarf the variable.
+    or in `optimum`. `exact` works in fractions. Float64 multipliers cannot balance terms that dwarf
+    a variable, so a curved derivative is mended too, if its rounding costs more than `balanced`.
     """
 
     settled = False  # whether the gap and the constraints meet the tolerance that `measure` had
@@ -78,7 +79,7 @@ class Measurement:
         optimum: Measurement | None = None,
         *,
         exact: bool = False,
-        balanced: bool = False,
+        balanced: float | None = None,
     ) -> None:
         self.record, self.given, self._optimum = record, data, optimum
         lifted = record.lifted.problem
@@ -87,11 +88,9 @@ class Measurement:
         self.data, radii = in_features(clipped, record.scope)
         self.radii = {name: Estimate.of(0 * r, exact=exact, error=r) for name, r in radii.items()}
         self._unmended = unmended = Evaluator(self.data, record.scope, exact, self.radii)
-        flat = {
-            s.variable: balanced | ((-unmended.table(s.curvature, s.condition.letters)).upper >= 0)
-            for s in record.kkt.stationarity
-        }
-        wanted = {name: where for name, where in flat.items() if where.any()}
+        wanted = {s.variable: self._to_mend(s, balanced) for s in record.kkt.stationarity}
+        flat = {name: where.all(axis=-1) for name, where in wanted.items()}
+        wanted = {name: where for name, where in wanted.items() if where.any()}
         moves = mending(Equalities(record, unmended, wanted)) if wanted else {}
         self.is_mended = moves is not None
         self.doubt = "" if self.is_mended else "no nearby multipliers meet the dual's equalities"
@@ -143,6 +142,16 @@ class Measurement:
             norm = np.maximum(-(-g.norm).upper - _CANCELLED * g.norm.size, 0)
             least += _total(norm**2 / (2 * g.curvature), ~g.flat)
         return bool(least <= tolerance * abs(self.primal).upper)
+
+    def _to_mend(self, condition: Stationarity, balanced: float | None) -> Array:
+        """With a last axis for a vector's coordinates."""
+        letters = condition.condition.letters
+        curvature = -(-self._unmended.table(condition.curvature, letters)).upper[..., None]
+        if not balanced:
+            return (curvature <= 0) | (balanced is not None)
+        sizes = self._unmended.coordinates(condition.derivative, letters).size
+        rounding = EPSILON * np.reshape(sizes, (*curvature.shape[:-1], -1))
+        return rounding**2 >= curvature * balanced
 
     def _residual(self, constraint: Constraint) -> Estimate:
         is_vector = self.record.scope[constraint.name].is_vector

@@ -82,7 +82,7 @@ def is_zero(measured: Measurement, tolerance: float) -> bool:
     idle = _zeroed(point, record.lifted.problem.multipliers)
     return any(
         Measurement(record, start, exact=exact, balanced=balanced).proves_nonnegative
-        for start, balanced in ((idle, False), (point, True))
+        for start, balanced in ((idle, None), (point, 0.0))
     )
 
 

@@ -9,9 +9,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from flint import fmpq
+from flint import arb, fmpq
 
 import svmsym
+from svmsym.ground.balls import ball_precision
 from tests.verification.exact_judge import Program, exact
 
 TOLERANCE = 1e-6
@@ -63,6 +64,27 @@ def support_vector_machine(name, X, y, C, nu):
         program.c[xi], program.c[program.places["rho"]] = fmpq(1, n), -exact(nu)
         program.require("eta", program.linear(rho=identity(1)), 0)
     return program, {"nu": nu} if "rho" in program.places else {"C": C}
+
+
+def under_a_kernel(kernel, X, y, C):
+    """The soft margin, in the weights of θ = Σαyφ(x). RBF values are good to 1,200 bits."""
+
+    def value(a, b):
+        if isinstance(kernel, svmsym.Polynomial):
+            return (a @ b + 1) ** 2
+        if (distance := (a - b) @ (a - b)) > 800:
+            return fmpq(0)
+        mantissa, exponent = arb(-distance).exp().mid().man_exp()
+        return mantissa * fmpq(2) ** exponent
+
+    with ball_precision(1200):
+        gram = np.outer(y, y) * np.array([[value(a, b) for a in X] for b in X])
+    n = len(y)
+    program = Program.over(alpha=n, theta_0=1, xi=n)
+    program.Q[:n, :n], program.c[n + 1 :] = gram, exact(C)
+    program.require("alpha", program.linear(alpha=gram, theta_0=y[:, None], xi=identity(n)), 1)
+    program.require("mu", program.linear(xi=identity(n)), 0)
+    return program
 
 
 def ball(X, C):
@@ -167,7 +189,7 @@ def _column(random, values, is_tame):
 
 def instance(random):
     name = random.choice(
-        ["soft-margin", "hard-margin", "squared-hinge", "one-class", "nu-svc", "svdd", *OWN]
+        [*["soft-margin"] * 2, "hard-margin", "squared-hinge", "one-class", "nu-svc", "svdd", *OWN]
     )
     n, d, is_tame = random.integers(2, 7), random.integers(1, 4), random.random() < 0.2
     y = np.where(np.arange(n) % 2, 1.0, -1.0)
@@ -188,6 +210,10 @@ def instance(random):
         heights = _column(random, heights, is_tame or random.random() < 0.5)
         program = line(name, exact(X[:, 0]), exact(heights))
         return Instance(name, {"x": X[:, 0], "y": heights}, program, is_tame)
+    if name == "soft-margin" and random.random() < 0.5:
+        kernel = [svmsym.RBF(gamma=1), svmsym.Polynomial(2, gamma=1, coef0=1)][random.integers(2)]
+        program = under_a_kernel(kernel, exact(X), exact(y), C)
+        return Instance(name, {"x": X, "y": y, "C": C, "kernel": kernel}, program, is_tame)
     if name == "svdd":
         return Instance(name, {"x": X, "C": C + 0.5}, ball(exact(X), C + 0.5), is_tame)
     nu = random.choice([0.1, 0.25, 0.5, 1 if name == "one-class" else 0.6])
@@ -206,7 +232,7 @@ def _spoilt(random, case, best):
             values[random.choice([key for key in variables if np.ndim(best[key]) == 0])] += huge
         elif fault == 1 and case.name == "cancelling":  # huge variables that cancel
             values |= {"a": huge, "b": huge, "c": random.choice([0, best["c"]])}
-        elif fault == 1 and "theta_0" in values:
+        elif fault == 1 and {"theta", "theta_0"} <= values.keys():
             step = huge * np.eye(len(best["theta"]))[0]
             values["theta"] = values["theta"] + step
             values["theta_0"] -= case.data["x"][0] @ step
@@ -227,7 +253,7 @@ def _spoilt(random, case, best):
         if completed := case.program.solved(case.vector(rest)):
             values["xi"] = completed[0][case.program.places["xi"]].astype(float)
     left_out = random.choice(["", "multipliers", "xi"], p=[0.8, 0.15, 0.05])
-    gone = multipliers if left_out == "multipliers" else [left_out]
+    gone = set(multipliers) - set(variables) if left_out == "multipliers" else [left_out]
     return {key: value for key, value in values.items() if key not in gone}
 
 

@@ -1,5 +1,7 @@
 """On badly scaled data, "verified" is never wrong, by an exact judge that shares no code."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 import svmsym
 from tests.support.stress import exact_gap, stress_case
 
+MODEL = ("theta", "theta_0")
 pytestmark = pytest.mark.filterwarnings("ignore::svmsym.AccuracyWarning")
 
 
@@ -21,18 +24,15 @@ def test_the_reported_gap_bounds_the_true_one(seed):
     assert true_gap <= 1e-9 or not s.verified
 
 
-@settings(max_examples=150)
-@given(st.integers(0, 10**6), st.integers(2, 12))
-def test_a_perturbed_candidate_passes_only_if_it_is_near_the_optimum(seed, digits):
-    X, y, C = stress_case(seed)
-    s, noise = svmsym.solve("soft-margin", X, y, C=C), np.random.default_rng(seed)
-    candidate = {
-        name: s[name] * (1 + 10.0**-digits * noise.normal(size=np.shape(s[name])))
-        for name in ("theta", "theta_0", "alpha")
-    }
-    passed = svmsym.verify("soft-margin", X, y, candidate, C=C).ok
-    bounds = (
-        exact_gap(X, y, C, candidate["theta"], candidate["theta_0"], alpha)
-        for alpha in (s["alpha"], candidate["alpha"])
-    )
-    assert not passed or min(bounds) <= 1e-6
+def test_a_perturbed_candidate_passes_if_and_only_if_it_is_near_the_optimum():
+    verdicts = Counter()
+    for seed in range(120):
+        X, y, C = stress_case(seed)
+        s, noise = svmsym.solve("soft-margin", X, y, C=C), np.random.default_rng(seed)
+        share = 10.0 ** -noise.integers(2, 15)
+        model = {key: s[key] * (1 + share * noise.normal(size=np.shape(s[key]))) for key in MODEL}
+        passed = svmsym.verify("soft-margin", X, y, model, C=C).ok
+        gap = exact_gap(X, y, C, *model.values(), s["alpha"])
+        assert gap <= 1e-6 if passed else gap > 1e-7, seed
+        verdicts[passed] += 1
+    assert min(verdicts[True], verdicts[False]) > 20

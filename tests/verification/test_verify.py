@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import svmsym
-from svmsym.examples import EIGHTEEN_POINTS
+from svmsym.examples import EIGHTEEN_POINTS, TWENTY_POINTS
 from tests.support.problems import CATALOGUE, PROBLEMS, data_for
 
 X, Y = [0, 1, 4, 5, 6], [-1, -1, 1, 1, -1]
@@ -181,3 +181,84 @@ def test_noise_in_place_of_a_zero_multiplier_fails_nothing():
     assert svmsym.verify("weighted", [-1, 1, 3], [-1, 1, 1], noisy, s=[1, 1, 0]).ok
     best = dict(svmsym.solve("squared-hinge", [-1, 1], [-1, 1]), mu=[-1e-15, 0])
     assert svmsym.verify("squared-hinge", [-1, 1], [-1, 1], best).ok
+
+
+@pytest.mark.parametrize("offset", [1e16, 1e20, 1e100])
+@pytest.mark.parametrize(
+    ("name", "model", "parameters"),
+    [
+        ("one-class", {"theta": [1, 1], "rho": 1}, {"nu": 1}),
+        ("nu-svc", {"theta": [1, 1], "theta_0": 0, "rho": 1}, {"nu": 1, "y": [-1, 1] * 10}),
+        ("svdd", {"c": [1, 1], "r": -1}, {"C": 1 / 16}),
+    ],
+)
+def test_a_diverged_offset_that_cancels_in_the_objective_fails(name, model, parameters, offset):
+    points = TWENTY_POINTS[0][: 16 if name == "svdd" else 20]
+    level = "r" if name == "svdd" else "rho"
+    report = svmsym.verify(
+        name, points, candidate=model | {level: offset * model[level]}, **parameters
+    )
+    assert not report.ok and report.gap > 1e-6 and "optimum is 0" not in str(report)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-20])
+def test_a_zero_model_fails_where_timestamps_drown_an_optimum_below_zero(scale):
+    points, labels = TWENTY_POINTS
+    points = np.column_stack([scale * points, 1.7e15 + np.arange(20) % 3])
+    nothing = {"theta": [0, 0, 0], "theta_0": 0, "rho": 0, "xi": np.zeros(20)}
+    assert not svmsym.verify("nu-svc", points, labels, nothing).ok
+
+
+@pytest.mark.parametrize("multiplier", [0, 1e-30])
+@pytest.mark.parametrize("huge", [1e15, 1e20])
+def test_huge_variables_that_cancel_excuse_no_violation(huge, multiplier):
+    problem = svmsym.Problem.parse(
+        "variable a\nvariable b\nvariable c\nminimize c^2 + 1\np: c >= a - b + 1\nq: a >= b"
+    )
+    point = {"a": huge, "b": huge, "c": 0, "p": multiplier, "q": multiplier}
+    assert svmsym.verify(problem, point)["primal feasibility"].ok is False
+    assert svmsym.verify(problem, point | {"c": 1, "p": 2, "q": 2}).ok
+
+
+GAME = svmsym.Problem.parse(
+    "index i in 1..n\nindex j in 1..n\ndata A[i, j]\nvariable p[i]: nonnegative\nvariable v\n"
+    "maximize v\nq[j]: sum(i, p[i] * A[i, j]) >= v\nw: sum(i, p[i]) == 1"
+)
+XOR = {"x": [[1, 1], [-1, -1], [1, -1], [-1, 1], [0.3, 0.1]], "y": [1, 1, -1, -1, 1]}
+
+
+@pytest.mark.parametrize(
+    ("problem", "data"),
+    [
+        ("nu-svc", XOR),
+        ("nu-svc", XOR | {"kernel": svmsym.Polynomial(1)}),
+        ("nu-svc", {"x": [0, 0, 1, 1], "y": [1, -1, 1, -1], "kernel": svmsym.RBF(gamma=1)}),
+        ("epsilon-svr", {"x": STEPS, "y": HEIGHTS, "epsilon": 5}),
+        ("hinge", {"x": [0.1, 0.2, 0.7, 0.9], "y": [-1, -1, 1, 1], "lambda_": 0}),
+        ("svdd", {"x": [[0.1, 0.7]] * 3}),
+        (LEAST_SQUARES, {"x": STEPS, "y": 0.1 * STEPS + 0.3}),
+        (LEAST_DEVIATIONS, {"x": [0.1, 0.8], "y": [1, 0.3]}),
+        (GAME, {"A": [[0, 1, -1], [-1, 0, 1], [1, -1, 0]]}),
+    ],
+)
+def test_a_true_optimum_of_zero_verifies(problem, data):
+    solution = svmsym.solve(problem, **data)
+    assert solution.verified and abs(solution.objective) < 1e-14
+    assert "the optimum is 0" in solution.verify()["duality gap"].note
+
+
+def test_zero_multipliers_do_not_make_a_small_optimum_zero():
+    points, labels = EIGHTEEN_POINTS
+    best = svmsym.solve("soft-margin", 1e10 * points, labels)
+    doubled = {"theta": 2 * best["theta"], "theta_0": 2 * best["theta_0"], "alpha": [0] * 18}
+    assert 0 < best.objective < 1e-19 and best.verified
+    assert not svmsym.verify("soft-margin", 1e10 * points, labels, doubled).ok
+
+
+def test_what_is_too_costly_to_decide_is_not_established(monkeypatch):
+    exactly = {"theta": [1], "theta_0": -1e15, "xi": [0, 0], "alpha": [0.5, 0.5]}
+    arguments = ("soft-margin", [1e15 - 1, 1e15 + 1], [-1, 1], exactly)
+    assert svmsym.verify(*arguments).ok
+    monkeypatch.setattr("svmsym.verification.wide_products.MOST_EXACT", 0)
+    report = svmsym.verify(*arguments)
+    assert not report.ok and "not established" in report["duality gap"].note
