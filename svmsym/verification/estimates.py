@@ -24,6 +24,8 @@ def widened(array: Any, *, exact: bool) -> Any:
         return array.astype(WIDE)
     from flint import fmpq
 
+    if array.size and isinstance(array.flat[0], fmpq):
+        return array
     distinct, places = np.unique(np.ravel(array), return_inverse=True)
     fractions = [fmpq(*number.as_integer_ratio()) for number in distinct.tolist()]
     return np.array(fractions, dtype=object)[places].reshape(np.shape(array))

@@ -46,7 +46,7 @@ def measure(
                     exact = Measurement(record, data, optimum, exact=True, balanced=balanced)
                     if _settle(exact, tolerance):
                         return exact
-                    best = exact if exact.gap <= best.gap else best
+                    best = exact if balanced is None or exact.gap < best.gap else best
                     if not exact.may_reach(tolerance) or not exact.objective:
                         break
         elif hopeful and best.objective:

@@ -89,7 +89,7 @@ class Measurement:
         self.radii = {name: Estimate.of(0 * r, exact=exact, error=r) for name, r in radii.items()}
         self._unmended = unmended = Evaluator(self.data, record.scope, exact, self.radii)
         wanted = {s.variable: self._to_mend(s, balanced) for s in record.kkt.stationarity}
-        flat = {name: where.all(axis=-1) for name, where in wanted.items()}
+        flat = {name: np.asarray(where.all(axis=-1)) for name, where in wanted.items()}
         wanted = {name: where for name, where in wanted.items() if where.any()}
         moves = mending(Equalities(record, unmended, wanted)) if wanted else {}
         self.is_mended = moves is not None

@@ -68,9 +68,9 @@ class WideProducts(Products):
         weights, bands = weights.converted(exact=self._sharp), _bands(points)
         shape, steps = (len(weights.value), points.shape[1]), 0
         value, size, error = np.zeros(shape, weights.value.dtype), np.zeros(shape), np.zeros(shape)
-        counts = (weights.size + weights.radius).any(axis=0)
+        most = (weights.size + weights.radius).max(axis=0)
         for band in bands:
-            used = band.start + np.flatnonzero(counts[band])
+            used = band.start + np.flatnonzero(most[band])
             part, own = points[used], weights[:, used]
             wide, unsigned, steps = self._widened(part), _unsigned(part), max(steps, len(used))
             plain = not self._sharp and not sparse.issparse(wide)

@@ -6,19 +6,25 @@ point attains 0 is judged to the rounding of the problem's own constants, which 
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from svmsym.ground.precision import EPSILON
+from svmsym.kernels import Polynomial
 from svmsym.numeric.data import Axes, Data
 from svmsym.numeric.feature_space import in_features
+from svmsym.problem import Problem
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration
 from svmsym.problem.ranges import range_of
-from svmsym.verification.estimates import Estimate, magnitude
+from svmsym.verification.estimates import Estimate, magnitude, widened
 from svmsym.verification.evaluation import Evaluator
 from svmsym.verification.measurement import Measurement
+from svmsym.verification.wide_products import MOST_EXACT
 
 _ROUNDING = 32 * EPSILON  # of the largest constant
 _MOST_ABSOLUTE = 1e-6  # whatever the constants and the tolerance
@@ -79,11 +85,44 @@ def is_zero(measured: Measurement, tolerance: float) -> bool:
         or (reach if record.problem.sense == "minimize" else -reach).low >= 0
     ):
         return True
-    idle = _zeroed(point, record.lifted.problem.multipliers)
+    starts = [(_zeroed(point, record.lifted.problem.multipliers), None), (point, 0.0)]
+    if exact and (monomials := _in_monomials(record.lifted.problem, point)):
+        starts.append((monomials, 0.0))
     return any(
         Measurement(record, start, exact=exact, balanced=balanced).proves_nonnegative
-        for start, balanced in ((idle, None), (point, 0.0))
+        for start, balanced in starts
     )
+
+
+def _in_monomials(lifted: Problem, point: Data) -> Data | None:
+    """With exact monomials for a polynomial kernel's features, and 0 for its vectors.
+
+    The same combinations of points vanish. So a bound at 0 carries over, unless the problem takes
+    the inner product of two points.
+    """
+    kernel = next(iter(point.kernels.values()), None)
+    if len(point.kernels) != 1 or not isinstance(kernel, Polynomial) or kernel.coef0 < 0:
+        return None
+    [space], trees = point.kernels, (lifted.objective, *(c.residual for c in lifted.constraints))
+    members = [d for d in lifted.declarations.values() if d.is_vector and d.size == space]
+    points = {d.name for d in members if d.name in point.values and d in lifted.givens}
+    products = (p for tree in trees for p in t.walk(tree) if isinstance(p, t.Dot | t.SquaredNorm))
+    width = point.sizes[space] + bool(kernel.coef0)
+    count = math.comb(width + kernel.degree - 1, kernel.degree)
+    if (
+        any(all(t.names_in(side) & points for side in t.operands(p)) for p in products)
+        or any(d.role == "multiplier" for d in members)
+        or count * sum(point.values[name].shape[0] for name in points) > MOST_EXACT / 10
+    ):
+        return None
+    values = {
+        d.name: np.zeros((point.count(d.letters), count)) for d in members if d.role == "variable"
+    }
+    factors = list(itertools.combinations_with_replacement(range(width), kernel.degree))
+    for name in points:
+        padded = np.pad(point.array(name), ((0, 0), (0, 1)), constant_values=1)
+        values[name] = widened(padded, exact=True)[:, factors].prod(axis=-1)
+    return replace(point.with_values(values), sizes={**point.sizes, space: count}, kernels={})
 
 
 def _attains_zero(measured: Measurement, point: Data, noise: float) -> bool:

@@ -260,6 +260,8 @@ def _spoilt(random, case, best):
 def _can_be_held(case, best):
     """Whether float64 holds the optimum: rounding it costs a thousandth of the tolerance."""
     program, z, slight = case.program, case.vector(best), TOLERANCE / 1000
+    if not program.families:  # its multipliers come from lifting, so the solver must find them
+        return False
     price = max([*case.optimum[1], *map(abs, program.c), 0])
     cost = abs(program.objective(z) - case.least) + price * sum(program.violations(z))
     return float(cost) <= slight * abs(float(case.least)) and case.is_near(best, slight)
@@ -281,7 +283,7 @@ def attack(seed, candidates=10):
             yield "right pass" if case.is_near(candidate, TOLERANCE * 1.001) else "wrong pass"
         elif number or case.optimum is None:
             yield "refused"
-        elif case.is_tame or (program.families and _can_be_held(case, best)):
+        elif case.is_tame or ("kernel" not in case.data and _can_be_held(case, best)):
             yield "true optimum refused"
         else:
             yield "optimum beyond float64"

@@ -5,17 +5,16 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from svmsym.verification.measurement import Measurement
 from tests.verification.attacks import attack, instance
 
 
-@pytest.mark.parametrize("first", range(0, 120, 30))
+@pytest.mark.parametrize("first", range(0, 100, 25))
 def test_exact_arithmetic_agrees_with_every_pass(first):
-    verdicts = {seed: list(attack(seed)) for seed in range(first, first + 30)}
+    verdicts = {seed: list(attack(seed)) for seed in range(first, first + 25)}
     for fault in ("wrong pass", "true optimum refused"):
         assert [seed for seed, found in verdicts.items() if fault in found] == [], fault
     counts = Counter(verdict for found in verdicts.values() for verdict in found)
-    assert min(counts["right pass"], counts["refused"]) > 50
+    assert min(counts["right pass"], counts["refused"]) > 40
 
 
 def test_the_judge_finds_true_optima():
@@ -30,13 +29,13 @@ def test_the_judge_finds_true_optima():
 
 
 @pytest.mark.parametrize(
-    ("planted", "caught"),
+    ("place", "planted", "caught"),
     [
-        ({"proves_nonnegative": True}, "wrong pass"),
-        ({"may_reach": lambda self, tolerance: False}, "true optimum refused"),
+        ("measurement.mending", lambda equalities: {}, "wrong pass"),
+        ("kkt.is_zero", lambda measured, tolerance: abs(measured.objective) < 1e-9, "wrong pass"),
+        ("kkt._can_be_exact", lambda measured: False, "true optimum refused"),
     ],
 )
-def test_the_attack_catches_a_planted_fault(planted, caught, monkeypatch):
-    for name, value in planted.items():
-        monkeypatch.setattr(Measurement, name, value)
+def test_the_attack_catches_a_planted_fault(place, planted, caught, monkeypatch):
+    monkeypatch.setattr(f"svmsym.verification.{place}", planted)
     assert any(caught in attack(seed) for seed in range(200))

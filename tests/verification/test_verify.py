@@ -224,6 +224,7 @@ GAME = svmsym.Problem.parse(
     "index i in 1..n\nindex j in 1..n\ndata A[i, j]\nvariable p[i]: nonnegative\nvariable v\n"
     "maximize v\nq[j]: sum(i, p[i] * A[i, j]) >= v\nw: sum(i, p[i]) == 1"
 )
+OVERLAPPING = {"x": np.random.default_rng(0).normal(size=(200, 2)), "y": [1, -1] * 100}
 XOR = {"x": [[1, 1], [-1, -1], [1, -1], [-1, 1], [0.3, 0.1]], "y": [1, 1, -1, -1, 1]}
 
 
@@ -232,6 +233,8 @@ XOR = {"x": [[1, 1], [-1, -1], [1, -1], [-1, 1], [0.3, 0.1]], "y": [1, 1, -1, -1
     [
         ("nu-svc", XOR),
         ("nu-svc", XOR | {"kernel": svmsym.Polynomial(1)}),
+        ("nu-svc", OVERLAPPING | {"kernel": svmsym.Polynomial(3, coef0=1), "nu": 0.1}),
+        ("one-class", {"x": OVERLAPPING["x"], "kernel": svmsym.Polynomial(3, coef0=0)}),
         ("nu-svc", {"x": [0, 0, 1, 1], "y": [1, -1, 1, -1], "kernel": svmsym.RBF(gamma=1)}),
         ("epsilon-svr", {"x": STEPS, "y": HEIGHTS, "epsilon": 5}),
         ("hinge", {"x": [0.1, 0.2, 0.7, 0.9], "y": [-1, -1, 1, 1], "lambda_": 0}),
