@@ -105,14 +105,15 @@ def support_rows(assembly: Assembly, u: Array, measured: Measurement) -> Array:
         for numbers in assembly.squares
         if x and x.name in numbers.square.root.basis
     ] or [
-        np.moveaxis(slack.weight, [i.size for i in slack.constraint.letters].index(samples), 0)
+        np.moveaxis(
+            measured.evaluator.numbers(c.name).reshape(*measured.data.shape(c.letters), -1),
+            [i.size for i in c.letters].index(samples),
+            0,
+        )
         .reshape(count, -1)
         .any(axis=1)
-        for slack in measured.slacks
-        if any(i.size == samples for i in slack.constraint.letters)
-        if any(
-            problem.declarations[name].role == "data"
-            for name in t.names_in(slack.constraint.residual)
-        )
+        for c in problem.constraints
+        if any(i.size == samples for i in c.letters)
+        if any(problem.declarations[name].role == "data" for name in t.names_in(c.residual))
     ]
     return np.flatnonzero(np.any(used, axis=0)) if used else np.zeros(0, int)

@@ -265,3 +265,14 @@ def test_what_is_too_costly_to_decide_is_not_established(monkeypatch):
     monkeypatch.setattr("svmsym.verification.wide_products.MOST_EXACT", 0)
     report = svmsym.verify(*arguments)
     assert not report.ok and "not established" in report["duality gap"].note
+
+
+def test_mending_adds_no_row_to_the_support():
+    solution = svmsym.solve(PROBLEMS["lpboost"], *TWENTY_POINTS)
+    assert list(solution.support) == list(np.flatnonzero(solution["u"])) == [0, 3, 7, 10, 11]
+
+
+@pytest.mark.parametrize("scale", [1e4, 1e8])
+def test_a_soft_constraint_with_large_terms_may_be_broken_by_their_rounding(scale):
+    points = scale * (np.random.default_rng(0).normal(size=(50, 3)) + 2)
+    assert svmsym.solve("one-class", points, nu=0.33).verified
