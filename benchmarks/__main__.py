@@ -1,14 +1,14 @@
-"""Print the benchmark as Markdown. Name cases to run only those."""
+"""Print the benchmark as Markdown. Name cases to run only those, or a part, as sweep:nu-svc,rbf."""
 
 import importlib.util
 import json
+import re
 import subprocess
 import sys
 
-from benchmarks import stress, symbolic
-from benchmarks.cases import CASES
+from benchmarks import accuracy, symbolic, trials
+from benchmarks.cases import CASES, DATA
 
-_STRESS_CASES = 2000
 _FLOOR = 1e-15  # below this, a float64 judge sees only its own rounding
 
 
@@ -23,7 +23,7 @@ def compare(names: list[str]) -> None:
     for name in names:
         case = CASES[name]
         if not case.available:
-            print(f"| {case.title} | skipped: ../shared/data lacks it | | | | |")
+            print(f"| {case.title} | skipped: {DATA} lacks it | | | | |")
             continue
         ours = measure(name, "svmsym")
         for solver in ("svmsym", *(p for p in case.peers if has_intelex or "intelex" not in p)):
@@ -54,26 +54,30 @@ def certify() -> None:
     )
 
 
-def stressed() -> None:
-    missed, wrong = stress.soft_margin(_STRESS_CASES)
-    print(
-        f"\nOf {_STRESS_CASES} badly scaled soft margins: {missed} missed, {wrong} "
-        "wrongly verified."
-    )
-    others = stress.other_problems(_STRESS_CASES // 10).items()
-    print("Missed elsewhere:", ", ".join(f"{name} {bad} of {all_}" for name, (bad, all_) in others))
+def stress(*words: str) -> None:
+    accuracy.tally(trials.badly_scaled(), words)
 
 
-OTHERS = {"derive": derive, "certify": certify, "stress": stressed}
+def sweep(*words: str) -> None:
+    if absent := [file for file in trials.FILES if not (DATA / file).exists()]:
+        print(f"\nThe sweep leaves out what {DATA} lacks: {', '.join(absent)}")
+    accuracy.tally(trials.public([file for file in trials.FILES if file not in absent]), words)
+
+
+OTHERS = {"derive": derive, "certify": certify, "stress": stress, "sweep": sweep}
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or [*CASES, *OTHERS]
-    if unknown := set(chosen) - {*CASES, *OTHERS}:
+    if unknown := {name for name in chosen if not name.startswith(("stress:", "sweep:"))} - {
+        *CASES,
+        *OTHERS,
+    }:
         sys.exit(
             f"no case {', '.join(sorted(unknown))}: choose from {', '.join([*CASES, *OTHERS])}"
         )
     if cases := [name for name in chosen if name in CASES]:
         compare(cases)
     for name in chosen:
-        if name in OTHERS:
-            OTHERS[name]()
+        kind, *words = re.split("[:,]", name)
+        if kind in OTHERS:
+            OTHERS[kind](*words)

@@ -1,7 +1,7 @@
 """The solves of the two accuracy benchmarks: the public data, and badly scaled data."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
@@ -15,18 +15,12 @@ from tests.support.stress import stress_case
 
 _ROWS = 1500
 _NU = {0.01: 0.8, 1.0: 0.4, 100.0: 0.1, 1e4: 0.02}  # each C, and the ν that stands in for it
-_TWO_CLASSES = {
-    "heart": {},
-    "breast-cancer": {},
-    "sonar.all-data": {},
-    "mixture.csv": {},
-    "banknote_authentication.csv": {},
-    "svmguide1": {},
-    "svmguide3": {},
-    "a9a": {},
-}
-_NUMBERS = {"housing.data": {}, "winequality-red.csv": {}, "abalone.csv": {"drop": "1"}}
-FILES = _TWO_CLASSES | _NUMBERS
+_TWO_CLASSES = (
+    *("heart", "breast-cancer", "sonar.all-data", "mixture.csv", "banknote_authentication.csv"),
+    *("svmguide1", "svmguide3", "a9a"),
+)
+_NUMBERS = "housing.data", "winequality-red.csv", "abalone.csv"
+FILES = *_TWO_CLASSES, *_NUMBERS
 
 
 @dataclass(frozen=True)
@@ -61,9 +55,9 @@ def badly_scaled(count: int = 200) -> Iterator[Trial]:
             yield Trial(name, (f"seed={seed}",), X, y if "y" in declared else None, options)
 
 
-def public() -> Iterator[Trial]:
+def public(files: Iterable[str] = FILES) -> Iterator[Trial]:
     """Each entry on each file that suits it, raw and scaled, at four C, linear and RBF."""
-    for file in FILES:
+    for file in files:
         raw, y = _read(file)
         low, spread = raw.min(axis=0), np.ptp(raw, axis=0)
         scaled = 2 * (raw - low) / np.where(spread > 0, spread, 1) - 1
@@ -102,6 +96,6 @@ def _only(declared, **parameters) -> dict:
 
 
 def _read(file: str) -> tuple[np.ndarray, np.ndarray]:
-    data = read_data(DATA / file, **FILES[file])
+    data = read_data(DATA / file, drop="1" if file == "abalone.csv" else None)  # a column of words
     rows = np.sort(np.random.default_rng(0).permutation(len(data.y))[:_ROWS])
     return dense(data.X[rows]), np.asarray(data.y)[rows]

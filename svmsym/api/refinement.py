@@ -3,45 +3,92 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from svmsym.api.slack_variables import tightened
 from svmsym.ground.types import Array
 from svmsym.numeric.compiled import Assembly
+from svmsym.numeric.data import Data
 from svmsym.numeric.optimum import solve_assembly
-from svmsym.solvers.qp import Answer, Settings
-from svmsym.verification.kkt import measure
+from svmsym.solvers.origin import solve_from
+from svmsym.solvers.qp import Answer, InfeasibleQP, Settings, UnboundedQP
+from svmsym.verification.kkt import kkt_report, measure
 from svmsym.verification.measurement import Measurement
+
+_ROUNDS = 2
+_NO_DIGITS = 0.5  # a gap at which the optimum may be 0
+_FAR = 1e-5  # a gap that rounding seldom explains
+_MOST_FACTORISED = 4000  # variables, for which that takes seconds
+
+
+class _Judged(NamedTuple):
+    """Of two, the better has the lower `rank`."""
+
+    answer: Answer
+    measured: Measurement
+    passes: bool
+
+    def rank(self) -> tuple[bool, float]:
+        return not self.passes, self.measured.gap
 
 
 def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurement]:
-    def judged(answer: Answer) -> tuple[Answer, Measurement]:
-        with np.errstate(all="ignore"):
-            point = assembly.given.with_values(assembly.recover(answer))
-        return answer, measure(assembly.dual.record, point, settings.target)
+    """A point that misses the target is the origin of another solve, which has digits to spare."""
+    qp, target = assembly.qp, settings.target
+    answer, measured, passes = best = _judged(assembly, solve_assembly(assembly, settings), target)
+    if qp.only_squares and not (passes or answer.stopped) and measured.gap > _NO_DIGITS:
+        zero = _judged(assembly, Answer.trivial(qp, answer.u, answer.method), target)
+        best = zero if zero.passes else best
+    for attempt in range(_ROUNDS):
+        hopeless = answer.negative_eigenvalue is not None or not np.isfinite(measured.objective)
+        if best.passes or answer.stopped or hopeless:
+            break
+        # Working sets crawl on a stiff problem, where a factorisation does not.
+        if (attempt or measured.gap > _FAR) and qp.size <= _MOST_FACTORISED:
+            settings = replace(settings, method="cvxopt") if settings.method == "auto" else settings
+        room = _rounding_room(assembly, measured, target)
+        try:
+            answer = solve_from(answer.u, replace(qp, linear=qp.linear - room), settings)
+        except (UnboundedQP, InfeasibleQP):  # the constraints leave no room
+            break
+        answer.gradient += room  # slacks are read off the true constraints
+        answer, measured, _ = latest = _judged(assembly, answer, target)
+        best = min(best, latest, key=_Judged.rank)
+    return replace(best.answer, stopped=answer.stopped), best.measured
 
-    answer, measured = best = judged(solve_assembly(assembly, settings))
-    if measured.gap <= settings.target or answer.stopped or answer.negative_eigenvalue is not None:
-        return best
-    # Where C dwarfs the objective, a constraint broken by rounding costs more than the target.
-    # Solving with each constraint tightened by its rounding costs only multiplier × rounding.
-    room = _rounding_room(assembly, measured)
-    if room is None or not room @ np.abs(answer.u) < measured.excess / 2:
-        return best
-    second = solve_assembly(
-        assembly, settings, replace(assembly.qp, linear=assembly.qp.linear - room)
-    )
-    second.gradient += room  # slacks are read off the true constraints
-    return min(best, judged(second), key=lambda pair: pair[1].gap)
+
+def _judged(assembly: Assembly, answer: Answer, target: float) -> _Judged:
+    def at(point: Data) -> _Judged:
+        measured = measure(assembly.dual.record, point, target)
+        return _Judged(answer, measured, measured.gap <= target and kkt_report(measured, target).ok)
+
+    with np.errstate(all="ignore"):
+        best = at(assembly.given.with_values(assembly.recover(answer)))
+        for shared in (False, True):
+            if best.passes or answer.stopped:
+                break
+            given, slacks = best.measured.given, tightened(best.measured, shared=shared)
+            if any(np.any(value != given.values[name]) for name, value in slacks.items()):
+                best = min(best, at(given.with_values(slacks)), key=_Judged.rank)
+    return best
 
 
-def _rounding_room(assembly: Assembly, measured: Measurement) -> Array | None:
+def _rounding_room(assembly: Assembly, measured: Measurement, target: float) -> Array:
+    """By how much to tighten each multiplier's constraint, so that rounding cannot break it.
+
+    A break costs the most that the multiplier can be. Room costs only what it is, so it pays where
+    that is under half as much, for as long as the target can afford it.
+    """
     room = np.zeros(assembly.qp.size)
     for slack in measured.slacks:
         start = assembly.offsets.get(slack.constraint.name)
         if start is not None and slack.constraint.relation != "==":
-            margin = 4 * (slack.residual.radius + slack.violation.max()) + np.spacing(
-                slack.residual.size
-            )
+            pays, residual = slack.weight <= slack.price / 2, slack.residual
+            wanted = 2 * residual.radius + 4 * np.spacing(residual.size)
+            cost = np.sum(slack.weight * wanted, where=pays)
+            budget = target * abs(measured.objective) / 3
+            margin = wanted * pays * (budget / cost if cost > budget else 1.0)
             room[start : start + margin.size] = margin.ravel()
-    return room if room.any() else None
+    return room

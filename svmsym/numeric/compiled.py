@@ -16,6 +16,7 @@ from svmsym.numeric.emission import Affine, Emitted
 from svmsym.numeric.feasible_set import FeasibleSet, Rows
 from svmsym.numeric.products import Products
 from svmsym.numeric.translation import centred, centring, movable_vectors
+from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
 from svmsym.solvers.qp import QP, Answer, Block
 from svmsym.symbolic.algebra import Poly, Scope
@@ -75,6 +76,11 @@ class CompiledDual:
             (price, price in saddle.equalities, Emitted(opened(saddle.constraint(price)), unknowns))
             for price in saddle.prices
         ]
+        self.sign_prices = {
+            name: sign.price
+            for sign in self.record.steps[0].before.conditions
+            for name in t.names_in(sign.left)
+        }
         self.movable = movable_vectors(self.record.lifted.problem.expressions, self.scope)
         self.way_back = [EmittedFormula(formula) for formula in elimination.way_back()]
 
@@ -140,16 +146,8 @@ class Assembly:
         self._diagonal, self._blocks = np.zeros(size), []  # type: ignore[var-annotated]
         self.squares = [self._add(square, products) for square in dual.squares if square.root.terms]
         _require_finite(self._linear, self._diagonal, np.float64(self._constant))  # type: ignore[arg-type]
-        self.qp = QP(
-            tuple(self._blocks),
-            self._diagonal,
-            self._linear,
-            self._constant,
-            feasible.equalities,
-            feasible.targets,
-            feasible.lower,
-            feasible.upper,
-        )
+        limits = feasible.equalities, feasible.targets, feasible.lower, feasible.upper
+        self.qp = QP(tuple(self._blocks), self._diagonal, self._linear, self._constant, *limits)
 
     def _add(self, square: _Square, products: Products) -> _Numbers:
         variable, data = square.variable, self.data
@@ -161,9 +159,8 @@ class Assembly:
         counts = np.diff(root.matrix.indptr)
         if variable.is_vector or counts.max() > 1:
             points = stacked([data.values[name] for name in square.root.basis] or [np.ones((1, 1))])
-            self._blocks.append(
-                Block(points, data.kernels.get(variable.size), root.matrix, root.shift, weight)
-            )
+            kernel, origin = data.kernels.get(variable.size), self._steps.get(variable.name, 0.0)
+            self._blocks.append(Block(points, kernel, root.matrix, root.shift, weight, origin))
             return _Numbers(square, weight, root, len(self._blocks) - 1)
         # ½w(au + s)² with one multiplier in each entry.
         held, a, size = counts == 1, root.matrix.data, len(self._linear)
@@ -189,16 +186,19 @@ class Assembly:
         }
         return {name: self._stored(name, u[span]) for name, span in spans.items()}
 
-    def weights(self, numbers: _Numbers, u: Array) -> KernelVectors:
-        """A vector variable as a combination of the data."""
-        combined = (numbers.root.matrix @ u + numbers.root.shift).reshape(len(numbers.weight), -1)
+    def weights(self, numbers: _Numbers, u: Array, own: Array | None = None) -> KernelVectors:
+        """A vector variable as a combination of the data: from u, unless it has its `own`."""
+        if own is None:
+            combined = numbers.root.matrix @ u + numbers.root.shift
+            own = numbers.weight[:, None] * combined.reshape(len(numbers.weight), -1)
         counts = [self.data.values[name].shape[0] for name in numbers.square.root.basis]
-        parts = np.split(numbers.weight[:, None] * combined, np.cumsum(counts)[:-1], axis=1)
+        parts = np.split(own, np.cumsum(counts)[:-1], axis=1)
         return KernelVectors(zip(numbers.square.root.basis, parts, strict=True))
 
     def recover(self, answer: Answer) -> dict[str, Any]:
         """Every variable and multiplier, through the derivation's own steps in reverse."""
         values: dict[str, Any] = self.named(answer.u)
+        kernels, slacks = self.data.kernels, self.feasible.slacks(answer.u)
         for square in self.dual.squares:
             if not square.root.terms:
                 declared = self.dual.scope[square.variable.name]
@@ -210,17 +210,19 @@ class Assembly:
             if numbers.block is None:
                 flat = numbers.weight * (numbers.root.matrix @ answer.u + numbers.root.shift)
                 values[variable.name] = self._stored(variable.name, flat)
-            elif (explicit := answer.explicit[numbers.block]) is not None:
-                values[variable.name] = self._stored(variable.name, explicit)
+            elif (own := answer.explicit[numbers.block]) is None or variable.size in kernels:
+                values[variable.name] = self.weights(numbers, answer.u, own)
             else:
-                values[variable.name] = self.weights(numbers, answer.u)
+                values[variable.name] = self._stored(variable.name, own)
         for price, flat in self.feasible.prices(answer.y, answer.gradient).items():
             values[price] = self._stored(price, flat)
         for formula in self.dual.way_back:
-            value, signed = (
-                formula(self.data.with_values(values)),
-                formula.target.kind == "nonnegative",
-            )
-            values[formula.target.name] = np.maximum(value, 0) if signed else value
+            name, value = formula.target.name, formula(self.data.with_values(values))
+            if formula.target.kind == "nonnegative":
+                value = np.array(np.maximum(value, 0))
+            # An eliminated multiplier is the slack of its own sign, where its formula may cancel.
+            if slack := slacks.get(self.dual.sign_prices.get(name, "")):
+                np.put(value, *slack)
+            values[name] = value
         values |= {name: values[name] + self._steps[name] for name in self._steps.keys() & values}
         return {d.name: values[d.name] for d in self.dual.record.lifted.problem.unknowns}

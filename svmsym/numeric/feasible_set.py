@@ -122,6 +122,15 @@ class FeasibleSet:
             found[family.price] = price
         return found
 
+    def slacks(self, u: Array) -> dict[str, tuple[Array, Array]]:
+        """For each inequality, the entries that have a slack variable, and its values in u."""
+        found, start = {}, self.width
+        for family, general in zip(self.families, self._general, strict=True):
+            if len(general) and not family.is_equality:
+                found[family.price] = general, u[start : start + len(general)]
+                start += len(general)
+        return found
+
     def owner(self, row: int) -> tuple[str, int]:
         """The price and the entry that a row of the equalities came from."""
         for family, general in zip(self.families, self._general, strict=True):

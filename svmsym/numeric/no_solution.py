@@ -21,6 +21,7 @@ from svmsym.solvers.qp import QP, InfeasibleQP, Settings
 from svmsym.symbolic.kernel_form import features
 
 _NEGLIGIBLE = 1e-9  # of the largest weight in a ray
+_SLIGHT = 1e-3  # a contradiction that data rounded to a few digits could make
 _DOUBLINGS = 60
 _CERTIFICATES = 6
 
@@ -35,9 +36,14 @@ def infeasible(assembly: Assembly, ray: Array) -> Infeasible:
     for name, weights in named.items():
         rows = np.unique(np.nonzero(np.abs(np.atleast_1d(weights)) > _NEGLIGIBLE)[0])
         parts.append(f"{name} at {_rows(rows)}" if assembly.dual.scope[name].letters else name)
-    return Infeasible(
-        f"no point meets every constraint: these contradict each other: {'; '.join(parts)}", named
-    )
+    message = f"no point meets every constraint: these contradict each other: {'; '.join(parts)}"
+    terms = assembly.qp.linear.astype(WIDE) * ray
+    if 0 < (amount := -terms.sum()) < _SLIGHT * (size := np.abs(terms).sum()):
+        message += (
+            f". They do so by only {amount:.2g}, which is {amount / size:.1g} of their constants, "
+            "so rounding in the data may be the cause"
+        )
+    return Infeasible(message, named)
 
 
 def _overlap(assembly: Assembly, ray: Array) -> NotSeparable | None:
@@ -172,18 +178,9 @@ def _limit(dual: CompiledDual, data: Data, name: str, farkas: Array) -> float | 
             )
         feasible = at(inside + direction * 1e-7 * abs(inside))
         zeros = np.zeros(len(feasible.lower))
-        qp = QP(
-            (),
-            zeros + 1,
-            zeros,
-            0.0,
-            feasible.equalities,
-            feasible.targets,
-            feasible.lower,
-            feasible.upper,
-        )
+        limits = feasible.equalities, feasible.targets, feasible.lower, feasible.upper
         try:
-            solve_qp(qp, Settings(target=1e-6))
+            solve_qp(QP((), zeros + 1, zeros, 0.0, *limits), Settings(target=1e-6))
         except InfeasibleQP as error:
             farkas, value = error.farkas, inside
         else:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 
 from svmsym.numeric.compiled import Assembly
@@ -18,26 +21,31 @@ def default_target(data: Data) -> float:
     return KERNEL_TARGET if data.kernels else LINEAR_TARGET
 
 
-def solve_assembly(assembly: Assembly, settings: Settings, qp: QP | None = None) -> Answer:
-    """`qp` is a variant of the assembly's own, with the same variables and rows."""
-    if assembly.feasible.conflict:
-        raise unbounded(assembly, None)
+def solve_assembly(assembly: Assembly, settings: Settings) -> Answer:
+    qp, farkas = assembly.qp, None
     try:
-        return solve_qp(qp or assembly.qp, settings)
+        if not assembly.feasible.conflict:
+            try:
+                return solve_qp(qp, settings)
+            except InfeasibleQP as error:
+                farkas = error.farkas
+        # A dual with no point leaves the primal unbounded only if the primal has one.
+        rays = _rays(qp)
+        if rays.linear[rays.lower < rays.upper].any():
+            with suppress(InfeasibleQP):
+                solve_qp(rays, replace(settings, method="auto", progress=None))
     except UnboundedQP as error:
         raise infeasible(assembly, error.ray) from None
-    except InfeasibleQP as error:
-        if proves_unbounded(assembly, error.farkas):
-            raise unbounded(assembly, error.farkas) from None
-    return _no_answer(assembly.qp)
-
-
-def _no_answer(qp: QP) -> Answer:
-    """A point for the verifier to fail, where rounding has misled the solver."""
-    explicit = [
-        None if b.kernel else np.zeros((len(b.weight), b.points.shape[1])) for b in qp.blocks
-    ]
-    u = np.clip(0.0, qp.lower, qp.upper)
-    return Answer(
-        u, np.zeros(len(qp.targets)), explicit, qp.linear, "none, as the data is too badly scaled"
+    if farkas is None or proves_unbounded(assembly, farkas):
+        raise unbounded(assembly, farkas)
+    # Rounding has misled the solver, so this is a point for the verifier to fail.
+    return Answer.trivial(
+        qp, np.clip(0.0, qp.lower, qp.upper), "none, as the data is too badly scaled"
     )
+
+
+def _rays(qp: QP) -> QP:
+    """The QP over its own directions of recession. It has the same rays, and 0 is feasible."""
+    lower, upper = (np.where(np.isfinite(end), 0.0, end) for end in (qp.lower, qp.upper))
+    blocks = tuple(replace(block, shift=0 * block.shift) for block in qp.blocks)
+    return replace(qp, blocks=blocks, targets=0 * qp.targets, lower=lower, upper=upper)

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from svmsym.errors import DataError
 from svmsym.ground.memory import dense, require_memory
-from svmsym.ground.precision import EPSILON, WIDE, WIDE_EPSILON
+from svmsym.ground.precision import EPSILON, WIDE
 from svmsym.ground.types import Array
 from svmsym.solvers import matrices
 from svmsym.solvers.matrices import SMALL, Matrix
@@ -55,35 +55,39 @@ class Embedding:
             constant=qp.constant,
             lower=qp.lower,
             upper=qp.upper,
+            mass=qp.mass,
             coordinates=coordinates,
             squares=squares,
             from_gram=any(part.is_reduced for part in self.parts),
         )
+
+    @property
+    def is_centred(self) -> bool:
+        return any(part.centre is not None for part in self.parts)
 
     def explicit(self, v: Array) -> list[Array | None]:
         """Each block's weight·r, in the points' own coordinates. It is linear in v."""
         values = (v / self.scale).astype(float)
         return [part.explicit(values[part.columns]) for part in self.parts]
 
-    def displacement(self, explicit: list[Array | None]) -> Array:
-        """y_centred − y, in extended precision."""
-        total = np.zeros(len(self.qp.targets), WIDE)
+    def displaced(self, y: Array, explicit: list[Array | None], sign: int) -> Array:
+        """y_centred from y, or with a `sign` of −1 the reverse. The sum cancels, so it is exact."""
         for part, theta in zip(self.parts, explicit, strict=True):
             if part.centre is not None and theta is not None:
-                total += (theta @ part.centre.astype(WIDE)) @ part.totals
-        return total
+                far = part.centre.nonzero()[0]
+                shares = sparse.csr_array(np.kron(sign * part.totals.T, part.centre[far]))
+                y = matrices.exact_affine(shares, theta[:, far].ravel(), y)
+        return y
 
     def gradient(self, u: Array, explicit: list[Array | None], y: Array) -> tuple[Array, Array]:
         """g at exactly these float64 values, and a bound on the error of anyone's sum for it."""
         conditions, squares = self.conditions, self.conditions.squares
         v = np.zeros(conditions.width, WIDE)
-        v[squares:] = y + self.displacement(explicit)
+        v[squares:] = self.displaced(y, explicit, 1)
         rest = conditions.linear + conditions.diagonal * u.astype(WIDE)
-        error, far = np.zeros(conditions.size), np.zeros(len(y))
+        error = np.zeros(conditions.size)
         for part, theta in zip(self.parts, explicit, strict=True):
             block = part.block
-            if theta is not None and part.centre is not None:
-                far += (np.abs(theta) @ np.abs(part.centre)) @ np.abs(part.totals)
             if theta is not None and not part.is_reduced:
                 v[part.columns] = theta.ravel()
                 continue
@@ -97,15 +101,10 @@ class Embedding:
         v *= self.scale
         noise = conditions.gradient_noise(u, v)
         gradient = conditions.matrix @ v.astype(float) + rest.astype(float)
-        near = (np.abs(gradient) <= 1e3 * (noise + error)).nonzero()[0]
+        free = (conditions.lower < u) & (u < conditions.upper)
+        near = (free | (np.abs(gradient) <= 1e3 * (noise + error))).nonzero()[0]
         gradient[near] = matrices.wide_product(conditions.matrix[near], v) + rest[near]
         error[near] += EPSILON / 2 * (abs(conditions.matrix[near]) @ np.abs(v).astype(float))
-        if far.any():
-            error += (
-                16
-                * WIDE_EPSILON
-                * (abs(conditions.equality_columns) @ (far * self.scale[squares:]))
-            )
         return gradient, error
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -113,3 +115,17 @@ def wide_combination(matrix: Matrix, weights: Array) -> Array:
     whole = len(weights) - len(weights) % run
     totals = weights[:whole].reshape(-1, 1, run) @ matrix[:whole].reshape(-1, run, matrix.shape[1])
     return totals.sum(axis=(0, 1), dtype=WIDE) + weights[whole:].astype(WIDE) @ matrix[whole:]
+
+
+def exact_affine(matrix: sparse.csr_array, u: Array, shift: Array) -> Array:
+    """matrix·u + shift, rounded once: products of half-length numbers are exact, as fsum is."""
+    products = [a * b for a in _halves(matrix.data) for b in _halves(u[matrix.indices])]
+    terms = np.column_stack(products).ravel()
+    rows = zip(shift, pairwise(4 * matrix.indptr.astype(int)), strict=True)
+    return np.array([math.fsum([own, *terms[start:stop].tolist()]) for own, (start, stop) in rows])
+
+
+def _halves(values: Array) -> tuple[Array, Array]:
+    mantissa, exponent = np.frexp(values)
+    high = np.ldexp(np.round(mantissa * 2**26), exponent - 26)
+    return high, values - high

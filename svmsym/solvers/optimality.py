@@ -37,6 +37,7 @@ class Optimality:
     constant: float
     lower: Array
     upper: Array
+    mass: float
     coordinates: int  # how many columns are in the first run
     squares: int  # how many are in the first two
     from_gram: bool  # some columns are a factor of a Gram matrix, and stand for it only to rounding
@@ -103,7 +104,11 @@ class Optimality:
         sums = np.abs(self.curvature * v)
         if sums.max(initial=0.0) > 2 * tolerance * np.abs(u).sum():
             return False
-        return bool((sums <= tolerance * (abs(self.transposed) @ np.abs(u))).all())
+        return bool(
+            (
+                sums <= tolerance * (abs(self.transposed) @ np.abs(u) + np.abs(u).max(initial=0.0))
+            ).all()
+        )
 
     def objective(self, u: Array, v: Array) -> float:
         quadratic = (self.curvature * v) @ v + (self.diagonal * u) @ u
@@ -120,7 +125,7 @@ class Optimality:
         endless = room == np.inf
         broken = 0.0
         if endless.any():
-            broken = pull[endless].max() * np.abs(u).sum()
+            broken = pull[endless].max() * (np.abs(u).sum() + self.mass)
             room[endless] = 0.0
         stationarity = (residual * self.inverse_curvature) @ residual / 2
         unmet = np.abs(v[self.squares :]) @ np.abs(residual[self.squares :])

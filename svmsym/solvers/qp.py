@@ -29,7 +29,8 @@ class Block:
 
     With m points p_j and c = (mix·u + shift).reshape(K, m), r_k = Σ_j c[k, j] φ(p_j). φ is the
     kernel's feature map, or the identity where `kernel` is None. A scalar variable has the single
-    point (1), so that r_k = (mix·u + shift)_k. `points` may be the user's own array.
+    point (1), so that r_k = (mix·u + shift)_k. `points` may be the user's own array. The
+    variable is stored as origin + weight_k·r_k, which decides how it is rounded.
     """
 
     points: Points
@@ -37,6 +38,7 @@ class Block:
     mix: sparse.csr_array
     shift: Array
     weight: Array
+    origin: Array | float = 0.0
 
     def coefficients(self, u: Array) -> Array:
         return (self.mix @ u + self.shift).reshape(len(self.weight), -1)
@@ -54,10 +56,16 @@ class QP:
     targets: Array
     lower: Array
     upper: Array
+    mass: float = 0.0  # where u is a step from an origin, that origin's Σ|u|
 
     @property
     def size(self) -> int:
         return len(self.linear)
+
+    @property
+    def only_squares(self) -> bool:
+        """Then the primal's constraints hold at 0, which is optimal if the squares can cancel."""
+        return not (self.linear.any() or self.diagonal.any())
 
     def dense(self) -> tuple[Array, Array, float]:
         """P, q and the constant of ½uᵀPu + qᵀu + constant, for small problems."""
@@ -93,7 +101,8 @@ class Answer:
 
     `u` lies within its bounds, and exactly on those that are active. `explicit` has, for each
     block without a kernel, the K × d array weight_k·r_k, solved for in its own right, since
-    summing it from u can cancel every digit; for a block with a kernel it has None. `gradient` is
+    summing it from u can cancel every digit. For a block with a kernel it has the K × m weights
+    on the points, or None where they are weight_k·c[k] at u. `gradient` is
     g at (`explicit`, u, y), and exactly 0 where u is strictly between its bounds at the optimum.
     `ranges` gives the optimal interval of each entry of y that is not unique.
     """
@@ -107,6 +116,12 @@ class Answer:
     ranges: dict[int, tuple[float, float]] = field(default_factory=dict)
     unique: bool = True  # False where u is known not to be the only optimum
     negative_eigenvalue: float | None = None  # of a kernel matrix that was found indefinite
+
+    @staticmethod
+    def trivial(qp: QP, u: Array, method: str) -> Answer:
+        """These multipliers, beside a primal point whose vectors and offsets are all 0."""
+        zeros = (np.zeros((len(b.weight), b.points.shape[not b.kernel])) for b in qp.blocks)
+        return Answer(u, np.zeros(len(qp.targets)), list(zeros), qp.linear, method)
 
 
 class UnboundedQP(Exception):

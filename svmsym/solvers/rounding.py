@@ -11,18 +11,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmsym.ground.precision import EPSILON, WIDE
+from svmsym.ground.precision import EPSILON, WIDE_EPSILON
 from svmsym.ground.types import Array
 from svmsym.solvers.embedding import Embedding
 from svmsym.solvers.face import FaceSystem
+from svmsym.solvers.lattice import Lattice
 from svmsym.solvers.optimality import Optimality
 
-_TRIALS = 4096
+_MARGINS = (0.0, 2.0, 4.0, 16.0, 64.0, 1024.0, 16384.0)  # in roundings of g
+_LATTICE_MARGINS = 4.0 ** np.arange(20)
+_WIDE_SHARE = min(1.0, 8 * WIDE_EPSILON / EPSILON)  # of a float64 sum's error, in a wide one
 
 
 @dataclass
 class Rounded:
     u: Array
+    v: Array  # before rounding
     explicit: list[Array | None]
     y: Array
     gradient: Array
@@ -35,36 +39,81 @@ def rounded(
 ) -> Rounded:
     problem = embedding.conditions
     v = _without_dust(problem, v)
-    residual = problem.residual(u, v)
-    explicit = embedding.explicit(v)
-    best = current = _judged(embedding, u, v, explicit, residual)
+    rounder = _Rounder(embedding, problem.residual(u, v))
+    best = current = plain = rounder.nearest(u, v, embedding.explicit(v))
     if face is None or not v.any() or best.gap <= target / 1000:
         return best
 
-    rows = face.rows
+    rows, objective = face.rows, abs(problem.objective(u, v))
     below, above = (u - problem.lower)[rows], (problem.upper - u)[rows]
     cheap = (above > 2 * below).astype(float) - (below > 2 * above)
-    free = (below > 0) & (above > 0)
-    uncentred = float(np.abs(embedding.displacement(explicit)).max(initial=0.0)) * EPSILON
-    for margin in (0.0, 2.0, 4.0, 16.0, 64.0, 1024.0, 16384.0):
-        aim = margin * best.error[rows] * cheap
-        # Without a Gram matrix g follows v itself, and the last rounding need not be undone.
-        gradient = current.gradient[rows] if problem.from_gram else face.gradient(u, v)
-        du, dv = face.solve(np.zeros(problem.width), aim - gradient)
-        u, v = u.copy(), _without_dust(problem, v + dv)
-        explicit = embedding.explicit(v)
-        follows = free & (problem.from_gram | (problem.diagonal[rows] > 0))  # g depends on these
-        u[rows] = np.clip(u[rows] + du * follows, problem.lower[rows], problem.upper[rows])
-        if problem.from_gram:
-            explicit = _sum(current.explicit, embedding.explicit(dv))
-        if uncentred > current.error.max(initial=0.0):
-            explicit = _aligned(embedding, explicit, v, target)
-        current = _judged(embedding, u, v, explicit, residual)
-        if current.gap < best.gap / 2:
-            best = current
+    cheap *= plain.error[rows] > 0  # an exact 0 stays
+    for margin in _MARGINS:
+        current = rounder.aimed(current, face, margin * plain.error[rows] * cheap)
+        best = current if current.gap < best.gap / 2 else best
         if best.gap <= target / 1000:
             break
+    if best.gap <= target / 10 or any(theta is None for theta in best.explicit):
+        return best
+
+    share = 1.0 if problem.from_gram or embedding.is_centred else _WIDE_SHARE
+    lattice = Lattice(embedding.qp, plain.explicit, plain.y, rows)
+    price = np.minimum(below, above)[cheap != 0].sum()  # of a unit of margin
+    for width in _LATTICE_MARGINS * share * plain.error[rows].max(initial=0.0):
+        if best.gap <= target / 10 or not width * objective or width * price >= best.gap * objective:
+            break
+        near = rounder.aimed(plain, face, width * cheap)
+        change, budget = width * cheap - near.gradient[rows], target * objective / 10
+        explicit, y, cost = lattice.closest(near.explicit, near.y, change, width, budget)
+        trial = rounder.judged(near.u, near.v, explicit, y, share)
+        trial.gap += cost / objective
+        best = trial if trial.gap < best.gap else best
     return best
+
+
+@dataclass
+class _Rounder:
+    embedding: Embedding
+    residual: Array
+
+    def aimed(self, start: Rounded, face: FaceSystem, aim: Array) -> Rounded:
+        """The nearest values to those at which g on the face is `aim`."""
+        embedding, problem, rows = self.embedding, self.embedding.conditions, face.rows
+        # Without a Gram matrix g follows v itself, and the last rounding need not be undone.
+        gradient = start.gradient[rows] if problem.from_gram else face.gradient(start.u, start.v)
+        du, dv = face.solve(np.zeros(problem.width), aim - gradient)
+        u, v = start.u.copy(), _without_dust(problem, start.v + dv)
+        lower, upper = problem.lower[rows], problem.upper[rows]
+        follows = problem.from_gram | (problem.diagonal[rows] > 0)  # g depends on these
+        u[rows] = np.clip(
+            u[rows] + du * (follows & (lower < u[rows]) & (u[rows] < upper)), lower, upper
+        )
+        if not problem.from_gram:
+            return self.nearest(u, v, embedding.explicit(v))
+        steps = zip(start.explicit, embedding.explicit(dv), strict=True)
+        return self.nearest(u, v, [None if a is None or b is None else a + b for a, b in steps])
+
+    def nearest(self, u: Array, v: Array, explicit: list[Array | None]) -> Rounded:
+        """With the explicit vectors and y as the user's float64 variables will hold them."""
+        embedding = self.embedding
+        explicit = [
+            None if theta is None else (theta + block.origin) - block.origin
+            for block, theta in zip(embedding.qp.blocks, explicit, strict=True)
+        ]
+        y = (v / embedding.scale)[embedding.conditions.squares :].astype(float)
+        return self.judged(u, v, explicit, embedding.displaced(y, explicit, -1))
+
+    def judged(
+        self, u: Array, v: Array, explicit: list[Array | None], y: Array, share: float = 1.0
+    ) -> Rounded:
+        """With the gap that a sum may find, if it makes this share of float64's errors."""
+        problem = self.embedding.conditions
+        gradient, error = self.embedding.gradient(u, explicit, y)
+        worst, doubt = gradient, share * error
+        if problem.from_gram or gradient[np.abs(gradient) <= 2 * doubt].any():  # or it was exact
+            worst = gradient + np.where(u - problem.lower > problem.upper - u, doubt, -doubt)
+        gap = problem.relative(problem.gap(u, v, worst, self.residual), u, v)
+        return Rounded(u, v, explicit, y, gradient, error, gap)
 
 
 def _without_dust(problem: Optimality, v: Array) -> Array:
@@ -74,58 +123,3 @@ def _without_dust(problem: Optimality, v: Array) -> Array:
         energies <= EPSILON**2 * energies.sum()
     )
     return np.where(dust | (sizes < np.finfo(float).tiny), 0.0, v)
-
-
-def _sum(explicit: list[Array | None], steps: list[Array | None]) -> list[Array | None]:
-    return [
-        None if theta is None or step is None else theta + step
-        for theta, step in zip(explicit, steps, strict=True)
-    ]
-
-
-def _judged(
-    embedding: Embedding, u: Array, v: Array, explicit: list[Array | None], residual: Array
-) -> Rounded:
-    """The answer with these values, and the gap that a sum with its own errors may find."""
-    problem = embedding.conditions
-    y = ((v / embedding.scale)[problem.squares :] - embedding.displacement(explicit)).astype(float)
-    gradient, error = embedding.gradient(u, explicit, y)
-    near = np.abs(gradient) <= 2 * error
-    worst = gradient
-    if problem.from_gram or gradient[near].any():  # otherwise the arithmetic was exact
-        worst = gradient + np.where(u - problem.lower > problem.upper - u, error, -error)
-    gap = problem.relative(problem.gap(u, v, worst, residual), u, v)
-    return Rounded(u, explicit, y, gradient, error, gap)
-
-
-def _aligned(
-    embedding: Embedding, explicit: list[Array | None], v: Array, target: float
-) -> list[Array | None]:
-    """Move θ by some units in the last place, so that y_centred − t·(μᵀθ) is nearly a float64.
-
-    Far from the origin, one unit in θ₀'s last place is a large error in g. The same unit of θ moves
-    μᵀθ about as far, yet barely moves g, so among many such moves one lands close to a float64.
-    """
-    wanted = (v / embedding.scale)[embedding.conditions.squares :] - embedding.displacement(
-        explicit
-    )
-    generator = np.random.default_rng(0)
-    reach = np.geomspace(1, max(2.0, target / EPSILON / 100), _TRIALS)[:, None]
-    landed, moves = np.tile(wanted, (_TRIALS, 1)), {}
-    for number, (part, theta) in enumerate(zip(embedding.parts, explicit, strict=True)):
-        if part.centre is None or theta is None or len(theta) > 1:
-            continue
-        columns = np.argsort(-np.abs(theta[0] * part.centre))[:4]
-        units = np.round(reach * generator.uniform(-1, 1, (_TRIALS, len(columns))))
-        moved = theta[0, columns] + units * np.spacing(theta[0, columns])
-        change = (moved - theta[0, columns]) @ part.centre[columns].astype(WIDE)
-        landed -= change[:, None] @ part.totals
-        moves[number] = columns, moved
-    misses = np.abs(landed - landed.astype(float)).sum(axis=1)
-    choice = int((misses + EPSILON * reach[:, 0] * float(np.abs(v).max())).argmin())
-    aligned = [None if theta is None else theta.copy() for theta in explicit]
-    for number, (columns, moved) in moves.items():
-        theta = aligned[number]
-        assert theta is not None
-        theta[0, columns] = moved[choice]
-    return aligned

@@ -14,7 +14,7 @@ class Violations:
 
     def __init__(self, problem: GroupedQP, v: Array, gradient: Array, subset: Array) -> None:
         self.problem, self.subset = problem, subset
-        groups, self.total = problem.groups, float(np.abs(v).sum())
+        groups, self.total = problem.groups, float(np.abs(v).sum()) + problem.qp.mass
         v, gradient, self.group = v[subset], gradient[subset], groups.group[subset]
         self.below, self.above = v - problem.lower[subset], problem.upper[subset] - v
         self.free = (self.below > 0) & (self.above > 0)
