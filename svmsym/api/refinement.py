@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from svmsym.api.slack_variables import tightened
+from svmsym.errors import DataError
 from svmsym.ground.types import Array
 from svmsym.numeric.compiled import Assembly
-from svmsym.numeric.data import Data
 from svmsym.numeric.optimum import solve_assembly
 from svmsym.solvers.origin import solve_from
 from svmsym.solvers.qp import Answer, InfeasibleQP, Settings, UnboundedQP
-from svmsym.verification.kkt import kkt_report, measure
+from svmsym.verification.kkt import measure
 from svmsym.verification.measurement import Measurement
 
 _ROUNDS = 2
@@ -23,27 +22,17 @@ _FAR = 1e-5  # a gap that rounding seldom explains
 _MOST_FACTORISED = 4000  # variables, for which that takes seconds
 
 
-class _Judged(NamedTuple):
-    """Of two, the better has the lower `rank`."""
-
-    answer: Answer
-    measured: Measurement
-    passes: bool
-
-    def rank(self) -> tuple[bool, float]:
-        return not self.passes, self.measured.gap
-
-
 def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurement]:
     """A point that misses the target is the origin of another solve, which has digits to spare."""
     qp, target = assembly.qp, settings.target
-    answer, measured, passes = best = _judged(assembly, solve_assembly(assembly, settings), target)
-    if qp.only_squares and not (passes or answer.stopped) and measured.gap > _NO_DIGITS:
+    answer, measured = best = _judged(assembly, solve_assembly(assembly, settings), target)
+    dust = measured.objective if measured.is_zero else measured.gap > _NO_DIGITS
+    if qp.only_squares and dust and not answer.stopped:
         zero = _judged(assembly, Answer.trivial(qp, answer.u, answer.method), target)
-        best = zero if zero.passes else best
+        best = zero if zero[1].settled else best
     for attempt in range(_ROUNDS):
         hopeless = answer.negative_eigenvalue is not None or not np.isfinite(measured.objective)
-        if best.passes or answer.stopped or hopeless:
+        if best[1].settled or answer.stopped or hopeless:
             break
         # Working sets crawl on a stiff problem, where a factorisation does not.
         if (attempt or measured.gap > _FAR) and qp.size <= _MOST_FACTORISED:
@@ -51,28 +40,29 @@ def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurem
         room = _rounding_room(assembly, measured, target)
         try:
             answer = solve_from(answer.u, replace(qp, linear=qp.linear - room), settings)
-        except (UnboundedQP, InfeasibleQP):  # the constraints leave no room
+        except (UnboundedQP, InfeasibleQP, DataError):  # no room in the constraints, or in memory
             break
         answer.gradient += room  # slacks are read off the true constraints
-        answer, measured, _ = latest = _judged(assembly, answer, target)
-        best = min(best, latest, key=_Judged.rank)
-    return replace(best.answer, stopped=answer.stopped), best.measured
+        answer, measured = latest = _judged(assembly, answer, target)
+        best = min(best, latest, key=lambda pair: _rank(pair[1]))
+    return replace(best[0], stopped=answer.stopped), best[1]
 
 
-def _judged(assembly: Assembly, answer: Answer, target: float) -> _Judged:
-    def at(point: Data) -> _Judged:
-        measured = measure(assembly.dual.record, point, target)
-        return _Judged(answer, measured, measured.gap <= target and kkt_report(measured, target).ok)
+def _rank(measured: Measurement) -> tuple[bool, float]:
+    return not measured.settled, measured.gap
 
+
+def _judged(assembly: Assembly, answer: Answer, target: float) -> tuple[Answer, Measurement]:
+    record = assembly.dual.record
     with np.errstate(all="ignore"):
-        best = at(assembly.given.with_values(assembly.recover(answer)))
+        best = measure(record, assembly.given.with_values(assembly.recover(answer)), target)
         for shared in (False, True):
-            if best.passes or answer.stopped:
+            if best.settled or answer.stopped:
                 break
-            given, slacks = best.measured.given, tightened(best.measured, shared=shared)
-            if any(np.any(value != given.values[name]) for name, value in slacks.items()):
-                best = min(best, at(given.with_values(slacks)), key=_Judged.rank)
-    return best
+            slacks = tightened(best, shared=shared)
+            if any(np.any(value != best.given.values[name]) for name, value in slacks.items()):
+                best = min(best, measure(record, best.given.with_values(slacks), target), key=_rank)
+    return answer, best
 
 
 def _rounding_room(assembly: Assembly, measured: Measurement, target: float) -> Array:

@@ -61,10 +61,6 @@ class Embedding:
             from_gram=any(part.is_reduced for part in self.parts),
         )
 
-    @property
-    def is_centred(self) -> bool:
-        return any(part.centre is not None for part in self.parts)
-
     def explicit(self, v: Array) -> list[Array | None]:
         """Each block's weight·r, in the points' own coordinates. It is linear in v."""
         values = (v / self.scale).astype(float)

@@ -11,16 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmsym.ground.precision import EPSILON, WIDE_EPSILON
+from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
+from svmsym.solvers import lattice
 from svmsym.solvers.embedding import Embedding
 from svmsym.solvers.face import FaceSystem
-from svmsym.solvers.lattice import Lattice
 from svmsym.solvers.optimality import Optimality
 
 _MARGINS = (0.0, 2.0, 4.0, 16.0, 64.0, 1024.0, 16384.0)  # in roundings of g
-_LATTICE_MARGINS = 4.0 ** np.arange(20)
-_WIDE_SHARE = min(1.0, 8 * WIDE_EPSILON / EPSILON)  # of a float64 sum's error, in a wide one
+_WIDTHS = 8.0 ** np.arange(24)  # of the band that a point of the lattice must put g in
 
 
 @dataclass
@@ -48,26 +47,26 @@ def rounded(
     below, above = (u - problem.lower)[rows], (problem.upper - u)[rows]
     cheap = (above > 2 * below).astype(float) - (below > 2 * above)
     cheap *= plain.error[rows] > 0  # an exact 0 stays
+    near = np.union1d(rows, plain.error.nonzero()[0])
     for margin in _MARGINS:
         current = rounder.aimed(current, face, margin * plain.error[rows] * cheap)
         best = current if current.gap < best.gap / 2 else best
         if best.gap <= target / 1000:
             break
-    if best.gap <= target / 10 or any(theta is None for theta in best.explicit):
+    if best.gap <= target / 10 or not objective or not lattice.applies(embedding.qp, near):
         return best
 
-    share = 1.0 if problem.from_gram or embedding.is_centred else _WIDE_SHARE
-    lattice = Lattice(embedding.qp, plain.explicit, plain.y, rows)
-    price = np.minimum(below, above)[cheap != 0].sum()  # of a unit of margin
-    for width in _LATTICE_MARGINS * share * plain.error[rows].max(initial=0.0):
-        if best.gap <= target / 10 or not width * objective or width * price >= best.gap * objective:
+    # The first width is one that the target can afford whichever way g errs.
+    dearest = np.minimum(np.maximum(below, above), np.abs(u).sum() + problem.mass).sum()
+    budget, price = target * objective / 10, np.minimum(below, above)[cheap != 0].sum()
+    points = lattice.Lattice(embedding.qp, near)
+    for width in budget / dearest * _WIDTHS:
+        if best.gap <= target / 10 or not (width and width * price < best.gap * objective):
             break
-        near = rounder.aimed(plain, face, width * cheap)
-        change, budget = width * cheap - near.gradient[rows], target * objective / 10
-        explicit, y, cost = lattice.closest(near.explicit, near.y, change, width, budget)
-        trial = rounder.judged(near.u, near.v, explicit, y, share)
-        trial.gap += cost / objective
-        best = trial if trial.gap < best.gap else best
+        start, aim = rounder.aimed(plain, face, width * cheap), np.full(problem.size, np.nan)
+        aim[rows] = width * cheap
+        trial = rounder.on_lattice(points, start, aim[near], width, budget)
+        best = trial if trial and trial.gap < best.gap else best
     return best
 
 
@@ -93,6 +92,23 @@ class _Rounder:
         steps = zip(start.explicit, embedding.explicit(dv), strict=True)
         return self.nearest(u, v, [None if a is None or b is None else a + b for a, b in steps])
 
+    def on_lattice(
+        self, points: lattice.Lattice, start: Rounded, aim: Array, width: float, budget: float
+    ) -> Rounded | None:
+        """Values at which g is within about `width` of `aim`, unless θ must turn too far."""
+        u, v, problem = start.u, start.v, self.embedding.conditions
+        vectors = [theta for theta in start.explicit if theta is not None]
+        first = np.concatenate([*map(np.ravel, vectors), start.y])
+        z = points.closest(first, aim - points.gradient(u, first), width, budget)
+        if not (turning := float(points.curvature @ (z - first) ** 2) / 2) <= 4 * budget:
+            return None
+        *parts, y = np.split(z, np.cumsum([theta.size for theta in vectors], dtype=int))
+        explicit: list[Array | None] = list(map(np.reshape, parts, map(np.shape, vectors)))
+        gradient = self.embedding.gradient(u, explicit, y)[0]
+        gradient[points.rows] = points.gradient(u, z)
+        gap = problem.relative(problem.gap(u, v, gradient, self.residual) + turning, u, v)
+        return Rounded(u, v, explicit, y, gradient, start.error, gap)
+
     def nearest(self, u: Array, v: Array, explicit: list[Array | None]) -> Rounded:
         """With the explicit vectors and y as the user's float64 variables will hold them."""
         embedding = self.embedding
@@ -101,17 +117,11 @@ class _Rounder:
             for block, theta in zip(embedding.qp.blocks, explicit, strict=True)
         ]
         y = (v / embedding.scale)[embedding.conditions.squares :].astype(float)
-        return self.judged(u, v, explicit, embedding.displaced(y, explicit, -1))
-
-    def judged(
-        self, u: Array, v: Array, explicit: list[Array | None], y: Array, share: float = 1.0
-    ) -> Rounded:
-        """With the gap that a sum may find, if it makes this share of float64's errors."""
-        problem = self.embedding.conditions
-        gradient, error = self.embedding.gradient(u, explicit, y)
-        worst, doubt = gradient, share * error
-        if problem.from_gram or gradient[np.abs(gradient) <= 2 * doubt].any():  # or it was exact
-            worst = gradient + np.where(u - problem.lower > problem.upper - u, doubt, -doubt)
+        y, problem = embedding.displaced(y, explicit, -1), embedding.conditions
+        gradient, error = embedding.gradient(u, explicit, y)
+        worst = gradient  # for the gap that a sum with its own errors may find
+        if problem.from_gram or gradient[np.abs(gradient) <= 2 * error].any():  # or it was exact
+            worst = gradient + np.where(u - problem.lower > problem.upper - u, error, -error)
         gap = problem.relative(problem.gap(u, v, worst, self.residual), u, v)
         return Rounded(u, v, explicit, y, gradient, error, gap)
 
