@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -164,9 +164,8 @@ class Equalities:
             rows = rows * width + coordinate
         if scope[term.multiplier.name].is_vector:
             columns = columns * coordinate.size + coordinate
-        flat = partial(spread, shape=shape)
-        start = self.spans[term.multiplier.name].start
-        return flat(rows), start + flat(columns), slopes.mapped(np.asarray).mapped(flat)
+        columns = columns + self.spans[term.multiplier.name].start
+        return spread(rows, shape), spread(columns, shape), slopes.spread(shape)
 
 
 def _spans(parts: Iterable[Array]) -> list[slice]:

@@ -10,6 +10,7 @@ import numpy as np
 from svmsym.atoms import Atom
 from svmsym.ground.precision import EPSILON, WIDE, WIDE_EPSILON
 from svmsym.ground.types import Array
+from svmsym.numeric.data import spread
 
 _UNITS = {"O": 0.0, "d": EPSILON, "g": WIDE_EPSILON}  # of one rounding, by NumPy's type code
 
@@ -115,12 +116,15 @@ class Estimate:
         steps = min(self.value.size, 160)
         return self.mapped(lambda array: np.add.reduce(array.ravel()), steps)
 
-    def scattered(self, places: Array, length: int) -> Estimate:
-        """The sum of the entries that go to each place."""
+    def spread(self, shape: tuple[int, ...]) -> Estimate:
+        return self.mapped(lambda array: spread(np.asarray(array), shape))
+
+    def scattered(self, places: Array, *shape: int) -> Estimate:
+        """The sum of the entries that go to each flat place."""
 
         def scatter(array: Any) -> Any:
-            sums = np.zeros(length, array.dtype)
-            np.add.at(sums, places, array)
+            sums = np.zeros(shape, array.dtype)
+            np.add.at(sums.reshape(-1), places, array)
             return sums
 
         return self.mapped(scatter, int(np.bincount(places).max(initial=0)))

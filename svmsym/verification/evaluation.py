@@ -8,8 +8,8 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from functools import lru_cache, partial, reduce, wraps
-from operator import add, methodcaller, mul
+from functools import lru_cache, reduce, wraps
+from operator import add, mul
 from typing import Any
 
 import numpy as np
@@ -78,10 +78,8 @@ class Evaluator:
             norms = self.products.length(kernel, self._over_the_data(self._weights(node, letters)))
         else:
             coordinates = self.coordinates(node, letters)
-            value, size, radius = (
-                np.hypot.reduce(magnitude(part), axis=1)
-                for part in (coordinates.value, coordinates.size, coordinates.radius)
-            )
+            parts = (coordinates.value, coordinates.size, coordinates.radius)
+            value, size, radius = np.hypot.reduce(magnitude(parts), axis=-1)
             error = radius + EPSILON * coordinates.value.shape[1] * value
             norms = Estimate(widened(value, exact=self.exact), size, error)
         return norms.mapped(lambda array: array.reshape(self.data.shape(letters)))
@@ -298,12 +296,9 @@ class Evaluator:
             places = data.flat(letters, letters, axes) * shape[1] + data.flat(
                 atom.indices, own, axes
             )
-            flat = partial(spread, shape=data.shape(axes))
-            entries = (weight or self._given(1)).mapped(np.asarray).mapped(flat)
-            table = entries.scattered(flat(places), shape[0] * shape[1])
-            found[atom.name] = found.get(atom.name, 0) + table.mapped(
-                methodcaller("reshape", shape)
-            )
+            table = (weight or self._given(1)).spread(data.shape(axes))
+            table = table.scattered(spread(places, data.shape(axes)), *shape)
+            found[atom.name] = found.get(atom.name, 0) + table
         return found
 
     def _over_the_data(self, weights: dict[str, Estimate]) -> dict[str, Estimate]:
@@ -320,9 +315,8 @@ class Evaluator:
 def _number(value: Fraction, exact: bool) -> Estimate:
     if exact:
         return Estimate(widened(np.array(value), exact=True))
-    return Estimate(
-        WIDE(str(value.numerator)) / WIDE(str(value.denominator)), steps=3 * (value != float(value))
-    )
+    above, below = (WIDE(str(part)) for part in value.as_integer_ratio())
+    return Estimate(above / below, steps=3 * (value != float(above / below)))
 
 
 def _opened(node: t.Sum, axes: Axes) -> tuple[Letter, Node]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from svmsym.verification.rows import Residuals, summarise
 from svmsym.verification.wide_products import MOST_EXACT, can_sharpen
 from svmsym.verification.zero import is_zero, largest_constant
 
+_written = lru_cache(maxsize=1024)(unparse_constraint)
 _NEARLY_ZERO = 1e-12  # an objective that is worth trying as 0 in fractions
 
 
@@ -33,27 +35,24 @@ def measure(
     record: Record, data: Data, tolerance: float = np.inf, optimum: Measurement | None = None
 ) -> Measurement:
     """Where rounding may be all that misses the tolerance, it measures again in fractions."""
-
     with np.errstate(all="ignore"):
         best = Measurement(record, data, optimum)
         if _settle(best, tolerance):
             return best
         hopeful = best.may_reach(tolerance)
-        if (hopeful or abs(best.objective) <= min(tolerance, _NEARLY_ZERO)) and _can_be_exact(best):
-            slight = min(tolerance, 1) * abs(best.objective) / 100
-            for balanced in (None, slight) if hopeful and not best.data.kernels else (None,):
-                with suppress(ArithmeticError):  # the fractions may overflow float64
-                    exact = Measurement(record, data, optimum, exact=True, balanced=balanced)
-                    if _settle(exact, tolerance):
-                        return exact
-                    best = exact if balanced is None or exact.gap < best.gap else best
-                    if not exact.may_reach(tolerance) or not exact.objective:
-                        break
-        elif hopeful and best.objective:
-            best.doubt = "rounding hides the answer, and the problem is too large for fractions"
-        if is_zero(best, tolerance):
-            best.is_zero = best.settled = True
-            best.gap, best.scale = 0.0, best.scale_at_zero
+        if hopeful and best.objective:
+            best.doubt = best.doubt or "rounding hides the answer, and fractions cost too much"
+        with suppress(ArithmeticError, ValueError):  # the fractions overflow float64 or memory
+            if (hopeful or abs(best.objective) <= _NEARLY_ZERO) and _can_be_exact(best):
+                best = Measurement(record, data, optimum, exact=True)
+                unbalanced = not (_settle(best, tolerance) or best.data.kernels)
+                if unbalanced and best.objective and best.may_reach(tolerance):
+                    slight = min(tolerance, 1) * abs(best.objective) / 100
+                    again = Measurement(record, data, optimum, exact=True, balanced=slight)
+                    best = again if _settle(again, tolerance) or again.gap < best.gap else best
+            if not best.settled and is_zero(best, tolerance):
+                best.is_zero = best.settled = True
+                best.gap, best.scale = 0.0, best.scale_at_zero
         return best
 
 
@@ -109,11 +108,8 @@ def _most_violation(measured: Measurement, slack: Slack, tolerance: float) -> Ar
 
 def _primal_feasibility(measured: Measurement, tolerance: float) -> Iterator[Residuals]:
     for slack in measured.written:
-        written, allowed = (
-            unparse_constraint(slack.constraint),
-            _most_violation(measured, slack, tolerance),
-        )
-        yield Residuals(written, slack.constraint.letters, slack.violation, allowed)
+        own, allowed = slack.constraint, _most_violation(measured, slack, tolerance)
+        yield Residuals(_written(own), own.letters, slack.violation, allowed)
 
 
 def _dual_feasibility(measured: Measurement, tolerance: float) -> Iterator[Residuals]:

@@ -128,8 +128,7 @@ def _together(equations: Equations, freedom: Array) -> Estimate | None:
         return equations.miss.holding(np.zeros(width))
     shape, miss = (len(rows), len(columns)), equations.miss[rows]
     require_memory(100 * len(rows) * len(columns), "checking the dual's equalities")
-    matrix = equations.slopes.scattered(row_of * shape[1] + column_of, shape[0] * shape[1])
-    matrix = matrix.mapped(lambda array: array.reshape(shape))
+    matrix = equations.slopes.scattered(row_of * shape[1] + column_of, *shape)
     rounded = matrix.value.astype(float)
     scale = np.abs(rounded) @ freedom[columns]
     scale[scale == 0] = 1
