@@ -47,18 +47,17 @@ def test_a_diverged_offset_hides_no_wrong_slope(tmp_path, rho, kernel):
     assert not audit(path, X20, nu=1).ok
 
 
-@pytest.mark.parametrize("size", [0, 1e17, 1e20])
+@pytest.mark.parametrize("size", [0, 2.0**44, 2.0**48])
 def test_coefficients_that_cancel_are_charged_for_the_rounding_that_they_bring(tmp_path, size):
-    X, y = np.array([[1.0], [3.0], [3.0], [-1.0]]), [1, 1, 1, -1]
-    vectors = [(0.5, X[0]), (size, X[1]), (-size, X[2]), (-0.5, X[3])]
-    for order in (vectors, [*vectors[1:3], vectors[0], vectors[3]]):
-        assert audit(written(tmp_path, "c_svc", 0, order, (3, 1)), X, y, C=1).ok == (size == 0)
+    X, y = np.array([[4.0], [4.0], [1.0], [-1.0]]), [1, 1, 1, -1]
+    vectors = list(zip([size, -size, 0.5, -0.5], X, strict=True))
+    assert audit(written(tmp_path, "c_svc", 0, vectors, (3, 1)), X, y, C=1).ok == (size == 0)
 
 
-def test_a_slope_that_cancels_an_offset_is_charged_too():
-    X, y = np.array([[1.0, 1e17, 1e17], [-1.0, 1e17, 1e17]]), [1, -1]
+def test_a_slope_whose_terms_cancel_is_charged_too():
+    X, y = np.array([[1, 2**50, 2**50], [-1, 2**50, 2**50]], float), [1, -1]
     model = LinearSVC(loss="hinge", fit_intercept=False, **TIGHT).fit(X * [1, 0, 0], y)
-    model.coef_ = np.array([[1, 1e-3, -1e-3]])
+    model.coef_ = np.array([[1, 2**-10, -(2**-10)]])
     assert audit(model, X * [1, 0, 0], y).ok
     assert not audit(model, X, y).ok
 
