@@ -215,7 +215,7 @@ def _data(stored: dict[str, Any], problem: Problem) -> Data:
     data = _frame(stored, problem)
     values = {
         name: _read(stored["given"][name], problem.declarations[name], data)
-        for name in needed_whole(problem) & (_used(problem) | stored["given"].keys())
+        for name in needed_whole(problem) & (problem.used | stored["given"].keys())
     }
     for name, part in stored["points"].items():
         expect(name not in values, f"{name} is in both given and points")
@@ -226,11 +226,6 @@ def _data(stored: dict[str, Any], problem: Problem) -> Data:
         else:
             values[declared.name] = _read(stored["values"][declared.name], declared, data)
     return with_fractions(data.with_values(values), stored.get("fractions", {}))
-
-
-def _used(problem: Problem) -> set[str]:
-    written = (*problem.expressions, problem.decision or t.ZERO)
-    return {name for node in written for name in t.names_in(node)}
 
 
 def _frame(stored: dict[str, Any], problem: Problem) -> Data:
@@ -248,7 +243,7 @@ def _frame(stored: dict[str, Any], problem: Problem) -> Data:
             found.shape == (sizes.get(name, 2),) and np.array_equal(found, np.unique(found)),
             f"the labels of {name} are not sorted and distinct",
         )
-    for declared in (problem.declarations[name] for name in _used(problem)):
+    for declared in (problem.declarations[name] for name in problem.used):
         name = declared.name
         expect(declared.role != "size" or name in sizes, f"it lacks the size {name}")
         if declared.kind in ("sign", "index") and declared.role != "param" and not declared.default:

@@ -216,7 +216,7 @@ class Certificate:
             size
             for d in declared
             if d.role == "data" and not np.isscalar(named.get(d.name, 0))
-            for size in (d.size, *(letter.size for letter in d.letters))
+            for size in (d.size, *d.shape)
         }
         free = {d.name for d in declared if d.role == "size" and d.default is None} - shown
         named = {size: n for size, n in fields["sizes"].items() if size in free} | named

@@ -9,7 +9,7 @@ from typing import Any
 
 from svmsym.checks.interpreter import Values, Vector, positions
 from svmsym.problem import tree as t
-from svmsym.problem.model import Declaration
+from svmsym.problem.primal import UNKNOWN, Declaration
 
 
 class Instance:
@@ -37,6 +37,12 @@ class Instance:
         self.given |= self.draw(
             (n for n, d in scope.items() if d.role in ("data", "param", "input")), typed=True
         )
+
+    def point(self, names: Iterable[str] | None = None, **how: bool) -> Values:
+        """The instance, with random values for these names, or for every unknown."""
+        if names is None:
+            names = (name for name, declared in self.scope.items() if declared.role in UNKNOWN)
+        return {**self.given, **self.draw(names, **how)}
 
     def draw(self, names: Iterable[str], *, typed: bool = False, spread: bool = False) -> Values:
         """Random entries: of the declared sign if `typed`, of a random magnitude if `spread`."""

@@ -47,14 +47,7 @@ class Probe:
         self.record, self.lifted = record, record.lifted.problem
         last = record.steps[-1].after.function if record.steps else record.kkt.lagrangian
         self.instance = Instance(record.scope, trial, attempt, deep=t.sum_depth(last) > 4)
-
-    def point(self, names: Iterable[str] | None = None, **how: bool) -> Values:
-        """The instance, with random values for these names, or for every unknown."""
-        if names is None:
-            names = (
-                n for n, d in self.record.scope.items() if d.role in ("variable", "multiplier")
-            )
-        return {**self.instance.given, **self.instance.draw(names, **how)}
+        self.point = self.instance.point
 
     def lagrangian(self, values: Values) -> Any:
         """From its definition, with no use of the recorded one."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from svmsym.codegen import python_helpers as helpers
-from svmsym.codegen.python_arguments import Arguments, shape_of
+from svmsym.codegen.python_arguments import Arguments
 from svmsym.codegen.python_arrays import ArrayPrinter
 from svmsym.codegen.python_program import Grams, ProgramSource, without_vectors, written
 from svmsym.codegen.python_text import (
@@ -67,9 +67,6 @@ class _Module:
             return f"{self.names(self.inputs[0].name)}.shape[0]"
         return self.names(name)
 
-    def _in_feature_space(self, declared: Declaration) -> bool:
-        return declared.is_vector and declared.size == self.space
-
     def source(self) -> str:
         decision, kept = self._decision_function() if self.inputs else ([], [])
         functions = ["\n".join(lines) + "\n" for lines in (self._solve(kept), decision) if lines]
@@ -130,14 +127,14 @@ class _Module:
                 "index": f"positions, or {declared.size} distinct labels taken in sorted order",
                 "vector": "real",
             }.get(declared.kind, declared.kind)
-            shape = f"shape ({', '.join(shape_of(declared))}), " if shape_of(declared) else ""
+            shape = f"shape ({', '.join(declared.shape)}), " if declared.shape else ""
             lines += prose(f"{self.names(declared.name)}: {shape}{kind}", hanging=INDENT)
         for size in self.arguments.open_sizes:
             lines += prose(f"{self.names(size)}: a size, needed where no array shows it")
         if self.arguments.first:
             lines += [f"{self.arguments.first}: 0 or 1, where positions do not show their start"]
         if self.space:
-            lost = ", ".join(d.name for d in self.unknowns if self._in_feature_space(d))
+            lost = ", ".join(d.name for d in self.unknowns if d.is_vector_of(self.space))
             text = f"{self.names.own('kernel')}: gives the matrix of k(a, b) for the rows of two "
             text += "arrays." + f" With one, the result leaves out {lost}." * bool(lost)
             lines += prose(text, hanging=INDENT)
@@ -145,19 +142,19 @@ class _Module:
 
     def _item(self, declared: Declaration) -> str:
         name = self.names(declared.name)
-        return name if shape_of(declared) else f"{self.np}.float64({name})"
+        return name if declared.shape else f"{self.np}.float64({name})"
 
     def _solve(self, kept: list[str]) -> list[str]:
         names, program, solution = self.names, self.program, self.names.own("solution")
         kernel = [names.own("kernel")] if self.space else []
-        plain = [d for d in self.unknowns if not self._in_feature_space(d)]
+        plain = [d for d in self.unknowns if not d.is_vector_of(self.space)]
         items = [f'"{self.keys[d.name]}": {self._item(d)}' for d in plain]
         items.append(f'"objective": {program.value(self.problem.sense)}')
         result = listed(f"{solution} = {{", items, "}")
-        if vectors := [d for d in self.unknowns if self._in_feature_space(d)]:
+        if vectors := [d for d in self.unknowns if d.is_vector_of(self.space)]:
             # In coordinates, the formulas are those of a problem with no kernel form.
             self.printer.kernel_space = None
-            formulas = [f for f in self.formulas if self._in_feature_space(f.target)]
+            formulas = [f for f in self.formulas if f.target.is_vector_of(self.space)]
             lines = program.assignments(formulas, {names(d.name) for d in vectors}, depth=2)
             entries = [f'"{self.keys[d.name]}": {names(d.name)}' for d in vectors]
             lines += listed(f"{solution} |= {{", entries, "}", depth=2)

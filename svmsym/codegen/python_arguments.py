@@ -9,12 +9,8 @@ from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
 
 
-def shape_of(declared: Declaration) -> list[str]:
-    return [letter.size for letter in declared.letters] + [declared.size] * declared.is_vector
-
-
 def _sizes_shown(declarations: list[Declaration]) -> set[str]:
-    return {size for d in declarations for size in (*shape_of(d), d.size) if size}
+    return {size for d in declarations for size in (*d.shape, d.size) if size}
 
 
 class Arguments:
@@ -22,8 +18,7 @@ class Arguments:
 
     def __init__(self, problem: Problem, names: Names) -> None:
         self.problem, self.names, self.reader = problem, names, names.own("read")
-        written = (*problem.expressions, problem.decision or t.ZERO)
-        used = {name.removeprefix(t.NEW) for node in written for name in t.names_in(node)}
+        used = {name.removeprefix(t.NEW) for name in problem.used}
         shown = _sizes_shown([d for d in problem.givens if d.name in used and d.default is None])
         used |= {d.name for d in problem.givens if _sizes_shown([d]) - shown}
         self.givens = sorted(
@@ -38,7 +33,7 @@ class Arguments:
         self.sizes = [name for name, d in problem.declarations.items() if d.role == "size"]
         self.labelled = [d for d in self.used if d.kind == "index"]
         self.first = FIRST_INDEX if self.labelled and FIRST_INDEX not in names.taken else ""
-        shown = {size for d in self.used if d.default is None for size in shape_of(d)}
+        shown = {size for d in self.used if d.default is None for size in d.shape}
         self.open_sizes = [size for size in self.sizes if size not in shown and not size.isdigit()]
 
     def signature(self, keywords: list[str]) -> list[str]:
@@ -70,7 +65,7 @@ class Arguments:
 
     def _learning(self, size: str) -> list[str]:
         """Any array's shape may fix the size of a set that index data points into."""
-        sized = [(d, shape_of(d).index(size)) for d in self.used if size in shape_of(d)]
+        sized = [(d, d.shape.index(size)) for d in self.used if size in d.shape]
         call = f'{self.reader}.measure("{size}", '
         lines = [f"{call}{self.names(d.name)}, axis={axis})" for d, axis in sized]
         items = [f'"{size}"', *(self.names(d.name) for d in self.labelled if d.size == size)]
@@ -87,7 +82,7 @@ class Arguments:
         ]
 
     def read(self, declared: Declaration, argument: str) -> list[str]:
-        items = [f'"{argument}"', argument, *(f'"{size}"' for size in shape_of(declared))]
+        items = [f'"{argument}"', argument, *(f'"{size}"' for size in declared.shape)]
         method = {"sign": "signs", "index": "positions"}.get(declared.kind, "numbers")
         if declared.kind == "index":
             items.insert(2, f'"{declared.size}"')

@@ -56,7 +56,7 @@ def without_vectors(formulas: Sequence[Formula], space: str) -> list[Formula] | 
             value = value.substitute(name, known.target.letters, known.value)
         if any(target.name in known.value.names() for known in vectors.values()):
             return None
-        if target.is_vector and target.size == space:
+        if target.is_vector_of(space):
             vectors[target.name] = Formula(target, value)
         else:
             found.append(Formula(target, value))

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -78,17 +78,12 @@ class Sizes(dict[str, int]):
 
 def shaped(array: Any, declared: Declaration, sizes: Sizes, argument: str) -> Any:
     """The array in the declared shape, with vectors as the rows of a matrix."""
-    wanted = [letter.size for letter in declared.letters] + [declared.size] * declared.is_vector
+    wanted = declared.shape
     if sparse.issparse(array) and not (declared.is_vector and len(wanted) == 2):
         array = dense(array)
     if array.ndim == 1 and len(wanted) == 2:
         array = array[:, None]  # one feature
-    elif (
-        array.ndim == 0
-        and declared.is_vector
-        and not declared.letters
-        and sizes.get(declared.size) == 1
-    ):
+    elif array.ndim == 0 and declared.is_vector and [sizes.get(size) for size in wanted] == [1]:
         array = array[None]
     while array.ndim > len(wanted) and 1 in (array.shape[0], array.shape[-1]):
         array = array[..., 0] if array.shape[-1] == 1 else array[0]
@@ -113,9 +108,8 @@ def _of_its_type(numbers: Any, declared: Declaration, sizes: Sizes) -> Any:
     argument = argument_name(declared.name)
     array = shaped(numbers, declared, sizes, argument)
     if declared.kind in ("positive", "nonnegative"):
-        require(
-            array > 0 if declared.kind == "positive" else array >= 0, array, argument, declared.kind
-        )
+        holds = array > 0 if declared.kind == "positive" else array >= 0
+        require(holds, array, argument, declared.kind)
     return array
 
 
@@ -154,7 +148,7 @@ def bind_values(
     problem: Problem, X: Any, y: Any, others: Mapping[str, Any], earlier: Mapping[str, range]
 ) -> Data:
     """`earlier` has the members of each set that an earlier reading took as positions."""
-    declared, needs, first = problem.declarations, _needs(problem), None
+    declared, first = problem.declarations, None
     given = gather(keywords(problem), X, y, others)
     own = declared.get(indices.FIRST_INDEX)
     if own is None or own.role not in ("data", "param", "size"):
@@ -172,10 +166,10 @@ def bind_values(
         notes += indices.renumbering(problem, list(arrays), found, size in sizes, first)
         sizes.observe(size, len(found), " with ".join(arrays), "different labels")
         values |= {name: np.asarray(np.searchsorted(found, a)) for name, a in arrays.items()}
-    absent = [d for d in needs.givens if d.name not in values]
+    absent = [d for d in problem.givens if d.name in problem.used and d.name not in values]
     for lacking in (d for d in absent if d.name not in fills and d.default is None):
         raise DataError(f"the problem needs {argument_name(lacking.name)}, which has no default")
-    for size in sorted(needs.sizes - sizes.keys()):
+    for size in sorted(_needed_sizes(problem) - sizes.keys()):
         raise DataError(f"no data shows the size {size}: pass it, as in {argument_name(size)}=3")
     for d in absent:
         values[d.name], exact[d.name] = _filled(fills.get(d.name, d.default), d, sizes)
@@ -189,23 +183,15 @@ def bind_values(
     return data
 
 
-class _Needs(NamedTuple):
-    """What is declared and never used need not be given."""
-
-    givens: list[Declaration]
-    sizes: set[str]
-
-
 @lru_cache(maxsize=128)
-def _needs(problem: Problem) -> _Needs:
-    parts = [p for node in (*problem.expressions, problem.decision or t.ZERO) for p in t.walk(node)]
-    used = {part.name for part in parts if isinstance(part, t.Ref)}
-    held = [d for d in problem.declarations.values() if d.name in used or d.role == "variable"]
-    sizes = {part.letter.size for part in parts if isinstance(part, t.Sum)}
-    sizes |= {size for d in held for size in (*(i.size for i in d.letters), d.size) if size}
-    sizes |= {d.name for d in held if d.role == "size"}
-    givens = [d for d in problem.givens if d.name in used]
-    return _Needs(givens, sizes)
+def _needed_sizes(problem: Problem) -> set[str]:
+    """What is declared and never used need not be given."""
+    written = (*problem.expressions, problem.decision or t.ZERO)
+    sizes = {letter.size for node in written for letter in t.bound_letters(node)}
+    for d in problem.declarations.values():
+        if d.name in problem.used or d.role == "variable":
+            sizes |= {d.name} if d.role == "size" else {*d.shape, d.size} - {""}
+    return sizes
 
 
 def _whole_number(value: Any, name: str) -> int:
@@ -240,8 +226,7 @@ def _is_fill(value: Any, declared: Declaration) -> bool:
 
 def _filled(value: Any, declared: Declaration, sizes: Sizes) -> tuple[Array, Array | None]:
     number, exact = as_exact_numbers(value, argument_name(declared.name))
-    shape = [sizes[letter.size] for letter in declared.letters]
-    shape += [sizes.get(declared.size, 0)] * declared.is_vector
+    shape = [sizes.get(size, 0) for size in declared.shape]
     require_memory(8 * math.prod(shape), declared.name)
     filled = _of_its_type(np.full(shape, number), declared, sizes)
     return filled, None if exact is None else np.broadcast_to(exact, shape)

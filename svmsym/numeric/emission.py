@@ -175,9 +175,7 @@ class Emitted:
         if space not in data.kernels:
             zero = np.zeros((data.count(letters), data.sizes[space]))
             return sum((w @ data.values[name] for name, w in weights.items()), zero)
-        members = [
-            d for d in self.scope.values() if d.role == "data" and d.is_vector and d.size == space
-        ]
+        members = [d for d in self.scope.values() if d.role == "data" and d.is_vector_of(space)]
         total = {
             d.name: np.zeros((data.count(letters), data.count(d.letters)))
             for d in members

@@ -8,6 +8,8 @@ one variable.
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -19,7 +21,6 @@ from svmsym.atoms.atom import CONCAVE, CONVEX, Piece
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
 from svmsym.problem import tree as t
-from svmsym.problem.naming import fresh_name
 from svmsym.problem.primal import (
     Constraint,
     Declaration,
@@ -69,6 +70,19 @@ def lift(problem: P) -> Lifted[P]:
 def lifted_unknowns(problem: Primal) -> tuple[Declaration, ...]:
     """Every variable and multiplier that a solution holds, those that lifting adds included."""
     return lift(problem).problem.unknowns
+
+
+def fresh_name(preferred: Iterable[str], taken: Collection[str]) -> str:
+    """The first preferred name whose letter is unused, or else the first one, numbered."""
+    names = list(preferred)
+    letters = {name.split("_")[0] for name in taken}
+    for name in names:
+        if name not in letters:
+            return name
+    numbered = (f"{names[0]}_{number}" for number in itertools.count(1))
+    return next(
+        name for name in numbered if not any(f"{other}_".startswith(f"{name}_") for other in taken)
+    )
 
 
 def _pieces(node: t.Call) -> list[Piece]:

@@ -11,22 +11,13 @@ from typing import Literal, TypeAlias, TypeVar
 
 from svmsym.errors import ProblemError
 from svmsym.printing import escaped
-from svmsym.problem.tree import (
-    Dot,
-    Letter,
-    Node,
-    Place,
-    Ref,
-    SquaredNorm,
-    names_in,
-    operands,
-    power,
-    subtract,
-)
+from svmsym.problem import tree as t
+from svmsym.problem.tree import Letter, Node, Place, Ref
 
 Role: TypeAlias = Literal["size", "data", "param", "variable", "multiplier", "input"]
 Kind: TypeAlias = Literal["real", "positive", "nonnegative", "sign", "vector", "index"]
 Relation: TypeAlias = Literal[">=", "<=", "=="]
+UNKNOWN = frozenset({"variable", "multiplier"})
 
 
 @dataclass(frozen=True)
@@ -50,11 +41,19 @@ class Declaration:
 
     def squared(self, node: Node) -> Node:
         """The square of something of this one's type."""
-        return SquaredNorm(node) if self.is_vector else power(node, 2)
+        return t.SquaredNorm(node) if self.is_vector else t.power(node, 2)
 
     @property
     def is_vector(self) -> bool:
         return self.kind == "vector"
+
+    @property
+    def shape(self) -> tuple[str, ...]:
+        """The size along each axis of its array: the indices, and then a vector's coordinates."""
+        return (*(letter.size for letter in self.letters), *[self.size] * self.is_vector)
+
+    def is_vector_of(self, space: str | None) -> bool:
+        return self.is_vector and self.size == space
 
 
 @dataclass(frozen=True)
@@ -72,8 +71,8 @@ class Constraint:
     def residual(self) -> Node:
         """The g of L = objective + Σ multiplier·g: at most 0, or 0, where the constraint holds."""
         if self.relation == "<=":
-            return subtract(self.left, self.right)
-        return subtract(self.right, self.left)
+            return t.subtract(self.left, self.right)
+        return t.subtract(self.right, self.left)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,6 +110,11 @@ class Primal:
         return (self.objective, *(constraint.residual for constraint in self.constraints))
 
     @cached_property
+    def used(self) -> frozenset[str]:
+        """The names that the objective, the constraints and the decision function hold."""
+        return frozenset().union(*map(t.names_in, (*self.expressions, self.decision or t.ZERO)))
+
+    @cached_property
     def givens(self) -> tuple[Declaration, ...]:
         """The data and the parameters."""
         return self._with_role("data", "param")
@@ -121,8 +125,7 @@ class Primal:
 
     def is_constant(self, node: Node) -> bool:
         """Whether the node holds no variable and no multiplier."""
-        roles = {self.declarations[name].role for name in names_in(node)}
-        return not roles & {"variable", "multiplier"}
+        return not any(self.declarations[name].role in UNKNOWN for name in t.names_in(node))
 
     def __eq__(self, other: object) -> bool:
         return other is self or (
@@ -149,9 +152,9 @@ def space_of(node: Node, declarations: Mapping[str, Declaration]) -> str:
     """The dimension of a vector expression, or "" for a scalar one."""
     if isinstance(node, Ref):
         return declarations[node.name].size
-    if isinstance(node, Dot | SquaredNorm):
+    if isinstance(node, t.Dot | t.SquaredNorm):
         return ""
-    return max((space_of(part, declarations) for part in operands(node)), default="")
+    return max((space_of(part, declarations) for part in t.operands(node)), default="")
 
 
 def refusal(reason: str, place: Place | None, rewrite: str | None = None) -> ProblemError:

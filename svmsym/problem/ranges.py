@@ -24,7 +24,7 @@ _BY_KIND = {
 
 def range_of(node: t.Node, declarations: Mapping[str, Declaration]) -> Range:
     """Labels (±1) and deltas (0 or 1) are tried case by case, so that (1 + y)/2 is nonnegative."""
-    bound = {part.letter for part in t.walk(node) if isinstance(part, t.Sum)}
+    bound = t.bound_letters(node)
     choices = {
         part: (0, 1) if isinstance(part, t.Delta) else (-1, 1)
         for part in t.walk(node)

@@ -233,6 +233,10 @@ def free_letters(node: Index | Node) -> tuple[Letter, ...]:
     return tuple(found)
 
 
+def bound_letters(node: Node) -> set[Letter]:
+    return {part.letter for part in walk(node) if isinstance(part, Sum)}
+
+
 def sum_depth(node: Node) -> int:
     return isinstance(node, Sum) + max(map(sum_depth, operands(node)), default=0)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
-from svmsym.problem.model import Constraint, Declaration
+from svmsym.problem.primal import UNKNOWN, Constraint, Declaration
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Record
 from svmsym.problem.tree import Letter, Node, Ref
@@ -154,7 +154,7 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
 
 
 def _is_known(poly: Poly) -> bool:
-    return all(poly.scope[name].role not in ("variable", "multiplier") for name in poly.names())
+    return all(poly.scope[name].role not in UNKNOWN for name in poly.names())
 
 
 def _unbounded(record: Record, constraint: Constraint) -> Analysis:
@@ -170,8 +170,7 @@ def _unbounded(record: Record, constraint: Constraint) -> Analysis:
         value = formula.value
         for zero in dropped:
             value = substituted(value, zero)
-        local = not any(isinstance(part, t.Sum) for part in t.walk(value))
-        if own and local and formula.name in t.names_in(margin):
+        if own and not t.bound_letters(value) and formula.name in t.names_in(margin):
             used.append(Definition(formula.name, formula.letters, tidy(expand(value, scope))))
             confirm(used[-1].value, formula.value, scope, tuple(dropped))
             margin = substituted(margin, used[-1])

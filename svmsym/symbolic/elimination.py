@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
 from svmsym.problem import tree as t
-from svmsym.problem.lifting import lift
+from svmsym.problem.lifting import fresh_name, lift
 from svmsym.problem.model import Problem
-from svmsym.problem.naming import fresh_name
 from svmsym.problem.primal import Declaration, altering
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition, DualProblem, Record, Stage, Step

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import sympy
 
 from svmsym.problem import tree as t
+from svmsym.problem.primal import UNKNOWN
 from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.symbolic.algebra import Factors, Monomial, Poly, Scope, Term, base_key, sides
 
@@ -56,7 +57,7 @@ def is_vector(base: Node, scope: Scope) -> bool:
 
 
 def _unknowns(monomial: Monomial, scope: Scope) -> Factors:
-    return tuple(f for f in monomial.factors if roles(f[0], scope) & {"variable", "multiplier"})
+    return tuple(f for f in monomial.factors if roles(f[0], scope) & UNKNOWN)
 
 
 def _ordered(terms: list[Term], scope: Scope) -> list[Term]:
@@ -182,7 +183,7 @@ def _position(node: Node, scope: Scope) -> int:
         return 6
     if _holds_vector(node, scope):
         return 5
-    if held & {"variable", "multiplier"}:
+    if held & UNKNOWN:
         return 4 if "variable" in held else 0
     if isinstance(node, Ref) and scope[node.name].kind == "sign":
         return 1
@@ -223,7 +224,7 @@ def _power_node(base: Node, power: int, scope: Scope) -> Node:
                 not isinstance(s, Ref) or scope[s.name].role == "data",
             ),
         )
-        unknown = roles(left, scope) & {"variable", "multiplier"}
+        unknown = roles(left, scope) & UNKNOWN
         base = t.SquaredNorm(left) if left == right and unknown else t.Dot(left, right)
     return base if power == 1 else t.power(base, power)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
 from svmsym.problem.records import Record
 
@@ -43,24 +42,22 @@ def kernel_obstacle(record: Record, space: str | None = None) -> str | None:
         if (x := features(problem)) and len(x.letters) > 1:
             return f"{x.name} enters through its coordinates, not through inner products"
         return "the problem has no vector data"
-    written = (*problem.expressions, problem.decision or t.ZERO)
-    used = {name for node in written for name in t.names_in(node)}
+    used = problem.used
     if space in used or any(i.size == space for name in used for i in scope[name].letters):
         return f"the problem uses the dimension {space}, which a feature space does not share"
     for name in sorted(used):
-        fixed = scope[name].role == "param" or (
-            scope[name].role == "data" and not scope[name].letters
-        )
-        if fixed and scope[name].is_vector and scope[name].size == space:
+        own = scope[name]
+        fixed = own.role == "param" or (own.role == "data" and not own.letters)
+        if fixed and own.is_vector_of(space):
             return (
                 f"{name} is a fixed vector beside the data, and has no counterpart in "
                 "a feature space"
             )
     for name in record.dual.multipliers:
-        if scope[name].is_vector and scope[name].size == space:
+        if scope[name].is_vector_of(space):
             return f"the dual keeps the vector {name}, which would live in the feature space"
     for condition in record.dual.conditions:
-        if scope[condition.price].is_vector and scope[condition.price].size == space:
+        if scope[condition.price].is_vector_of(space):
             return (
                 f"{condition.price} has no squared norm of its own, so it is not a "
                 "sum over the data"

@@ -44,9 +44,7 @@ def confirm(first: Node, second: Node, scope: Scope, given: tuple[Definition, ..
 
 @lru_cache(maxsize=32)
 def _point(scope: tuple[tuple[str, Declaration], ...], trial: int, attempt: int) -> Values:
-    instance = Instance(dict(scope), trial, attempt)
-    unknowns = (name for name, own in scope if own.role in ("variable", "multiplier"))
-    return {**instance.given, **instance.draw(unknowns)}
+    return Instance(dict(scope), trial, attempt).point()
 
 
 def substituted(node: Node, definition: Definition) -> Node:
@@ -177,15 +175,14 @@ def _applications(record: Record, refs: list[Ref], free: set[t.Letter]) -> Itera
     def size(index: t.Index) -> str:
         return index.size if isinstance(index, t.Letter) else scope[index.name].size
 
-    letters = t.free_letters(general.value)
+    letters, bound = t.free_letters(general.value), t.bound_letters(general.value)
     options = [[index for index in indices if size(index) == own.size] for own in letters]
     for data in itertools.product(*choices):
         entries = {new.name: entry for new, entry in zip(general.arguments, data, strict=True)}
-        for chosen in itertools.product(*options):
-            bound = {part.letter for part in t.walk(general.value) if isinstance(part, t.Sum)}
-            if not bound & {i for entry in entries.values() for i in t.free_letters(entry)}:
+        if bound.isdisjoint(i for entry in data for i in t.free_letters(entry)):
+            for chosen in itertools.product(*options):
                 value = t.reindex(general.value, dict(zip(letters, chosen, strict=True)))
-                yield Decision(chosen, tuple(entries.values()), _at(value, entries))
+                yield Decision(chosen, data, _at(value, entries))
 
 
 def _at(node: Node, entries: Mapping[str, Ref]) -> Node:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy
 
 from svmsym.problem import tree as t
-from svmsym.problem.naming import fresh_name
+from svmsym.problem.lifting import fresh_name
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition
 from svmsym.symbolic.algebra import Monomial, Poly, Term

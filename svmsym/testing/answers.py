@@ -22,7 +22,7 @@ from svmsym.problem import Problem
 from svmsym.problem import tree as t
 from svmsym.problem.records import Record
 from svmsym.symbolic.engine import derived
-from svmsym.testing.case import Case, pasteable, shape_of
+from svmsym.testing.case import Case, pasteable
 from svmsym.testing.reference import optimum
 from svmsym.testing.time_limit import TimedOut
 from svmsym.verification.measurement import Measurement
@@ -112,7 +112,7 @@ def model_names(problem: Problem) -> list[str]:
     """The decision function's variables, apart from its offsets. Without one, every variable."""
     named = t.names_in(problem.decision or t.ZERO)
     used = [v for v in problem.variables if v.name in named]
-    slopes = [v for v in used if v.is_vector] or [v for v in used if shape_of(v)]
+    slopes = [v for v in used if v.is_vector] or [v for v in used if v.shape]
     return [v.name for v in slopes or used or problem.variables]
 
 

@@ -41,16 +41,12 @@ def case_of(keywords: Mapping[str, Any]) -> Case:
     return Case(params.pop("X", None), params.pop("y", None), params)
 
 
-def shape_of(declared: Declaration) -> tuple[str, ...]:
-    return (*(i.size for i in declared.letters), *[declared.size] * declared.is_vector)
-
-
 def arrays_of(problem: Problem, case: Case) -> Iterator[tuple[str, Declaration, Array]]:
     """Each datum and parameter that the case gives in its full shape, with its keyword."""
     given = arguments(case)
     for declared in problem.givens:
         key = argument_name(declared.name)
-        if key in given and np.ndim(given[key]) == len(shape_of(declared)):
+        if key in given and np.ndim(given[key]) == len(declared.shape):
             yield key, declared, np.asarray(given[key])
 
 
@@ -58,13 +54,13 @@ def sizes_of(problem: Problem, case: Case) -> dict[str, int]:
     return {
         size: count
         for _, declared, array in arrays_of(problem, case)
-        for size, count in zip(shape_of(declared), array.shape, strict=True)
+        for size, count in zip(declared.shape, array.shape, strict=True)
     }
 
 
 def taken(array: Array, declared: Declaration, size: str, members: Any) -> Array:
     """These members of a set, in this order, along each axis that runs over it."""
-    for axis, own in enumerate(shape_of(declared)):
+    for axis, own in enumerate(declared.shape):
         if own == size:
             array = np.take(array, members, axis=axis)
     return array

@@ -18,7 +18,7 @@ from svmsym.problem import Declaration, Problem, ProblemLike, find_problem
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import features, kernel_obstacle
 from svmsym.testing import strategies
-from svmsym.testing.case import Case, arguments, case_of, shape_of
+from svmsym.testing.case import Case, arguments, case_of
 from svmsym.testing.reference import solved
 from svmsym.testing.strategies import array, integers, rounded
 
@@ -70,14 +70,14 @@ def read_pins(problem: Problem, kernel: Kernel | None, pinned: Mapping[str, Any]
 def _table(problem: Problem) -> tuple[str, ...]:
     """The sizes of X's rows and features, if it is a plain table with any number of rows."""
     x = features(problem)
-    shape = shape_of(x) if x and x.kind in ("real", "vector") else ()
+    shape = x.shape if x and x.kind in ("real", "vector") else ()
     return shape if len(set(shape)) == len(shape) == 2 and not shape[0].isdigit() else ()
 
 
 def _targets(problem: Problem) -> str:
     """The kind of y, if it has one entry for each row of X."""
     y, table = problem.declarations.get("y"), _table(problem)
-    return y.kind if y and y.role == "data" and table and shape_of(y) == table[:1] else ""
+    return y.kind if y and y.role == "data" and table and y.shape == table[:1] else ""
 
 
 def fewest(problem: Problem, size: str) -> int:
@@ -109,7 +109,7 @@ def _needs_separable_data(problem: Problem) -> bool:
     sizes = {name: int(name) if name.isdigit() else 2 for name in _size_names(problem)}
     keywords: dict[str, Any] = {argument_name(size): 2 for size in _open_sizes(problem)}
     for declared in (d for d in problem.givens if d.default is None):
-        value: Any = np.ones([sizes[size] for size in shape_of(declared)])
+        value: Any = np.ones([sizes[size] for size in declared.shape])
         if declared.kind in ("sign", "index"):
             count = sizes.get(declared.size, 2)
             value = 2 * (np.arange(value.size).reshape(value.shape) % count) - 1
@@ -127,7 +127,7 @@ def _size_names(problem: Problem) -> list[str]:
 
 def _open_sizes(problem: Problem) -> list[str]:
     """The sizes that only a keyword can be relied on to give."""
-    shown = {s for d in problem.givens if d.default is None for s in (*shape_of(d), d.size)}
+    shown = {s for d in problem.givens if d.default is None for s in (*d.shape, d.size)}
     return [size for size in _size_names(problem) if size not in shown and not size.isdigit()]
 
 
@@ -146,7 +146,7 @@ def attempts(
     for size in sorted(set(_size_names(problem)) - sizes.keys(), key=lambda s: (s in ranges, s)):
         # Every member of a set that labels stand for must have a label.
         labelled = (d for d in problem.givens if d.kind == "index" and d.size == size)
-        most = min([4, *(np.prod([sizes.get(s, 4) for s in shape_of(d)]) for d in labelled)])
+        most = min([4, *(np.prod([sizes.get(s, 4) for s in d.shape]) for d in labelled)])
         choices = [int(size)] if size.isdigit() else [min(c, int(most)) for c in (3, 2, 4)]
         sizes[size] = draw(st.sampled_from(choices))
     for declared in derived(problem).record.problem.givens:  # where λ ≥ 0 is taken as λ > 0
@@ -158,7 +158,7 @@ def attempts(
 
 
 def _drawn(draw: st.DrawFn, declared: Declaration, sizes: Mapping[str, int]) -> Any:
-    shape = [sizes[size] for size in shape_of(declared)]
+    shape = [sizes[size] for size in declared.shape]
     if declared.kind in ("sign", "index"):
         labels = [-1.0, 1.0] if declared.kind == "sign" else list(range(sizes[declared.size]))
         count = int(np.prod(shape, dtype=int))
@@ -182,7 +182,7 @@ def _with_an_optimum(problem: Problem, case: Case, pinned: set[str]) -> Case | N
     free = {
         argument_name(d.name): d
         for d in problem.givens
-        if not shape_of(d) and d.kind not in ("sign", "index")
+        if not d.shape and d.kind not in ("sign", "index")
         if argument_name(d.name) not in pinned
     }
     change: dict[str, float]

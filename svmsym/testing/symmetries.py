@@ -21,7 +21,7 @@ from svmsym.ground.types import Array
 from svmsym.problem import Declaration, Problem
 from svmsym.problem import tree as t
 from svmsym.symbolic.kernel_form import features, main_space, sample_set
-from svmsym.testing.case import shape_of, taken
+from svmsym.testing.case import taken
 
 Point: TypeAlias = dict[str, Any]  # every name's exact value, as an array in its declared shape
 _TRIALS, _MOST_TRIED = 8, 512
@@ -29,17 +29,17 @@ _TRIALS, _MOST_TRIED = 8, 512
 
 def feature_space(problem: Problem) -> str | None:
     x = features(problem)
-    return shape_of(x)[-1] if x and len(set(shape_of(x))) > 1 else main_space(problem)
+    return x.shape[-1] if x and len(set(x.shape)) > 1 else main_space(problem)
 
 
 def along_features(problem: Problem, declarations: Any) -> list[Declaration]:
     space = feature_space(problem)
-    return [d for d in declarations if shape_of(d)[-1:] == (space,)]
+    return [d for d in declarations if d.shape[-1:] == (space,)]
 
 
 def points_of(problem: Problem) -> list[Declaration]:
     """The data that a translation moves."""
-    return [d for d in along_features(problem, problem.givens) if len(shape_of(d)) > 1]
+    return [d for d in along_features(problem, problem.givens) if len(d.shape) > 1]
 
 
 def rotation(count: int, number: Any = float) -> Array:
@@ -86,7 +86,7 @@ def has_translation(problem: Problem) -> bool:
     scalars = [v for v in problem.variables if v not in vectors and not v.is_vector]
 
     def options(offset: Declaration) -> list[tuple[int, list[Declaration]]]:
-        fitting = [w for w in vectors if shape_of(w)[:-1] in ((), shape_of(offset))]
+        fitting = [w for w in vectors if w.shape[:-1] in ((), offset.shape)]
         groups = [[w] for w in fitting] + [fitting] * (len(fitting) > 1)
         return [(0, []), *itertools.product((-1, 1), groups)]
 
@@ -118,7 +118,7 @@ def weights_of(problem: Problem) -> Declaration | None:
     if samples.isdigit() or any(d.kind == "index" and d.size == samples for d in problem.givens):
         return None
     for weight in problem.givens:
-        if shape_of(weight) == (samples,) and weight.kind in ("positive", "nonnegative"):
+        if weight.shape == (samples,) and weight.kind in ("positive", "nonnegative"):
             pairs = (_repeated(problem, point, weight) for point in _points(problem))
             if all(_same_sets(problem, *pair) for pair in pairs):
                 return weight
@@ -126,7 +126,7 @@ def weights_of(problem: Problem) -> Declaration | None:
 
 
 def _repeated(problem: Problem, point: Point, weight: Declaration) -> tuple[Point, Point]:
-    [size] = shape_of(weight)
+    [size] = weight.shape
     times = np.resize([2, 1, 3], int(point[size]))
     rows = np.repeat(np.arange(len(times)), times)
     every = (*problem.givens, *problem.variables)
@@ -160,7 +160,7 @@ def _random_points(problem: Problem) -> Iterator[Point]:
         point = {}
         for name, entries in values.items():
             flat = [v.entries if isinstance(v, Vector) else v for v in entries.values()]
-            shape = [int(values[size][()]) for size in shape_of(scope[name])]
+            shape = [int(values[size][()]) for size in scope[name].shape]
             point[name] = np.array(flat, dtype=object).reshape(shape)
         try:
             _signature(problem, point)

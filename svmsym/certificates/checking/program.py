@@ -85,9 +85,7 @@ class _Expander:
         kernels = {space: k.to_json() | dict(k.unrounded) for space, k in data.kernels.items()}
         givens = sorted((d for d in problem.givens if d.name in data.values), key=lambda d: d.name)
         for size in {d.size for d in (*givens, *problem.variables) if d.is_vector}:
-            tables = {
-                d.name: data.unrounded(d.name) for d in givens if d.is_vector and d.size == size
-            }
+            tables = {d.name: data.unrounded(d.name) for d in givens if d.is_vector_of(size)}
             space = space_of_tables(list(tables.values()), data.sizes[size], kernels.get(size))
             self.spaces[size], points = space, iter(space.point)
             for name, table in tables.items():
@@ -217,10 +215,7 @@ def _step_limit(problem: Problem, data: Data) -> int:
         return 1 + repeats * sum(map(steps, t.operands(node)))
 
     vectors = [d for d in (*problem.givens, *problem.unknowns) if d.is_vector]
-    width = {d.name: data.sizes.get(d.size, 0) for d in vectors}
-    held = sum(
-        math.prod(data.sizes.get(i.size, 0) for i in d.letters) * width[d.name] for d in vectors
-    )
+    held = sum(math.prod(data.sizes.get(size, 0) for size in d.shape) for d in vectors)
     if held > MOST_DATA:
         raise DataError(f"cannot certify: the vectors hold more than {MOST_DATA:,} numbers")
     rows = sum(data.count(c.letters) * steps(c.residual) for c in problem.constraints)

@@ -56,7 +56,7 @@ def _entries(declared: Declaration, space: Space | None, lifted: Problem, data: 
     if not isinstance(value, KernelVectors):
         return [_rationals(row, declared) for row in dense(value).reshape(-1, space.size)]
     count = data.count(declared.letters)
-    members = [d for d in lifted.givens if d.is_vector and d.size == declared.size]
+    members = [d for d in lifted.givens if d.is_vector_of(declared.size)]
     blocks = [
         np.reshape(value.get(name, np.zeros((count, data.values[name].shape[0]))), (count, -1))
         for name in sorted(d.name for d in members if d.name in data.values)
