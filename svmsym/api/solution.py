@@ -15,7 +15,7 @@ from svmsym.errors import DataError, NoSuchValue
 from svmsym.ground.arrays import relative_tolerance
 from svmsym.ground.types import Array
 from svmsym.kernels import Kernel, Linear
-from svmsym.numeric.binding import bind, by_name, keywords
+from svmsym.numeric.binding import bind, by_name, kernels_by_name, keywords
 from svmsym.numeric.data import Data, KernelVectors
 from svmsym.numeric.decision import decision_values, predictions
 from svmsym.numeric.indices import counted
@@ -149,10 +149,8 @@ class Solution(Mapping[str, Any]):
                     "a loaded solution does not hold its training data: pass it, as in verify(X, y)"
                 )
             return self._data
-        vectors = (d for d in self.problem.givens if d.is_vector and d.size in self._data.kernels)
-        kernels = {
-            d.name: self._data.kernels[d.size] for d in vectors if d.name in self._data.values
-        }
+        named = kernels_by_name(self.problem, self._data.kernels)
+        kernels = {name: kernel for name, kernel in named.items() if name in self._data.values}
         given = self.parameters
         for name in given.keys() & self._data.exact.keys():
             given[name] = self._data.unrounded(name).reshape(np.shape(given[name]))

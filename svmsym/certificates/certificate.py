@@ -23,7 +23,7 @@ from svmsym.ground.arrays import as_numbers
 from svmsym.ground.balls import ball_precision
 from svmsym.ground.rationals import exact_value
 from svmsym.kernels import Kernel, kernel_from_json
-from svmsym.numeric.binding import bind_values, by_name, keywords
+from svmsym.numeric.binding import bind_values, by_name, kernels_by_name, keywords
 from svmsym.numeric.data import Data
 from svmsym.numeric.unrounded import with_fractions
 from svmsym.printing import always_prints
@@ -83,12 +83,7 @@ class Certificate:
     @property
     def kernels(self) -> dict[str, Kernel]:
         """The kernel of each vector data that has one, as `solve` takes them."""
-        kernels = self._stated().kernels
-        return {
-            d.name: kernels[d.size]
-            for d in self.problem.givens
-            if d.is_vector and d.size in kernels
-        }
+        return kernels_by_name(self.problem, self._stated().kernels)
 
     @property
     def notes(self) -> tuple[str, ...]:

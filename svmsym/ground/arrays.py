@@ -27,11 +27,11 @@ def as_numbers(value: Any, argument: str, largest: float = LARGEST) -> Points:
     if array.dtype.kind in "OUS":
         for position, entry in np.ndenumerate(array):
             if not _is_number(entry):
-                raise DataError(f"{argument}{_where(position)} is {_shown(entry)}, not a number")
+                raise _refusal(argument, position, f"{_shown(entry)}, not a number")
     array = np.asarray(array, dtype=np.float64, order="C")
     if array.size and not -largest <= array.min() <= array.max() <= largest:
         position = tuple(np.argwhere(~(np.abs(array) <= largest))[0])
-        raise DataError(f"{argument}{_where(position)} is {_fault(array[position])}")
+        raise _refusal(argument, position, _fault(array[position]))
     return array
 
 
@@ -60,9 +60,7 @@ def as_exact_numbers(value: Any, argument: str) -> tuple[Points, Any]:
 
 def _as_array(value: Any, argument: str) -> Array:
     if np.ma.is_masked(value):
-        raise DataError(
-            f"{argument}{_where(tuple(np.argwhere(value.mask)[0]))} is masked, so it has no value"
-        )
+        raise _refusal(argument, np.argwhere(value.mask)[0], "masked, so it has no value")
     try:
         return np.asarray(value)
     except (ValueError, TypeError):
@@ -91,11 +89,8 @@ def _sparse_numbers(value: Any, argument: str) -> Points:
         matrix.sum_duplicates()
     bad = np.flatnonzero(~(np.abs(matrix.data) <= LARGEST))
     if len(bad):
-        position = (
-            int(np.searchsorted(matrix.indptr, bad[0], side="right")) - 1,
-            matrix.indices[bad[0]],
-        )
-        raise DataError(f"{argument}{_where(position)} is {_fault(matrix.data[bad[0]])}")
+        row = np.searchsorted(matrix.indptr, bad[0], side="right") - 1
+        raise _refusal(argument, (row, matrix.indices[bad[0]]), _fault(matrix.data[bad[0]]))
     return matrix
 
 
@@ -111,10 +106,8 @@ def as_labels(value: Any, argument: str) -> Array:
             if not (
                 isinstance(entry, str) if words else _is_number(entry) and np.isfinite(float(entry))
             ):
-                raise DataError(
-                    f"{argument}{_where(position)} is {_shown(entry)}: labels are all "
-                    "words or all numbers"
-                )
+                fault = f"{_shown(entry)}: labels are all words or all numbers"
+                raise _refusal(argument, position, fault)
         if not words and all(type(x) is not bool and x == int(x) for x in entries.flat):
             whole = np.array([int(x) for x in entries.flat], object).reshape(entries.shape)
             return whole.astype(np.int64) if np.all(abs(whole) < 2**63) else whole
@@ -139,20 +132,17 @@ def relative_tolerance(value: Any) -> float:
 def require(holds: Array, values: Array, argument: str, what: str) -> None:
     if not np.all(holds):
         position = tuple(np.argwhere(~holds)[0]) if np.ndim(holds) else ()
-        raise DataError(
-            f"{argument}{_where(position)} is {_shown(values[position])}, but must be {what}"
-        )
+        raise _refusal(argument, position, f"{_shown(values[position])}, but must be {what}")
 
 
 def listed(labels: Array, most: int = 5) -> str:
     return ", ".join(map(_shown, labels[:most])) + (", …" if len(labels) > most else "")
 
 
-def _where(position: tuple[int, ...]) -> str:
+def _refusal(argument: str, position: Any, fault: str) -> DataError:
     names = ("row", "column", *["entry"] * len(position))
-    return "".join(
-        f", {name} {index}" for name, index in zip(names, position, strict=False)
-    ) + "," * bool(position)
+    place = "".join(f", {name} {index}" for name, index in zip(names, position, strict=False))
+    return DataError(f"{argument}{place}{',' * bool(place)} is {fault}")
 
 
 def _shown(entry: Any) -> str:

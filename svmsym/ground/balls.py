@@ -14,9 +14,5 @@ _TURN = threading.RLock()
 @contextmanager
 def ball_precision(bits: int) -> Iterator[None]:
     """All arithmetic on balls belongs inside this. It nests, and restores the precision."""
-    with _TURN:
-        before, ctx.prec = ctx.prec, bits
-        try:
-            yield
-        finally:
-            ctx.prec = before
+    with _TURN, ctx.workprec(bits):
+        yield

@@ -20,7 +20,7 @@ from svmsym.kernels import Kernel
 from svmsym.model.pairing import Pairing
 from svmsym.model.samples import Samples
 from svmsym.model.scaling import Scaling
-from svmsym.numeric.binding import argument_name
+from svmsym.numeric.binding import argument_name, kernels_by_name
 from svmsym.printing import always_prints
 from svmsym.report import Report
 from svmsym.symbolic.kernel_form import features, sample_set
@@ -179,9 +179,7 @@ class Model(Mapping[str, Any]):
 
     @property
     def _kernels(self) -> dict[str, Kernel]:
-        kernels = self.solutions[0]._data.kernels
-        vectors = (d for d in self.problem.givens if d.is_vector and d.size in kernels)
-        return {d.name: kernels[d.size] for d in vectors}
+        return kernels_by_name(self.problem, self.solutions[0]._data.kernels)
 
     def _training(self, samples: Samples) -> Iterator[dict[str, Any]]:
         """For each solution, the keywords that give it its part of the training data."""

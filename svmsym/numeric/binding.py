@@ -124,6 +124,11 @@ def keywords(problem: Problem) -> list[str]:
     return [*(d.name for d in (*problem.givens, *sizes)), indices.FIRST_INDEX]
 
 
+def kernels_by_name(problem: Problem, kernels: Mapping[str, Kernel]) -> dict[str, Kernel]:
+    """From the kernel of each space to that of each vector data, as `bind` takes them."""
+    return {d.name: kernels[d.size] for d in problem.givens if d.is_vector and d.size in kernels}
+
+
 def bind(
     record: Record,
     X: Any,

@@ -16,7 +16,7 @@ from svmsym.problem import limits
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration, altering, refusal
 from svmsym.problem.ranges import constant_value, range_of
-from svmsym.problem.syntax import place_of
+from svmsym.problem.syntax import place_of, refusal_at
 from svmsym.problem.tree import Index, Letter, Node, Place
 from svmsym.problem.unparse import unparse
 
@@ -60,6 +60,11 @@ class ExpressionReader:
             raise refusal(reason, node.place, rewrite.format(unparse(node)))
         return node
 
+    def constant(self, syntax: Tree, what: str) -> Fraction | None:
+        """None unless it is written with numbers alone."""
+        named = any(part.data in ("name", "call") for part in syntax.iter_subtrees())
+        return None if named else constant_value(self.scalar(syntax, (), what))
+
     def decision(self, syntax: Tree) -> Node:
         """Data may drop its first index, to mean a new sample's. One free index scores classes."""
         self.in_decision = True
@@ -74,7 +79,7 @@ class ExpressionReader:
         limits.require(len(digits), limits.DIGITS, "digits in a number", place_of(token))
         if exponent and (len(exponent[0]) > 6 or abs(int(exponent[0])) > limits.DECIMAL_EXPONENT):
             reason = f"a number's exponent is past the limit of ±{limits.DECIMAL_EXPONENT}"
-            raise refusal(reason, place_of(token))
+            raise refusal_at(reason, token)
         return t.Number(Fraction(str(token))), ""
 
     def _name(self, syntax: Tree, live: Live) -> Typed:
@@ -110,7 +115,7 @@ class ExpressionReader:
             index, size = self._index(part, live)
             if size != expected.size:
                 reason = f"this index of {token} runs over 1..{expected.size}, not over 1..{size}"
-                raise refusal(reason, place_of(part))
+                raise refusal_at(reason, part)
             indices.append(index)
         return t.Ref(declared.name, tuple(indices), place=place), declared
 
@@ -154,9 +159,7 @@ class ExpressionReader:
         for sign, written in zip(syntax.children[1::2], syntax.children[2::2], strict=True):
             term, other = self.read(written, live)
             if other != space:
-                raise refusal(
-                    f"cannot add {_describe(other)} to {_describe(space)}", place_of(sign)
-                )
+                raise refusal_at(f"cannot add {_describe(other)} to {_describe(space)}", sign)
             terms.append(t.Neg(term, place=place_of(sign)) if sign == "-" else term)
         return t.Add(tuple(terms)), space
 
@@ -175,7 +178,7 @@ class ExpressionReader:
             factor, other = self.read(written, live)
             if space and other:
                 rewrite = f"dot({unparse(so_far())}, {unparse(factor)})"
-                raise refusal("* does not multiply two vectors", place_of(sign), rewrite)
+                raise refusal_at("* does not multiply two vectors", sign, rewrite)
             factors, space = [*factors, factor], space or other
         return so_far(), space
 
@@ -203,10 +206,9 @@ class ExpressionReader:
         return node, ""
 
     def _exponent(self, syntax: Tree) -> int:
-        named = any(part.data in ("name", "call") for part in syntax.iter_subtrees())
-        value = None if named else constant_value(self.scalar(syntax, (), "an exponent"))
+        value = self.constant(syntax, "an exponent")
         if value is None or value.denominator != 1:
-            raise refusal("an exponent must be a whole number", place_of(syntax))
+            raise refusal_at("an exponent must be a whole number", syntax)
         limits.require(abs(int(value)), limits.EXPONENT, "for an exponent", place_of(syntax))
         return int(value)
 
@@ -214,7 +216,7 @@ class ExpressionReader:
         name, *arguments = call.children
         if len(arguments) != count:
             wanted = "one argument" if count == 1 else "two arguments"
-            raise refusal(f"{name} takes {wanted}, not {len(arguments)}", place_of(call))
+            raise refusal_at(f"{name} takes {wanted}, not {len(arguments)}", call)
         return arguments
 
     def _vectors(self, call: Tree, live: Live, count: int) -> list[Node]:
@@ -242,7 +244,7 @@ class ExpressionReader:
                 entry, last = unparse(declared.ref), declared.letters[-1].name
                 reason = f"{declared.name} holds indexed scalars, and is not a vector"
                 rewrite = f"sum({last}, {entry}^2) for its squared norm, or a like sum for dot"
-                raise refusal(reason, place_of(argument), rewrite)
+                raise refusal_at(reason, argument, rewrite)
 
     def _call(self, syntax: Tree, live: Live) -> Typed:
         name, *arguments = syntax.children
@@ -278,7 +280,7 @@ class ExpressionReader:
             rewrite = f"a new variable u in its place, with eta[{first}]: u {relation} …"
             raise altering(reason, place_of(first), rewrite)
         if atom.variadic and len(written) < 2:
-            raise refusal(f"{atom.name} takes two arguments or more", place_of(call))
+            raise refusal_at(f"{atom.name} takes two arguments or more", call)
         what = f"{'an' if atom.variadic else 'the'} argument of {atom.name}"
         arguments = tuple(self.scalar(argument, live, what, BY_COORDINATES) for argument in written)
         for argument in arguments if atom.domain != REALS else ():
@@ -294,13 +296,11 @@ class ExpressionReader:
         for written in arguments[:-1]:
             name = str(written.children[0]) if written.data == "name" else ""
             if name not in self.letters or len(written.children) > 1:
-                raise refusal("sum takes a declared index first", place_of(written), "sum(i, …)")
+                raise refusal_at("sum takes a declared index first", written, "sum(i, …)")
             letter = self.letters[name]
             if letter in (*live, *letters):
                 rewrite = f"a second letter for the set, as in index i, j in 1..{letter.size}"
-                raise refusal(
-                    f"the index {name} is already in use here", place_of(written), rewrite
-                )
+                raise refusal_at(f"the index {name} is already in use here", written, rewrite)
             letters.append(letter)
         limits.require(len(live) + len(letters), limits.LIVE_INDICES, "indices at once", place)
         body, space = self.read(arguments[-1], (*live, *letters))

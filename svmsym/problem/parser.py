@@ -23,8 +23,7 @@ from svmsym.problem.primal import (
     quoting,
     refusal,
 )
-from svmsym.problem.ranges import constant_value
-from svmsym.problem.syntax import KEYWORDS, place_of, read_statements
+from svmsym.problem.syntax import KEYWORDS, place_of, read_statements, refusal_at
 from svmsym.problem.tree import ZERO, Letter, Place, free_letters
 
 _SCALAR_KINDS = ("real", "positive", "nonnegative", "sign")
@@ -77,7 +76,7 @@ class _Builder:
         constraints = tuple(self._constraint(*s.children) for s in self._all("constraint"))
         decision = self._only("decision")
         if not any(d.role == "variable" for d in self.declarations.values()):
-            raise refusal("the problem has no variable", place_of(objective))
+            raise refusal_at("the problem has no variable", objective)
         return kind(
             text=self.text,
             title=self.title or "Untitled problem",
@@ -96,7 +95,7 @@ class _Builder:
     def _only(self, kind: str) -> Tree | None:
         found = self._all(kind)
         if len(found) > 1:
-            raise refusal(f"the problem has a second {kind}", place_of(found[1]))
+            raise refusal_at(f"the problem has a second {kind}", found[1])
         return found[0] if found else None
 
     def _claim(self, token: Token, what: str) -> str:
@@ -122,9 +121,7 @@ class _Builder:
             self.declarations.setdefault(name, Declaration(name, "size", place=place_of(token)))
             return name
         if len(token) > limits.DIGITS or not 1 <= int(token) <= limits.FIXED_SIZE:
-            raise refusal(
-                f"a size lies between 1 and the limit of {limits.FIXED_SIZE}", place_of(token)
-            )
+            raise refusal_at(f"a size lies between 1 and the limit of {limits.FIXED_SIZE}", token)
         name = str(int(token))
         self.declarations[name] = Declaration(name, "size", default=Fraction(name))
         return name
@@ -132,22 +129,22 @@ class _Builder:
     def _range(self, span: Tree) -> str:
         first, last = span.children
         if first != "1":
-            raise refusal("an index counts from 1", place_of(first), "1..n, for a set of n members")
+            raise refusal_at("an index counts from 1", first, "1..n, for a set of n members")
         return self._size(last)
 
     def _letters(self, listed: Tree) -> tuple[Letter, ...]:
         found: list[Letter] = []
         for token in listed.children:
             if token not in self.letters:
-                raise refusal(
-                    f"{token} is not a declared index", place_of(token), f"index {token} in 1..n"
+                raise refusal_at(
+                    f"{token} is not a declared index", token, f"index {token} in 1..n"
                 )
             if self.letters[token] in found:
                 rewrite = (
                     "a second letter for the set, as in index i, j in "
                     f"1..{self.letters[token].size}"
                 )
-                raise refusal(f"the index {token} is repeated", place_of(token), rewrite)
+                raise refusal_at(f"the index {token} is repeated", token, rewrite)
             limits.require(len(found) + 1, limits.LIVE_INDICES, "indices", place_of(token))
             found.append(self.letters[token])
         return tuple(found)
@@ -162,7 +159,7 @@ class _Builder:
             return "vector", self._size(rest[0]) if rest else ""
         if first not in _SCALAR_KINDS or rest:
             choices = f"one of {', '.join(_SCALAR_KINDS)}, vector, vector(p) and in 1..m"
-            raise refusal(f"{first}{'(…)' if rest else ''} is not a type", place_of(first), choices)
+            raise refusal_at(f"{first}{'(…)' if rest else ''} is not a type", first, choices)
         return cast(Kind, str(first)), ""
 
     def _declare(
@@ -173,8 +170,8 @@ class _Builder:
         if name in ("x", "X") and role != "variable":
             twin = self.declarations.get(name.swapcase())
             if twin and twin.role in ("data", "param"):
-                raise refusal(
-                    "x and X cannot both be given, as the argument X binds to x", place_of(token)
+                raise refusal_at(
+                    "x and X cannot both be given, as the argument X binds to x", token
                 )
         kind, size = self._type(written)
         declared = Declaration(name, role, self._letters(listed), kind, size, place=place_of(token))
@@ -189,9 +186,8 @@ class _Builder:
         place = place_of(written)
         if declared.role == "variable" or declared.kind == "index":
             raise refusal(f"{declared.name} cannot have a default value", place)
-        if any(part.data in ("name", "call") for part in written.iter_subtrees()):
+        if (value := self.reader.constant(written, "a default value")) is None:
             raise refusal("a default value is a number", place)
-        value = constant_value(self.reader.scalar(written, (), "a default value"))
         allowed = {"positive": value > 0, "nonnegative": value >= 0, "sign": abs(value) == 1}
         if not allowed.get(declared.kind, True):
             raise refusal(f"the default of {declared.name} is not of type {declared.kind}", place)
@@ -217,10 +213,10 @@ class _Builder:
         right, right_space = self.reader.read(second, letters)
         space = left_space or right_space
         if left_space != right_space and not (space and ZERO in (left, right)):
-            raise refusal("the two sides are not of one type", place_of(relation))
+            raise refusal_at("the two sides are not of one type", relation)
         if space and relation != "==":
             reason = "vectors have no order, so only == relates them"
-            raise refusal(reason, place_of(relation), BY_COORDINATES)
+            raise refusal_at(reason, relation, BY_COORDINATES)
         used = {*free_letters(left), *free_letters(right)}
         if unused := [letter.name for letter in letters if letter not in used]:
             kept = ", ".join(letter.name for letter in letters if letter in used)

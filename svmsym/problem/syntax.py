@@ -46,6 +46,10 @@ def place_of(part: Tree | Token) -> Place:
     return Place(getattr(position, "line", 0) or 1, getattr(position, "column", 0) or 1)
 
 
+def refusal_at(reason: str, part: Tree | Token, rewrite: str | None = None) -> ProblemError:
+    return refusal(reason, place_of(part), rewrite)
+
+
 def read_statements(text: str) -> tuple[str | None, list[Tree]]:
     """The title, if there is one, and the other statements in order."""
     limits.require(len(text), limits.CHARACTERS, "characters")

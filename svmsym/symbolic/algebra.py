@@ -40,6 +40,9 @@ class Monomial(NamedTuple):
     def refs(self) -> list[Ref]:
         return [base for base, _ in self.factors if isinstance(base, Ref)]
 
+    def but(self, left_out: Factors) -> Factors:
+        return tuple(factor for factor in self.factors if factor not in left_out)
+
     def reindexed(self, mapping: Mapping[Letter, Index]) -> Factors:
         return tuple((t.reindex(base, mapping), power) for base, power in self.factors)
 
@@ -50,6 +53,10 @@ class Monomial(NamedTuple):
 
 
 Term: TypeAlias = tuple[Monomial, sympy.Expr]
+
+
+def letters_in(factors: Factors) -> set[Letter]:
+    return {letter for base, _ in factors for letter in t.free_letters(base)}
 
 
 def sides(base: Node) -> tuple[Node, ...]:
@@ -182,13 +189,7 @@ class Poly:
         return sorted(name for name in self.names() if self.scope[name].role == "multiplier")
 
     def free_letters(self) -> set[Letter]:
-        return {
-            letter
-            for monomial in self.terms
-            for base, _ in monomial.factors
-            for letter in t.free_letters(base)
-            if letter not in monomial.bound
-        }
+        return {i for bound, factors in self.terms for i in letters_in(factors) if i not in bound}
 
     def derivative(self, target: Ref) -> Poly:
         """∂/∂target, a gradient for a vector. The target's letters must not be free here."""
@@ -257,7 +258,7 @@ def _canonical(scope: Scope, monomial: Monomial, coefficient: sympy.Expr) -> Ter
     if len(vectors) == 2:
         factors = (*(f for f in factors if f[0] not in vectors), (t.Dot(*vectors), 1))
     factors = _gathered(scope, factors)
-    used = {letter for base, _ in factors for letter in t.free_letters(base)}
+    used = letters_in(factors)
     for letter in bound:
         if letter not in used:
             coefficient *= sympy.Symbol(letter.size)

@@ -23,11 +23,8 @@ def expand(node: t.Node, scope: Scope) -> Poly:
             return Poly.constant(scope, sympy.Rational(value.numerator, value.denominator))
         case t.Ref(name, indices):
             declared = scope[name]
-            plain = declared.role in ("size", "param", "data") and declared.kind not in (
-                "vector",
-                "sign",
-            )
-            if plain and not indices:
+            given = declared.role in ("size", "param", "data")
+            if given and not indices and declared.kind not in ("vector", "sign"):
                 return Poly.constant(scope, sympy.Symbol(name))
             return Poly.of(scope, node)
         case t.Add(terms):

@@ -117,15 +117,13 @@ def _groups(terms: list[Term], scope: Scope) -> list[list[Term]]:
         return tuple(base for base, _ in term[0].factors if is_vector(base, scope))
 
     def knowns(term: Term) -> Hashable:
-        unknowns = _unknowns(term[0], scope)
-        return tuple(f for f in term[0].factors if f not in unknowns), term[1].as_coeff_Mul()[1]
+        return term[0].but(_unknowns(term[0], scope)), term[1].as_coeff_Mul()[1]
 
     def multipliers(term: Term) -> Hashable:
         return tuple(f for f in term[0].factors if "multiplier" in roles(f[0], scope)) or term[0]
 
     def data(term: Term) -> Hashable:
-        unknowns = _unknowns(term[0], scope)
-        known = (f for f in term[0].factors if f not in unknowns and not isinstance(f[0], t.Delta))
+        known = (f for f in term[0].but(_unknowns(term[0], scope)) if not isinstance(f[0], t.Delta))
         return (term[0].bound and tuple(known)) or term[0]
 
     def coefficient(term: Term) -> Hashable:
@@ -151,6 +149,10 @@ def common_coefficient(coefficients: list[sympy.Expr]) -> sympy.Expr:
     return shared * (numbers[0] if alike else sympy.sign(numbers[0]))
 
 
+def all_minus(terms: Iterable[Term]) -> bool:
+    return all(coefficient.could_extract_minus_sign() for _, coefficient in terms)
+
+
 def _factored(group: list[Term], scope: Scope) -> list[Product]:
     (first, coefficient), bound = group[0], group[0][0].bound
     if len(group) == 1:
@@ -159,15 +161,10 @@ def _factored(group: list[Term], scope: Scope) -> list[Product]:
     common = common_coefficient([value for _, value in group])
     if not shared and not bound and abs(common) == 1:
         return [Product(value, (), monomial.factors) for monomial, value in group]
-    if common.could_extract_minus_sign() and not all(
-        c.could_extract_minus_sign() for _, c in group
-    ):
+    if common.could_extract_minus_sign() and not all_minus(group):
         common = -common
     inner = positive_first(
-        product_node(
-            Product(value / common, (), tuple(f for f in m.factors if f not in shared)), scope
-        )
-        for m, value in group
+        product_node(Product(value / common, (), m.but(shared)), scope) for m, value in group
     )
     return [Product(common, bound, shared, (inner,))]
 

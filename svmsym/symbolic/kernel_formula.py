@@ -16,8 +16,8 @@ from lark import Token, Tree, UnexpectedCharacters, UnexpectedInput
 
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
-from svmsym.problem.primal import quoting, refusal
-from svmsym.problem.syntax import parser, place_of
+from svmsym.problem.primal import quoting
+from svmsym.problem.syntax import parser, refusal_at
 
 CHARACTERS, NESTING, EXPONENT, COORDINATE = 2000, 30, 100, 100_000
 _BITS, _ARGUMENTS = 1000, 8
@@ -82,12 +82,8 @@ def _syntax(text: str) -> Tree:
         if token.type == "$END":
             place = token.end_line or 1, token.end_column or 1
             raise ProblemError("the formula ends too soon", *place) from None
-        joined = token.type in ("NAME", "NUMBER", "LPAR")
-        raise _refusal(f"unexpected {token[:40]!r}", token, "* between factors" * joined) from None
-
-
-def _refusal(reason: str, part: Tree | Token, rewrite: str = "") -> ProblemError:
-    return refusal(reason, place_of(part), rewrite or None)
+        rewrite = "* between factors" if token.type in ("NAME", "NUMBER", "LPAR") else None
+        raise refusal_at(f"unexpected {token[:40]!r}", token, rewrite) from None
 
 
 @dataclass(frozen=True)
@@ -115,19 +111,19 @@ class _Reader:
     def scalar(self, tree: Tree) -> Any:
         value = self._read(tree)
         if isinstance(value, _Vector):
-            raise _refusal("a number is needed here, not a vector", tree, "dot(…, …) or norm(…)")
+            raise refusal_at("a number is needed here, not a vector", tree, "dot(…, …) or norm(…)")
         return value
 
     def _vector(self, tree: Tree) -> _Vector:
         value = self._read(tree)
         if not isinstance(value, _Vector):
-            raise _refusal("a vector is needed here, not a number", tree)
+            raise refusal_at("a vector is needed here, not a number", tree)
         return value
 
     def _read(self, tree: Tree) -> Any:
         self.depth += 1
         if self.depth > NESTING:
-            raise _refusal(f"the formula is nested deeper than the limit of {NESTING}", tree)
+            raise refusal_at(f"the formula is nested deeper than the limit of {NESTING}", tree)
         value = getattr(self, f"_{tree.data}")(*tree.children)
         for part in (value.x, value.z) if isinstance(value, _Vector) else (value,):
             _require_tame(part, tree)
@@ -137,26 +133,26 @@ class _Reader:
     def _number(self, token: Token) -> Any:
         digits, _, exponent = token.lower().partition("e")
         if len(digits) > 100 or len(exponent) > 4 or abs(int(exponent or 0)) > 100:
-            raise _refusal("a number has at most 100 digits, and a power of ten up to 100", token)
+            raise refusal_at("a number has at most 100 digits, and a power of ten up to 100", token)
         return sympy.Rational(*Fraction(token).as_integer_ratio())
 
     def _name(self, name: Token, *indices: Tree) -> Any:
         if len(indices) > 1 or any(len(index.children) > 1 for index in indices):
-            raise _refusal(_COORDINATES, indices[-1])
+            raise refusal_at(_COORDINATES, indices[-1])
         place = indices[0].children[0] if indices else None
         if name in ("pi", "E") and place is None:
             return sympy.pi if name == "pi" else sympy.E
         match = re.fullmatch(rf"([{self.points}])(?:_?([0-9]+))?", name)
         if not match or (match[2] and place):
             known = ", ".join(f"{p}, {p}1, {p}2" for p in self.points)
-            raise _refusal(f"unknown name {name[:40]!r}; the names are {known} and so on", name)
+            raise refusal_at(f"unknown name {name[:40]!r}; the names are {known} and so on", name)
         number = match[2] or place
         if number is None:
             return _Vector(*(sympy.Integer(match[1] == point) for point in "xz"))
         if number == self.index:
             return ENTRY[match[1]]
         if not number.isdigit() or len(number) > 9 or not 1 <= int(number) <= COORDINATE:
-            raise _refusal(_COORDINATES, place or name)
+            raise refusal_at(_COORDINATES, place or name)
         return coordinate(match[1], int(number))
 
     def _sum(self, first: Tree, *rest: Any) -> Any:
@@ -164,7 +160,7 @@ class _Reader:
         for sign, tree in zip(rest[::2], rest[1::2], strict=True):
             terms.append(self._unary(sign, tree))
             if isinstance(terms[0], _Vector) != isinstance(terms[-1], _Vector):
-                raise _refusal("a vector and a number cannot be added", sign)
+                raise refusal_at("a vector and a number cannot be added", sign)
         if isinstance(terms[0], _Vector):
             return _Vector(sympy.Add(*(t.x for t in terms)), sympy.Add(*(t.z for t in terms)))
         return sympy.Add(*terms)
@@ -175,7 +171,7 @@ class _Reader:
             factor = 1 / self.scalar(tree) if sign == "/" else self._read(tree)
             if isinstance(factor, _Vector):
                 if isinstance(value, _Vector):
-                    raise _refusal("two vectors cannot be multiplied", sign, "dot(…, …)")
+                    raise refusal_at("two vectors cannot be multiplied", sign, "dot(…, …)")
                 value, factor = factor, value
             _require_tame(factor, tree)
             value = value.times(factor) if isinstance(value, _Vector) else value * factor
@@ -198,10 +194,10 @@ class _Reader:
         allowed = range(2, _ARGUMENTS + 1) if function in _EXTREMES else counts.get(function)
         if allowed is None:
             known = ", ".join([*counts, *_EXTREMES])
-            raise _refusal(f"unknown function {name[:40]!r}; the functions are {known}", name)
+            raise refusal_at(f"unknown function {name[:40]!r}; the functions are {known}", name)
         if len(arguments) not in allowed:
             wanted = f"2 to {_ARGUMENTS}" if len(allowed) > 1 else allowed[0]
-            raise _refusal(f"{name} takes {wanted} argument(s), not {len(arguments)}", name)
+            raise refusal_at(f"{name} takes {wanted} argument(s), not {len(arguments)}", name)
         if function == "sum":
             return self._total(name, *arguments)
         if function in ("dot", "norm"):
@@ -220,7 +216,7 @@ class _Reader:
     def _total(self, name: Token, index: Tree, term: Tree) -> Any:
         if self.index or index.data != "name" or len(index.children) > 1:
             reason = "a sum takes an index letter and a term, and sums cannot be nested"
-            raise _refusal(reason, name, "sum(k, x[k]^2)")
+            raise refusal_at(reason, name, "sum(k, x[k]^2)")
         self.index = str(index.children[0])
         value, self.index = self.scalar(term), None
         return Total(value)
@@ -228,19 +224,19 @@ class _Reader:
 
 def _require_small(exponent: Any, tree: Tree) -> None:
     if any(abs(n) > EXPONENT or n.q > EXPONENT for n in exponent.atoms(sympy.Rational)):
-        raise _refusal(f"an exponent's size and denominator are at most {EXPONENT}", tree)
+        raise refusal_at(f"an exponent's size and denominator are at most {EXPONENT}", tree)
 
 
 def _require_tame(value: Any, tree: Tree) -> None:
     """Checked at every node, so that SymPy never works on an absurd number."""
     numbers, powers = value.atoms(sympy.Rational), value.atoms(sympy.Pow)
     if any(max(abs(n.p), n.q).bit_length() > _BITS for n in numbers):
-        raise _refusal("a number here has grown too large or too long", tree)
+        raise refusal_at("a number here has grown too large or too long", tree)
     if any(power.exp.is_Rational and abs(power.exp) > EXPONENT for power in powers):
-        raise _refusal(f"the exponents here multiply to more than the limit of {EXPONENT}", tree)
+        raise refusal_at(f"the exponents here multiply to more than the limit of {EXPONENT}", tree)
     if value.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
-        raise _refusal("this is not a finite real number", tree)
+        raise refusal_at("this is not a finite real number", tree)
     if not value.free_symbols and not value.is_Rational and not value.has(Total):
         size = value.evalf()
         if not size.is_real or not (size == 0 or 1e-300 < abs(size) < 1e300):
-            raise _refusal("this is not a real number within the range of float64", tree)
+            raise refusal_at("this is not a real number within the range of float64", tree)

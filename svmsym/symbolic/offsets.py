@@ -85,13 +85,12 @@ def _slope(gap: Node, name: str, scope: Scope) -> Poly:
     return expand(gap, scope).derivative(Ref(name))
 
 
-def _labels(slope: Poly) -> list[Ref]:
-    refs = dict.fromkeys(ref for monomial, _ in slope for ref in monomial.refs())
-    return [ref for ref in refs if slope.scope[ref.name].kind == "sign"]
-
-
-def _signed(value: int) -> Node:
-    return t.ONE if value > 0 else t.Neg(t.ONE)
+def _label_cases(*slopes: Poly) -> Iterator[tuple[dict[Ref, Node], tuple[Claim, ...]]]:
+    """Each value of the slopes' first label, to put in and as a premise. Else one empty case."""
+    refs = ((ref, s.scope[ref.name]) for s in slopes for m, _ in s for ref in m.refs())
+    labels = [ref for ref, declared in refs if declared.kind == "sign"][:1]
+    for sign in (t.ONE, t.Neg(t.ONE)) if labels else (t.ONE,):
+        yield dict.fromkeys(labels, sign), tuple(Claim(y, "==", sign) for y in labels)
 
 
 def _single(analysis: Analysis, name: str, scope: Scope) -> list[Recovery]:
@@ -111,13 +110,11 @@ def _single(analysis: Analysis, name: str, scope: Scope) -> list[Recovery]:
 
 
 def _bounds(analysis: Analysis, slope: Poly, limit: Node) -> Iterator[Bound]:
-    scope, labels = slope.scope, _labels(slope)[:1]
+    scope = slope.scope
     ends = [(t.ZERO, 1), *([] if analysis.bound is None else [(analysis.bound, -1)])]
-    for (end, side), value in itertools.product(ends, (1, -1) if labels else (1,)):
-        fixed = dict.fromkeys(labels, _signed(value))
+    for (end, side), (fixed, premises) in itertools.product(ends, _label_cases(slope)):
         signed = expand(replaced(tidy(slope), fixed), scope).scaled(side)
         if is_positive(signed) or is_positive(-signed):
-            premises = (Claim(label, "==", sign) for label, sign in fixed.items())
             relation = ">=" if is_positive(signed) else "<="
             at_end = replaced(limit, {analysis.multiplier: end})
             shown = briefest(at_end, scope)
@@ -129,10 +126,8 @@ def _pair(analyses: list[Analysis], names: list[str], scope: Scope) -> list[Reco
     """Two equations, from two constraints or from one at each label, by Cramer's rule."""
     equations: list[tuple[t.Letter, tuple[Claim, ...], Node]] = []
     for analysis in (a for a in analyses if len(a.letters) == 1):
-        labels = [y for name in names for y in _labels(_slope(analysis.gap, name, scope))][:1]
-        for value in (1, -1) if labels else (1,):
-            fixed = dict.fromkeys(labels, _signed(value))
-            premises = (*analysis.inside, *(Claim(y, "==", sign) for y, sign in fixed.items()))
+        for fixed, labelled in _label_cases(*(_slope(analysis.gap, n, scope) for n in names)):
+            premises = (*analysis.inside, *labelled)
             equations.append((analysis.letters[0], premises, replaced(analysis.gap, fixed)))
     for (i, first, one), (own, second, other) in itertools.combinations(equations, 2):
         j = _twin(own, i, scope)

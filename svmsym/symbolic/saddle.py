@@ -18,7 +18,7 @@ from svmsym.problem.model import Declaration
 from svmsym.problem.records import Condition, Rule, Stage
 from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.canonical import reciprocal
-from svmsym.symbolic.factoring import Product, draft, name_letters, product_node, tidy
+from svmsym.symbolic.factoring import Product, all_minus, draft, name_letters, product_node, tidy
 from svmsym.symbolic.lagrangian import as_condition, degree, quadratic_form
 from svmsym.symbolic.squares import Square, dual_function
 
@@ -101,9 +101,7 @@ class SaddleFunction:
                 continue
             (monomial, coefficient), *others = poly
             if others:
-                coefficient = sympy.Integer(
-                    -1 if all(c.could_extract_minus_sign() for _, c in poly) else 1
-                )
+                coefficient = sympy.Integer(-1 if all_minus(poly) else 1)
             factor = draft(poly.scaled(1 / coefficient))
             if part is ref and variable.is_vector:
                 body: t.Node = t.Dot(ref, factor)

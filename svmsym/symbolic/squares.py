@@ -20,6 +20,7 @@ from svmsym.problem.tree import Letter, Node
 from svmsym.symbolic.algebra import Factors, Monomial, Poly, Term
 from svmsym.symbolic.factoring import (
     Product,
+    all_minus,
     common_coefficient,
     draft,
     is_vector,
@@ -104,8 +105,8 @@ def _split(poly: Poly) -> tuple[sympy.Expr, Factors, Poly]:
     terms = sorted(poly, key=lambda term: _lead_rank(poly, term))
     coefficient = common_coefficient([value for _, value in terms])
     moving = poly.holding(poly.multipliers())
-    minus = [[c.could_extract_minus_sign() for _, c in part] for part in (moving, poly - moving)]
-    if moving and all(minus[0]) and minus[1] == [False]:
+    known = poly - moving
+    if moving and all_minus(moving) and len(known) == 1 and not all_minus(known):
         coefficient = -coefficient
     shared = tuple(
         factor
@@ -115,10 +116,7 @@ def _split(poly: Poly) -> tuple[sympy.Expr, Factors, Poly]:
             for m, _ in terms
         )
     )
-    left = [
-        (Monomial(m.bound, tuple(f for f in m.factors if f not in shared)), c / coefficient)
-        for m, c in terms
-    ]
+    left = [(Monomial(m.bound, m.but(shared)), c / coefficient) for m, c in terms]
     return coefficient, shared, Poly(poly.scope, left)
 
 
@@ -133,7 +131,7 @@ def _parts(root: Poly, own: tuple[Letter, ...]) -> list[_Part]:
     for monomial, coefficient in root:
         opened = monomial.apart()
         vector = tuple(f for f in opened.factors if is_vector(f[0], scope))
-        scalars = tuple(f for f in opened.factors if f not in vector)
+        scalars = opened.but(vector)
         known = not vector and not any("multiplier" in roles(base, scope) for base, _ in scalars)
         by_vector.setdefault((opened.bound, vector or (scalars if known else ())), []).append(
             (Monomial((), () if known else scalars), coefficient)

@@ -11,7 +11,7 @@ from svmsym.problem import tree as t
 from svmsym.problem.lifting import fresh_name
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition
-from svmsym.symbolic.algebra import Monomial, Poly, Term
+from svmsym.symbolic.algebra import Monomial, Poly, Term, letters_in
 from svmsym.symbolic.canonical import is_positive, reciprocal
 from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.lagrangian import degree, quadratic_form
@@ -95,10 +95,10 @@ def _quotient(
     mapping = {
         old: new for old, new in zip(found, wanted, strict=True) if isinstance(old, t.Letter)
     }
-    renamed = monomial.reindexed(mapping)
-    rest = tuple(factor for factor in renamed if factor not in pattern.factors)
-    reached = {letter for base, _ in rest for letter in t.free_letters(base)} & set(pattern.bound)
-    if reached or len(rest) != len(renamed) - len(pattern.factors):
+    renamed = Monomial((), monomial.reindexed(mapping))
+    rest = renamed.but(pattern.factors)
+    reached = letters_in(rest) & set(pattern.bound)
+    if reached or len(rest) != len(renamed.factors) - len(pattern.factors):
         return None
     divisor = Poly.constant(saddle.scope, lead[1])
     if not (is_positive(divisor) or is_positive(-divisor)):
