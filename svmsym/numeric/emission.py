@@ -120,9 +120,7 @@ class _Term:
                 [numbers.setdefault(i, len(numbers)) for i in group.letters],
             ]
         held = tuple(letter for letter in axes if letter in numbers)
-        require_memory(
-            16 * products.data.count(held), f"a table over {' × '.join(i.size for i in held)}"
-        )
+        _require_table(16, products.data, held)
         clever = len(self.groups) > 1 and len(held) < len(numbers) > 1
         result = np.einsum(*operands, [numbers[letter] for letter in held], optimize=clever)
         return products.data.entries(result, held, axes)
@@ -153,21 +151,12 @@ class Emitted:
 
     def weights(self, products: Products, letters: Axes) -> dict[str, Array]:
         """A vector expression, as weights on the named vectors that it combines."""
-        data, count = products.data, products.data.count(letters)
-        found = {}
-        for name, _, width in self._spans(data):
-            require_memory(8 * count * width, f"the weights of {count} vectors on {name}")
-            found[name] = np.zeros(count * width)
-        for term, axes, row, values in self._entries(products, letters):
-            assert term.vector is not None
-            declared = self.scope[term.vector.name]
-            place = row * data.count(declared.letters) + data.flat(
-                term.vector.indices, declared.letters, axes
-            )
-            found[declared.name] += _scattered(
-                place, values, data.shape(axes), len(found[declared.name])
-            )
-        return {name: weights.reshape(count, -1) for name, weights in found.items()}
+        count, (spans, points) = products.data.count(letters), self._spans(products.data)
+        require_memory(8 * count * points, f"the weights of {count} vectors on {', '.join(spans)}")
+        found = np.zeros(count * points)
+        for _, axes, row, values in self._entries(products, letters):
+            found += _scattered(row, values, products.data.shape(axes), len(found))
+        return {name: found.reshape(count, points)[:, span] for name, span in spans.items()}
 
     def vectors(self, products: Products, letters: Axes, space: str) -> Array | KernelVectors:
         """A vector expression's value: coordinates, or under a kernel KernelVectors."""
@@ -194,19 +183,10 @@ class Emitted:
     ) -> Affine:
         """One row an entry. A vector expression has one for each entry and point of its basis."""
         data = products.data
-        starts = {name: start for name, start, _ in self._spans(data)}
-        points = sum(count for _, _, count in self._spans(data)) or 1
-        height = data.count(letters) * points
+        height = data.count(letters) * (self._spans(data)[1] or 1)
         require_memory(16 * height, f"a constraint or a square with {height:,} entries")
         shift, triplets = np.zeros(height), []
         for term, axes, row, values in self._entries(products, letters):
-            if term.vector:
-                own = self.scope[term.vector.name].letters
-                row = (
-                    row * points
-                    + starts[term.vector.name]
-                    + data.flat(term.vector.indices, own, axes)
-                )
             if term.unknown is None:
                 shift += _scattered(row, values, data.shape(axes), height)
                 continue
@@ -218,27 +198,33 @@ class Emitted:
         values, rows, columns = map(np.concatenate, zip(*triplets, strict=True))
         return Affine(_compressed(values, rows, columns, (height, width)), shift)
 
-    def _spans(self, data: Data) -> Iterator[tuple[str, int, int]]:
-        start = 0
+    def _spans(self, data: Data) -> tuple[dict[str, slice], int]:
+        """Where each name's points lie among those of the basis, and how many those are."""
+        spans, points = {}, 0
         for name in self.basis:
-            count = data.count(self.scope[name].letters)
-            yield name, start, count
-            start += count
+            start, points = points, points + data.count(self.scope[name].letters)
+            spans[name] = slice(start, points)
+        return spans, points
 
     def _entries(
         self, products: Products, letters: Axes
     ) -> Iterator[tuple[_Term, Axes, Array, Array]]:
+        """Each term's values with their rows: one an entry, or one for each entry and point."""
+        data = products.data
+        spans, points = self._spans(data)
         for term in self.terms:
             axes = letters + term.kept
-            require_memory(
-                48 * products.data.count(axes), f"a table over {' × '.join(i.size for i in axes)}"
-            )
-            yield (
-                term,
-                axes,
-                products.data.flat(letters, letters, axes),
-                term.contracted(products, axes),
-            )
+            _require_table(48, data, axes)
+            row = data.flat(letters, letters, axes)
+            if vector := term.vector:
+                point = data.flat(vector.indices, self.scope[vector.name].letters, axes)
+                row = row * points + spans[vector.name].start + point
+            yield term, axes, row, term.contracted(products, axes)
+
+
+def _require_table(bytes_each: int, data: Data, axes: Axes) -> None:
+    what = f"a table over {' × '.join(letter.size for letter in axes)}"
+    require_memory(bytes_each * data.count(axes), what)
 
 
 def _scattered(places: Array, values: Array, shape: tuple[int, ...], length: int) -> Array:
