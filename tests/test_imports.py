@@ -100,4 +100,5 @@ def test_import_linter_fails_on_a_planted_import(tmp_path, file, planted, broken
         source.write(f"\n{planted}\n")
     command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
-    assert ran.returncode == 1 and f"{broken} BROKEN" in ran.stdout and "1 broken" in ran.stdout
+    assert ran.returncode == 1 and "1 broken" in ran.stdout
+    assert [line for line in ran.stdout.splitlines() if broken in line and "BROKEN" in line]

@@ -68,3 +68,7 @@ def test_a_problem_opens_with_comments_in_any_code_page(tmp_path, padding):
     problem = svmsym.catalogue()["hard-margin"]
     (tmp_path / "p.svm").write_bytes(f"# はい、{padding}\n{problem.text}".encode("shift-jis"))
     assert svmsym.derive(tmp_path / "p.svm").problem.objective == problem.objective
+
+
+def test_utf_16_in_the_wrong_byte_order_is_never_taken_for_data(refusal):
+    assert refusal("4.760;ÉTÉ\n3.424;€\n-0.072;ÉTÉ\n".encode("utf-16-be"), encoding="utf-16-le")

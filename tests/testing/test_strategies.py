@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 import svmsym
@@ -106,7 +106,7 @@ def test_cases_keep_pins_and_the_planted_margin(case):
 
 
 def test_weights_of_zero_occur_and_a_case_prints_as_python():
-    quick = settings(phases=["generate"])
+    quick = settings(phases=[Phase.generate])
     case = find(testing.cases("weighted"), lambda c: 0 in c.params["s"], settings=quick)
     again = eval(repr(case), {"np": np, "Case": testing.Case})
     assert np.array_equal(again.X, case.X)
