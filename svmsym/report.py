@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
+from fractions import Fraction
 from typing import Any
 
 from svmsym.printing import always_prints
@@ -62,7 +63,7 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         """Plain data for `json.dumps`. A number that is not finite becomes None."""
-        return {"ok": self.ok, **_finite(asdict(self))}
+        return {"ok": self.ok, **plain(asdict(self))}
 
     def __str__(self) -> str:
         table = [("condition", "result", "residual", "tolerance", "worst row")]
@@ -97,9 +98,13 @@ def _listed(samples: tuple[int, ...], most: int = 10) -> str:
     return f"broken by row{'s' * (len(samples) > 1)} {', '.join(map(str, samples[:most]))}{more}"
 
 
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
+def plain(value: Any) -> Any:
+    """Data for `json.dumps`. A number that is not finite becomes None."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+        return [plain(item) for item in value]
+    if isinstance(value, float | Fraction):
+        return float(value) if math.isfinite(value) else None
+    return value

@@ -5,17 +5,16 @@ from __future__ import annotations
 import contextlib
 import io
 import json
-import math
 import os
 import re
 import sys
 import warnings
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from typing import Any
 
 from svmsym.errors import AccuracyWarning, DataWarning, NoSolution, SvmsymError
 from svmsym.printing import escaped, printable
+from svmsym.report import plain
 
 SUCCESS, FAILED, BAD_INPUT, INTERNAL, INTERRUPTED, BROKEN_PIPE = 0, 1, 2, 70, 130, 141
 
@@ -45,19 +44,8 @@ def remark(text: object) -> None:
 
 def as_json(fields: Mapping[str, Any]) -> str:
     """One object, a field a line. A number that is not finite becomes null."""
-    lines = (f"  {json.dumps(key)}: {json.dumps(_plain(value))}" for key, value in fields.items())
+    lines = (f"  {json.dumps(key)}: {json.dumps(plain(value))}" for key, value in fields.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
-
-
-def _plain(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, Fraction):
-        return float(value)
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def guarded(run: Callable[[], int]) -> int:
