@@ -32,7 +32,7 @@ def files() -> dict[str, str | bytes]:
         contents[f"{page.name}.md"] = to_markdown(page.document)
         contents[f"{page.name}.tex"] = to_latex(page.document)
         figures = (block for block in page.document.blocks if isinstance(block, Figure))
-        contents |= {figure.path: figure.png for figure in figures if figure.png}
+        contents |= {figure.path: figure.png for figure in figures}
     return contents
 
 

@@ -12,16 +12,7 @@ import svmsym
 from derivations.generate.page import Page
 from svmsym.problem import find_problem
 from svmsym.render import maths as m
-from svmsym.render.document import (
-    Block,
-    Document,
-    Equations,
-    Heading,
-    Line,
-    display,
-    say,
-    table,
-)
+from svmsym.render.document import Block, Document, Heading, display, equation, say, table
 from svmsym.render.kernel_formulas import kernel_formula
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
@@ -121,7 +112,7 @@ def _conics() -> Iterator[Block]:
     yield say("In the plane, these features make every conic a linear boundary:")
     yield display(applied(_PHI, _X) + m.EQUALS + _vector(conic.expressions))
     yield say("Multiply them feature by feature, and add:")
-    yield Equations((Line(_IMAGES, m.EQUALS + _shown(features.kernel_of(conic.expressions))),))
+    yield equation(_IMAGES, _shown(features.kernel_of(conic.expressions)))
 
 
 def _polynomial() -> Iterator[Block]:
@@ -132,12 +123,7 @@ def _polynomial() -> Iterator[Block]:
     _require(conic.spans_same_as(kernel) and not conic.is_map_of(kernel), "the maps differ so")
     yield Heading("From a polynomial kernel to its map")
     yield say("Multiply out the kernel of degree 2 in the plane:")
-    yield Equations(
-        (
-            Line(_shown(formula), m.EQUALS + _shown(opened)),
-            Line(Math(), m.EQUALS + _shown(sympy.expand(opened))),
-        )
-    )
+    yield equation(_shown(formula), _shown(opened), _shown(sympy.expand(opened)))
     yield say(
         "Each term is a monomial in {x} times the same monomial in {z}. Give each of the two the "
         "square root of the term's coefficient, and the sum is {images} for",

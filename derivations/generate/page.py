@@ -11,7 +11,7 @@ from svmsym.render.document import Document
 class Page:
     """It is saved as `name`.md and `name`.tex, and the index lists it under `topic`.
 
-    A figure with its picture, and a path such as figures/name.png, is saved with it.
+    A figure, with a path such as figures/name.png, is saved with it.
     """
 
     name: str

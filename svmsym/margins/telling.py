@@ -9,21 +9,13 @@ import sympy
 from svmsym.margins import passage as p
 from svmsym.problem import tree as t
 from svmsym.render import maths as m
-from svmsym.render.document import (
-    Block,
-    Document,
-    Equations,
-    Heading,
-    Line,
-    Text,
-    display,
-    program,
-    say,
-    table,
-)
+from svmsym.render.document import Block, Document, Heading, Text, display, equation, say, table
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
+from svmsym.render.sections.context import Context
+from svmsym.render.sections.primal import statement
 from svmsym.render.typesetting import Typesetter, applied, bracketed, fraction
+from svmsym.symbolic.engine import derived
 
 TITLE = "From margins to the SVM objective"
 J, LAMBDA, THETA = symbol("J"), symbol("lambda"), symbol("theta")
@@ -82,7 +74,7 @@ def losses(found: p.Passage) -> Iterator[Block]:
 
 
 def objective(found: p.Passage) -> Iterator[Block]:
-    math, (first, *middle, last) = _Typesetter(found.scope), found.lines
+    math, (*before, last) = _Typesetter(found.scope), found.lines
     yield Heading("The objective")
     yield say(
         "A regularised objective is the mean loss plus {weight} times a regulariser {R}, where "
@@ -93,8 +85,7 @@ def objective(found: p.Passage) -> Iterator[Block]:
         sign=LAMBDA + m.RELATIONS[">="] + _ZERO,
         choice=symbol("R") + m.EQUALS + raw(r"1/\gamma_{\mathrm{ref}}^{2}", "1/γ_ref²"),
     )
-    lines = (Line(Math(), m.EQUALS + math(line.objective)) for line in middle)
-    yield Equations((Line(J, m.EQUALS + math(first.objective)), *lines))
+    yield equation(J, *(math(line.objective) for line in before))
     yield say(
         "The scale of {line} changes nothing here, so it is free to stand for the reference "
         "margin. Choose it so that",
@@ -105,7 +96,7 @@ def objective(found: p.Passage) -> Iterator[Block]:
         "Then {product}, and the reference margin drops out:",
         product=math(t.Mul((p.NORM, p.REFERENCE))) + m.EQUALS + raw("1"),
     )
-    yield Equations((Line(J, m.EQUALS + math(last.objective)),), boxed=True)
+    yield equation(J, math(last.objective), boxed=True)
     yield say(
         "So the usual regulariser {usual} asks for a wide margin. It draws the weights towards 0. "
         "To draw all the parameters {all} towards a prior guess, take {prior} in its place.",
@@ -116,29 +107,20 @@ def objective(found: p.Passage) -> Iterator[Block]:
 
 
 def soft_margin(found: p.Passage) -> Iterator[Block]:
-    soft, relation = found.soft_margin, found.relation
-    math = Typesetter(soft.declarations)
+    c, relation = Context(derived(found.soft_margin).record), found.relation
     yield Heading("It is the soft-margin problem")
     yield say(
         "A maximum is the least number that is at or above each of its arguments. So give each "
         "point a slack {slack} in place of its loss, and divide {J} by {factor}. For {positive}, "
         "that leaves",
-        slack=math(soft.declarations["xi"].ref),
+        slack=c.entry("xi"),
         J=J,
         factor=_formula(relation.factor),
         positive=LAMBDA + _ABOVE + _ZERO,
     )
-    yield program(
-        soft.sense,
-        m.joined(m.COMMA, (symbol(variable.name) for variable in soft.variables)),
-        math(soft.objective),
-        [
-            (math.relation(c.left, c.relation, c.right), math.ranges(c.letters))
-            for c in soft.constraints
-        ],
-    )
+    yield statement(c, found.soft_margin)
     yield say("The two objectives agree, term by term, for")
-    yield Equations((Line(symbol("C"), m.EQUALS + _formula(relation.C)),), boxed=True)
+    yield equation(symbol("C"), _formula(relation.C), boxed=True)
     yield say(
         "The two problems have the same minimisers, and {J} is {factor} times this objective.",
         J=J,
@@ -158,9 +140,7 @@ def regimes(found: p.Passage) -> Iterator[Block]:
         C=symbol("C"),
         least=C_STAR,
     )
-    yield Equations(
-        (Line(LAMBDA_STAR, m.EQUALS + _formula(limit.subs(C, sympy.Symbol("C_star")))),), boxed=True
-    )
+    yield equation(LAMBDA_STAR, _formula(limit.subs(C, sympy.Symbol("C_star"))), boxed=True)
     rows: list[tuple[Math, str | Text, Text]] = [
         (
             LAMBDA + m.EQUALS + _ZERO,

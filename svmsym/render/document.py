@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from svmsym.render.maths import Math, raw
+from svmsym.render.maths import EQUALS, Math, raw
 
 
 @dataclass(frozen=True)
@@ -63,14 +63,11 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """`path` names a PNG file, from the folder that the document is saved in.
-
-    Where `png` holds the picture, saving the document saves it too.
-    """
+    """The picture `png` is saved with the document, at `path` from the document's folder."""
 
     path: str
     caption: Text
-    png: bytes | None = field(default=None, repr=False)
+    png: bytes = field(repr=False)
 
 
 Block: TypeAlias = Heading | Paragraph | Equations | Table | Figure
@@ -82,13 +79,18 @@ class Document:
     blocks: tuple[Block, ...]
 
 
+def text_of(*items: Inline | Text) -> Text:
+    """The items one after another, without the empty ones."""
+    runs = (item if isinstance(item, tuple) else (item,) for item in items)
+    return tuple(part for run in runs for part in run if part)
+
+
 def phrase(template: str, /, **values: Inline | Text) -> Text:
     """The template, with each {name} replaced by text or a formula."""
-    parts: list[Inline] = []
+    parts: Text = ()
     for literal, name, _, _ in string.Formatter().parse(template):
-        value = () if name is None else values[name]
-        parts += [literal, *(value if isinstance(value, tuple) else (value,))]
-    return tuple(part for part in parts if part)
+        parts += text_of(literal, () if name is None else values[name])
+    return parts
 
 
 def plain(parts: Text) -> str:
@@ -101,23 +103,26 @@ def say(template: str, /, **values: Inline | Text) -> Paragraph:
 
 def listed(items: Sequence[Inline | Text], last: str = "and") -> Text:
     """a, b and c."""
-    parts: list[Inline] = []
+    parts: Text = ()
     for number, item in enumerate(items):
         separator = "" if not number else f" {last} " if number == len(items) - 1 else ", "
-        parts += [separator, *(item if isinstance(item, tuple) else (item,))]
-    return tuple(part for part in parts if part)
+        parts += text_of(separator, item)
+    return parts
 
 
 def table(header: Sequence[Inline | Text], rows: Sequence[Sequence[Inline | Text]]) -> Table:
-    def cells(row: Sequence[Inline | Text]) -> tuple[Text, ...]:
-        return tuple(cell if isinstance(cell, tuple) else (cell,) for cell in row)
-
-    return Table(cells(header), tuple(map(cells, rows)))
+    return Table(tuple(map(text_of, header)), tuple(tuple(map(text_of, row)) for row in rows))
 
 
 def display(*formulas: Math) -> Equations:
     """Formulas on lines of their own, flush with each other."""
     return Equations(tuple(Line(Math(), formula) for formula in formulas))
+
+
+def equation(left: Math, *values: Math, boxed: bool = False) -> Equations:
+    """`left` equals each of the values in turn, one a line."""
+    lines = (Line(Math() if n else left, EQUALS + value) for n, value in enumerate(values))
+    return Equations(tuple(lines), boxed)
 
 
 def program(

@@ -30,21 +30,21 @@ def suffix_of(path: str | os.PathLike[str], *known: str) -> str:
 
 
 def save(document: Document, path: str | os.PathLike[str], *, standalone: bool = True) -> None:
-    """Write .tex, .md, .txt or .pdf. Figures that hold their pictures are saved beside it."""
+    """Write .tex, .md, .txt or .pdf. Its figures are saved beside it."""
     latex = partial(to_latex, standalone=standalone)
     printers: dict[str, Any] = {".tex": latex, ".md": to_markdown, ".txt": to_text}
-    suffix, folder = suffix_of(path, *printers, ".pdf"), Path(path).parent
+    suffix = suffix_of(path, *printers, ".pdf")
     if suffix == ".pdf":
-        return write_atomically(path, to_pdf(document, folder))
+        return write_atomically(path, to_pdf(document))
     content = printers[suffix](document)
     for block in document.blocks:
-        if isinstance(block, Figure) and block.png is not None:
-            write_atomically(folder / block.path, block.png)
+        if isinstance(block, Figure):
+            write_atomically(Path(path).parent / block.path, block.png)
     write_atomically(path, content)
 
 
-def to_pdf(document: Document, folder: Path) -> bytes:
-    """Compile in a scratch folder. Figures without their pictures are looked for in `folder`."""
+def to_pdf(document: Document) -> bytes:
+    """Compile in a scratch folder."""
     program = shutil.which("pdflatex")
     if program is None:
         raise DataError(
@@ -55,19 +55,12 @@ def to_pdf(document: Document, folder: Path) -> bytes:
         scratch, blocks = Path(name), list(document.blocks)
         for number, block in enumerate(blocks):
             if isinstance(block, Figure):
-                (scratch / f"figure{number}.png").write_bytes(_picture(block, folder))
+                (scratch / f"figure{number}.png").write_bytes(block.png)
                 blocks[number] = replace(block, path=f"figure{number}.png")
         source = to_latex(replace(document, blocks=tuple(blocks)))
         (scratch / "document.tex").write_text(source, "utf-8")
         _compile(program, scratch)
         return (scratch / "document.pdf").read_bytes()
-
-
-def _picture(figure: Figure, folder: Path) -> bytes:
-    try:
-        return figure.png or (folder / figure.path).read_bytes()
-    except OSError as error:
-        raise DataError(f"cannot read the figure {figure.path}: {error.strerror}") from None
 
 
 def _compile(program: str, scratch: Path) -> None:

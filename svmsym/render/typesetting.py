@@ -115,9 +115,6 @@ class Typesetter:
                 return applied(head, *map(self, data)) if data else head
         raise t.unknown(node)
 
-    def relation(self, left: t.Node, relation: str, right: t.Node) -> Math:
-        return self(left) + m.RELATIONS[relation] + self(right)
-
     def ranges(self, letters: Iterable[t.Letter]) -> Math:
         """i = 1, …, n."""
         spans = (

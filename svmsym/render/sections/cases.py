@@ -6,17 +6,7 @@ from collections.abc import Iterator
 
 from svmsym.problem import tree as t
 from svmsym.render import maths as m
-from svmsym.render.document import (
-    Block,
-    Equations,
-    Heading,
-    Line,
-    Paragraph,
-    Text,
-    listed,
-    phrase,
-    say,
-)
+from svmsym.render.document import Block, Equations, Heading, Line, Paragraph, listed, say
 from svmsym.render.maths import Math
 from svmsym.render.sections.context import Context
 from svmsym.symbolic.canonical import expand
@@ -31,7 +21,7 @@ def section(c: Context) -> Iterator[Block]:
     plain = [a for a in telling if a.bound is None and not a.used]
     for analysis in telling:
         if analysis not in plain:
-            yield Paragraph(_reason(c, analysis))
+            yield _reason(c, analysis)
             yield _lines(c, [analysis])
         if analysis.bound is not None and analysis.bound_may_be_zero:
             yield say(
@@ -48,10 +38,10 @@ def section(c: Context) -> Iterator[Block]:
     yield from _support(c)
 
 
-def _reason(c: Context, analysis: Analysis) -> Text:
+def _reason(c: Context, analysis: Analysis) -> Paragraph:
     own = c.math(analysis.multiplier)
     if analysis.bound is not None and analysis.partner:
-        return phrase(
+        return say(
             "A constraint with a positive multiplier holds with equality, and by stationarity "
             "{partner} is positive exactly where {below}. That leaves three cases:",
             partner=c.math(analysis.partner),
@@ -63,7 +53,7 @@ def _reason(c: Context, analysis: Analysis) -> Text:
         if analysis.equality
         else "Where {u} is positive, its constraint holds with equality."
     )
-    return phrase(tight + " Putting in {formulas} gives", u=own, formulas=formulas)
+    return say(tight + " Putting in {formulas} gives", u=own, formulas=formulas)
 
 
 def _lines(c: Context, analyses: list[Analysis]) -> Equations:

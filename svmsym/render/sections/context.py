@@ -11,7 +11,7 @@ from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Constraint
 from svmsym.problem.records import Condition, Record
 from svmsym.render import maths as m
-from svmsym.render.document import Line, Text, listed
+from svmsym.render.document import Equations, Line, Text, listed
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
 from svmsym.render.notation import Notation
@@ -41,6 +41,10 @@ class Context:
     @cached_property
     def recoveries(self) -> list[Recovery]:
         return recoveries(self.record, self.analyses)
+
+    @cached_property
+    def recovered(self) -> list[str]:
+        return list(dict.fromkeys(f.name for found in self.recoveries for f in found.formulas))
 
     @cached_property
     def kernel_math(self) -> Typesetter:
@@ -86,9 +90,12 @@ class Context:
             for group in boxes(conditions)
         ]
 
-    def definition(self, defined: Definition, *, kernel: bool = False) -> Line:
+    def definition(self, defined: Definition) -> Line:
         target = self.math(t.Ref(defined.name, defined.letters))
-        return Line(target, m.EQUALS + self.formula(defined.value, kernel=kernel))
+        return Line(target, m.EQUALS + self.math(defined.value))
+
+    def definitions(self, defined: Iterable[Definition]) -> Equations:
+        return Equations(tuple(map(self.definition, defined)))
 
 
 def plural(things: Sequence[object], one: str, many: str) -> str:

@@ -8,7 +8,7 @@ from svmsym.problem.model import Constraint
 from svmsym.problem.records import Condition
 from svmsym.problem.tree import ZERO, names_in
 from svmsym.render import maths as m
-from svmsym.render.document import Block, Equations, Heading, Line, program, say
+from svmsym.render.document import Block, Equations, Heading, Line, equation, program, say
 from svmsym.render.maths import Math, raw
 from svmsym.render.sections.context import Context
 
@@ -82,8 +82,7 @@ def _has_curved_constraint(c: Context) -> bool:
 
 def decision_line(c: Context, *, kernel: bool) -> Equations:
     assert c.decision and c.record.dual and c.record.dual.decision
-    value = c.formula(c.record.dual.decision, kernel=kernel)
-    return Equations((Line(c.math(c.decision), m.EQUALS + value),))
+    return equation(c.math(c.decision), c.formula(c.record.dual.decision, kernel=kernel))
 
 
 def decision(c: Context, *, kernel: bool) -> Iterator[Block]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from svmsym.errors import DataError
 from svmsym.problem.primal import quoting, refusal
 from svmsym.render import maths as m
-from svmsym.render.document import Block, Equations, Heading, Line, Text, phrase, say
+from svmsym.render.document import Block, Equations, Heading, Text, equation, say, text_of
 from svmsym.render.kernel_formulas import kernel_formula
 from svmsym.render.maths import Math
 from svmsym.render.names import symbol
@@ -70,8 +70,7 @@ def introduction(c: Context, kernel: Kernel | bool) -> Iterator[Block]:
         next=" The kernel is" * (formula is not None),
     )
     if formula is not None:
-        shown = kernel_formula(formula, letters.first, letters.second)
-        yield Equations((Line(letters.kernel, m.EQUALS + shown),))
+        yield equation(letters.kernel, kernel_formula(formula, letters.first, letters.second))
 
 
 def section(c: Context) -> Iterator[Block]:
@@ -94,21 +93,14 @@ def section(c: Context) -> Iterator[Block]:
         lines += recovery.formulas(c, found, kernel=True).lines
     if lines:
         yield say(
-            "The same goes for {what}:",
-            what=phrase(
-                "{decision}{both}{offsets}",
-                decision="the decision function" * bool(c.decision),
-                both=", and for " * bool(c.decision and c.recoveries),
-                offsets=_offsets(c),
-            ),
+            "The same goes for {decision}{both}{offsets}{indices}:",
+            decision="the decision function" * bool(c.decision),
+            both=", and for " * bool(c.decision and c.recoveries),
+            offsets=c.entries(c.recovered),
+            indices=", with the indices chosen as above" * bool(c.recovered),
         )
         yield Equations(lines)
     yield say(_CONCAVITY)
-
-
-def _offsets(c: Context) -> Text:
-    names = dict.fromkeys(f.name for found in c.recoveries for f in found.formulas)
-    return (*c.entries(names), ", with the indices chosen as above") if names else ()
 
 
 def _in_notation(c: Context, obstacle: str) -> Text:
@@ -119,5 +111,5 @@ def _in_notation(c: Context, obstacle: str) -> Text:
         named = words[number - 1] in ("dimension", "vector") if number else name != "the"
         if named and name in c.scope and not (number and word == name):
             before, after = " ".join([*words[:number], ""]), " ".join(words[number:])
-            return tuple(filter(None, (before, c.bare([name]), after.removeprefix(name))))
+            return text_of(before, c.bare([name]), after.removeprefix(name))
     return (obstacle,)

@@ -14,6 +14,7 @@ from svmsym.render.document import (
     Line,
     Paragraph,
     Text,
+    equation,
     listed,
     phrase,
     program,
@@ -36,10 +37,10 @@ def problem(c: Context) -> Iterator[Block]:
     stated = c.record.problem
     yield Heading("The primal problem")
     yield Paragraph(tuple(part for sentence in _symbols(c) for part in (" ", *sentence))[1:])
-    yield _program(c, stated)
+    yield statement(c, stated)
     if c.decision:
         yield say("Its solution gives the decision function")
-        yield Equations((Line(c.math(c.decision), m.EQUALS + c.math(c.decision.value)),))
+        yield equation(c.math(c.decision), c.math(c.decision.value))
 
 
 def _symbols(c: Context) -> Iterator[Text]:
@@ -87,7 +88,7 @@ def _typed(c: Context, declared: Declaration) -> Math:
     return entry + m.RELATIONS["in"] + values
 
 
-def _program(c: Context, stated: Problem) -> Equations:
+def statement(c: Context, stated: Problem) -> Equations:
     constraints = [(c.relation(own), c.math.ranges(own.letters)) for own in stated.constraints]
     constraints += [
         (_typed(c, variable), c.math.ranges(variable.letters))
@@ -114,16 +115,16 @@ def lifting(c: Context) -> Iterator[Block]:
                 f"that is {side} each of its pieces. {moving} that variable gains nothing, so at "
                 "an optimum it can be taken as"
             )
-            yield Equations(tuple(map(c.definition, own)))
+            yield c.definitions(own)
     if squares:
         yield say(
             "The base of a square gets a name and an equality of its own, so that each square "
             "holds a single variable:"
         )
-        yield Equations(tuple(map(c.definition, squares)))
+        yield c.definitions(squares)
     turned = "Maximising a function is minimising its negative. " * (stated.sense == "maximize")
     yield say(turned + "The problem becomes")
-    yield _program(c, lifted.problem)
+    yield statement(c, lifted.problem)
 
 
 def lagrangian(c: Context) -> Iterator[Block]:
@@ -151,7 +152,7 @@ def lagrangian(c: Context) -> Iterator[Block]:
         )  # fmt: skip
     unknowns = c.bare(d.name for d in (*lifted.variables, *lifted.multipliers))
     name = applied(c.lagrangian, unknowns) if len(unknowns.text) <= 16 else c.lagrangian
-    yield Equations((Line(name, m.EQUALS + c.math(c.record.kkt.lagrangian)),))
+    yield equation(name, c.math(c.record.kkt.lagrangian))
 
 
 def partial(c: Context, name: str) -> Math:

@@ -24,15 +24,14 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     direct = _direct(c)
     if direct:
         yield say("Given a solution of the dual, the substitutions above yield")
-        yield Equations(tuple(map(c.definition, direct)))
+        yield c.definitions(direct)
     sizes = {  # |r| is briefer than max(r, −r)
         d.name: d
         for d in c.record.lifted.definitions
         if t.is_function(d.value) and not d.value.atom.variadic
     }
     slacks = [sizes.get(a.slack.name, a.slack) for a in c.analyses if a.slack]
-    known = {d.name for d in (*direct, *(f for r in c.recoveries for f in r.formulas))}
-    known |= {slack.name for slack in slacks}
+    known = {*c.recovered, *(d.name for d in (*direct, *slacks))}
     lifted = [d for d in c.record.lifted.definitions if d.name not in known]
     known |= {d.name for d in lifted}
     if others := [v.name for v in c.record.lifted.problem.variables if v.name not in known]:
@@ -42,8 +41,12 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
             "with the dual's solution, from the multipliers of the dual's own constraints.",
             names=c.entries(others),
         )
+    lead = phrase(
+        "Stationarity does not give {names}, but a constraint that holds with equality does. ",
+        names=c.entries(c.recovered, "or"),
+    )
     for number, recovery in enumerate(c.recoveries):
-        yield say("{lead}{choice}", lead=() if number else _lead(c), choice=_choice(c, recovery))
+        yield say("{lead}{choice}", lead=() if number else lead, choice=_choice(c, recovery))
         yield formulas(c, recovery, kernel=kernel)
     yield from _none_free(c)
     if least := [*slacks, *lifted]:
@@ -54,7 +57,7 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
             names=c.entries(d.name for d in least),
             their=plural(least, "its", "their"),
         )
-        yield Equations(tuple(map(c.definition, least)))
+        yield c.definitions(least)
     if claim := zero_gap(c.record):
         yield say("At the optimum the primal and the dual have the same value, which says that")
         yield Equations((Line(Math(), c.relation(claim)),))
@@ -70,18 +73,6 @@ def _direct(c: Context) -> list[Definition]:
         elif step.substitution and step.rule == "minimise":
             found.append(step.substitution)
     return found
-
-
-def _recovered(c: Context) -> list[str]:
-    return list(dict.fromkeys(f.name for recovery in c.recoveries for f in recovery.formulas))
-
-
-def _lead(c: Context) -> Text:
-    names = _recovered(c)
-    return phrase(
-        "Stationarity does not give {names}, but a constraint that holds with equality does. ",
-        names=c.entries(names, "or"),
-    )
 
 
 def _choice(c: Context, recovery: Recovery) -> Text:
@@ -113,7 +104,7 @@ def formulas(c: Context, recovery: Recovery, *, kernel: bool) -> Equations:
 
 
 def _none_free(c: Context) -> Iterator[Block]:
-    names = _recovered(c)
+    names = c.recovered
     if not names or not all(recovery.premises for recovery in c.recoveries):
         return
     holders = {

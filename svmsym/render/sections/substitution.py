@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.records import Condition, Step
 from svmsym.render import maths as m
-from svmsym.render.document import Block, Equations, Heading, Line, Text, listed, phrase, say
-from svmsym.render.maths import Math
+from svmsym.render.document import Block, Equations, Heading, Line, Text, equation, phrase, say
 from svmsym.render.sections.context import Context, plural
 from svmsym.symbolic.factoring import name_letters
 from svmsym.symbolic.rewriting import Unconfirmed, confirm, substituted
@@ -24,18 +24,13 @@ def section(c: Context) -> Iterator[Block]:
     collect, *steps = c.record.steps
     if not steps or steps[0].rule != "vanish":
         yield say("{reason}", reason=reason(c, [collect]))
-        yield _chain(c, c.math(collect.after.function))
+        yield equation(c.lagrangian, c.math(collect.after.function))
     for rule, alike in itertools.groupby(steps, lambda step: step.rule):
         group = list(alike)
         for run in [group] if rule == "vanish" else [[step] for step in group]:
             lead = (*reason(c, [collect]), " ") if run[0] is steps[0] and rule == "vanish" else ()
             yield say("{lead}{reason}", lead=lead, reason=reason(c, run))
             yield from working(c, run)
-
-
-def _chain(c: Context, *formulas: Math) -> Equations:
-    lefts = itertools.chain([c.lagrangian], itertools.repeat(Math()))
-    return Equations(tuple(map(Line, lefts, (m.EQUALS + formula for formula in formulas))))
 
 
 def working(c: Context, steps: Sequence[Step]) -> Iterator[Block]:
@@ -46,26 +41,20 @@ def working(c: Context, steps: Sequence[Step]) -> Iterator[Block]:
         shown.insert(0, marking(before.function))
     elif step.rule == "minimise" and step.substitution:
         if _is_long(c, step):
-            yield Equations((c.definition(step.substitution),))
+            yield c.definitions([step.substitution])
         literal = name_letters(substituted(before.function, step.substitution), c.scope)
-        try:
+        with suppress(Unconfirmed):
             confirm(literal, after.function, c.scope)
             shown[:0] = [c.math(literal)] if literal != after.function else []
-        except Unconfirmed:
-            pass
     elif step.rule == "solve":
         old = {condition.price: condition for condition in before.conditions}
-        changed = [new for new in after.conditions if new != old.get(new.price)]
-        lines = (
-            Line(c.relation(old[new.price]), m.IMPLIES + c.relation(new))
-            for new in changed
-            if new.price in old
-        )
-        if rewritten := tuple(lines):
-            yield Equations(rewritten)
+        changed = [new for new in after.conditions if new != old.get(new.price, new)]
+        lines = [Line(c.relation(old[new.price]), m.IMPLIES + c.relation(new)) for new in changed]
+        if lines:
+            yield Equations(tuple(lines))
         if after.function == before.function:
             return
-    yield _chain(c, *shown)
+    yield equation(c.lagrangian, *shown)
 
 
 def reason(c: Context, steps: Sequence[Step]) -> Text:
@@ -130,13 +119,13 @@ def _condition(step: Step, price: str) -> Condition:
     return next(condition for condition in step.before.conditions if condition.price == price)
 
 
-def _changes(step: Step) -> Text:
+def _changes(step: Step) -> str:
     places = []
     if any(new not in step.before.conditions for new in step.after.conditions):
         places.append("the other constraints")
     if step.after.function != step.before.function:
         places.append("the function")
-    return (" from ", *listed(places), ":") if places else (".",)
+    return f" from {' and '.join(places)}:" if places else "."
 
 
 def _shift(c: Context, step: Step, shift: Definition) -> Text:
