@@ -6,6 +6,6 @@ A new figure is `ax.figure`. It needs no display and is unknown to pyplot.
 from svmsym.plot.boundaries import boundary
 from svmsym.plot.hinge import losses, margin_path
 from svmsym.plot.multipliers import slackness
-from svmsym.plot.saving import save_plot
+from svmsym.plot.report import save_plot
 
 __all__ = ["boundary", "losses", "margin_path", "save_plot", "slackness"]

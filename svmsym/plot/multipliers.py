@@ -27,7 +27,7 @@ def slackness(solution: Solution, *, ax: Axes | None = None) -> Axes:
 
 
 def draw_slackness(found: Scene, ax: Axes | None) -> Axes:
-    if not any(found.scalar_constraints()):
+    if not found.scalar_constraints:
         raise DataError("there is nothing to draw: the problem has no scalar constraint")
     ax = canvas.axes(ax)
     ax.axhline(0, color=canvas.GREY, linewidth=0.6)
@@ -69,7 +69,7 @@ def _regression(ax: Axes, found: Scene) -> tuple[str, str]:
 
 
 def _any_problem(ax: Axes, found: Scene) -> tuple[str, str]:
-    constraints = list(found.scalar_constraints())
+    constraints = found.scalar_constraints
     parts = [
         np.c_[found.table(t.Neg(c.residual), c.letters).ravel(), np.ravel(found.solution[c.name])]
         for c in constraints

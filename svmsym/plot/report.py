@@ -1,4 +1,4 @@
-"""One document for a solution: its numbers, its checks, its figure and its derivation."""
+"""A solution as a file: its figures alone, or with its numbers, checks and derivation."""
 
 from __future__ import annotations
 
@@ -14,9 +14,10 @@ import numpy as np
 from svmsym.api.solution import Solution
 from svmsym.checks.checker import check_record
 from svmsym.errors import DataError
+from svmsym.files.atomic import write_atomically
 from svmsym.kernels import Linear
 from svmsym.plot.boundaries import draw_boundary
-from svmsym.plot.canvas import has_matplotlib
+from svmsym.plot.canvas import has_matplotlib, new_figure
 from svmsym.plot.multipliers import draw_slackness
 from svmsym.plot.scene import Scene
 from svmsym.render import maths as m
@@ -41,6 +42,27 @@ from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import kernel_obstacle, sample_set
 
 _MOST_ENTRIES, _MOST_ROWS, _MOST_COLUMNS = 24, 25, 4
+
+
+def save_plot(
+    solution: Solution, path: str | os.PathLike[str], feature_names: Sequence[str] | None = None
+) -> None:
+    """Write a .png, .svg or .pdf file, whole or not at all.
+
+    It shows complementary slackness, beside the boundary where that can be drawn.
+    """
+    kind, found = suffix_of(path, ".png", ".svg", ".pdf")[1:], Scene(solution)
+    both = not found.obstacle and found.scalar_constraints
+    figure = new_figure(panels=2 if both else 1)
+    if both:
+        left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.08})
+        draw_boundary(found, left, feature_names)
+        draw_slackness(found, right).set_title("Complementary slackness", fontsize="medium")
+    elif found.obstacle:
+        draw_slackness(found, figure.add_subplot())
+    else:
+        draw_boundary(found, figure.add_subplot(), feature_names)
+    write_atomically(path, figure.encoded(kind, dpi=150))
 
 
 def write_report(
@@ -126,7 +148,7 @@ def _figures(found: Scene, stem: str, feature_names: Sequence[str] | None) -> It
         drawn: Any = draw_boundary(found, None, feature_names).figure
         caption = "The decision function, with the support vectors ringed."
         yield Figure(f"{stem}-boundary.png", (caption,), drawn.encoded("png", dpi=150))
-    if any(found.scalar_constraints()):
+    if found.scalar_constraints:
         drawn = draw_slackness(found, None).figure
         caption = "Complementary slackness: a multiplier is 0 wherever its constraint is not tight."
         yield Figure(f"{stem}-slackness.png", (caption,), drawn.encoded("png", dpi=150))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,6 +57,8 @@ class Scene:
         self.problem, self.scope = self.record.lifted.problem, self.record.scope
         self._structure = structure_of(self.problem)
         self.x, self.kind = self._structure.x, self._structure.kind
+        constraints = self.problem.constraints
+        self.scalar_constraints = [c for c in constraints if not self.scope[c.name].is_vector]
         self._evaluator = Evaluator(self.data, self.scope)
 
     def table(self, node: t.Node, letters: Axes) -> Array:
@@ -103,9 +104,6 @@ class Scene:
             parts = (demand.value, demand.level, demand.side, demand.multiplier)
             found.append(Levels(demand.constraint, *(self.table(p, demand.letters) for p in parts)))
         return found
-
-    def scalar_constraints(self) -> Iterator[Constraint]:
-        return (c for c in self.problem.constraints if not self.scope[c.name].is_vector)
 
     def multiplier_name(self, constraint: Constraint) -> str:
         return symbol(constraint.name, [symbol(i.name) for i in constraint.letters]).text
