@@ -13,7 +13,7 @@ import svmsym
 from svmsym.render import maths as m
 from svmsym.render.document import Block, say
 from svmsym.render.maths import Math, raw
-from svmsym.render.numbers import in_brackets, rounded
+from svmsym.render.typesetting import in_brackets, rounded
 
 ABOUT = raw(r"\approx", " ≈ ")
 

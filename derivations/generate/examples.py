@@ -34,7 +34,7 @@ from svmsym.render import maths as m
 from svmsym.render.document import Block, Document, Heading, Link, display, phrase, say, table
 from svmsym.render.maths import raw
 from svmsym.render.names import symbol
-from svmsym.render.numbers import in_brackets
+from svmsym.render.typesetting import in_brackets
 
 _X1, _X2 = sympy.symbols("x_1 x_2")
 _OFFSET, _REFERENCE = symbol("theta_0"), symbol("gamma_ref")

@@ -92,12 +92,10 @@ def _uniqueness(
         return None, "The linear programme that decides uniqueness failed."
     if not free:
         return True, ""
+    why = "no line separates the data, and several reach this J"
     if weight:
-        return False, "The minimiser is not unique: θ is, but θ₀ may lie anywhere in an interval."
-    return (
-        False,
-        "The minimiser is not unique: no line separates the data, and several reach this J.",
-    )
+        why = "θ is, but θ₀ may lie anywhere in an interval"
+    return False, f"The minimiser is not unique: {why}."
 
 
 def _can_move(moves: Array, shares: Array) -> bool | None:

@@ -35,9 +35,10 @@ from svmsym.render.document import (
 )
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
-from svmsym.render.numbers import in_brackets, rounded, verdicts
 from svmsym.render.saving import save, suffix_of
 from svmsym.render.sections import derivation_document
+from svmsym.render.typesetting import in_brackets, rounded
+from svmsym.report import Report
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import kernel_obstacle, sample_set
 
@@ -209,7 +210,7 @@ def _support_vectors(
 def _checks(found: Scene, lines: Sequence[int] | None) -> Iterator[Block]:
     yield Heading("The checks")
     yield say("Each condition was recomputed, in floating point, from the problem as written.")
-    yield from verdicts(found.solution.verify(), lines)
+    yield from _verdicts(found.solution.verify(), lines)
     steps = check_record(found.record)
     if steps.ok:
         yield say(
@@ -219,7 +220,28 @@ def _checks(found: Scene, lines: Sequence[int] | None) -> Iterator[Block]:
         )
     else:
         yield say("The derivation below FAILED its checks:")
-        yield from verdicts(steps)
+        yield from _verdicts(steps)
+
+
+def _verdicts(report: Report, lines: Sequence[int] | None = None) -> Iterator[Block]:
+    """A row for each condition, and then the remarks on them."""
+    rows: list[list[Inline]] = [
+        [
+            row.name,
+            "n/a" if row.ok is None else "ok" if row.ok else "FAILED",
+            *(
+                "" if value is None else rounded(value, 2)
+                for value in (row.residual, row.tolerance)
+            ),
+            "" if row.worst is None else str(lines[row.worst] if lines else row.worst),
+        ]
+        for row in report
+    ]
+    worst = "Worst line" if lines else "Worst row"
+    header = ("Condition", "Result", "Residual", "Tolerance", worst)
+    used = [column for column in range(len(header)) if any(row[column] for row in rows)]
+    yield table([header[k] for k in used], [[row[k] for k in used] for row in rows])
+    yield from (Paragraph((f"On {row.name}: {row.note}.",)) for row in report if row.note)
 
 
 def _derivation(found: Scene) -> tuple[Block, ...]:

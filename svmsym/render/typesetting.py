@@ -1,7 +1,8 @@
-"""Expression trees as formulas. Nothing is reordered: the tree is what was checked."""
+"""Expression trees and numbers as formulas. Nothing is reordered: the tree is what was checked."""
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -46,6 +47,10 @@ def bracketed(inner: Math, kind: str = "(") -> Math:
 
 def applied(function: Math, *arguments: Math) -> Math:
     return function + bracketed(m.joined(m.COMMA, arguments))
+
+
+def in_brackets(entries: Iterable[Math]) -> Math:
+    return bracketed(m.joined(m.COMMA + raw(r"\;", ""), entries))
 
 
 def fraction(above: Math, below: Math) -> Math:
@@ -204,6 +209,17 @@ def _number(value: Fraction) -> Math:
     power = len(whole) - 1 if value >= 1 else len(places.lstrip("0")) - len(places) - 1
     mantissa = f"{significant[0]}.{significant[1:]}".rstrip(".")
     return raw(mantissa) + raw(r"\cdot", "·") + _raised(raw("10"), power)
+
+
+def rounded(value: float, digits: int = 6) -> Math:
+    if not math.isfinite(value):
+        sign = raw("-", "−") if value < 0 else Math()
+        return m.words("undefined") if math.isnan(value) else sign + raw(r"\infty", "∞")
+    mantissa, _, power = f"{value + 0.0:.{digits}g}".partition("e")
+    text = mantissa.replace("-", "−")
+    if not power:
+        return raw(mantissa, text)
+    return raw(rf"{mantissa} \cdot 10^{{{int(power)}}}", f"{text}·10{superscript(int(power))}")
 
 
 def superscript(exponent: int) -> str:

@@ -10,7 +10,7 @@ import pytest
 import svmsym
 from svmsym.examples import EIGHTEEN_POINTS, TWENTY_POINTS
 from svmsym.plot.report import write_report
-from svmsym.render.numbers import rounded
+from svmsym.render.typesetting import rounded
 
 pytest.importorskip("matplotlib")
 X, y = TWENTY_POINTS
