@@ -23,6 +23,11 @@ _MOST_FACTORISED = 4000  # variables, for which that takes seconds
 
 
 def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurement]:
+    with np.errstate(all="ignore"):
+        return _refined(assembly, settings)
+
+
+def _refined(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurement]:
     """A point that misses the target is the origin of another solve, which has digits to spare."""
     qp, target = assembly.qp, settings.target
     answer, measured = best = _judged(assembly, solve_assembly(assembly, settings), target)
@@ -30,13 +35,16 @@ def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurem
     if qp.only_squares and dust and not answer.stopped:
         zero = _judged(assembly, Answer.trivial(qp, answer.u, answer.method), target)
         best = zero if zero[1].settled else best
+    first = measured.gap
     for attempt in range(_ROUNDS):
         hopeless = answer.negative_eigenvalue is not None or not np.isfinite(measured.objective)
         if best[1].settled or answer.stopped or hopeless:
             break
+        if qp.size > _MOST_FACTORISED and attempt and best[1].gap > first / 2:
+            break
         # Working sets crawl on a stiff problem, where a factorisation does not.
-        if (attempt or measured.gap > _FAR) and qp.size <= _MOST_FACTORISED:
-            settings = replace(settings, method="cvxopt") if settings.method == "auto" else settings
+        if qp.size <= _MOST_FACTORISED and settings.method == "auto" and (attempt or first > _FAR):
+            settings = replace(settings, method="cvxopt")
         room = _rounding_room(assembly, measured, target)
         try:
             answer = solve_from(answer.u, replace(qp, linear=qp.linear - room), settings)
@@ -48,20 +56,21 @@ def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurem
     return replace(best[0], stopped=answer.stopped), best[1]
 
 
-def _rank(measured: Measurement) -> tuple[bool, float]:
-    return not measured.settled, measured.gap
+def _rank(measured: Measurement) -> tuple[bool, float, float]:
+    """Where no digit is sure, the absolute gap decides, though not for a point that is just 0."""
+    absolute = measured.excess if measured.objective else np.inf
+    return not measured.settled, min(measured.gap, _NO_DIGITS), absolute
 
 
 def _judged(assembly: Assembly, answer: Answer, target: float) -> tuple[Answer, Measurement]:
     record = assembly.dual.record
-    with np.errstate(all="ignore"):
-        best = measure(record, assembly.given.with_values(assembly.recover(answer)), target)
-        for shared in (False, True):
-            if best.settled or answer.stopped:
-                break
-            slacks = tightened(best, shared=shared)
-            if any(np.any(value != best.given.values[name]) for name, value in slacks.items()):
-                best = min(best, measure(record, best.given.with_values(slacks), target), key=_rank)
+    best = measure(record, assembly.given.with_values(assembly.recover(answer)), target)
+    for shared in (False, True):
+        if best.settled or answer.stopped:
+            break
+        slacks = tightened(best, shared=shared)
+        if any(np.any(value != best.given.values[name]) for name, value in slacks.items()):
+            best = min(best, measure(record, best.given.with_values(slacks), target), key=_rank)
     return answer, best
 
 

@@ -164,6 +164,8 @@ class Assembly:
             return _Numbers(square, weight, root, len(self._blocks) - 1)
         # ½w(au + s)² with one multiplier in each entry.
         held, a, size = counts == 1, root.matrix.data, len(self._linear)
+        if np.any((weight[held] * a * a == 0) & (weight[held] != 0) & (a != 0)):
+            raise DataError("the square of a coefficient lies outside float64's range: rescale it")
         self._diagonal += np.bincount(root.matrix.indices, weight[held] * a * a, size)
         self._linear += np.bincount(root.matrix.indices, weight[held] * a * root.shift[held], size)
         self._constant += float(weight @ root.shift**2) / 2

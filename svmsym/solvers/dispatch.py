@@ -15,7 +15,7 @@ from svmsym.ground.types import Array
 from svmsym.kernels import RBF
 from svmsym.solvers import working_set
 from svmsym.solvers.convex import solve_convex
-from svmsym.solvers.gram import negative_eigenvalue
+from svmsym.solvers.gram import negative_eigenvalue, orthogonal_points
 from svmsym.solvers.indefinite import solve_indefinite
 from svmsym.solvers.qp import QP, Answer, Block, Settings, UnboundedQP
 
@@ -56,8 +56,7 @@ def solve_qp(qp: QP, settings: Settings) -> Answer:
 def _semidefinite(qp: QP, grams: list[Array | None], settings: Settings) -> Answer:
     """Solve, and believe no ray that only rounding makes flat under an RBF kernel.
 
-    RBF maps distinct points to independent vectors, so the QP has the same rays as with orthogonal
-    ones, for which float64 can tell. If there is none, a slightly firmer kernel gives a point.
+    If there is no true one, a slightly firmer kernel gives a point.
     """
     rbf = [isinstance(block.kernel, RBF) for block in qp.blocks]
     try:
@@ -67,15 +66,11 @@ def _semidefinite(qp: QP, grams: list[Array | None], settings: Settings) -> Answ
             raise
     orthogonal, firmer = list(grams), list(grams)
     for k in np.flatnonzero(rbf):
-        equal = _equal_points(qp.blocks[k])
+        axes = orthogonal_points(qp.blocks[k].points)
+        equal = dense(axes @ axes.T)
         orthogonal[k], firmer[k] = equal, grams[k] + 1e-11 * equal
     solve_convex(qp, orthogonal, replace(settings, progress=None))  # raises for a true ray
     return solve_convex(qp, firmer, settings)
-
-
-def _equal_points(block: Block) -> Any:
-    kinds = np.unique(dense(block.points) + 0.0, axis=0, return_inverse=True)[1].ravel()
-    return (kinds[:, None] == kinds).astype(float)
 
 
 def _by_working_sets(qp: QP, settings: Settings) -> Answer | None:

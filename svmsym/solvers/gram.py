@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
+from scipy import sparse
 from scipy.linalg import eigh, lapack
 
 from svmsym.ground.precision import EPSILON
-from svmsym.ground.types import Array
+from svmsym.ground.types import Array, Points
 from svmsym.solvers.matrices import power_of_two
 
 
@@ -35,3 +38,19 @@ def negative_eigenvalue(gram: Array) -> float | None:
         return None
     least = float(eigh(gram, eigvals_only=True, subset_by_index=(0, 0), check_finite=False)[0])
     return least if least < -64 * EPSILON * len(gram) * np.abs(gram).max() else None
+
+
+def orthogonal_points(points: Points) -> sparse.csr_array:
+    """A unit vector for each distinct point.
+
+    RBF maps distinct points to independent vectors, so only repeated ones can truly cancel. A QP
+    has the same rays with any other independent vectors, and with these float64 can tell.
+    """
+    points = sparse.csr_array(points, copy=True)
+    points.sum_duplicates()
+    points.eliminate_zeros()
+    rows = (slice(*ends) for ends in pairwise(points.indptr))
+    keys = ((points.indices[row].tobytes(), points.data[row].tobytes()) for row in rows)
+    seen: dict[tuple[bytes, bytes], int] = {}
+    axes = [seen.setdefault(key, len(seen)) for key in keys]
+    return sparse.eye_array(len(seen), format="csr")[axes]

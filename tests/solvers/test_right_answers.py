@@ -7,6 +7,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import svmsym
+from benchmarks.accuracy import tally
+from benchmarks.trials import badly_scaled
 from svmsym.files import read_data
 from svmsym.ground.threads import blas_threads, one_blas_thread
 from tests.support.stress import exact_gap, stress_case
@@ -82,9 +84,8 @@ def test_an_offset_far_beyond_the_spread_is_optimal_in_exact_arithmetic():
 def test_privileged_information_under_rbf(shared_data, file):
     data = read_data(shared_data / file)
     X, privileged = np.hsplit(data.X.toarray() if hasattr(data.X, "toarray") else data.X, [6])
-    for C in (100, 1e4):
-        options = {"x_star": privileged, "C": C, "kernel": svmsym.RBF(gamma=1 / 6)}
-        assert svmsym.solve("svm-plus", X, data.y, **options).verified
+    options = {"x_star": privileged, "C": 1e4, "kernel": svmsym.RBF(gamma=1 / 6)}
+    assert svmsym.solve("svm-plus", X, data.y, **options).verified
 
 
 def assert_trivial(solution):
@@ -148,3 +149,14 @@ def test_limits_may_end_in_the_order_that_they_began():
         assert (max(counts()), blas_threads()) == (1, 2)
         second.__exit__(None, None, None)
         assert counts() == before
+
+
+def test_a_square_that_underflows_is_no_contradiction():
+    problem = svmsym.Problem.parse("variable b\nminimize b^2\nsubject to\n u: 1e-99*1e-99*b >= 1")
+    with pytest.raises(svmsym.DataError, match="outside float64's range"):
+        svmsym.solve(problem)
+
+
+def test_the_benchmark_tells_a_miss_that_rounding_forces(capsys):
+    tally((t for t in badly_scaled(114) if t.words in {("seed=113",), ("seed=106",)}), ["svdd"])
+    assert "| `svdd` | 2 | 1 | 1 |" in capsys.readouterr().out

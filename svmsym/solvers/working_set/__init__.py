@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
 
 from svmsym.ground.types import Array
 from svmsym.kernels import RBF
 from svmsym.kernels.tiling import threads
-from svmsym.solvers.qp import QP, Answer, Block, Settings, UnboundedQP
+from svmsym.solvers.gram import orthogonal_points
+from svmsym.solvers.qp import QP, Answer, Settings, UnboundedQP
 from svmsym.solvers.working_set.answer import answer_at, negative_eigenvalue
 from svmsym.solvers.working_set.groups import find_groups
 from svmsym.solvers.working_set.problem import GroupedQP
@@ -56,24 +55,13 @@ def solve_by_working_sets(qp: QP, settings: Settings) -> Answer:
 
 
 def _raise_if_unbounded(qp: QP, ray: Array, settings: Settings) -> None:
-    """`ray` is flat to within rounding, which is not enough where a kernel is RBF.
-
-    RBF maps distinct points to independent vectors, so only repeated points can truly cancel. The
-    QP has the same rays with any other independent vectors, and with orthogonal ones float64 can
-    tell.
-    """
+    """`ray` is flat to within rounding, which is not enough where a kernel is RBF."""
     if not any(isinstance(block.kernel, RBF) for block in qp.blocks):
         raise UnboundedQP(ray / np.abs(ray).max() + 0.0)
-    blocks = (_orthogonal(block) if isinstance(block.kernel, RBF) else block for block in qp.blocks)
-    solve_by_working_sets(replace(qp, blocks=tuple(blocks)), replace(settings, progress=None))
-
-
-def _orthogonal(block: Block) -> Block:
-    points = sparse.csr_array(block.points, copy=True)
-    points.sum_duplicates()
-    points.eliminate_zeros()
-    rows = (slice(*ends) for ends in pairwise(points.indptr))
-    keys = ((points.indices[row].tobytes(), points.data[row].tobytes()) for row in rows)
-    seen: dict[tuple[bytes, bytes], int] = {}
-    axes = [seen.setdefault(key, len(seen)) for key in keys]
-    return replace(block, points=sparse.eye_array(len(seen), format="csr")[axes], kernel=None)
+    blocks = tuple(
+        replace(b, points=orthogonal_points(b.points), kernel=None)
+        if isinstance(b.kernel, RBF)
+        else b
+        for b in qp.blocks
+    )
+    solve_by_working_sets(replace(qp, blocks=blocks), replace(settings, progress=None))
