@@ -177,10 +177,9 @@ def _limit(dual: CompiledDual, data: Data, name: str, farkas: Array) -> float | 
                 (middle, value) if _shortfall(at(middle), farkas) <= 0 else (inside, middle)
             )
         feasible = at(inside + direction * 1e-7 * abs(inside))
-        zeros = np.zeros(len(feasible.lower))
         limits = feasible.equalities, feasible.targets, feasible.lower, feasible.upper
         try:
-            solve_qp(QP((), zeros + 1, zeros, 0.0, *limits), Settings(target=1e-6))
+            solve_qp(QP.nearest_to_zero(*limits), Settings(target=1e-6))
         except InfeasibleQP as error:
             farkas, value = error.farkas, inside
         else:

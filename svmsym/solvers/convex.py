@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -31,7 +32,7 @@ def solve_convex(qp: QP, grams: list[Array | None], settings: Settings) -> Answe
     try:
         point, face = search.whole(problem)
         monitor.overrule(point.u, point.v, point.gap)
-        return _answer(embedding, point, face, search.method, monitor)
+        answer = _answer(embedding, point, face, search.method, monitor)
     except OutOfTime:
         stopped = "time limit"
     except KeyboardInterrupt:
@@ -41,6 +42,11 @@ def solve_convex(qp: QP, grams: list[Array | None], settings: Settings) -> Answe
     except InfeasibleQP as error:
         farkas = error.farkas / embedding.scale[problem.squares :]
         raise InfeasibleQP(farkas / np.abs(farkas).max()) from None
+    else:
+        if face is None and qp.blocks:  # the pivots may have run out on the way to InfeasibleQP
+            easy = QP.nearest_to_zero(qp.equalities, qp.targets, qp.lower, qp.upper)
+            answer.stopped = solve_convex(easy, [], replace(settings, progress=None)).stopped
+        return answer
     u, v = monitor.best() or (problem.origin(), np.zeros(problem.width))
     last = rounded(embedding, u, v, None, settings.target)
     return Answer(last.u, last.y, last.explicit, last.gradient, search.method, stopped)

@@ -62,6 +62,14 @@ class QP:
     def size(self) -> int:
         return len(self.linear)
 
+    @staticmethod
+    def nearest_to_zero(
+        equalities: sparse.csr_array, targets: Array, lower: Array, upper: Array
+    ) -> QP:
+        """The easiest QP with these constraints, which tells whether any point meets them."""
+        zeros = np.zeros(len(lower))
+        return QP((), zeros + 1, zeros, 0.0, equalities, targets, lower, upper)
+
     @property
     def only_squares(self) -> bool:
         """Then the primal's constraints hold at 0, which is optimal if the squares can cancel."""

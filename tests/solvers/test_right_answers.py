@@ -160,3 +160,9 @@ def test_a_square_that_underflows_is_no_contradiction():
 def test_the_benchmark_tells_a_miss_that_rounding_forces(capsys):
     tally((t for t in badly_scaled(114) if t.words in {("seed=113",), ("seed=106",)}), ["svdd"])
     assert "| `svdd` | 2 | 1 | 1 |" in capsys.readouterr().out
+
+
+def test_a_nu_past_its_limit_is_refused_where_pivots_are_dear():
+    X, y = np.random.default_rng(0).normal(size=(700, 10)) * 9, np.repeat([1, -1], [210, 490])
+    with pytest.raises(svmsym.Unbounded, match=r"at most 0\.6$"):
+        svmsym.solve("nu-svc", X, y, nu=0.75, kernel=svmsym.RBF(gamma=0.1))
