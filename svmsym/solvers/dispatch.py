@@ -67,7 +67,7 @@ def _semidefinite(qp: QP, grams: list[Array | None], settings: Settings) -> Answ
     orthogonal, firmer = list(grams), list(grams)
     for k in np.flatnonzero(rbf):
         axes = orthogonal_points(qp.blocks[k].points)
-        equal = dense(axes @ axes.T)
+        equal: Any = dense(axes @ axes.T)
         orthogonal[k], firmer[k] = equal, grams[k] + 1e-11 * equal
     solve_convex(qp, orthogonal, replace(settings, progress=None))  # raises for a true ray
     return solve_convex(qp, firmer, settings)

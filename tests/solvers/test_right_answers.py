@@ -90,7 +90,7 @@ def test_privileged_information_under_rbf(shared_data, file):
 
 def assert_trivial(solution):
     assert solution.verified
-    assert abs(solution.objective) < 1e-15
+    assert solution.objective == 0
     assert any("no effect" in note for note in solution.notes)
 
 
