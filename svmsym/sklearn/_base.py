@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -37,18 +38,25 @@ _KERNELS = ("linear", "poly", "rbf", "sigmoid", "precomputed")
 _SINGLE_PRECISION = 1e-5  # asymmetry below this, relative to the largest entry, is rounding
 
 
-class BaseSVM(BaseEstimator):
-    C: float
-    kernel: Any
-    degree: int
-    gamma: float | str
-    coef0: float
-    tol: float
-    cache_size: float
-    verbose: bool
-    problem: Any
-    problem_params: Mapping[str, Any] | None
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Parameters:
+    """scikit-learn wants a constructor that only stores its keywords, as a dataclass's does."""
 
+    C: float = 1.0
+    kernel: Any = "rbf"
+    degree: int = 3
+    gamma: float | str = "scale"
+    coef0: float = 0.0
+    shrinking: bool = True
+    tol: float = 1e-3
+    cache_size: float = 200
+    verbose: bool = False
+    max_iter: int = -1
+    problem: Any = None
+    problem_params: Mapping[str, Any] | None = None
+
+
+class BaseSVM(_Parameters, BaseEstimator):
     support_: Array
     _solutions: list[Solution]
     _found: list[Hyperplane | None]

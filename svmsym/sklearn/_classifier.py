@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from svmsym.problem import Problem, find_problem
 from svmsym.sklearn._base import BaseSVM
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SVC(ClassifierMixin, BaseSVM):
     """`sklearn.svm.SVC`, with its parameters and attributes, solved to a verified optimum.
 
@@ -30,33 +32,11 @@ class SVC(ClassifierMixin, BaseSVM):
     gives the largest gap, and a tuple of solutions for the pairs (0, 1), (0, 2), …, (1, 2), ….
     """
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        kernel: Any = "rbf",
-        degree: int = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        probability: bool = False,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: Mapping[Any, float] | str | None = None,
-        verbose: bool = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: Any = None,
-        problem: Any = None,
-        problem_params: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.C, self.kernel, self.degree, self.gamma, self.coef0 = C, kernel, degree, gamma, coef0
-        self.shrinking, self.probability, self.tol = shrinking, probability, tol
-        self.cache_size, self.class_weight, self.verbose = cache_size, class_weight, verbose
-        self.max_iter, self.decision_function_shape = max_iter, decision_function_shape
-        self.break_ties, self.random_state = break_ties, random_state
-        self.problem, self.problem_params = problem, problem_params
+    probability: bool = False
+    class_weight: Mapping[Any, float] | str | None = None
+    decision_function_shape: str = "ovr"
+    break_ties: bool = False
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A class whose rows all have weight 0 is left out, as if those rows were absent."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
 
@@ -44,6 +44,7 @@ def _weighted() -> Problem:
     return Problem.parse(_WEIGHTED)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SVR(RegressorMixin, BaseSVM):
     """`sklearn.svm.SVR`, with its parameters and attributes, solved to a verified optimum.
 
@@ -54,27 +55,7 @@ class SVR(RegressorMixin, BaseSVM):
     After a fit, `gap_` is the relative duality gap and `solution_` the Solution.
     """
 
-    def __init__(
-        self,
-        *,
-        kernel: Any = "rbf",
-        degree: int = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        tol: float = 1e-3,
-        C: float = 1.0,
-        epsilon: float = 0.1,
-        shrinking: bool = True,
-        cache_size: float = 200,
-        verbose: bool = False,
-        max_iter: int = -1,
-        problem: Any = None,
-        problem_params: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.kernel, self.degree, self.gamma, self.coef0 = kernel, degree, gamma, coef0
-        self.tol, self.C, self.epsilon, self.shrinking = tol, C, epsilon, shrinking
-        self.cache_size, self.verbose, self.max_iter = cache_size, verbose, max_iter
-        self.problem, self.problem_params = problem, problem_params
+    epsilon: float = 0.1
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y, weights = self._checked(X, y, sample_weight, y_numeric=True)
