@@ -17,72 +17,62 @@ from svmsym.kernels import Precomputed
 from svmsym.verification import definiteness
 
 _UNSCALED = 100  # a ratio of spreads, or of a mean to its spread; a spread; each squares in K
+_NO_OPTIMUM = Cause(
+    "no optimum established",
+    "svmsym's own solve missed the tolerance too, so the model is not shown to be optimal, "
+    "and may be nearer than these figures say.",
+    "scale the features, lower C or the kernel's degree, or allow a larger tolerance.",
+)
+_SMALL_NU = Cause(
+    "nu is too small",
+    "At this nu the optimum has θ = 0, since no margin pays for its errors. The model's "
+    "boundary comes only from where its solver stopped.",
+    "raise nu, or use a kernel that separates the data better.",
+)
+_ROUNDED_VECTORS = Cause(
+    "rounded support vectors",
+    "It would pass with the exact training rows, but predicts with rounded copies of them: a "
+    "LIBSVM file keeps 8 digits.",
+    "centre and scale the features, and train again.",
+)
 
 
 def causes_of(
     verdict: Verdict, reading: Reading, unpenalised: Fit | None, tolerance: float
 ) -> tuple[Cause, ...]:
-    found = [] if verdict.report.ok else list(_failure(verdict, reading, tolerance))
+    found = [] if verdict.report.ok else _failure(verdict, reading, tolerance)
     if unpenalised and verdict.best is not None:
         found += _penalised_bias(verdict, unpenalised, tolerance)
     return tuple(found)
 
 
-def _failure(verdict: Verdict, reading: Reading, tolerance: float) -> Iterator[Cause]:
-    fit, report = verdict.fit, verdict.report
-    for row in report.failures:
+def _failure(verdict: Verdict, reading: Reading, tolerance: float) -> list[Cause]:
+    fit = verdict.fit
+    for row in verdict.report.failures:
         if row.name == definiteness.NAME:
-            yield from _indefinite(fit, row.note)
-            return
+            return [_indefinite(fit, row.note)] if "eigenvalue" in row.note else []
     # On unscaled features, rounding can hide a θ that is not 0.
-    if verdict.best is None and (not verdict.collapsed or any(_unscaled(fit))):
-        yield Cause(
-            "no optimum established",
-            "svmsym's own solve missed the tolerance too, so the model is not shown to be optimal, "
-            "and may be nearer than these figures say.",
-            "scale the features, lower C or the kernel's degree, or allow a larger tolerance.",
-        )
-        yield from _unscaled(fit)
-        return
+    if verdict.best is None and (not verdict.collapsed or _unscaled(fit)):
+        return [_NO_OPTIMUM, *_unscaled(fit)]
     if fit.coefficients is None:
-        yield _stopped_early(reading, "It stopped short of the optimum.")
-        yield from _unscaled(fit)
-        return
+        return [_stopped_early(reading, "It stopped short of the optimum."), *_unscaled(fit)]
     if verdict.collapsed and traces.sizes(fit).max() <= 1 + FEASIBLE:
-        yield Cause(
-            "nu is too small",
-            "At this nu the optimum has θ = 0, since no margin pays for its errors. The model's "
-            "boundary comes only from where its solver stopped.",
-            "raise nu, or use a kernel that separates the data better.",
-        )
-        return
+        return [_SMALL_NU]
     if fit.kind == "nu_svc" and np.all(fit.y * fit.coefficients <= 0):
-        yield _stopped_early(reading, "Its margin came out negative, which turned every sign.")
-        return
+        return [_stopped_early(reading, "Its margin came out negative, which turned every sign.")]
     scores = fit.scores(fit.X)
     if misfit := traces.breach(fit) or _other_parameters(fit, scores, reading):
-        yield misfit
-        return
+        return [misfit]
     if fit.stored and judge(replace(fit, stored=None), tolerance).report.ok:
-        yield Cause(
-            "rounded support vectors",
-            "It would pass with the exact training rows, but predicts with rounded copies of "
-            "them: a LIBSVM file keeps 8 digits.",
-            "centre and scale the features, and train again.",
-        )
-        return
-    yield from _inaccuracy(verdict, scores, reading)
+        return [_ROUNDED_VECTORS]
+    return _inaccuracy(verdict, scores, reading)
 
 
-def _indefinite(fit: Fit, note: str) -> Iterator[Cause]:
-    if "eigenvalue" in note:
-        digits = " If the matrix was rounded, give it in full."
-        yield Cause(
-            "indefinite kernel",
-            f"{note[0].upper()}{note[1:]}.",
-            "use a positive semidefinite kernel, such as RBF."
-            + digits * isinstance(fit.kernel, Precomputed),
-        )
+def _indefinite(fit: Fit, note: str) -> Cause:
+    cure = "use a positive semidefinite kernel, such as RBF."
+    if isinstance(fit.kernel, Precomputed):
+        cure += " If the matrix was rounded, give it in full."
+    return Cause("indefinite kernel", f"{note[0].upper()}{note[1:]}.", cure)
 
 
 def _other_parameters(fit: Fit, scores: Array, reading: Reading) -> Cause | None:
@@ -124,33 +114,26 @@ def _rivals(fit: Fit, scores: Array) -> Iterator[tuple[Fit, str]]:
         yield rival, f"{errors}, not {fit.parameters['epsilon']:g}."
 
 
-def _inaccuracy(verdict: Verdict, scores: Array, reading: Reading) -> Iterator[Cause]:
+def _inaccuracy(verdict: Verdict, scores: Array, reading: Reading) -> list[Cause]:
     fit, stopping, shift = verdict.fit, reading.stopping, offset_error(verdict)
-    violation = traces.violation(fit, scores)
+    violation, finished = traces.violation(fit, scores), not stopping.out_of_iterations
     noise = traces.cache_noise(fit) if stopping.float32_cache else 0.0
     broken = f"The optimality conditions are off by {violation / fit.level:.2g} in the scores"
-    explained = 10 * ((stopping.tolerance or np.inf) + noise)
-    if not stopping.out_of_iterations and noise > violation / 5:
-        yield Cause(
-            "float32 cache",
-            f"{broken}, and LIBSVM's float32 kernel cache moves them by {noise / fit.level:.2g}, "
-            "which no tolerance mends.",
-            "centre and scale the features, or lower C. svmsym.solve works in float64.",
-        )
-    elif not stopping.out_of_iterations and traces.violation(fit, scores + shift) < violation / 100:
-        yield altered(f"Only its offset is wrong, by {abs(shift) / fit.level:.2g}.")
-        return
-    elif not stopping.out_of_iterations and violation > explained:
-        yield Cause(
-            "other data or parameters",
-            f"{broken}, though its solver met tol = {stopping.tolerance:g}.",
+    if finished and noise > violation / 5:
+        moved = f"LIBSVM's float32 kernel cache moves them by {noise / fit.level:.2g}"
+        evidence = f"{broken}, and {moved}, which no tolerance mends."
+        cure = "centre and scale the features, or lower C. svmsym.solve works in float64."
+        return [Cause("float32 cache", evidence, cure), *_unscaled(fit)]
+    if finished and traces.violation(fit, scores + shift) < violation / 100:
+        return [altered(f"Only its offset is wrong, by {abs(shift) / fit.level:.2g}.")]
+    if finished and violation > 10 * ((stopping.tolerance or np.inf) + noise):
+        evidence = f"{broken}, though its solver met tol = {stopping.tolerance:g}."
+        cure = (
             "pass the data and the sample_weight that it was fitted with, and change no "
-            "parameter after fitting.",
+            "parameter after fitting."
         )
-        return
-    else:
-        yield _stopped_early(reading, f"{broken}.")
-    yield from _unscaled(fit)
+        return [Cause("other data or parameters", evidence, cure)]
+    return [_stopped_early(reading, f"{broken}."), *_unscaled(fit)]
 
 
 def _stopped_early(reading: Reading, evidence: str) -> Cause:
@@ -163,9 +146,9 @@ def _stopped_early(reading: Reading, evidence: str) -> Cause:
     return Cause("stopped early", evidence, reading.stopping.cure)
 
 
-def _unscaled(fit: Fit) -> Iterator[Cause]:
+def _unscaled(fit: Fit) -> list[Cause]:
     if isinstance(fit.kernel, Precomputed):
-        return
+        return []
     mean = np.ravel(fit.X.mean(axis=0))
     if isinstance(fit.X, np.ndarray):
         spread = fit.X.std(axis=0)
@@ -174,18 +157,15 @@ def _unscaled(fit: Fit) -> Iterator[Cause]:
     varies = spread > 1e-12 * np.abs(mean)
     mean, spread = np.abs(mean[varies]), spread[varies]
     if not len(spread):
-        return
+        return []
     if mean.max() > _UNSCALED * spread.max():
         evidence = f"A feature's mean is {mean.max():.3g}, and no spread passes {spread.max():.3g}."
     elif spread.max() > _UNSCALED / 5 or spread.max() > _UNSCALED * np.median(spread):
         evidence = f"The features' spreads run from {spread.min():.3g} to {spread.max():.3g}."
     else:
-        return
-    yield Cause(
-        "unscaled features",
-        evidence,
-        "centre and scale them, as StandardScaler and svm-scale do, and train again.",
-    )
+        return []
+    cure = "centre and scale them, as StandardScaler and svm-scale do, and train again."
+    return [Cause("unscaled features", evidence, cure)]
 
 
 def _penalised_bias(verdict: Verdict, unpenalised: Fit, tolerance: float) -> Iterator[Cause]:

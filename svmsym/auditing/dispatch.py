@@ -44,10 +44,8 @@ def audit(
     them, or the report says what it assumed. `serials` numbers the rows of a precomputed kernel.
     """
     judged = partial(_report, tolerance=relative_tolerance(tolerance))
-    options = {"C": C, "nu": nu, "epsilon": epsilon, "class_weight": class_weight}
-    options = {
-        k: value for k, value in (options | {"serials": serials}).items() if value is not None
-    }
+    given = {"C": C, "nu": nu, "epsilon": epsilon, "class_weight": class_weight, "serials": serials}
+    options = {name: value for name, value in given.items() if value is not None}
     if isinstance(model, str | os.PathLike):
         model = read_libsvm_model(model)
     with np.errstate(all="ignore"):

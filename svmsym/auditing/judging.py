@@ -70,14 +70,12 @@ class _Point:
         self.unknowns = {d.name: d for d in record.lifted.problem.unknowns}
         scores = fit.scores(fit.X)
         doubt = self._padded(whole.doubt(scores[: len(whole.weights)]))
-        self._give(formulations.variables(fit, scores, doubt))
+        values = formulations.variables(fit, scores, doubt)
         theta = KernelVectors(x=fit.coefficients[None]) if theta is None else theta
         if isinstance(theta, KernelVectors):
             self.data = self.data.with_values({"theta": theta})
         else:
-            self._give({"theta": theta})
-
-    def _give(self, values: Mapping[str, Any]) -> None:
+            values["theta"] = theta
         try:
             self.data = self.data.with_values(read_values(values, self.unknowns, self.data))
         except DataError as error:

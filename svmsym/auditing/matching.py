@@ -33,7 +33,6 @@ class Matching:
         for row, group in enumerate(zip(keys, row_classes.tolist(), strict=True)):
             self.rows[group].append(row)
         known = set(keys)
-        self.exact = True
         for n, key in enumerate(_keys(vectors)):
             group = (key if key in known else keys[_nearby(X, vectors, n)], int(vector_classes[n]))
             self.vectors[group].append(n)
@@ -41,13 +40,11 @@ class Matching:
                 raise not_its_data(f"y gives its support vector {n + 1} another class")
             if len(self.vectors[group]) > len(self.rows[group]):
                 raise not_its_data(f"it has more copies of its support vector {n + 1} than X has")
-            self.exact = self.exact and np.array_equal(
-                _values(vectors, n), _values(X, self.rows[group][len(self.vectors[group]) - 1])
-            )
-        self.exact = self.exact and all(
-            np.array_equal(_values(X, row), _values(X, self.rows[group][0]))
+        self.exact = all(
+            np.array_equal(_values(matrix, n), _values(X, self.rows[group][0]))
             for group in self.vectors
-            for row in self.rows[group][1:]
+            for matrix, members in ((vectors, self.vectors[group]), (X, self.rows[group]))
+            for n in members
         )
 
     def place(self, coefficients: Array, y: Array | None, weights: Array) -> Array:
