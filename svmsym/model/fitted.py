@@ -175,7 +175,11 @@ class Model(Mapping[str, Any]):
         return self.solution.certify(**next(self._training(samples)))
 
     def _new(self, X: Any, data: Mapping[str, Any]) -> Samples:
-        return Samples.new(self.problem, X, data, self._kernels).scaled(self.scaling)
+        """The inputs of the decision function, under the names of the training data."""
+        names = {argument_name(d.name) for d in self.problem.inputs}
+        if unknown := sorted(set(map(argument_name, data)) - names):
+            raise DataError(f"the decision function does not take {unknown[0]}")
+        return Samples.of(self.problem, X, None, data, self._kernels).scaled(self.scaling)
 
     @property
     def _kernels(self) -> dict[str, Kernel]:

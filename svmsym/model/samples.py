@@ -62,14 +62,6 @@ class Samples:
     ) -> Samples:
         return cls(problem, gather(keywords(problem), X, y, others), kernel)
 
-    @classmethod
-    def new(cls, problem: Problem, X: Any, others: Mapping[str, Any], kernel: Any) -> Samples:
-        """The inputs of the decision function, under the names of the training data."""
-        names = {argument_name(d.name) for d in problem.inputs}
-        if unknown := sorted(set(map(argument_name, others)) - names):
-            raise DataError(f"the decision function does not take {unknown[0]}")
-        return cls.of(problem, X, None, others, kernel)
-
     @property
     def arguments(self) -> dict[str, Any]:
         """Keywords for `solve` and its like, X and y among them."""

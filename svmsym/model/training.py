@@ -70,16 +70,13 @@ def require_classes(samples: Samples) -> None:
     fractional = labels.dtype.kind == "f" and bool(np.any(classes % 1))
     mostly_single = count > max(len(labels) / 2, 2 if fractional else 10)
     if mostly_single or (numbers and count > (20 if fractional else _MOST_NUMBERED_CLASSES)):
-        cure = (
-            "For a regression choose a problem such as --problem epsilon-svr. If these are "
-            "classes, give them as words (--word-labels)"
-            if numbers and not mostly_single
-            else "For a regression choose a problem such as --problem epsilon-svr. If the labels "
-            "are in another column, name it with --label"
-        )
+        cure = "If the labels are in another column, name it with --label"
+        if numbers and not mostly_single:
+            cure = "If these are classes, give them as words (--word-labels)"
         raise DataError(
             f"y has {count} different values in {len(labels)} rows ({listed(classes)}), but this "
-            f"problem is a classifier. {cure}"
+            "problem is a classifier. For a regression choose a problem such as --problem "
+            f"epsilon-svr. {cure}"
         )
 
 
