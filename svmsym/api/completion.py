@@ -45,7 +45,7 @@ class Completion:
 
     def measured(self, tolerance: float) -> Measurement:
         """Any multipliers give a true bound, so those that are only noise may be tried as 0."""
-        first = self._priced(self.point, tolerance)
+        first = measure(self.found.record, self.point, tolerance)
         if kkt_report(first, tolerance).ok:
             return first
         multipliers = self.found.record.lifted.problem.multipliers
@@ -58,19 +58,11 @@ class Completion:
         for noise in (tolerance * largest / 100, tolerance * largest):
             cleared = {name: value * (np.abs(value) > noise) for name, value in given.items()}
             if any(np.any(cleared[name] != value) for name, value in given.items()):
-                retried = self._priced(self.point.with_values(cleared), tolerance)
+                retried = measure(self.found.record, self.point.with_values(cleared), tolerance)
                 if kkt_report(retried, tolerance).ok:
                     self.notes.append(f"Multipliers within {noise:.1g} of 0 were taken as 0.")
                     return retried
         return first
-
-    def _priced(self, point: Data, tolerance: float) -> Measurement:
-        """A candidate's own multiplier cannot say what breaking a constraint gains it."""
-        measured = measure(self.found.record, point, tolerance)
-        unpriced = any(not s.is_bounded and s.violation.any() for s in measured.written)
-        if not unpriced or self.found.elimination is None or self._best is None:
-            return measured
-        return measure(self.found.record, point, tolerance, self._best)
 
     def _missing(self, declarations: Iterable[Declaration]) -> list[str]:
         return [d.name for d in declarations if d.name not in self.point.values]

@@ -13,6 +13,7 @@ from scipy import linalg
 from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Points
 from svmsym.kernels import Kernel
+from svmsym.kernels.wide import lengths
 from svmsym.numeric.data import Data, stacked
 from svmsym.problem.records import Record
 from svmsym.report import Row
@@ -34,13 +35,20 @@ def definiteness_rows(record: Record, data: Data) -> Iterator[Row]:
 def _row(kernel: Kernel, points: Points) -> Row:
     count = points.shape[0]
     rows = np.unique(np.linspace(0, count - 1, min(count, _EIGENVALUE_POINTS)).astype(int))
-    gram = kernel.between(points[rows], points, rows)
+    # Scaling to a unit diagonal keeps the signs of the eigenvalues, and evens out the rounding.
+    scale = lengths(kernel, points)
+    scale[scale == 0] = np.min(scale, where=scale > 0, initial=1)
+    unscaled = kernel.between(points[rows], points, rows)
+    gram = unscaled / np.outer(scale[rows], scale[rows])
     share = 8 * kernel.rounding(
         points
     )  # times the matrix's norm, what rounding does to an eigenvalue
     allowed = share * float(np.linalg.norm(gram)) * np.sqrt(len(rows))
     least = float(linalg.eigvalsh(gram, subset_by_index=(0, 0))[0])
     if least < -allowed:
+        least = min(
+            float(linalg.eigvalsh(unscaled, subset_by_index=(0, 0))[0]), least * scale.min() ** 2
+        )
         part = "" if len(rows) == count else f" on {len(rows)} of the points"
         note = (
             f"the kernel matrix{part} has the eigenvalue {least:.3g}, so a KKT point "
@@ -53,6 +61,8 @@ def _row(kernel: Kernel, points: Points) -> Row:
     if count > len(rows):
         require_memory(16 * count**2, "testing the kernel matrix")
         gram = kernel.between(points, points)
+        gram /= scale
+        gram /= scale[:, None]
         allowed = share * float(np.linalg.norm(gram)) * np.sqrt(count)
         gram[np.diag_indices(count)] += allowed
         try:

@@ -23,7 +23,7 @@ from svmsym.verification.evaluation import Evaluator
 
 
 class Equations(NamedTuple):
-    """A move δ of the multipliers mends row r where miss[r] + Σ slope·δ[column] = 0."""
+    """A move δ mends row r where miss[r] + Σ slope·δ[column] = 0."""
 
     rows: Array
     columns: Array
@@ -38,6 +38,16 @@ class Equations(NamedTuple):
         """`moves` has one for each entry."""
         change = (self.slopes * moves).scattered(self.rows, len(self.miss.value))
         return self._replace(miss=self.miss + change)
+
+
+class System(NamedTuple):
+    """`families` gives the rows that belong together, and `spans` each unknown's columns."""
+
+    equations: Equations
+    families: list[slice]
+    values: Array
+    signed: Array  # the columns that must stay nonnegative
+    spans: dict[str, slice]
 
 
 class _Term(NamedTuple):
@@ -76,8 +86,7 @@ def _terms(lifted: Problem, conditions: tuple[Stationarity, ...]) -> dict[str, l
 class Equalities:
     """The equations of each variable's `wanted` coordinates, over the multipliers that can move.
 
-    `spans` gives each multiplier's columns, and `families` each variable's rows. Under a kernel, a
-    vector is 0 if its weights on each distinct point are.
+    Under a kernel, a vector is 0 if its weights on each distinct point are.
     """
 
     def __init__(self, record: Record, evaluator: Evaluator, wanted: Mapping[str, Array]) -> None:
@@ -91,9 +100,8 @@ class Equalities:
         }
         movable = [d for d in record.lifted.problem.multipliers if d.name not in held]
         values = [np.ravel(evaluator.numbers(d.name)) for d in movable]
-        self.spans = dict(zip((d.name for d in movable), _spans(values), strict=True))
-        self.values = np.concatenate([np.zeros(0), *values])
-        self.signed = np.repeat([d.kind == "nonnegative" for d in movable], list(map(len, values)))
+        self._spans = dict(zip((d.name for d in movable), spans_of(values), strict=True))
+        signed = np.repeat([d.kind == "nonnegative" for d in movable], list(map(len, values)))
 
         misses: list[Estimate] = []
         nothing = np.zeros(0, int)
@@ -113,13 +121,14 @@ class Equalities:
                 places, columns, slopes = self._entries(term, variable.letters, width)
                 used = np.flatnonzero((row[places] >= 0) & (slopes.size > 0))
                 entries.append((row[places[used]], columns[used], slopes[used]))
-        every_row, every_column, every_slope = zip(*entries, strict=True)
-        self.families = _spans(miss.value for miss in misses)
-        self.equations = Equations(
-            np.concatenate(every_row),
-            np.concatenate(every_column),
-            joined(every_slope),
-            joined(misses),
+        *places_of, every_slope = zip(*entries, strict=True)
+        rows, columns = map(np.concatenate, places_of)
+        self.system = System(
+            Equations(rows, columns, joined(every_slope), joined([entries[0][2], *misses])),
+            spans_of(miss.value for miss in misses),
+            np.concatenate([np.zeros(0), *values]),
+            signed.astype(bool),
+            self._spans,
         )
 
     def _is_held(self, term: _Term, is_wanted: bool) -> bool:
@@ -164,10 +173,10 @@ class Equalities:
             rows = rows * width + coordinate
         if scope[term.multiplier.name].is_vector:
             columns = columns * coordinate.size + coordinate
-        columns = columns + self.spans[term.multiplier.name].start
+        columns = columns + self._spans[term.multiplier.name].start
         return spread(rows, shape), spread(columns, shape), slopes.spread(shape)
 
 
-def _spans(parts: Iterable[Array]) -> list[slice]:
+def spans_of(parts: Iterable[Array]) -> list[slice]:
     ends = np.cumsum([0, *map(len, parts)]).tolist()
     return list(map(slice, ends, ends[1:]))

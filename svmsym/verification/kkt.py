@@ -21,6 +21,8 @@ from svmsym.problem.unparse import unparse, unparse_constraint
 from svmsym.report import Report, Row
 from svmsym.symbolic.kernel_form import sample_set
 from svmsym.verification.definiteness import definiteness_rows
+from svmsym.verification.evaluation import Evaluator
+from svmsym.verification.feasibility import rise
 from svmsym.verification.margin import margin_row
 from svmsym.verification.measurement import Measurement, Slack
 from svmsym.verification.rows import Residuals, summarise
@@ -31,12 +33,10 @@ _written = lru_cache(maxsize=1024)(unparse_constraint)
 _NEARLY_ZERO = 1e-12  # an objective that is worth trying as 0 in fractions
 
 
-def measure(
-    record: Record, data: Data, tolerance: float = np.inf, optimum: Measurement | None = None
-) -> Measurement:
+def measure(record: Record, data: Data, tolerance: float = np.inf) -> Measurement:
     """Where rounding may be all that misses the tolerance, it measures again in fractions."""
     with np.errstate(all="ignore"):
-        best = Measurement(record, data, optimum)
+        best = Measurement(record, data)
         if _settle(best, tolerance):
             return best
         hopeful = best.may_reach(tolerance)
@@ -44,15 +44,16 @@ def measure(
             best.doubt = best.doubt or "rounding hides the answer, and fractions cost too much"
         with suppress(ArithmeticError, ValueError):  # the fractions overflow float64 or memory
             if (hopeful or abs(best.objective) <= _NEARLY_ZERO) and _can_be_exact(best):
-                best = Measurement(record, data, optimum, exact=True)
+                best = Measurement(record, data, exact=True)
                 unbalanced = not (_settle(best, tolerance) or best.data.kernels)
                 if unbalanced and best.objective and best.may_reach(tolerance):
                     slight = min(tolerance, 1) * abs(best.objective) / 100
-                    again = Measurement(record, data, optimum, exact=True, balanced=slight)
+                    again = Measurement(record, data, exact=True, balanced=slight)
                     best = again if _settle(again, tolerance) or again.gap < best.gap else best
             if not best.settled and is_zero(best, tolerance):
                 best.is_zero = best.settled = True
-                best.gap, best.scale = 0.0, best.scale_at_zero
+                terms = sum(float(np.sum(s.weight * s.residual.size)) for s in best.slacks)
+                best.gap, best.scale = 0.0, min(best.scale_at_zero + terms, 1)
         return best
 
 
@@ -60,6 +61,9 @@ def _settle(measured: Measurement, tolerance: float) -> bool:
     met = (s.violation <= _most_violation(measured, s, tolerance) for s in measured.written)
     near = measured.objective and measured.gap <= tolerance and measured.gap < np.inf
     measured.settled = bool(near and all(map(np.all, met)))
+    if measured.settled and not (cost := rise(measured) / measured.scale) <= measured.gap:
+        measured.gap, measured.settled = cost if cost >= 0 else np.inf, cost <= tolerance
+        measured.doubt = "no point near it is shown to meet the constraints at so low a cost"
     return measured.settled
 
 
@@ -99,10 +103,11 @@ def _most_violation(measured: Measurement, slack: Slack, tolerance: float) -> Ar
     ξ ≥ 0 has no term but ξ, so 1 stands in where a price shows the violation to be cheap. Unless
     the dual proves that price, terms count for no more than 1, or than the problem's constants.
     """
-    size, terms = slack.residual.size, np.ones(())
-    if slack.is_bounded or np.any(slack.violation > tolerance):
-        terms = np.clip(size, 1, None if slack.is_bounded else max(largest_constant(measured), 1))
-    terms = np.where(slack.price > 0, terms, np.minimum(size, 1))
+    size = slack.residual.size
+    terms = np.maximum(size, 1) if slack.is_bounded else np.minimum(size, 1)
+    if not slack.is_bounded and slack.price > 0 and np.any(slack.violation > tolerance * terms):
+        is_bare = slack.at(Evaluator(measured.origin, measured.record.scope)).residual.size == 0
+        terms = np.maximum(np.minimum(size, max(largest_constant(measured), 1)), is_bare)
     return np.fmin(tolerance * terms, tolerance * measured.scale / slack.price)
 
 

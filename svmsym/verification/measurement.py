@@ -42,13 +42,21 @@ class Slack:
     residual: Estimate
     weight: Array
     price: Array
-    is_bounded: bool  # whether the dual proves the price, which is otherwise an estimate
+    is_bounded: bool  # whether the dual proves the price, which is otherwise the largest weight
 
     @cached_property
     def violation(self) -> Array:
         """The most that it can be."""
         is_equality = self.constraint.relation == "=="
         return np.maximum((abs(self.residual) if is_equality else self.residual).upper, 0)
+
+    def at(self, evaluator: Evaluator) -> Slack:
+        return replace(self, residual=_residual(self.constraint, evaluator))
+
+
+def _residual(constraint: Constraint, evaluator: Evaluator) -> Estimate:
+    measure = evaluator.length if evaluator.scope[constraint.name].is_vector else evaluator.table
+    return measure(constraint.residual, constraint.letters)
 
 
 class Gradient(NamedTuple):
@@ -64,8 +72,7 @@ class Gradient(NamedTuple):
 class Measurement:
     """`data` holds every variable and multiplier of the lifted problem.
 
-    A multiplier with no upper bound is taken to be no larger than the largest of its name, here
-    or in `optimum`. `exact` works in fractions. Float64 multipliers cannot balance terms that dwarf
+    `exact` works in fractions. Float64 multipliers cannot balance terms that dwarf
     a variable, so a curved derivative is mended too, if its rounding costs more than `balanced`.
     """
 
@@ -76,12 +83,11 @@ class Measurement:
         self,
         record: Record,
         data: Data,
-        optimum: Measurement | None = None,
         *,
         exact: bool = False,
         balanced: float | None = None,
     ) -> None:
-        self.record, self.given, self._optimum = record, data, optimum
+        self.record, self.given = record, data
         lifted = record.lifted.problem
         signed = (d.name for d in lifted.multipliers if d.kind == "nonnegative")
         clipped = data.with_values({name: np.maximum(data.values[name], 0) for name in signed})
@@ -91,7 +97,7 @@ class Measurement:
         wanted = {s.variable: self._to_mend(s, balanced) for s in record.kkt.stationarity}
         flat = {name: np.asarray(where.all(axis=-1)) for name, where in wanted.items()}
         wanted = {name: where for name, where in wanted.items() if where.any()}
-        moves = mending(Equalities(record, unmended, wanted)) if wanted else {}
+        moves = mending(Equalities(record, unmended, wanted).system) if wanted else {}
         self.is_mended = moves is not None
         self.doubt = "" if self.is_mended else "no nearby multipliers meet the dual's equalities"
         self.evaluator = evaluator = unmended.shifted(moves or {})
@@ -120,6 +126,11 @@ class Measurement:
             self.gap = self.excess / self.scale
         else:  # only a dual bound of 0 can show that such an objective is optimal
             self.gap = max(self.excess / self.scale, 1) if self.scale else 1.0
+
+    @cached_property
+    def origin(self) -> Data:
+        variables = self.record.problem.variables
+        return self.data.with_values({v.name: 0 * self.data.values[v.name] for v in variables})
 
     @property
     def proves_nonnegative(self) -> bool:
@@ -153,23 +164,15 @@ class Measurement:
         rounding = EPSILON * np.reshape(sizes, (*curvature.shape[:-1], -1))
         return rounding**2 >= curvature * balanced
 
-    def _residual(self, constraint: Constraint) -> Estimate:
-        is_vector = self.record.scope[constraint.name].is_vector
-        measure = self.evaluator.length if is_vector else self.evaluator.table
-        return measure(constraint.residual, constraint.letters)
-
     def _slack(self, constraint: Constraint) -> Slack:
-        multiplier, residual = self.record.scope[constraint.name].ref, self._residual(constraint)
+        multiplier = self.record.scope[constraint.name].ref
+        residual = _residual(constraint, self.evaluator)
         weight = self.evaluator.length(multiplier, constraint.letters).upper
         for bound in self.record.dual.conditions if self.record.dual else ():
             if bound.relation == "<=" and bound.left == t.Ref(constraint.name, bound.letters):
                 most = self.evaluator.table(bound.right, bound.letters).upper
                 return Slack(constraint, residual, weight, np.maximum(weight, most), True)
-        price = weight.max()
-        if optimum := self._optimum:
-            [best] = (s.weight for s in optimum.slacks if s.constraint == constraint)
-            price = np.maximum(price, best.max()) if optimum.gap < 1 else np.inf
-        return Slack(constraint, residual, weight, price, False)
+        return Slack(constraint, residual, weight, weight.max(), False)
 
     def _as_written(self) -> list[Slack]:
         """The user's own constraints, before lifting, and the signs that they declared."""
@@ -179,9 +182,7 @@ class Measurement:
         for slack in self.slacks:
             constraint = own.get(slack.constraint.name, slack.constraint)
             if introduced.isdisjoint(t.names_in(constraint.left)):
-                found.append(
-                    replace(slack, constraint=constraint, residual=self._residual(constraint))
-                )
+                found.append(replace(slack, constraint=constraint).at(self.evaluator))
         return found
 
     def _gradient(self, condition: Stationarity, flat: Array) -> Gradient:

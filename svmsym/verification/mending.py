@@ -15,20 +15,24 @@ from scipy import linalg
 from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
-from svmsym.verification.equalities import Equalities, Equations
+from svmsym.verification.equalities import Equations, System
 from svmsym.verification.estimates import Estimate, joined, magnitude
 
 _MOST_STEPS = 12  # towards the equalities, from inside the signs
 _MOST_EXACT_ROWS = 400  # coupled equations that are solved in fractions
+_MOST_WORK = 2e10  # operations in factorising them
 _WIDE_MARGIN = 1e3  # how far a key outweighs, and a push outreaches, what it must absorb
 
 
-def mending(equalities: Equalities) -> dict[str, Estimate] | None:
-    """Each multiplier's move, or None if none is found. Those at 0 rise only if they have to."""
-    equations, values = equalities.equations, np.abs(equalities.values)
+def mending(system: System, spare: Any = 0.0) -> dict[str, Estimate] | None:
+    """Each unknown's move, or None if none is found. Those at 0 rise only if they have to.
+
+    Where rows depend on each other, each may be left to miss by `spare`.
+    """
+    equations, values = system.equations, np.abs(system.values)
     if equations.miss.is_zero.all():
         return {}
-    move = _inside(equalities, np.zeros(len(values)), np.inf, 1)
+    move = _inside(system, np.zeros(len(values)), np.inf, 1, spare)
     if move is None:
         # A multiplier's scale is the least, over its rows, of the mean multiplier in that row.
         rows, columns, slopes = equations.rows, equations.columns, magnitude(equations.slopes.value)
@@ -38,38 +42,47 @@ def mending(equalities: Equalities) -> dict[str, Estimate] | None:
         np.fmin.at(scale, columns, (mass / np.bincount(rows, slopes, len(miss)))[rows])
         share = np.max(miss / mass, where=mass > 0, initial=EPSILON)
         push = np.where(np.isfinite(scale), min(share, 1 / _WIDE_MARGIN) * scale, 0)
-        move = _inside(equalities, np.maximum(push - values, 0), _WIDE_MARGIN * push, _MOST_STEPS)
-    return None if move is None else {name: move[span] for name, span in equalities.spans.items()}
+        move = _inside(
+            system, np.maximum(push - values, 0), _WIDE_MARGIN * push, _MOST_STEPS, spare
+        )
+    return None if move is None else {name: move[span] for name, span in system.spans.items()}
 
 
-def _inside(equalities: Equalities, start: Array, cap: Any, steps: int) -> Estimate | None:
+def is_counting(slopes: Any) -> Array:
+    """Where they are small whole numbers."""
+    return np.isin(magnitude(slopes), range(10))
+
+
+def _inside(system: System, start: Array, cap: Any, steps: int, spare: Any) -> Estimate | None:
     """Affine scaling: each multiplier moves in proportion to its distance from 0, up to the cap."""
-    equations, signed = equalities.equations, equalities.signed
-    families = sorted(equalities.families, key=lambda rows: rows.stop - rows.start)
+    equations, signed = system.equations, system.signed
+    families = sorted(system.families, key=lambda rows: rows.stop - rows.start)
     for _ in range(steps):
-        room = np.abs(equalities.values) + start
+        room = np.abs(system.values) + start
         shift = equations.miss.holding(start) if start.any() else None
         moved = equations.after(shift[equations.columns]) if shift else equations
-        move = _solved(moved.chosen(room[moved.columns] > 0), families, room, np.minimum(room, cap))
+        move = _solved(
+            moved.chosen(room[moved.columns] > 0), families, room, np.minimum(room, cap), spare
+        )
         if move is None:
             return None
         fall, total = (-move).upper, shift + move if shift else move
         near = np.flatnonzero(signed & (fall > room / 2))
-        if (total.holding(equalities.values[near]) + total[near]).is_nonnegative.all():
+        if (total.holding(system.values[near]) + total[near]).is_nonnegative.all():
             return total
         start = start + 0.9 * move.value.astype(float) / np.max(fall[near] / room[near])
     return None
 
 
 def _solved(
-    equations: Equations, families: list[slice], room: Array, freedom: Array
+    equations: Equations, families: list[slice], room: Array, freedom: Array, spare: Any
 ) -> Estimate | None:
     """In the last family, a row is left to its key, and the other rows do without that multiplier.
 
     So α + μ = C goes to the greater of α and μ, and few equations remain to be solved together.
     """
     if not families or families[-1].stop - families[-1].start == 1:
-        return _together(equations, freedom)
+        return _together(equations, freedom, spare)
     rows, columns, slopes, miss = equations
     keys = _keys(equations, families[-1], room)
     key_of_row, key_of_column = np.full(len(miss.value), -1), np.full(len(room), -1)
@@ -94,7 +107,7 @@ def _solved(
         joined([plain.slopes, linked.slopes[outer] * rates[inner]]),
         linked.after(base[through]).miss.mapped(lambda array: np.where(key_of_row < 0, array, 0)),
     )
-    move = _solved(reduced, families[:-1], room, freedom)
+    move = _solved(reduced, families[:-1], room, freedom, spare)
     if move is None:
         return None
     followed = base + (rates * move[columns[rest]]).scattered(owner, len(keys))
@@ -115,18 +128,20 @@ def _keys(equations: Equations, family: slice, room: Array) -> Array:
     return key[key > 0].astype(int) - 1
 
 
-def _together(equations: Equations, freedom: Array) -> Estimate | None:
+def _together(equations: Equations, freedom: Array, spare: Any) -> Estimate | None:
     """The least move, measured in units of each multiplier's freedom."""
     exact, width = equations.miss.is_exact, len(freedom)
     equations = equations.chosen(freedom[equations.columns] > 0)
     rows, row_of = np.unique(equations.rows, return_inverse=True)
     columns, column_of = np.unique(equations.columns, return_inverse=True)
-    settled = equations.miss.is_zero
+    settled = equations.miss.is_zero | (abs(equations.miss).upper < spare)
     if not np.delete(settled, rows).all():
         return None
     if settled.all():
         return equations.miss.holding(np.zeros(width))
     shape, miss = (len(rows), len(columns)), equations.miss[rows]
+    if len(rows) ** 2 * len(columns) > _MOST_WORK:
+        return None
     require_memory(100 * len(rows) * len(columns), "checking the dual's equalities")
     matrix = equations.slopes.scattered(row_of * shape[1] + column_of, *shape)
     rounded = matrix.value.astype(float)
@@ -135,11 +150,16 @@ def _together(equations: Equations, freedom: Array) -> Estimate | None:
     weighted = rounded * freedom[columns] / scale[:, None]
     if not np.isfinite(weighted).all():
         return None
-    inverse = freedom[columns, None] * np.linalg.pinv(weighted) / scale
+    inverse = freedom[columns, None] * np.linalg.pinv(weighted, rtol=1e-14) / scale
     step = -inverse @ miss.value.astype(float)
     if not np.isfinite(step).all():
         return None
-    if exact and len(rows) <= _MOST_EXACT_ROWS and not (matrix.radius.any() or miss.radius.any()):
+    if np.any(spare):
+        left = abs(equations.after(miss.holding(step[column_of])).miss).upper
+        return miss.holding(step).scattered(columns, width) if np.all(left <= spare) else None
+    long_rows = np.count_nonzero(~is_counting(rounded).all(axis=1))
+    affordable = long_rows <= _MOST_EXACT_ROWS and len(rows) <= 4 * _MOST_EXACT_ROWS
+    if exact and affordable and not (matrix.radius.any() or miss.radius.any()):
         move = _exactly(matrix.value, miss.value, miss.holding(step).value, weighted)
     else:
         move = _enclosed(matrix, miss, step, inverse, scale)

@@ -26,7 +26,8 @@ from svmsym.verification.evaluation import Evaluator
 from svmsym.verification.measurement import Measurement
 from svmsym.verification.wide_products import MOST_EXACT
 
-_ROUNDING = 32 * EPSILON  # of the largest constant
+ROUNDING = 32 * EPSILON  # of the largest constant
+_UNEVEN = 100  # how far an entry may borrow the rounding of a larger one
 _MOST_ABSOLUTE = 1e-6  # whatever the constants and the tolerance
 
 
@@ -45,7 +46,9 @@ class _Forgiving(Evaluator):
     def _forgiven(self, estimate: Estimate) -> Estimate:
         size = float(np.max(estimate.size))
         self.largest = max(self.largest, size)
-        kept = abs(estimate).upper > min(self.noise, _ROUNDING * size)
+        kept = abs(estimate).upper > np.minimum(
+            self.noise, ROUNDING * np.minimum(size, _UNEVEN * estimate.size)
+        )
         return estimate.mapped(lambda array: np.where(kept, array, 0 * array))
 
 
@@ -56,7 +59,7 @@ def _zeroed(data: Data, declarations: Iterable[Declaration]) -> Data:
 def largest_constant(measured: Measurement) -> float:
     """The size of the largest sum in the problem, when every variable is 0."""
     problem = measured.record.problem
-    evaluator = _Forgiving(_zeroed(measured.data, problem.variables), measured.record.scope)
+    evaluator = _Forgiving(measured.origin, measured.record.scope)
     evaluator.table(problem.objective)
     for constraint in problem.constraints:
         evaluator.length(constraint.residual, constraint.letters)
@@ -67,14 +70,14 @@ def is_zero(measured: Measurement, tolerance: float) -> bool:
     record, most, exact = measured.record, min(tolerance, _MOST_ABSOLUTE), measured.evaluator.exact
     if not abs(measured.primal).upper <= most:
         return False
-    noise, values = min(_ROUNDING * largest_constant(measured), most), measured.given.values
+    noise, values = min(ROUNDING * largest_constant(measured), most), measured.given.values
     cleared = {
         v.name: values[v.name] * (magnitude(values[v.name]) > noise)
         for v in record.problem.variables
         if not isinstance(values[v.name], dict)
     }
     points = [(measured.given, noise), (measured.given.with_values(cleared), noise)]
-    if abs(measured.primal).upper <= _ROUNDING * measured.scale_at_zero:
+    if abs(measured.primal).upper <= ROUNDING * measured.scale_at_zero:
         points.append((_zeroed(measured.given, record.lifted.problem.variables), 0.0))
     point = next((point for point, noise in points if _attains_zero(measured, point, noise)), None)
     if point is None:

@@ -176,7 +176,7 @@ class Instance:
         if self.name.startswith("least"):
             noise = 1e-13 * np.abs(self.data["y"]).max()
             return min(noise**2 if self.name == "least squares" else noise, tolerance)
-        return 1e-13 * min(np.abs(self.data["x"]).max() ** 2, 1) if self.least == 0 else 0
+        return min(1e-13 * np.abs(self.data["x"]).max() ** 2, tolerance) if self.least == 0 else 0
 
 
 def _column(random, values, is_tame):

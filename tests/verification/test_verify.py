@@ -238,6 +238,7 @@ XOR = {"x": [[1, 1], [-1, -1], [1, -1], [-1, 1], [0.3, 0.1]], "y": [1, 1, -1, -1
         ("nu-svc", {"x": [0, 0, 1, 1], "y": [1, -1, 1, -1], "kernel": svmsym.RBF(gamma=1)}),
         ("epsilon-svr", {"x": STEPS, "y": HEIGHTS, "epsilon": 5}),
         ("hinge", {"x": [0.1, 0.2, 0.7, 0.9], "y": [-1, -1, 1, 1], "lambda_": 0}),
+        ("hinge", {"x": OVERLAPPING["x"], "y": OVERLAPPING["x"][:, 0] > 0, "lambda_": 0}),
         ("svdd", {"x": [[0.1, 0.7]] * 3}),
         (LEAST_SQUARES, {"x": STEPS, "y": 0.1 * STEPS + 0.3}),
         (LEAST_DEVIATIONS, {"x": [0.1, 0.8], "y": [1, 0.3]}),
@@ -276,3 +277,52 @@ def test_mending_adds_no_row_to_the_support():
 def test_a_soft_constraint_with_large_terms_may_be_broken_by_their_rounding(scale):
     points = scale * (np.random.default_rng(0).normal(size=(50, 3)) + 2)
     assert svmsym.solve("one-class", points, nu=0.33).verified
+
+
+WEDGE = (
+    "data e\nvariable a\nvariable b\nminimize (a - 1)^2 + (b - 1)^2 + 1\n"
+    "p: a - b >= 0\nq: (1 + e) * b - a >= 10 * e"
+)
+
+
+@pytest.mark.parametrize("e", [1e-8, 1e-12, 1e-17])
+@pytest.mark.parametrize("more", [{}, {"r": 0}])
+def test_a_tiny_violation_between_nearly_opposite_constraints_costs_what_it_gains(e, more):
+    problem = svmsym.Problem.parse(WEDGE + "\nr: a^2 + b^2 <= 1000" * len(more))
+    report = svmsym.verify(problem, {"a": 1, "b": 1, "p": 0, "q": 0} | more, e=e)
+    assert not report.ok and report.gap > 100  # the optimum is 163, at a = b = 10
+
+
+def test_a_solution_is_not_verified_on_data_that_tilts_its_constraint():
+    solution = svmsym.solve(svmsym.Problem.parse(WEDGE), e=0)
+    assert solution.verified and not solution.verify(e=1e-11)["duality gap"].ok
+
+
+def test_a_row_of_small_numbers_is_judged_on_its_own_scale():
+    problem = svmsym.Problem.parse(
+        "index i in 1..n\ndata A[i]\ndata g[i]\ndata h[i]\nvariable a\nvariable b\n"
+        "minimize a^2\np[i]: A[i] * a + g[i] * b >= h[i]"
+    )
+    data = {"A": [1, 0], "g": [0, 1e-9], "h": [1, 1e-9]}
+    assert svmsym.verify(problem, {"a": 1, "b": 1}, **data).ok
+    assert not svmsym.verify(problem, {"a": 1, "b": -100}, **data).ok
+
+
+@pytest.mark.filterwarnings("ignore::svmsym.AccuracyWarning")
+def test_a_large_diagonal_entry_hides_no_negative_eigenvalue():
+    gram = np.diag([1, 1, 1, 1, 1e15])
+    gram[[0, 1, 2, 3], [2, 3, 0, 1]] = 2
+    solution = svmsym.solve("soft-margin", gram, [1, 1, -1, -1, 1], kernel=svmsym.Precomputed())
+    assert "eigenvalue -1" in solution.verify()["kernel is positive semidefinite"].note
+
+
+def test_masses_whose_totals_differ_by_rounding_are_transported():
+    problem = svmsym.Problem.parse(
+        "index i in 1..n\nindex j in 1..m\ndata c[i, j]\ndata a[i]\ndata b[j]\n"
+        "variable p[i, j]: nonnegative\nminimize sum(i, sum(j, c[i, j] * p[i, j]))\n"
+        "u[i]: sum(j, p[i, j]) == a[i]\nv[j]: sum(i, p[i, j]) == b[j]"
+    )
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        a, b = (random.dirichlet(np.ones(count)) for count in (6, 7))
+        assert svmsym.solve(problem, c=random.random((6, 7)), a=a, b=b).verified
