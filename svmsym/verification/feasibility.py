@@ -45,7 +45,7 @@ def rise(measured: Measurement) -> float:
             return 0.0
         system = _linearised(measured, lifted, movable)
         moves = mending(system)
-        if moves is None and is_counting(system.equations.slopes.value).all():
+        if moves is None and is_counting(system.equations.slopes).all():
             # Masses that should have equal totals differ by their rounding. No slope is subtle.
             sizes = np.minimum(system.equations.miss.size, largest_constant(measured))
             moves = mending(system, ROUNDING * sizes)

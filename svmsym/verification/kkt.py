@@ -52,8 +52,8 @@ def measure(record: Record, data: Data, tolerance: float = np.inf) -> Measuremen
                     best = again if _settle(again, tolerance) or again.gap < best.gap else best
             if not best.settled and is_zero(best, tolerance):
                 best.is_zero = best.settled = True
-                terms = sum(float(np.sum(s.weight * s.residual.size)) for s in best.slacks)
-                best.gap, best.scale = 0.0, min(best.scale_at_zero + terms, 1)
+                best.gap = best.rise = 0.0
+                best.scale = min(best.scale_at_zero + largest_constant(best), 1)
         return best
 
 
@@ -61,9 +61,12 @@ def _settle(measured: Measurement, tolerance: float) -> bool:
     met = (s.violation <= _most_violation(measured, s, tolerance) for s in measured.written)
     near = measured.objective and measured.gap <= tolerance and measured.gap < np.inf
     measured.settled = bool(near and all(map(np.all, met)))
-    if measured.settled and not (cost := rise(measured) / measured.scale) <= measured.gap:
-        measured.gap, measured.settled = cost if cost >= 0 else np.inf, cost <= tolerance
-        measured.doubt = "no point near it is shown to meet the constraints at so low a cost"
+    if measured.settled:
+        measured.rise = np.nan_to_num(rise(measured) / measured.scale, nan=np.inf, posinf=np.inf)
+        measured.gap = max(measured.gap, float(measured.rise))
+        measured.settled = measured.gap <= tolerance
+        if measured.gap == np.inf:
+            measured.doubt = "no nearby point is shown to meet the constraints"
     return measured.settled
 
 
@@ -108,6 +111,8 @@ def _most_violation(measured: Measurement, slack: Slack, tolerance: float) -> Ar
     if not slack.is_bounded and slack.price > 0 and np.any(slack.violation > tolerance * terms):
         is_bare = slack.at(Evaluator(measured.origin, measured.record.scope)).residual.size == 0
         terms = np.maximum(np.minimum(size, max(largest_constant(measured), 1)), is_bare)
+    if measured.rise > tolerance and not slack.is_bounded:
+        terms = np.minimum(terms, slack.violation.max() / measured.rise)
     return np.fmin(tolerance * terms, tolerance * measured.scale / slack.price)
 
 

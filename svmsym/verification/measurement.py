@@ -77,6 +77,7 @@ class Measurement:
     """
 
     settled = False  # whether the gap and the constraints meet the tolerance that `measure` had
+    rise = 0.0  # the relative cost of meeting the constraints exactly, where that was needed
     is_zero = False  # whether the optimum is established to be 0, and the point attains it
 
     def __init__(

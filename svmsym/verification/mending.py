@@ -16,7 +16,7 @@ from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.verification.equalities import Equations, System
-from svmsym.verification.estimates import Estimate, joined, magnitude
+from svmsym.verification.estimates import Estimate, joined, magnitude, plus
 
 _MOST_STEPS = 12  # towards the equalities, from inside the signs
 _MOST_EXACT_ROWS = 400  # coupled equations that are solved in fractions
@@ -48,9 +48,10 @@ def mending(system: System, spare: Any = 0.0) -> dict[str, Estimate] | None:
     return None if move is None else {name: move[span] for name, span in system.spans.items()}
 
 
-def is_counting(slopes: Any) -> Array:
-    """Where they are small whole numbers."""
-    return np.isin(magnitude(slopes), range(10))
+def is_counting(slopes: Estimate) -> Array:
+    """Where they are exactly small whole numbers."""
+    nearest = np.minimum(magnitude(slopes.value), 9).astype(int)
+    return (np.abs(slopes.value) == nearest) & (plus(0, slopes.error) == 0)
 
 
 def _inside(system: System, start: Array, cap: Any, steps: int, spare: Any) -> Estimate | None:
@@ -157,13 +158,17 @@ def _together(equations: Equations, freedom: Array, spare: Any) -> Estimate | No
     if np.any(spare):
         left = abs(equations.after(miss.holding(step[column_of])).miss).upper
         return miss.holding(step).scattered(columns, width) if np.all(left <= spare) else None
-    long_rows = np.count_nonzero(~is_counting(rounded).all(axis=1))
-    affordable = long_rows <= _MOST_EXACT_ROWS and len(rows) <= 4 * _MOST_EXACT_ROWS
-    if exact and affordable and not (matrix.radius.any() or miss.radius.any()):
+    if exact and _is_affordable(matrix) and not (matrix.radius.any() or miss.radius.any()):
         move = _exactly(matrix.value, miss.value, miss.holding(step).value, weighted)
     else:
         move = _enclosed(matrix, miss, step, inverse, scale)
     return move and move.scattered(columns, width)
+
+
+def _is_affordable(matrix: Estimate) -> bool:
+    """Whole numbers, as one-hot columns give, make short fractions."""
+    counting = is_counting(matrix).all(axis=1)
+    return bool(np.where(counting, 1 / 4, 1).sum() <= _MOST_EXACT_ROWS)
 
 
 def _enclosed(

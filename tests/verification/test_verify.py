@@ -326,3 +326,16 @@ def test_masses_whose_totals_differ_by_rounding_are_transported():
         random = np.random.default_rng(seed)
         a, b = (random.dirichlet(np.ones(count)) for count in (6, 7))
         assert svmsym.solve(problem, c=random.random((6, 7)), a=a, b=b).verified
+
+
+@pytest.mark.filterwarnings("ignore::svmsym.AccuracyWarning")
+@pytest.mark.parametrize("T", [1.7e9, 1.7e12, 1.7e15])
+def test_constraints_on_timestamps_are_met_or_not_verified(T):
+    problem = svmsym.Problem.parse(
+        "data T\nvariable a\nvariable b\nminimize a^2 + 1\n"
+        "p: a * T + b <= T\nq: a * (T + 1) + b >= T + 1"
+    )
+    solution = svmsym.solve(problem, T=T)
+    assert not solution.verified or solution.objective == pytest.approx(2, rel=1e-9)
+    assert svmsym.verify(problem, {"a": 1, "b": 0, "p": 2, "q": 2}, T=T).ok
+    assert not svmsym.verify(problem, {"a": 0, "b": T, "p": 0, "q": 1e-15}, T=T).ok
