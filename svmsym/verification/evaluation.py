@@ -316,7 +316,7 @@ def _number(value: Fraction, exact: bool) -> Estimate:
     if exact:
         return Estimate(widened(np.array(value), exact=True))
     above, below = (WIDE(str(part)) for part in value.as_integer_ratio())
-    return Estimate(above / below, steps=3 * (below != 1 or abs(above) > 2**53))
+    return Estimate(above / below, steps=0 if below == 1 and abs(above) < 2**53 else 3)
 
 
 def _opened(node: t.Sum, axes: Axes) -> tuple[Letter, Node]:
