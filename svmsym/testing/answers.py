@@ -75,17 +75,10 @@ def answer_of(fit: Fit, problem: Problem, case: Case, tolerance: float) -> Answe
     except DataError as error:
         detail = f"fit's result cannot be used: {error}"
         raise Broken("the rules for its result", detail, case) from None
-    return Answer(given, *completed(problem, data, given, tolerance), objective)
-
-
-def completed(
-    problem: Problem, data: Data, given: dict[str, Any], tolerance: float
-) -> tuple[Measurement, tuple[str, ...]]:
-    """As `svmsym.verify` completes a candidate: in its favour."""
-    found = derived(problem)
-    with np.errstate(all="ignore"):
-        completion = Completion(found, data, given, min(default_target(data), tolerance / 10))
-        return completion.measured(tolerance), tuple(completion.notes)
+    found, target = derived(problem), min(default_target(data), tolerance / 10)
+    with np.errstate(all="ignore"):  # as `svmsym.verify` completes a candidate: in its favour
+        completion = Completion(found, data, given, target)
+        return Answer(given, completion.measured(tolerance), tuple(completion.notes), objective)
 
 
 def _read(result: Any, record: Record, data: Data) -> tuple[dict[str, Any], float | None]:

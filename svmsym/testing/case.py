@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from svmsym.ground.labels import coded, positions
 from svmsym.ground.types import Array
 from svmsym.numeric.binding import argument_name
 from svmsym.problem.model import Declaration, Problem
@@ -41,6 +42,10 @@ def case_of(keywords: Mapping[str, Any]) -> Case:
     return Case(params.pop("X", None), params.pop("y", None), params)
 
 
+def changed(case: Case, keywords: Mapping[str, Any]) -> Case:
+    return case_of(arguments(case) | dict(keywords))
+
+
 def arrays_of(problem: Problem, case: Case) -> Iterator[tuple[str, Declaration, Array]]:
     """Each datum and parameter that the case gives in its full shape, with its keyword."""
     given = arguments(case)
@@ -68,7 +73,14 @@ def taken(array: Array, declared: Declaration, size: str, members: Any) -> Array
 
 def selected(problem: Problem, case: Case, size: str, members: Any) -> Case:
     arrays = {key: taken(a, d, size, members) for key, d, a in arrays_of(problem, case) if a.ndim}
-    return case_of(arguments(case) | arrays)
+    return changed(case, arrays)
+
+
+def relabelled(problem: Problem, case: Case, size: str, new: Callable[[Array, Array], Any]) -> Case:
+    """With `new(labels, positions)` for each array whose labels stand for a set's members."""
+    own = {k: a for k, d, a in arrays_of(problem, case) if d.kind == "index" and d.size == size}
+    labels, _ = coded(np.array([label for array in own.values() for label in array.flat]))
+    return changed(case, {key: new(labels, positions(array, labels)) for key, array in own.items()})
 
 
 def pasteable(case: Case) -> str:

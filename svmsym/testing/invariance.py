@@ -14,7 +14,7 @@ import numpy as np
 
 from svmsym.errors import DataError
 from svmsym.ground.arrays import relative_tolerance
-from svmsym.ground.labels import coded, positions
+from svmsym.ground.labels import coded
 from svmsym.ground.precision import EPSILON
 from svmsym.kernels import Linear
 from svmsym.numeric.binding import argument_name
@@ -22,15 +22,7 @@ from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.symbolic.kernel_form import sample_set
 from svmsym.testing import symmetries
 from svmsym.testing.answers import Broken, Fit, allowance, answer_of, is_fair
-from svmsym.testing.case import (
-    Case,
-    arguments,
-    arrays_of,
-    case_of,
-    pasteable,
-    selected,
-    sizes_of,
-)
+from svmsym.testing.case import Case, arrays_of, changed, pasteable, relabelled, selected, sizes_of
 from svmsym.testing.reference import optimum
 from svmsym.verification.measurement import Measurement
 
@@ -54,7 +46,7 @@ def check_rotation(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: flo
         for key, declared, array in arrays_of(found, case)
         if declared in turning
     }
-    return _compare(fit, found, case, case_of(arguments(case) | turned), tolerance, "rotation")
+    return _compare(fit, found, case, changed(case, turned), tolerance, "rotation")
 
 
 def check_translation(
@@ -70,7 +62,7 @@ def check_translation(
         for key, declared, array in arrays_of(found, case)
         if declared in symmetries.points_of(found)
     }
-    return _compare(fit, found, case, case_of(arguments(case) | moved), tolerance, "translation")
+    return _compare(fit, found, case, changed(case, moved), tolerance, "translation")
 
 
 def check_label_swap(
@@ -95,9 +87,9 @@ def check_weights(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: floa
     rows = np.arange(sizes_of(found, case)[size])
     times = np.broadcast_to(np.ceil(case.params.get(key, 1)).clip(1, 4), rows.shape).copy()
     times[0] += times.max() == 1
-    weighted = case_of(arguments(case) | {key: times})
+    weighted = changed(case, {key: times})
     repeated = selected(found, weighted, size, rows.repeat(times.astype(int)))
-    repeated = case_of(arguments(repeated) | {key: np.ones(int(times.sum()))})
+    repeated = changed(repeated, {key: np.ones(int(times.sum()))})
     return _compare(fit, found, weighted, repeated, tolerance, "repeating rows for weights")
 
 
@@ -158,14 +150,7 @@ def _having(
 def _permuted(problem: Problem, case: Case, size: str, order: Any) -> Case:
     """A set's members in a new order, with the labels that stand for them changed to match."""
     case = selected(problem, case, size, order)
-    labelled = {
-        k: a for k, d, a in arrays_of(problem, case) if d.kind == "index" and d.size == size
-    }
-    labels = coded(np.array([label for array in labelled.values() for label in array.flat]))[0]
-    renamed = {
-        key: labels[np.argsort(order)[positions(array, labels)]] for key, array in labelled.items()
-    }
-    return case_of(arguments(case) | renamed)
+    return relabelled(problem, case, size, lambda labels, at: labels[np.argsort(order)[at]])
 
 
 def _objectives(measured: Measurement) -> Any:
@@ -174,9 +159,9 @@ def _objectives(measured: Measurement) -> Any:
 
 
 def _compare(
-    fit: Fit, problem: Problem, case: Case, changed: Case, tolerance: float, change: str
+    fit: Fit, problem: Problem, case: Case, twin: Case, tolerance: float, change: str
 ) -> bool:
-    tolerance, both = relative_tolerance(tolerance), (case, changed)
+    tolerance, both = relative_tolerance(tolerance), (case, twin)
     answers = [answer_of(fit, problem, one, tolerance).measured for one in both]
     before, after = map(_objectives, answers)
     differences = np.abs(before - after)
@@ -186,7 +171,7 @@ def _compare(
         rounding = sum(float(answer.primal.radius) for answer in answers)
         rounding += 2 * EPSILON * np.abs([before, after]).max()
         return bool(differences.max() + rounding <= 2 * allowed)
-    drift = abs(optimum(problem, case).objective - optimum(problem, changed).objective)
+    drift = abs(optimum(problem, case).objective - optimum(problem, twin).objective)
     if drift > allowed / 4 or not all(is_fair(problem, one, tolerance) for one in both):
         return False
     side = int(differences[0] <= 2 * allowed)
@@ -194,7 +179,7 @@ def _compare(
         f"invariance under {change}",
         f"Its {('primal', 'dual')[side]} objective is {before[side]:.9g} there, but "
         f"{after[side]:.9g} on the same problem as\n\n"
-        f"{textwrap.indent(pasteable(changed), '    ')}\n\n"
+        f"{textwrap.indent(pasteable(twin), '    ')}\n\n"
         f"The optimum of both is {optimum(problem, case).objective:.9g}.",
         case,
     )

@@ -17,7 +17,7 @@ from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.structure import Hinge, structure_of
 from svmsym.testing.answers import Broken, Fit, answer_of, is_fair
-from svmsym.testing.case import Case, arguments, case_of
+from svmsym.testing.case import Case, arguments, changed
 from svmsym.testing.reference import optimum, solved
 from svmsym.testing.strategies import rounded
 
@@ -44,7 +44,7 @@ def check_margin(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: float
     # The threshold is for equal weights.
     given = arguments(case)
     unequal = (key for key in map(argument_name, hinge.weights) if np.ndim(given.get(key, 1)))
-    case = case_of(given | {key: np.ones(np.shape(given[key])) for key in unequal})
+    case = changed(case, {key: np.ones(np.shape(given[key])) for key in unequal})
     least = float(threshold(case.X, case.y).C)
     if hinge.cost is None:
         return _check(fit, found, case, hinge, math.inf, tolerance)

@@ -7,15 +7,13 @@ rows that a strategy plants. Working on the case itself takes a few dozen.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
 from svmsym.errors import SvmsymError
-from svmsym.ground.labels import coded, positions
 from svmsym.problem import Problem
 from svmsym.testing.answers import Broken
-from svmsym.testing.case import Case, arguments, arrays_of, case_of, selected, sizes_of
+from svmsym.testing.case import Case, arrays_of, changed, relabelled, selected, sizes_of
 from svmsym.testing.instances import fewest
 from svmsym.testing.reference import optimum
 from svmsym.testing.strategies import rounded
@@ -72,14 +70,11 @@ def _smaller(problem: Problem, case: Case, pinned: set[str]) -> Iterator[Case]:
             if default and np.array_equal(default[0], array):
                 continue
             for value in (*default, np.round(array) + 0.0, rounded(array, 1), rounded(array, 2)):
-                yield case_of(arguments(case) | {key: value if value.ndim else value.item()})
+                yield changed(case, {key: value if value.ndim else value.item()})
 
 
 def _renumbered(problem: Problem, case: Case) -> Case:
     """Labels count from 0 with none left out, as a solver may expect."""
-    changed: dict[str, Any] = {}
     for size in {d.size for d in problem.givens if d.kind == "index"}:
-        own = {k: a for k, d, a in arrays_of(problem, case) if d.kind == "index" and d.size == size}
-        labels, _ = coded(np.array([label for array in own.values() for label in array.flat]))
-        changed |= {key: positions(array, labels) for key, array in own.items()}
-    return case_of(arguments(case) | changed)
+        case = relabelled(problem, case, size, lambda _, positions: positions)
+    return case
