@@ -91,7 +91,8 @@ def label_record(y: np.ndarray | None, extra: Mapping[str, np.ndarray]) -> dict[
 
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:
-    """Whole numbers as integers, so that the label 2.000000 comes back as 2."""
-    if values.dtype.kind == "f" and np.all((values == np.rint(values)) & (abs(values) < 2**53)):
+    """A column of whole numbers as integers, so that the label 2.000000 comes back as 2."""
+    floats = values.ndim == 1 and values.dtype.kind == "f"
+    if floats and np.all((values == np.rint(values)) & (abs(values) < 2**53)):
         return values.astype(np.int64)
     return values

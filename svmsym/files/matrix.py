@@ -58,8 +58,7 @@ def matrix_dataset(reading: Reading, matrix: Matrix, layout: Layout | None) -> D
         if reading.options.precomputed and layout is None:
             raise reading.error("--missing drop cannot take rows out of a training kernel matrix")
     y = None if y is None else whole_if_possible(y[keep])
-    for name, array in per_row.items():
-        extra[name] = array[keep] if array.ndim > 1 else whole_if_possible(array[keep])
+    extra |= {name: whole_if_possible(array[keep]) for name, array in per_row.items()}
     _note_roles(reading, matrix, roles, extra)
     return Dataset(
         _compact(X),

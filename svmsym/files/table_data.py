@@ -38,9 +38,7 @@ def table_dataset(table: Table, layout: Layout | None) -> Dataset:
     keep = complete_rows(reading, [absent(array) for array in arrays], table.lines)
     X, lines = X[keep], table.lines[keep]
     y = None if y is None else whole_if_possible(y[keep])
-    extra = {
-        name: a[keep] if a.ndim > 1 else whole_if_possible(a[keep]) for name, a in extra.items()
-    }
+    extra = {name: whole_if_possible(array[keep]) for name, array in extra.items()}
     words = [column[keep] for column in words]
 
     training, numbers = layout is None, X
