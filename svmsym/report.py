@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -89,6 +89,13 @@ class Report:
         return "\n".join([*lines, *self.notes])
 
     __repr__ = __str__
+
+
+def numbered(row: Row, numbers: Sequence[int]) -> Row:
+    """With each sample under its entry in `numbers`. A sample that has none is left out."""
+    worst = numbers[row.worst] if row.worst is not None and row.worst < len(numbers) else None
+    samples = tuple(numbers[n] for n in row.samples if n < len(numbers))
+    return replace(row, worst=worst, samples=samples)
 
 
 def _listed(samples: tuple[int, ...], most: int = 10) -> str:

@@ -18,6 +18,7 @@ from svmsym.auditing.libsvm_fits import read_libsvm_fits
 from svmsym.auditing.report import AuditReport, Cause
 from svmsym.errors import DataError
 from svmsym.ground.arrays import relative_tolerance
+from svmsym.ground.options import AUDIT_GAP
 from svmsym.ground.types import Array
 from svmsym.report import Row
 
@@ -30,7 +31,7 @@ def audit(
     y: Any = None,
     *,
     sample_weight: Any = None,
-    tolerance: float = 1e-4,
+    tolerance: float = AUDIT_GAP,
     C: float | None = None,
     nu: float | None = None,
     epsilon: float | None = None,

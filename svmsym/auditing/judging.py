@@ -25,7 +25,7 @@ from svmsym.numeric.binding import bind
 from svmsym.numeric.data import KernelVectors, stacked
 from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.numeric.values import read_values
-from svmsym.report import Row
+from svmsym.report import Row, numbered
 from svmsym.symbolic.engine import derived
 from svmsym.verification import margin
 from svmsym.verification.definiteness import definiteness_rows
@@ -157,17 +157,8 @@ def _optimum(fit: Fit, tolerance: float) -> Solution:
 
 def _conditions(fit: Fit, measured: Measurement, tolerance: float) -> dict[str, Row]:
     """The verifier's rows, with samples numbered as in the whole training data."""
-
-    def numbered(samples: Any) -> tuple[int, ...]:
-        return tuple(int(fit.rows[n]) for n in samples if n is not None and n < len(fit.rows))
-
-    return {
-        row.name: replace(
-            row, worst=next(iter(numbered([row.worst])), None), samples=numbered(row.samples)
-        )
-        for row in kkt_report(measured, tolerance).rows
-        if row.name != margin.NAME
-    }
+    numbers, rows = fit.rows.tolist(), kkt_report(measured, tolerance).rows
+    return {row.name: numbered(row, numbers) for row in rows if row.name != margin.NAME}
 
 
 def _notes(best: Solution, tolerance: float, passes: bool) -> tuple[str, ...]:

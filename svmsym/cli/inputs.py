@@ -19,7 +19,7 @@ from svmsym.numeric.binding import argument_name, by_name
 from svmsym.numeric.indices import FIRST_INDEX
 from svmsym.printing import escaped
 from svmsym.problem import Problem
-from svmsym.report import Report
+from svmsym.report import Report, numbered
 from svmsym.symbolic.kernel_form import features, sample_set
 
 
@@ -172,14 +172,6 @@ def report_by_line(report: Report, dataset: Dataset | None) -> str:
     lines = dataset.lines.tolist()
     if any(at >= len(lines) for row in report.rows for at in (row.worst or 0, *row.samples)):
         return str(report)
-    rows = tuple(
-        replace(
-            row,
-            worst=None if row.worst is None else lines[row.worst],
-            samples=tuple(lines[at] for at in row.samples),
-        )
-        for row in report.rows
-    )
-    text = str(replace(report, rows=rows))
+    text = str(replace(report, rows=tuple(numbered(row, lines) for row in report.rows)))
     text = re.sub(r"\bRow (\d+) has", lambda found: f"Line {lines[int(found[1])]} has", text)
     return text.replace("worst row", "worst line").replace("broken by row", "broken by line")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from svmsym.ground.options import Flag, Scale, Solver, Style
+from svmsym.ground.options import AUDIT_GAP, Flag, Scale, Solver, Style
 from svmsym.ground.read_options import ReadOptions
 
 _DATA = "A LIBSVM, CSV or .npz file, or - for standard input."
@@ -140,7 +140,9 @@ class Audit:
     class_weight: Annotated[
         Texts, Flag("LABEL=WEIGHT", "A class's factor on C, as svm-train's -w.")
     ] = None
-    tolerance: Annotated[float, Flag("GAP", "The largest gap that passes. Default: 1e-4.")] = 1e-4
+    tolerance: Annotated[float, Flag("GAP", "The largest gap that passes. Default: {}.")] = (
+        AUDIT_GAP
+    )
     json: Json = False
     settings: Settings
     reading: ReadOptions

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 from dataclasses import asdict, replace
-from functools import partial
 from typing import Any
 
 from svmsym.cli import console, inputs, results
 from svmsym.cli.formulation import Choices
 from svmsym.cli.options import Solve
 from svmsym.cli.writing import Writer
-from svmsym.errors import DataError, Infeasible, NoSolution, NotSeparable, ProblemError
+from svmsym.errors import DataError, Infeasible, NoSolution, NotSeparable, ProblemError, Unbounded
 from svmsym.files import Dataset
 from svmsym.model import Model, Search, Trial
 from svmsym.model.samples import Samples, classifies, target_of
@@ -19,6 +18,8 @@ from svmsym.model.selection import search
 from svmsym.model.training import FitInterrupted, require_classes, train
 from svmsym.problem import find_problem
 from svmsym.symbolic.engine import derived
+
+_STATUSES = {NotSeparable: "not separable", Infeasible: "infeasible", Unbounded: "unbounded"}
 
 
 def run(flags: Solve) -> int:
@@ -40,6 +41,10 @@ def run(flags: Solve) -> int:
     samples = Samples.of(problem, None, None, arguments, kernel)
     solving = asdict(flags.solver) | {"progress": True}
     layout, searched = dataset.layout if dataset else None, None
+
+    def told(trial: Trial, done: int, total: int) -> None:
+        console.remark(f"[{done}/{total}] {results.trial_line(trial, classifies(problem))}")
+
     try:
         with inputs.naming_lines(dataset, problem):
             require_classes(samples)
@@ -47,7 +52,6 @@ def run(flags: Solve) -> int:
             if flags.cv is None:
                 model = train(samples, flags.scale, solving, layout)
             else:
-                told = partial(_show_trial, labelled=classifies(problem))
                 folds = flags.cv, flags.seed
                 searched = search(samples, choices.grid, *folds, flags.scale, solving, layout, told)
                 model = searched.model
@@ -75,10 +79,6 @@ def _is_a_problem(path: str) -> bool:
     except ProblemError:
         return False
     return True
-
-
-def _show_trial(trial: Trial, done: int, total: int, labelled: bool) -> None:
-    console.remark(f"[{done}/{total}] {results.trial_line(trial, labelled)}")
 
 
 def _training_quality(model: Model, samples: Samples) -> dict[str, Any] | None:
@@ -120,13 +120,8 @@ def _unsolved(status: str, **more: Any) -> str:
 def _no_solution(error: NoSolution, json: bool) -> None:
     console.remark(f"no solution: {error}")
     if json:
-        kinds = {
-            "NotSeparable": "not separable",
-            "Infeasible": "infeasible",
-            "Unbounded": "unbounded",
-        }
         more = {"point": error.point} if isinstance(error, NotSeparable) else {}
-        status = kinds.get(type(error).__name__, "no solution")
+        status = _STATUSES.get(type(error), "no solution")
         console.result(_unsolved(status, message=str(error), **more))
 
 

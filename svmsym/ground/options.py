@@ -15,6 +15,8 @@ Method: TypeAlias = Literal["auto", "cvxopt", "working-set"]
 Scale: TypeAlias = Literal["standard", "range"]
 Level: TypeAlias = Literal["full", "brief"]
 
+AUDIT_GAP = 1e-4  # the largest that passes, by default
+
 
 @dataclass(frozen=True)
 class Flag:

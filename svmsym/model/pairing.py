@@ -11,7 +11,7 @@ import numpy as np
 
 from svmsym.ground.labels import chosen
 from svmsym.ground.types import Array
-from svmsym.report import Report, Row
+from svmsym.report import Report, Row, numbered
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +63,7 @@ class Pairing:
             if not report.failures:
                 joined.append(Row(name, report.ok, report.gap, report["duality gap"].tolerance))
             for row in report.failures:
-                worst = None if row.worst is None else int(rows[row.worst])
-                broken = tuple(rows[list(row.samples)].tolist())
-                joined.append(replace(row, name=f"{name}: {row.name}", worst=worst, samples=broken))
+                joined.append(replace(numbered(row, rows.tolist()), name=f"{name}: {row.name}"))
         gap = float(np.max([np.inf if report.gap is None else report.gap for report in reports]))
         objective = sum(report.objective or 0.0 for report in reports)
         return Report(reports[0].title, tuple(joined), gap, objective)
