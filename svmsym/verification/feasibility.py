@@ -6,6 +6,8 @@ can be worth the whole objective. So unless the dual bounds the price, a feasibl
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from svmsym.ground.precision import WIDE_EPSILON
@@ -19,51 +21,57 @@ from svmsym.verification.wide_products import can_sharpen
 from svmsym.verification.zero import ROUNDING, largest_constant
 
 
-def rise(measured: Measurement) -> float:
-    """It is 0 where only a kernel's vectors, or those of large data, could mend the point."""
-    record, evaluator = measured.record, measured.evaluator
-    hard = [slack for slack in measured.written if not slack.is_bounded]
+def rise(measured: Measurement, enough: float) -> float:
+    """The least cost of the ways that are tried, from the quickest on, until one is low enough."""
+    hard, least = [slack for slack in measured.written if not slack.is_bounded], np.inf
     if not any(slack.violation.any() for slack in hard):
         return 0.0
+    for cost in _costs(measured, hard):
+        if (least := min(least, cost)) <= enough:
+            break
+    return least
+
+
+def _costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
+    """Where only a kernel's vectors, or those of large data, could help, the price stands: 0."""
+    record, kernels = measured.record, measured.data.kernels
     names = {slack.constraint.name for slack in hard}
     introduced = {definition.name for definition in record.lifted.definitions}
     lifted = [slack for slack in measured.slacks if slack.constraint.name in names]
     if any(introduced & t.names_in(slack.constraint.residual) for slack in lifted):
         soft = {slack.constraint.name for slack in measured.written if slack.is_bounded}
         lifted = [slack for slack in measured.slacks if slack.constraint.name not in soft]
-    if any(record.scope[slack.constraint.name].size in measured.data.kernels for slack in lifted):
-        return 0.0
-
+    if any(record.scope[slack.constraint.name].size in kernels for slack in lifted):
+        yield 0.0
     variables = record.lifted.problem.variables
-    system = _linearised(measured, lifted, [v.name for v in variables if not v.is_vector])
-    moves = _relief(system)
-    if moves is None and (scaled := _by_scaling(measured, hard)) < np.inf:
-        return scaled
-    if moves is None:
-        movable = [v.name for v in variables if v.size not in measured.data.kernels]
-        if not can_sharpen(measured.data, record.scope):
-            return 0.0
-        system = _linearised(measured, lifted, movable)
-        moves = mending(system)
-        if moves is None and is_counting(system.equations.slopes).all():
-            # Masses that should have equal totals differ by their rounding. No slope is subtle.
-            sizes = np.minimum(system.equations.miss.size, largest_constant(measured))
-            moves = mending(system, ROUNDING * sizes)
-        if moves is None:
-            return np.inf if len(movable) == len(variables) else 0.0
+    scalars = [v.name for v in variables if not v.is_vector]
+    yield _of_moving(measured, _relief(_linearised(measured, lifted, scalars)))
+    yield _of_scaling(measured, hard)
+    if not can_sharpen(measured.data, record.scope):
+        yield 0.0
+    system = _linearised(measured, lifted, [v.name for v in variables if v.size not in kernels])
+    moves = mending(system)
+    if moves is None and is_counting(system.equations.slopes).all():
+        # Masses that should have equal totals differ by their rounding. No slope is subtle.
+        sizes = np.minimum(system.equations.miss.size, largest_constant(measured))
+        moves = mending(system, ROUNDING * sizes)
+    yield _of_moving(measured, moves)
+    if any(v.size in kernels for v in variables):
+        yield 0.0
 
-    shifts, values = dict(measured.radii), {}
-    for name in (v.name for v in variables if v.name in moves):
-        shifts[name] = move = moves[name]
-        if record.scope[name].is_vector:  # a vector's shift counts only as an error
-            move, start = move.converted(exact=False), measured.data.values[name]
-            values[name] = start + move.value.reshape(start.shape)
-            error = move.radius + WIDE_EPSILON * magnitude(values[name]).ravel()
-            shifts[name] = Estimate.of(0 * error, exact=evaluator.exact, error=error)
-    moved = evaluator.shifted(shifts)
-    if values:
-        moved = Evaluator(measured.data.with_values(values), record.scope, evaluator.exact, shifts)
-    return _above(measured, moved)
+
+def _of_moving(measured: Measurement, moves: dict[str, Estimate] | None) -> float:
+    if moves is None:
+        return np.inf
+    scope, evaluator = measured.record.scope, measured.evaluator
+    shifts, values = measured.radii | moves, {}
+    for name in (name for name in moves if scope[name].is_vector):  # a shift is only their error
+        move, start = moves[name].converted(exact=False), measured.data.values[name]
+        values[name] = start + move.value.reshape(start.shape)
+        error = move.radius + WIDE_EPSILON * magnitude(values[name]).ravel()
+        shifts[name] = Estimate.of(0 * error, exact=evaluator.exact, error=error)
+    moved = Evaluator(measured.data.with_values(values), scope, evaluator.exact, shifts)
+    return _above(measured, moved if values else evaluator.shifted(shifts))
 
 
 def _above(measured: Measurement, other: Evaluator) -> float:
@@ -75,7 +83,7 @@ def _above(measured: Measurement, other: Evaluator) -> float:
     return float((change if problem.sense == "minimize" else -change).upper) + broken
 
 
-def _by_scaling(measured: Measurement, hard: list[Slack]) -> float:
+def _of_scaling(measured: Measurement, hard: list[Slack]) -> float:
     """If twice the point is strictly feasible, so is a small step to it, by convexity."""
     data, share = measured.data, 0.0
     doubled = {v.name: 2.0 * data.values[v.name] for v in measured.record.problem.variables}

@@ -62,8 +62,8 @@ def _settle(measured: Measurement, tolerance: float) -> bool:
     near = measured.objective and measured.gap <= tolerance and measured.gap < np.inf
     measured.settled = bool(near and all(map(np.all, met)))
     if measured.settled:
-        measured.rise = np.nan_to_num(rise(measured) / measured.scale, nan=np.inf, posinf=np.inf)
-        measured.gap = max(measured.gap, float(measured.rise))
+        measured.rise = rise(measured, min(tolerance, 1e-3) * measured.scale) / measured.scale
+        measured.gap = float(max(measured.gap, measured.rise))
         measured.settled = measured.gap <= tolerance
         if measured.gap == np.inf:
             measured.doubt = "no nearby point is shown to meet the constraints"
@@ -143,11 +143,12 @@ def _dual_feasibility(measured: Measurement, tolerance: float) -> Iterator[Resid
 
 def _stationarity(measured: Measurement, tolerance: float, allowance: float) -> Iterator[Residuals]:
     """What mending a flat derivative costs shows in the other derivatives, and in the slackness."""
-    share = tolerance if measured.is_mended or measured.is_zero else 0
+    share = tolerance if measured.is_mended else 0
     for gradient in measured.gradients:
         norm, curved = gradient.norm, np.sqrt(2 * gradient.curvature * allowance)
         allowed = np.where(gradient.flat, share * norm.size, curved)
-        allowed = np.maximum(allowed, measured.is_zero * share * norm.size)
+        if measured.is_zero:  # the multipliers may be noise, with no scale of their own
+            allowed = np.maximum(allowed, np.maximum(tolerance * norm.size, allowance))
         yield Residuals(f"∂L/∂{gradient.name} = 0", gradient.letters, norm.upper, allowed)
 
 

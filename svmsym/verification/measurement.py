@@ -119,7 +119,7 @@ class Measurement:
 
         self.bare_excess = float(between.value)
         broken = sum(_total(s.price * s.violation, s.violation > 0) for s in self.written)
-        self.excess = max(float(between.upper), 0) + broken if self.is_mended else np.inf
+        self.excess = max(float(between.upper), 0.0) + broken if self.is_mended else np.inf
         self.scale = abs(self.objective) or abs(self.bare_excess)
         if not np.isfinite(self.excess + self.objective):
             self.gap = np.inf
