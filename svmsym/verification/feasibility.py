@@ -43,7 +43,9 @@ def _costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
         lifted = [slack for slack in measured.slacks if slack.constraint.name not in soft]
     if any(record.scope[slack.constraint.name].size in kernels for slack in lifted):
         yield 0.0
-    variables = record.lifted.problem.variables
+    variables = [
+        record.scope[s.variable] for s in record.kkt.stationarity if s.derivative != t.ZERO
+    ]
     scalars = [v.name for v in variables if not v.is_vector]
     yield _of_moving(measured, _relief(_linearised(measured, lifted, scalars)))
     yield _of_scaling(measured, hard)

@@ -20,13 +20,18 @@ def stress_case(seed):
     return X, y, float(10 ** random.uniform(-6, 6))
 
 
+exact = np.vectorize(Fraction, otypes=[object])
+
+
+def exact_objective(X, y, C, theta, offset):
+    margins = y.astype(object) * (exact(X) @ exact(theta) + Fraction(offset))
+    return exact(theta) @ exact(theta) / 2 + Fraction(C) * sum(max(0, 1 - m) for m in margins)
+
+
 def exact_gap(X, y, C, theta, offset, alpha):
     """A proven bound on (J(θ, θ₀) − optimum)/J, from α made exactly feasible."""
-    exact = np.vectorize(Fraction, otypes=[object])
-    X, theta, alpha, C = exact(X), exact(theta), exact(np.clip(alpha, 0, C)), Fraction(C)
-    y = y.astype(object)
-    losses = [max(0, 1 - margin) for margin in y * (X @ theta + Fraction(offset))]
-    primal = theta @ theta / 2 + C * sum(losses)
+    primal = exact_objective(X, y, C, theta, offset)
+    X, y, alpha = exact(X), y.astype(object), exact(np.clip(alpha, 0, C))
     masses = {sign: sum(alpha[y == sign]) for sign in (1, -1)}
     heavy = max(masses, key=masses.get)
     if masses[heavy]:
