@@ -18,6 +18,7 @@ from scipy import sparse
 
 from svmsym.errors import DataError
 from svmsym.ground.memory import require_memory
+from svmsym.ground.precision import WIDE
 from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes, Data, KernelVectors, spread
 from svmsym.numeric.products import Products
@@ -94,6 +95,7 @@ class _Term:
         refs = monomial.refs()
         self.vector = next((ref for ref in refs if scope[ref.name].is_vector), None)
         self.unknown = next((ref for ref in refs if ref.name in unknowns), None)
+        self._is_target = bool(unknowns) and self.unknown is None
         aside = [ref for ref in (self.unknown, self.vector) if ref]
         self.kept = tuple(
             dict.fromkeys(i for ref in aside for i in t.free_letters(ref) if i in monomial.bound)
@@ -122,8 +124,11 @@ class _Term:
         held = tuple(letter for letter in axes if letter in numbers)
         _require_table(16, products.data, held)
         clever = len(self.groups) > 1 and len(held) < len(numbers) > 1
+        if self._is_target and len(held) < len(numbers):
+            # Dependent equalities contradict each other if their targets' roundings pile up.
+            operands[::2] = [operand.astype(WIDE) for operand in operands[::2]]
         result = np.einsum(*operands, [numbers[letter] for letter in held], optimize=clever)
-        return products.data.entries(result, held, axes)
+        return products.data.entries(np.asarray(result, float), held, axes)
 
 
 @dataclass(frozen=True)

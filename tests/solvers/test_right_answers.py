@@ -166,3 +166,18 @@ def test_a_nu_past_its_limit_is_refused_where_pivots_are_dear():
     X, y = np.random.default_rng(0).normal(size=(700, 10)) * 9, np.repeat([1, -1], [210, 490])
     with pytest.raises(svmsym.Unbounded, match=r"at most 0\.6$"):
         svmsym.solve("nu-svc", X, y, nu=0.75, kernel=svmsym.RBF(gamma=0.1))
+
+
+@pytest.mark.parametrize("features", ["x[i, k]", "x[i]: vector"])
+def test_quantile_regression_on_one_hot_columns_is_not_unbounded(features):
+    slope, fitted = (
+        ("w: vector", "dot(w, x[i])") if ":" in features else ("w[k]", "sum(k, w[k] * x[i, k])")
+    )
+    problem = svmsym.Problem.parse(
+        f"index i in 1..n\nindex k in 1..d\ndata {features}\ndata y[i]\nvariable {slope}\nvariable b\n"
+        f"minimize sum(i, max(0.3 * (y[i] - {fitted} - b), 0.7 * ({fitted} + b - y[i])))"
+    )
+    random = np.random.default_rng(0)
+    factors = [np.eye(levels)[random.integers(levels, size=3000)] for levels in (8, 5)]
+    X = np.column_stack([random.normal(size=(3000, 4)), *factors])
+    assert svmsym.solve(problem, X, X[:, 0] + random.normal(size=3000)).verified
