@@ -26,16 +26,21 @@ from svmsym.verification.feasibility import rise
 from svmsym.verification.margin import margin_row
 from svmsym.verification.measurement import Measurement, Slack
 from svmsym.verification.rows import Residuals, summarise
-from svmsym.verification.wide_products import MOST_EXACT, can_sharpen
+from svmsym.verification.wide_products import MOST_EXACT, can_sharpen, is_large
 from svmsym.verification.zero import is_zero, largest_constant
 
 _written = lru_cache(maxsize=1024)(unparse_constraint)
+_UNSEEN = 1e-8  # a gap that may as well be all rounding
 _NEARLY_ZERO = 1e-12  # an objective that is worth trying as 0 in fractions
 
 
 def measure(record: Record, data: Data, tolerance: float = np.inf) -> Measurement:
     """Where rounding may be all that misses the tolerance, it measures again in fractions."""
     with np.errstate(all="ignore"):
+        if tolerance <= _UNSEEN and is_large(data):
+            best = Measurement(record, data, quick=True)
+            if _settle(best, tolerance):
+                return best
         best = Measurement(record, data)
         if _settle(best, tolerance):
             return best

@@ -72,8 +72,9 @@ class Gradient(NamedTuple):
 class Measurement:
     """`data` holds every variable and multiplier of the lifted problem.
 
-    `exact` works in fractions. Float64 multipliers cannot balance terms that dwarf
-    a variable, so a curved derivative is mended too, if its rounding costs more than `balanced`.
+    `quick` multiplies the data in float64, and `exact` works in fractions. Float64 multipliers
+    cannot balance terms that dwarf a variable, so a curved derivative is mended too, if its
+    rounding costs more than `balanced`.
     """
 
     settled = False  # whether the gap and the constraints meet the tolerance that `measure` had
@@ -85,6 +86,7 @@ class Measurement:
         record: Record,
         data: Data,
         *,
+        quick: bool = False,
         exact: bool = False,
         balanced: float | None = None,
     ) -> None:
@@ -95,6 +97,7 @@ class Measurement:
         self.data, radii = in_features(clipped, record.scope)
         self.radii = {name: Estimate.of(0 * r, exact=exact, error=r) for name, r in radii.items()}
         self._unmended = unmended = Evaluator(self.data, record.scope, exact, self.radii)
+        unmended.products.quick = quick
         wanted = {s.variable: self._to_mend(s, balanced) for s in record.kkt.stationarity}
         flat = {name: np.asarray(where.all(axis=-1)) for name, where in wanted.items()}
         wanted = {name: where for name, where in wanted.items() if where.any()}

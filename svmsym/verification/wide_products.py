@@ -40,6 +40,13 @@ def can_sharpen(data: Data, scope: Mapping[str, Declaration]) -> bool:
     return numbers <= MOST_EXACT and work <= _MOST_KERNEL_WORK
 
 
+def is_large(data: Data) -> bool:
+    """Whether extended precision would be most of the time that verifying takes."""
+    return not data.kernels and any(
+        np.ndim(v) == 2 and v.size > _BAND for v in data.values.values()
+    )
+
+
 def _bands(points: Points) -> list[slice]:
     rows = points.shape[0] if sparse.issparse(points) else 1 + _BAND // points.shape[1]
     return [slice(start, start + rows) for start in range(0, points.shape[0], rows)]
@@ -56,16 +63,21 @@ def _longest_row(points: Points) -> int:
 class WideProducts(Products):
     """`exact` gives fractions, with errors only where a kernel or the data's size forces them."""
 
+    quick = False  # whether to multiply in float64, with the wider bounds that it needs
+
     def __init__(self, data: Data, scope: Mapping[str, Declaration], exact: bool) -> None:
         super().__init__(data, scope)
         self._exact, self._sharp = exact, exact and can_sharpen(data, scope)
 
     def _widened(self, points: Points) -> Any:
+        if self.quick:
+            return points
         return widened(dense(points) if self._sharp else points, exact=self._sharp)
 
     def combine(self, weights: Estimate, points: Points) -> Estimate:
         """weights @ points."""
-        weights, bands = weights.converted(exact=self._sharp), _bands(points)
+        weights = weights.narrowed() if self.quick else weights.converted(exact=self._sharp)
+        bands = _bands(points)
         shape, steps = (len(weights.value), points.shape[1]), 0
         value, size, error = np.zeros(shape, weights.value.dtype), np.zeros(shape), np.zeros(shape)
         most = (weights.size + weights.radius).max(axis=0)
@@ -73,7 +85,7 @@ class WideProducts(Products):
             used = band.start + np.flatnonzero(most[band])
             part, own = points[used], weights[:, used]
             wide, unsigned, steps = self._widened(part), _unsigned(part), max(steps, len(used))
-            plain = not self._sharp and not sparse.issparse(wide)
+            plain = wide.dtype == WIDE and not sparse.issparse(wide)
             value += np.einsum("kj,jd->kd", own.value, wide) if plain else own.value @ wide
             size += own.size @ unsigned
             if own.error is not None:

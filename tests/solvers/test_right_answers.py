@@ -174,7 +174,8 @@ def test_quantile_regression_on_one_hot_columns_is_not_unbounded(features):
         ("w: vector", "dot(w, x[i])") if ":" in features else ("w[k]", "sum(k, w[k] * x[i, k])")
     )
     problem = svmsym.Problem.parse(
-        f"index i in 1..n\nindex k in 1..d\ndata {features}\ndata y[i]\nvariable {slope}\nvariable b\n"
+        f"index i in 1..n\nindex k in 1..d\ndata {features}\ndata y[i]\n"
+        f"variable {slope}\nvariable b\n"
         f"minimize sum(i, max(0.3 * (y[i] - {fitted} - b), 0.7 * ({fitted} + b - y[i])))"
     )
     random = np.random.default_rng(0)

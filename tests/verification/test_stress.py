@@ -38,3 +38,15 @@ def test_a_perturbed_candidate_passes_if_and_only_if_it_is_near_the_optimum():
         assert gap <= 1e-6 if passed else gap > 1e-7, seed
         verdicts[passed] += 1
     assert min(verdicts[True], verdicts[False]) > 20
+
+
+@pytest.mark.parametrize("offset", [0, 1e3, 1e6])
+def test_the_gap_bounds_the_true_one_on_data_that_is_first_multiplied_in_float64(offset):
+    random = np.random.default_rng(0)
+    y = random.choice([-1, 1], 1400)
+    X = random.normal(size=(1400, 50)) + 0.2 * y[:, None] + offset
+    s = svmsym.solve("soft-margin", X, y)
+    best = s.certify().objective
+    assert s.verified and 1 - best / exact_objective(X, y, 1, s["theta"], s["theta_0"]) <= s.gap
+    spoilt = {"theta": s["theta"], "theta_0": s["theta_0"] + 1e-6}
+    assert not svmsym.verify("soft-margin", X, y, spoilt, tolerance=1e-9).ok
