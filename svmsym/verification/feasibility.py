@@ -47,7 +47,9 @@ def _costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
         record.scope[s.variable] for s in record.kkt.stationarity if s.derivative != t.ZERO
     ]
     scalars = [v.name for v in variables if not v.is_vector]
-    yield _of_moving(measured, _relief(_linearised(measured, lifted, scalars)))
+    if relief := _relief(_linearised(measured, lifted, scalars)):
+        yield _of_moving(measured, relief)  # the model's own cost, which no other model excuses
+        return
     yield _of_scaling(measured, hard)
     if not can_sharpen(measured.data, record.scope):
         yield 0.0

@@ -264,6 +264,8 @@ def _can_be_held(case, best):
         return False
     price = max([*case.optimum[1], *map(abs, program.c), 0])
     cost = abs(program.objective(z) - case.least) + price * sum(program.violations(z))
+    if "xi" in program.places and (raised := program.solved(z[: program.places["xi"].start])):
+        cost += abs(program.objective(raised[0]) - case.least)
     return float(cost) <= slight * abs(float(case.least)) and case.is_near(best, slight)
 
 

@@ -339,3 +339,10 @@ def test_constraints_on_timestamps_are_met_or_not_verified(T):
     assert not solution.verified or solution.objective == pytest.approx(2, rel=1e-9)
     assert svmsym.verify(problem, {"a": 1, "b": 0, "p": 2, "q": 2}, T=T).ok
     assert not svmsym.verify(problem, {"a": 0, "b": T, "p": 0, "q": 1e-15}, T=T).ok
+
+
+def test_a_model_pays_for_its_slacks_though_a_slightly_longer_one_would_need_none():
+    short = {"theta": [np.nextafter(2.0**-60, 0)], "theta_0": 0, "xi": [0, 0]}
+    data = ("squared-hinge", [-(2.0**60), 2.0**60], [-1, 1])
+    assert not svmsym.verify(*data, short, C=1e18).ok
+    assert svmsym.verify(*data, short | {"theta": [2.0**-60]}, C=1e18).ok
