@@ -112,13 +112,10 @@ class Measurement:
         self.primal = primal = evaluator.table(record.problem.objective)
         self.objective = float(primal.value)
         primal = primal if record.problem.sense == "minimize" else -primal
-        slackness = sum(
-            map(self._weighted, self.slacks), primal + -evaluator.table(lifted.objective)
-        )
-        between = sum(
-            (self._descent(s, flat[s.variable]) for s in record.kkt.stationarity), slackness
-        )
-        self._slackness, self._dual = slackness, primal + -between
+        self._lifting = primal + -evaluator.table(lifted.objective)
+        descents = (self._descent(s, flat[s.variable]) for s in record.kkt.stationarity)
+        between = sum(descents, self._slackness(evaluator))
+        self._dual = primal + -between
 
         self.bare_excess = float(between.value)
         broken = sum(_total(s.price * s.violation, s.violation > 0) for s in self.written)
@@ -148,13 +145,14 @@ class Measurement:
         return min(float(self._dual.size) + sum(curved) or 1.0, 1.0)
 
     def may_reach(self, tolerance: float) -> bool:
-        """Whether the gap might meet the tolerance, were there no rounding."""
-        least = -float((-self._slackness).upper)
+        """Whether the gap might meet the tolerance, were there no rounding and nothing to mend."""
+        least = -float((-self._slackness(self._unmended)).upper)
         for slack in self.written:
             surely = slack.violation - 2 * slack.residual.radius
             least += _total(slack.price * surely, surely > 0)
-        for g in self.gradients:
-            norm = np.maximum(-(-g.norm).upper - _CANCELLED * g.norm.size, 0)
+        for g, condition in zip(self.gradients, self.record.kkt.stationarity, strict=True):
+            given = self._unmended.length(condition.derivative, g.letters)
+            norm = np.maximum(-(-given).upper - _CANCELLED * given.size, 0)
             least += _total(norm**2 / (2 * g.curvature), ~g.flat)
         return bool(least <= tolerance * abs(self.primal).upper)
 
@@ -197,14 +195,17 @@ class Measurement:
         curvature = self._unmended.table(condition.curvature, letters).value.astype(float)
         return Gradient(condition.variable, letters, norm, curvature, flat)
 
-    def _weighted(self, slack: Slack) -> Estimate:
-        """−Σ u·g. For vectors it is only bounded."""
-        multiplier = self.record.scope[slack.constraint.name]
-        if multiplier.is_vector:
-            most = _total(slack.weight * slack.residual.upper)
-            return Estimate.of(0, exact=self.evaluator.exact, error=most)
-        weights = self.evaluator.table(multiplier.ref, slack.constraint.letters)
-        return -(weights * slack.residual).total()
+    def _slackness(self, evaluator: Evaluator) -> Estimate:
+        """What lifting changed, less Σ u·g. For vectors that is only bounded."""
+        total = self._lifting
+        for slack in self.slacks:
+            multiplier = self.record.scope[slack.constraint.name]
+            if multiplier.is_vector:
+                total = total.blurred(_total(slack.weight * slack.residual.upper))
+            else:
+                weights = evaluator.table(multiplier.ref, slack.constraint.letters)
+                total += -(weights * slack.residual).total()
+        return total
 
     def _descent(self, condition: Stationarity, flat: Array) -> Estimate:
         """Σ‖∂L/∂v‖²/2c over the entries that are curved."""

@@ -346,3 +346,9 @@ def test_a_model_pays_for_its_slacks_though_a_slightly_longer_one_would_need_non
     data = ("squared-hinge", [-(2.0**60), 2.0**60], [-1, 1])
     assert not svmsym.verify(*data, short, C=1e18).ok
     assert svmsym.verify(*data, short | {"theta": [2.0**-60]}, C=1e18).ok
+
+
+def test_a_far_point_with_no_multiplier_does_not_spoil_the_mending():
+    points, C = [[0, -2.4e14], [1e-19, 0], [0, 0]], 0.3
+    best = {"theta": [0, 0], "theta_0": -1, "xi": [0, 2, 0], "alpha": [0, C, C]}
+    assert svmsym.verify("soft-margin", points, [-1, 1, -1], best, C=C).ok
