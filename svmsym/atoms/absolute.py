@@ -1,16 +1,13 @@
-"""abs(a) = max(a, −a). Its conjugate is 0 on [−1, 1]."""
+"""abs(a) = max(a, −a)."""
 
-from svmsym.atoms.atom import CONVEX, VALLEY, Atom, Piece
+from svmsym.atoms.atom import CONVEX, VALLEY, Argument, Atom, Piece
 
 ABS = Atom(
     name="abs",
+    arguments=(Argument(VALLEY),),
     curvature=CONVEX,
-    monotonicity=VALLEY,
     range=abs,
     value=abs,
-    derivative=lambda a: (1 if a >= 0 else -1,),
-    conjugate=lambda u: 0,
-    conjugate_domain=lambda u: abs(u) <= 1,
     pieces=lambda _: [Piece((1,)), Piece((-1,))],
     fence="|",
     python="{np}.abs({0})",

@@ -66,6 +66,8 @@ class Range:
 
 
 REALS = Range()
+NONNEGATIVE = Range(Fraction(0))
+POSITIVE = Range(Fraction(0), nonzero=True)
 
 
 def greatest(*options: Range) -> Range:

@@ -1,28 +1,18 @@
-"""max(a, b, …). Its conjugate is 0 on the simplex."""
+"""max(a, b, …), or over an index."""
 
-from functools import reduce
-from typing import Any
+import math
 
-from svmsym.atoms.atom import CONVEX, RISING, Atom, each_argument
+from svmsym.atoms.atom import CONVEX, RISING, Argument, Atom, each_argument, folded
 from svmsym.atoms.intervals import greatest
-
-
-def _value(*options: Any) -> Any:
-    import numpy as np
-
-    return reduce(np.maximum, options)
-
 
 MAX = Atom(
     name="max",
-    variadic=True,
+    arguments=(Argument(RISING),),
     curvature=CONVEX,
-    monotonicity=RISING,
     range=greatest,
-    value=_value,
-    derivative=lambda *a: each_argument(len(a))[a.index(max(a))].slopes,
-    conjugate=lambda *u: 0,
-    conjugate_domain=lambda *u: min(u) >= 0 and sum(u) == 1,
+    value=folded("maximum"),
+    fold="maximum",
+    neutral=-math.inf,
     pieces=each_argument,
     letters=("xi", "zeta", "u", "v"),
     tex=r"\max",

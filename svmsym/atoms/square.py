@@ -1,15 +1,15 @@
-"""a², written a^2. Its conjugate is u²/4."""
+"""a², written a^2."""
 
-from svmsym.atoms.atom import CONVEX, VALLEY, Atom
+from svmsym.atoms.atom import CONVEX, VALLEY, Argument, Atom
 
 SQUARE = Atom(
     name="square",
+    arguments=(Argument(VALLEY),),
     curvature=CONVEX,
-    monotonicity=VALLEY,
     range=lambda a: a**2,
     value=lambda a: a * a,
-    derivative=lambda a: (2 * a,),
-    conjugate=lambda u: u * u / 4,
-    conjugate_domain=lambda u: True,
+    derivative=("2 * a",),
+    conjugate="square_over(u, c) / 4",
+    maximiser=("u / (2 * c)",),
     exponent=2,
 )

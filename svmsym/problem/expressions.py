@@ -283,8 +283,8 @@ class ExpressionReader:
             raise refusal_at(f"{atom.name} takes two arguments or more", call)
         what = f"{'an' if atom.variadic else 'the'} argument of {atom.name}"
         arguments = tuple(self.scalar(argument, live, what, BY_COORDINATES) for argument in written)
-        for argument in arguments if atom.domain != REALS else ():
-            if range_of(argument, self.declarations) not in atom.domain:
+        for argument in arguments if atom.argument(0).domain != REALS else ():
+            if range_of(argument, self.declarations) not in atom.argument(0).domain:
                 reason = f"the declared types do not prove that {what} lies in its domain"
                 raise refusal(reason, argument.place)
         return t.Call(atom, arguments)

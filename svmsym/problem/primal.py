@@ -9,15 +9,32 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal, TypeAlias, TypeVar
 
+from svmsym.atoms.intervals import Range
 from svmsym.errors import ProblemError
 from svmsym.printing import escaped
 from svmsym.problem import tree as t
-from svmsym.problem.tree import Letter, Node, Place, Ref
+from svmsym.problem.tree import Letter, Node, Place, Ref, Where
 
 Role: TypeAlias = Literal["size", "data", "param", "variable", "multiplier", "input"]
-Kind: TypeAlias = Literal["real", "positive", "nonnegative", "sign", "vector", "index"]
+Kind: TypeAlias = Literal["real", "positive", "nonnegative", "sign", "vector", "index", "psd"]
 Relation: TypeAlias = Literal[">=", "<=", "=="]
 UNKNOWN = frozenset({"variable", "multiplier"})
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """The type `in (0, 1]`."""
+
+    low: Fraction | float  # a float only when infinite
+    high: Fraction | float
+    open_below: bool
+    open_above: bool
+
+    @property
+    def range(self) -> Range:
+        above = self.low > 0 or (self.low == 0 and self.open_below)
+        below = self.high < 0 or (self.high == 0 and self.open_above)
+        return Range(self.low, self.high, above or below)
 
 
 @dataclass(frozen=True)
@@ -25,6 +42,10 @@ class Declaration:
     """`size` is a vector's dimension, or the range of data that is an index.
 
     The role "input" is the data of a new sample, as a decision function uses it.
+
+    Every array spans the whole sets of its letters. Only the entries `where` allows exist, and an
+    unknown's others are 0. Users give and get an array less what `trimmed` cuts from the start and
+    the end of each axis, as (1, 1) for a letter in 2..n-1.
     """
 
     name: str
@@ -34,6 +55,11 @@ class Declaration:
     size: str = ""
     default: Fraction | None = None
     place: Place | None = field(default=None, compare=False)
+    where: Where = ()
+    trimmed: tuple[tuple[int, int], ...] = ()
+    bounds: Bounds | None = None
+    opened: bool = False  # declared as a vector, whose coordinates the last letter runs over
+    gram: str = ""  # the psd data that holds these vectors' inner products; nobody gives them
 
     @cached_property
     def ref(self) -> Ref:
@@ -58,7 +84,7 @@ class Declaration:
 
 @dataclass(frozen=True)
 class Constraint:
-    """`left relation right` for every value of `letters`. `name` is its multiplier's."""
+    """`left relation right` at each value of `letters` that `where` allows, priced by `name`."""
 
     name: str
     letters: tuple[Letter, ...]
@@ -66,13 +92,14 @@ class Constraint:
     relation: Relation
     right: Node
     place: Place | None = field(default=None, compare=False)
+    where: Where = ()
 
     @cached_property
     def residual(self) -> Node:
         """The g of L = objective + Σ multiplier·g: at most 0, or 0, where the constraint holds."""
         if self.relation == "<=":
-            return t.subtract(self.left, self.right)
-        return t.subtract(self.right, self.left)
+            return t.when(self.where, t.subtract(self.left, self.right))
+        return t.when(self.where, t.subtract(self.right, self.left))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -152,7 +179,7 @@ def space_of(node: Node, declarations: Mapping[str, Declaration]) -> str:
     """The dimension of a vector expression, or "" for a scalar one."""
     if isinstance(node, Ref):
         return declarations[node.name].size
-    if isinstance(node, t.Dot | t.SquaredNorm):
+    if isinstance(node, t.Dot | t.SquaredNorm | t.Norm):
         return ""
     return max((space_of(part, declarations) for part in t.operands(node)), default="")
 

@@ -6,11 +6,12 @@ checkers evaluate them, so what is checked is what is shown.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias, TypeGuard
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeGuard
 
 from svmsym.atoms import ATOMS, Atom
 
@@ -47,7 +48,55 @@ class Ref(Node):
     indices: tuple[Index, ...] = ()
 
 
-Index: TypeAlias = Letter | Ref  # a Ref here is data that is an index, as in w[t[i]]
+@dataclass(frozen=True)
+class Offset(Node):
+    """An index moved by a whole number, as in t + 1. Make one with `offset`."""
+
+    base: Letter | Ref
+    by: int
+
+
+@dataclass(frozen=True)
+class Fixed(Node):
+    """The member `size` + `by` of a set, counted from 1: n − 1, or with no size plainly 3."""
+
+    size: str
+    by: int
+
+
+Index: TypeAlias = Letter | Ref | Offset | Fixed  # a Ref is index data, as in w[t[i]]
+Comparator: TypeAlias = Literal["==", "!=", "<", "<=", ">", ">="]
+COMPARE: dict[str, Callable[[Any, Any], Any]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+@dataclass(frozen=True)
+class Comparison(Node):
+    """1 where it holds and 0 elsewhere. Its sides are two indices, or else signs: data or ±1."""
+
+    left: Index | Number
+    relation: Comparator
+    right: Index | Number
+
+
+Where: TypeAlias = tuple[Comparison, ...]  # all of them, each read only where those before hold
+
+
+@dataclass(frozen=True)
+class When(Node):
+    """The body where the conditions hold, and elsewhere 0, even if the body has no value there.
+
+    An index may leave its set, and a divisor be 0, only where one of these shuts it out.
+    """
+
+    where: Where
+    body: Node
 
 
 @dataclass(frozen=True)
@@ -101,6 +150,19 @@ class Sum(Node):
 
 
 @dataclass(frozen=True)
+class Reduction(Node):
+    """A variadic atom whose arguments are the body at each value of the letters, `where` allows."""
+
+    atom: Atom
+    letters: tuple[Letter, ...]
+    body: Node
+    where: Where = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduction, (self.atom.name, self.letters, self.body, self.where, self.place)
+
+
+@dataclass(frozen=True)
 class Dot(Node):
     left: Node
     right: Node
@@ -108,6 +170,13 @@ class Dot(Node):
 
 @dataclass(frozen=True)
 class SquaredNorm(Node):
+    operand: Node
+
+
+@dataclass(frozen=True)
+class Norm(Node):
+    """A vector's Euclidean length."""
+
     operand: Node
 
 
@@ -146,7 +215,7 @@ def _become(pickled: object, node: Node) -> None:
 ZERO, ONE = Number(Fraction(0)), Number(Fraction(1))
 
 _OPERANDS: dict[type, tuple[str, ...]] = {
-    **dict.fromkeys((Number, Ref, Delta, Decision), ()),
+    **dict.fromkeys((Number, Ref, Delta, Decision, Offset, Fixed, Comparison), ()),
     Add: ("terms",),
     Mul: ("factors",),
     Call: ("arguments",),
@@ -154,7 +223,10 @@ _OPERANDS: dict[type, tuple[str, ...]] = {
     SquaredNorm: ("operand",),
     Div: ("numerator", "denominator"),
     Power: ("base",),
+    Norm: ("operand",),
     Sum: ("body",),
+    When: ("body",),
+    Reduction: ("body",),
     Dot: ("left", "right"),
 }
 _VARIADIC = (Add, Mul, Call)
@@ -185,6 +257,30 @@ def call(name: str, arguments: Iterable[Node], place: Place | None = None) -> Ca
     return Call(ATOMS[name], tuple(arguments), place=place)
 
 
+def reduction(
+    name: str, letters: Iterable[Letter], body: Node, where: Where = (), place: Place | None = None
+) -> Reduction:
+    return Reduction(ATOMS[name], tuple(letters), body, where, place=place)
+
+
+def offset(index: Index, by: int) -> Index:
+    if isinstance(index, Fixed):
+        return Fixed(index.size, index.by + by)
+    base, by = (index.base, index.by + by) if isinstance(index, Offset) else (index, by)
+    return Offset(base, by) if by else base
+
+
+def when(where: Iterable[Comparison], body: Node) -> Node:
+    """With nested conditions joined, and none repeated."""
+    inner, body = guarded(body)
+    joined = tuple(dict.fromkeys((*where, *inner)))
+    return When(joined, body, place=body.place) if joined and body != ZERO else body
+
+
+def guarded(node: Node) -> tuple[Where, Node]:
+    return (node.where, node.body) if isinstance(node, When) else ((), node)
+
+
 def power(base: Node, exponent: int, place: Place | None = None) -> Node:
     for atom in ATOMS.values():
         if atom.exponent == exponent:
@@ -204,10 +300,22 @@ def is_function(node: Node) -> TypeGuard[Call]:
     return isinstance(node, Call) and node.atom.exponent is None
 
 
-def indices_of(node: Node) -> tuple[Index, ...]:
+def indices_of(node: Node) -> tuple[Any, ...]:
+    """What a node holds beside its operands: its indices, or its conditions."""
     if isinstance(node, Ref):
         return node.indices
-    return (node.left, node.right) if isinstance(node, Delta) else ()
+    if isinstance(node, Delta | Comparison):
+        return node.left, node.right
+    if isinstance(node, When | Reduction):
+        return node.where
+    return (node.base,) if isinstance(node, Offset) else ()
+
+
+def binders(node: Node) -> tuple[Letter, ...]:
+    """The letters that the node itself binds."""
+    if isinstance(node, Sum):
+        return (node.letter,)
+    return node.letters if isinstance(node, Reduction) else ()
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -228,22 +336,28 @@ def free_letters(node: Index | Node) -> tuple[Letter, ...]:
         return (node,)
     parts = (*operands(node), *indices_of(node))
     found = dict.fromkeys(letter for part in parts for letter in free_letters(part))
-    if isinstance(node, Sum):
-        found.pop(node.letter, None)
+    for letter in binders(node):
+        found.pop(letter, None)
     return tuple(found)
 
 
 def bound_letters(node: Node) -> set[Letter]:
-    return {part.letter for part in walk(node) if isinstance(part, Sum)}
+    return {letter for part in walk(node) for letter in binders(part)}
 
 
 def sum_depth(node: Node) -> int:
-    return isinstance(node, Sum) + max(map(sum_depth, operands(node)), default=0)
+    return len(binders(node)) + max(map(sum_depth, operands(node)), default=0)
 
 
-def map_indices(node: Node, change: Callable[[Index], Index]) -> Node:
+def map_indices(node: Node, change: Callable[[Any], Any]) -> Any:
     if isinstance(node, Ref):
         return replace(node, indices=tuple(map(change, node.indices)))
+    if isinstance(node, Offset):
+        return offset(change(node.base), node.by)
+    if isinstance(node, Comparison):
+        return replace(node, left=change(node.left), right=change(node.right))
+    if isinstance(node, When | Reduction):
+        return replace(node, where=tuple(map(change, node.where)))
     return Delta(change(node.left), change(node.right)) if isinstance(node, Delta) else node
 
 
@@ -260,16 +374,24 @@ def reindex(node: Any, mapping: Mapping[Letter, Index]) -> Any:
     """Replace free letters. A sum that would capture a replacement gets a primed letter."""
     if isinstance(node, Letter):
         return mapping.get(node, node)
-    if isinstance(node, Ref | Delta):
+    if isinstance(node, Ref | Delta | Offset | Comparison):
         return map_indices(node, lambda index: reindex(index, mapping))
-    if isinstance(node, Sum):
-        free = free_letters(node)
+    if isinstance(node, Sum | Reduction):
+        free, mapping = free_letters(node), dict(mapping)
         taken = {used.name for old in free for used in free_letters(mapping.get(old, old))}
-        letter = node.letter
-        while letter.name in taken:
-            letter = Letter(letter.name + "'", letter.size)
-        return Sum(letter, reindex(node.body, {**mapping, node.letter: letter}), place=node.place)
-    return map_operands(node, lambda operand: reindex(operand, mapping))
+        letters = []
+        for own in binders(node):
+            name = own.name
+            while name in taken:
+                name += "'"
+            taken.add(name)
+            mapping[own] = Letter(name, own.size)
+            letters.append(Letter(name, own.size))
+        if isinstance(node, Sum):
+            return Sum(letters[0], reindex(node.body, mapping), place=node.place)
+        node = replace(node, letters=tuple(letters))
+    visit = partial(reindex, mapping=mapping)
+    return map_operands(map_indices(node, visit), visit)
 
 
 def add(terms: Iterable[Node]) -> Node:

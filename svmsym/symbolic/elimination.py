@@ -82,7 +82,9 @@ def eliminate(record: Record) -> tuple[Record, Elimination]:
         decision=problem.decision
         and name_letters(_decision(problem.decision, elimination), saddle.scope),
     )
-    return replace(record, scope=saddle.scope, steps=tuple(steps), dual=dual), elimination
+    return replace(
+        record, scope=saddle.scope, steps=tuple(steps), dual=dual, qp=dual, qp_steps=len(steps)
+    ), elimination
 
 
 def _start(record: Record) -> SaddleFunction:
