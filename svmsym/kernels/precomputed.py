@@ -70,6 +70,11 @@ class Precomputed(Kernel):
         return tile
 
 
+@dataclass(frozen=True)
+class PsdData(Precomputed):
+    """A problem's psd data, as the inner products of points that no user sees."""
+
+
 def _require_a_column_a_point(a: Points, points: Points) -> None:
     if a.shape[1] != points.shape[0]:
         raise DataError(

@@ -23,9 +23,13 @@ from svmsym.ground.warning import warn
 from svmsym.kernels import Kernel, Linear, Precomputed
 from svmsym.numeric import indices
 from svmsym.numeric.data import Data
+from svmsym.numeric.domains import require_defined
+from svmsym.numeric.parts import cuts, padded, short_shape
+from svmsym.numeric.psd import require_psd, with_hidden_points
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import lifted_unknowns
 from svmsym.problem.model import Declaration, Problem
+from svmsym.problem.primal import Bounds
 from svmsym.problem.records import Record
 from svmsym.symbolic.kernel_form import features, kernel_obstacle, main_space
 
@@ -66,51 +70,77 @@ class Sizes(dict[str, int]):
         super().__init__(known or {})
         self.origins = dict.fromkeys(self, origin)
 
-    def observe(self, size: str, count: int, argument: str, unit: str) -> None:
+    def observe(self, size: str, count: int, argument: str, unit: str, cut: int = 0) -> None:
+        """`cut` is how many members of the set the array leaves out. A part may be empty."""
+        if cut and size in self:
+            if count != (wanted := max(0, self[size] - cut)):
+                raise DataError(
+                    f"{argument} has {count} {unit}, but needs {wanted}: it is over a part of "
+                    f"1..{size}, and {self.origins[size]} gives {size} = {self[size]}"
+                )
+            return
         if count == 0:
             raise DataError(f"{argument} is empty: it has no {unit}")
-        if self.setdefault(size, count) != count:
+        if self.setdefault(size, count + cut) != count + cut:
             raise DataError(
                 f"{argument} has {count} {unit}, but {self.origins[size]} has {self[size]}"
             )
-        self.origins.setdefault(size, argument)
+        self.origins.setdefault(size, f"the set that {argument} is a part of" if cut else argument)
 
 
 def shaped(array: Any, declared: Declaration, sizes: Sizes, argument: str) -> Any:
-    """The array in the declared shape, with vectors as the rows of a matrix."""
-    wanted = declared.shape
+    """The array in the declared shape, with vectors as the rows of a matrix. It is not padded."""
+    wanted, is_vector = declared.shape, declared.is_vector or declared.opened
+    if 0 in array.shape and sizes.keys() >= {*wanted} and 0 in short_shape(declared, sizes):
+        array = np.zeros(short_shape(declared, sizes))
     if sparse.issparse(array) and not (declared.is_vector and len(wanted) == 2):
         array = dense(array)
     if array.ndim == 1 and len(wanted) == 2:
         array = array[:, None]  # one feature
-    elif array.ndim == 0 and declared.is_vector and [sizes.get(size) for size in wanted] == [1]:
+    elif array.ndim == 0 and is_vector and [sizes.get(size) for size in wanted] == [1]:
         array = array[None]
     while array.ndim > len(wanted) and 1 in (array.shape[0], array.shape[-1]):
         array = array[..., 0] if array.shape[-1] == 1 else array[0]
     if array.ndim != len(wanted):
         expected = f"an array of shape ({', '.join(wanted)})" if wanted else "one number"
         raise DataError(f"{argument} must be {expected}, not of shape {array.shape}")
-    for axis, (size, count) in enumerate(zip(wanted, array.shape, strict=True)):
-        coordinates = declared.is_vector and axis == len(wanted) - 1
-        sizes.observe(
-            size, count, argument, "features" if coordinates else "columns" if axis else "rows"
-        )
+    for axis, cut in enumerate(cuts(declared)):
+        coordinates = is_vector and axis == len(wanted) - 1
+        unit = "features" if coordinates else "columns" if axis else "rows"
+        sizes.observe(wanted[axis], array.shape[axis], argument, unit, sum(cut))
     if declared.is_vector and not sparse.issparse(array):
         return np.ascontiguousarray(array.reshape(-1, array.shape[-1]))
     return array
 
 
 def read_numbers(value: Any, declared: Declaration, sizes: Sizes) -> Any:
-    return _of_its_type(as_numbers(value, argument_name(declared.name)), declared, sizes)
+    numbers = _of_its_type(as_numbers(value, argument_name(declared.name)), declared, sizes)
+    return padded(numbers, declared, sizes)
 
 
-def _of_its_type(numbers: Any, declared: Declaration, sizes: Sizes) -> Any:
+def _of_its_type(numbers: Any, declared: Declaration, sizes: Sizes, exact: Any = None) -> Any:
     argument = argument_name(declared.name)
     array = shaped(numbers, declared, sizes, argument)
-    if declared.kind in ("positive", "nonnegative"):
+    if declared.bounds:
+        given = array if exact is None else dense(exact).reshape(array.shape)
+        _require_within(given, declared.bounds, argument)
+    elif declared.kind == "psd":
+        require_psd(array, argument)
+    elif declared.kind in ("positive", "nonnegative"):
         holds = array > 0 if declared.kind == "positive" else array >= 0
         require(holds, array, argument, declared.kind)
     return array
+
+
+def _require_within(array: Array, bounds: Bounds, argument: str) -> None:
+    """A float meets an end as that end's float does, so that 0.1 lies in [0, 0.1]."""
+    ends = bounds.low, bounds.high
+    low, high = ends if array.dtype == object else map(float, ends)
+    above = array > low if bounds.open_below else array >= low
+    below = array < high if bounds.open_above else array <= high
+    left, right = "[("[bounds.open_below], "])"[bounds.open_above]
+    what = f"in {left}{float(low):g}, {float(high):g}{right}"
+    require(np.asarray(above & below, dtype=bool), array, argument, what)
 
 
 def gather(known: Iterable[str], X: Any, y: Any, others: Mapping[str, Any]) -> dict[str, Any]:
@@ -138,7 +168,7 @@ def bind(
     earlier: Mapping[str, range] | None = None,
 ) -> Data:
     data = bind_values(record.problem, X, y, others, earlier or {})
-    kernels = _kernels(record, data, kernel)
+    kernels = {**_kernels(record, data, kernel), **data.kernels}
     # A kernel model predicts from its points, so it must not see the caller change them later.
     copies = {
         d.name: data.values[d.name].copy()
@@ -146,7 +176,9 @@ def bind(
         if d.is_vector and d.name in data.values
         if not isinstance(kernels.get(d.size), Precomputed | None)
     }
-    return replace(data, values={**data.values, **copies}, kernels=kernels)
+    data = replace(data, values={**data.values, **copies}, kernels=kernels)
+    require_defined(record.problem, data)
+    return data
 
 
 def bind_values(
@@ -179,8 +211,9 @@ def bind_values(
     for d in absent:
         values[d.name], exact[d.name] = _filled(fills.get(d.name, d.default), d, sizes)
 
-    exact = {name: array for name, array in exact.items() if array is not None}
-    data = Data(dict(sizes), values, labels, {}, exact, notes)
+    values = {name: padded(array, declared[name], sizes) for name, array in values.items()}
+    exact = {name: padded(a, declared[name], sizes) for name, a in exact.items() if a is not None}
+    data = with_hidden_points(problem, Data(dict(sizes), values, labels, {}, exact, notes))
     unknowns = sum(data.count(d.letters) for d in lifted_unknowns(problem))
     require_memory(200 * unknowns, f"a problem with {unknowns:,} variables and multipliers")
     for note in notes:
@@ -213,28 +246,33 @@ def _read_arrays(
     values: dict[str, Any] = {}
     labels: dict[str, Array] = {}
     exact: dict[str, Any] = {}
-    for name in sorted(given, key=lambda name: (declared[name] is not x, name)):
+    for name in sorted(given, key=lambda n: (declared[n] is not x, any(declared[n].trimmed), n)):
         if declared[name].kind in ("sign", "index"):
             values[name] = shaped(as_labels(given[name], name), declared[name], sizes, name)
         else:
             numbers, exact[name] = as_exact_numbers(given[name], argument_name(name))
-            values[name] = _of_its_type(numbers, declared[name], sizes)
-    for name in [name for name in values if declared[name].kind == "sign"]:
+            values[name] = _of_its_type(numbers, declared[name], sizes, exact[name])
+    for name in [name for name in values if declared[name].kind == "sign" and values[name].size]:
         values[name], labels[name] = _signs(values[name], name)
     return values, labels, exact
 
 
 def _is_fill(value: Any, declared: Declaration) -> bool:
     scalars = declared.letters and declared.kind in ("real", "positive", "nonnegative")
-    return bool(scalars) and declared.name not in ("x", "y") and np.isscalar(value)
+    return (
+        bool(scalars)
+        and not declared.opened
+        and declared.name not in ("x", "y")
+        and np.isscalar(value)
+    )
 
 
 def _filled(value: Any, declared: Declaration, sizes: Sizes) -> tuple[Array, Array | None]:
     number, exact = as_exact_numbers(value, argument_name(declared.name))
-    shape = [sizes.get(size, 0) for size in declared.shape]
+    shape = short_shape(declared, sizes)
     require_memory(8 * math.prod(shape), declared.name)
-    filled = _of_its_type(np.full(shape, number), declared, sizes)
-    return filled, None if exact is None else np.broadcast_to(exact, shape)
+    exact = None if exact is None else np.broadcast_to(exact, shape)
+    return _of_its_type(np.full(shape, number), declared, sizes, exact), exact
 
 
 def _signs(array: Array, name: str) -> tuple[Array, Array]:

@@ -14,6 +14,9 @@ from svmsym.ground.memory import dense
 from svmsym.ground.rationals import exact_value
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel
+from svmsym.kernels.precomputed import PsdData
+from svmsym.problem import tree as t
+from svmsym.problem.primal import Declaration
 from svmsym.problem.tree import Index, Letter, Ref
 
 Axes: TypeAlias = tuple[Letter, ...]
@@ -62,6 +65,11 @@ class Data:
         values = {**self.values, **more}
         return Data(self.sizes, values, self.labels, self.kernels, exact, self.notes)
 
+    @property
+    def chosen_kernels(self) -> dict[str, Kernel]:
+        """Those that the user asked for, without those that stand for psd data."""
+        return {space: k for space, k in self.kernels.items() if not isinstance(k, PsdData)}
+
     def shape(self, letters: Axes) -> tuple[int, ...]:
         return tuple([self.sizes[letter.size] for letter in letters])
 
@@ -83,26 +91,54 @@ class Data:
         return np.float64(self.sizes[name] if name in self.sizes else self.values[name])
 
     def grid(self, index: Index, axes: Axes) -> Array:
-        """The index's value at each point of the axes, with length 1 along those it ignores."""
+        """The index's value at each point of the axes, with length 1 along those it ignores.
+
+        An offset or a fixed position may lie outside its set. `entries` and `flat` clip it.
+        """
+        shape = [1] * len(axes)
         if isinstance(index, Ref):
             return self.entries(self.values[index.name], index.indices, axes)
-        shape = [1] * len(axes)
+        if isinstance(index, t.Offset):
+            return self.grid(index.base, axes) + index.by
+        if isinstance(index, t.Fixed):
+            return np.full(shape, (self.sizes[index.size] if index.size else 0) + index.by - 1)
         shape[axes.index(index)] = -1
         return np.arange(self.sizes[index.size]).reshape(shape)
+
+    def holds(self, where: t.Where, axes: Axes) -> Array:
+        """Whether all the conditions hold, with length 1 along the axes that they ignore."""
+        mask = np.ones((1,) * len(axes), dtype=bool)
+        for condition in where:
+            left, right = (
+                float(side.value) if isinstance(side, t.Number) else self.grid(side, axes)
+                for side in (condition.left, condition.right)
+            )
+            mask = mask & t.COMPARE[condition.relation](left, right)
+        return np.asarray(mask)
+
+    def exists(self, declared: Declaration) -> Array:
+        """Which of a name's entries its conditions allow, with one axis an index."""
+        letters = declared.letters
+        return np.broadcast_to(self.holds(declared.where, letters), self.shape(letters))
+
+    def _within(self, index: Index, count: int, axes: Axes) -> Array:
+        places = self.grid(index, axes)
+        return np.clip(places, 0, count - 1) if isinstance(index, t.Offset | t.Fixed) else places
 
     def entries(self, array: Array, indices: tuple[Index, ...], axes: Axes) -> Array:
         """array[indices] over the axes: a view where the indices are letters in the axes' order."""
         if indices == axes or indices == tuple([i for i in axes if i in indices]):
             return array.reshape([self.sizes[i.size] if i in indices else 1 for i in axes])
-        return array[tuple(self.grid(index, axes) for index in indices)]
+        pairs = zip(indices, array.shape, strict=False)
+        return array[tuple(self._within(index, count, axes) for index, count in pairs)]
 
     def flat(self, indices: tuple[Index, ...], letters: Axes, axes: Axes) -> Array:
         """The row of name[indices] among all the entries of name[letters]."""
         if not indices:
             return np.zeros((1,) * len(axes), dtype=np.intp)
-        row = self.grid(indices[0], axes)
-        for index, letter in zip(indices[1:], letters[1:], strict=True):
-            row = row * self.sizes[letter.size] + self.grid(index, axes)
+        row = self._within(indices[0], self.sizes[letters[0].size], axes)
+        for index, count in zip(indices[1:], self.shape(letters[1:]), strict=True):
+            row = row * count + self._within(index, count, axes)
         return row
 
 

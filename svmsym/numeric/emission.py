@@ -48,15 +48,51 @@ def _reader(base: Node, scope: Scope) -> Reader:
             )
 
         return entries
-    if isinstance(base, t.Delta):
-        return lambda p, axes: 1.0 * (p.data.grid(base.left, axes) == p.data.grid(base.right, axes))
+    if where := _conditions(base):
+        return lambda products, axes: 1.0 * products.data.holds(where, axes)
     if isinstance(base, t.Dot) and isinstance(base.left, Ref) and isinstance(base.right, Ref):
         left, right = base.left, base.right
         return lambda products, axes: products.inner(left, right, axes)
     if isinstance(base, t.Call):
-        value, parts = base.atom.value, [Emitted(expand(part, scope)) for part in base.arguments]
-        return lambda products, axes: value(*(part.table(products, axes) for part in parts))
-    return Emitted(expand(base, scope)).table  # a divisor
+        value, parts = base.atom.value, [_nested(part, scope) for part in base.arguments]
+        return lambda products, axes: value(*(part(products, axes) for part in parts))
+    if isinstance(base, t.Reduction):
+        return _reduced(base, scope)
+    if isinstance(base, t.Norm):
+        squared = _nested(t.SquaredNorm(base.operand), scope)
+        return lambda products, axes: np.sqrt(np.maximum(squared(products, axes), 0))
+    return _nested(base, scope)  # a divisor
+
+
+def _conditions(base: Node) -> t.Where:
+    """What a base that is 1 or 0 stands for."""
+    if isinstance(base, t.Delta):
+        return (t.Comparison(base.left, "==", base.right),)
+    return (base,) if isinstance(base, t.Comparison) else ()
+
+
+def _nested(node: Node, scope: Scope) -> Reader:
+    """Its free letters are renamed, since its own canonical form might bind the same ones."""
+    names = {i: Letter(f"~{number}", i.size) for number, i in enumerate(t.free_letters(node))}
+    inner = Emitted(expand(t.reindex(node, names), scope))
+
+    def table(products: Products, axes: Axes) -> Array:
+        own = tuple(names.get(i, Letter(f"~~{number}", i.size)) for number, i in enumerate(axes))
+        return inner.table(products, own)
+
+    return table
+
+
+def _reduced(node: t.Reduction, scope: Scope) -> Reader:
+    body, join = _nested(node.body, scope), getattr(np, node.atom.fold)
+
+    def table(products: Products, axes: Axes) -> Array:
+        data, both = products.data, axes + node.letters
+        _require_table(24, data, both)
+        entries = np.where(data.holds(node.where, both), body(products, both), node.atom.neutral)
+        return join.reduce(entries.reshape(*data.shape(axes), -1), -1, initial=node.atom.neutral)
+
+    return table
 
 
 class _Group:
@@ -96,6 +132,7 @@ class _Term:
         self.vector = next((ref for ref in refs if scope[ref.name].is_vector), None)
         self.unknown = next((ref for ref in refs if ref.name in unknowns), None)
         self._is_target = bool(unknowns) and self.unknown is None
+        self.where = tuple(c for base, _ in monomial.factors for c in _conditions(base))
         aside = [ref for ref in (self.unknown, self.vector) if ref]
         self.kept = tuple(
             dict.fromkeys(i for ref in aside for i in t.free_letters(ref) if i in monomial.bound)
@@ -116,14 +153,20 @@ class _Term:
         """Summed over every letter but the axes, with length 1 along those that it ignores."""
         numbers: dict[Letter, int] = {}
         operands: list[Any] = []
-        for group in self.groups:
-            operands += [
-                group(products),
-                [numbers.setdefault(i, len(numbers)) for i in group.letters],
-            ]
+        with np.errstate(all="ignore" if self.where else None):
+            for group in self.groups:
+                operands += [
+                    group(products),
+                    [numbers.setdefault(i, len(numbers)) for i in group.letters],
+                ]
+            if self.where and not all(np.isfinite(table).all() for table in operands[::2]):
+                # A condition that fails gives 0 even where another factor has no value.
+                _require_table(24, products.data, every := tuple(numbers))
+                whole = np.einsum(*operands, places := [*numbers.values()])
+                operands = [np.where(products.data.holds(self.where, every), whole, 0), places]
         held = tuple(letter for letter in axes if letter in numbers)
         _require_table(16, products.data, held)
-        clever = len(self.groups) > 1 and len(held) < len(numbers) > 1
+        clever = len(operands) > 2 and len(held) < len(numbers) > 1
         if self._is_target and len(held) < len(numbers):
             # Dependent equalities contradict each other if their targets' roundings pile up.
             operands[::2] = [operand.astype(WIDE) for operand in operands[::2]]

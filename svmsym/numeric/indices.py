@@ -40,7 +40,8 @@ def by_set(problem: Problem, values: Mapping[str, Array]) -> dict[str, dict[str,
     """For each size, the values of all the data that indexes its set."""
     sets: dict[str, dict[str, Array]] = {}
     for declared in (d for d in problem.givens if d.kind == "index" and d.name in values):
-        sets.setdefault(declared.size, {})[declared.name] = values[declared.name]
+        if values[declared.name].size:
+            sets.setdefault(declared.size, {})[declared.name] = values[declared.name]
     return sets
 
 

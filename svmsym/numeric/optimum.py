@@ -18,7 +18,7 @@ KERNEL_TARGET = 1e-8
 
 
 def default_target(data: Data) -> float:
-    return KERNEL_TARGET if data.kernels else LINEAR_TARGET
+    return KERNEL_TARGET if data.chosen_kernels else LINEAR_TARGET
 
 
 def solve_assembly(assembly: Assembly, settings: Settings) -> Answer:
