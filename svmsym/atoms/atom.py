@@ -60,6 +60,7 @@ class Atom:
     conjugate: str = ""
     conjugate_domain: tuple[str, ...] = ()
     maximiser: tuple[str, ...] = ()  # the arguments that attain it, where they are unique
+    with_constant: tuple[str, ...] = ()  # f through other atoms, for a constant a, and a constant b
 
     exponent: int | None = None  # if f is written, printed and multiplied out as this power
     spelling: str = ""  # if f is written and printed through other atoms, and not by its name

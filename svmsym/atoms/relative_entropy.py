@@ -24,6 +24,7 @@ RELATIVE_ENTROPY = Atom(
     derivative=("log(a / b) + 1", "-a / b"),
     conjugate="0",
     conjugate_domain=("c * exp(u / c - 1) <= -w",),
+    with_constant=("entropy(a) - a * log(b)",) * 2,
     spelling="a * log(a / b)",
     python="({0} * {np}.log(({0} + ({0} == 0)) / ({1} + ({0} == 0))))",
 )

@@ -13,6 +13,7 @@ SQUARE_OVER = Atom(
     derivative=("2 * a / b", "-(a / b) ** 2"),
     conjugate="0",
     conjugate_domain=("square_over(u, c) / 4 <= -w",),
+    with_constant=("a ** 2 * reciprocal(b)", "a ** 2 / b"),
     spelling="a ** 2 / b",
     python="({0} ** 2 / ({1} + ({0} == 0)))",
 )

@@ -46,8 +46,12 @@ def atom_of(node: Applied) -> Atom:
 def spelt(node: Node) -> Node:
     """A call as users write it, if that is through other atoms. Anything else stays as it is."""
     if isinstance(node, t.Call | t.Reduction) and node.atom.spelling:
-        return _Reader(node).each(node.atom.spelling)[0]
+        return written(node, node.atom.spelling)
     return node
+
+
+def written(node: Applied, formula: str) -> Node:
+    return replace(_Reader(node).each(formula)[0], place=node.place)
 
 
 def derivatives(node: t.Call | t.Reduction | t.Norm) -> list[Node]:
@@ -59,16 +63,14 @@ def derivatives(node: t.Call | t.Reduction | t.Norm) -> list[Node]:
 def least(node: Applied, weight: Node, slopes: Sequence[Node], curvature: Node = t.ZERO) -> Least:
     """The least of weight·g + ½·curvature·‖v‖² − Σ⟨slope, v⟩, over the node's operands v.
 
-    g is the node, or minus it if it is concave. Only a vector's norm may have a curvature, which
-    must then be positive.
+    g is the node, or minus it if it is concave. Only a vector's norm may have a curvature.
     """
-    two = t.Number(Fraction(2))
     if curvature != t.ZERO:
         if not isinstance(node, t.Norm):
             raise t.unknown(node)
         # The minimiser points along the slope, so this is a parabola in its length.
         excess = t.call("max", (t.ZERO, t.subtract(t.Norm(slopes[0]), weight)))
-        value = t.Neg(t.Div(t.power(excess, 2), t.multiply([two, curvature])))
+        value = t.Neg(t.Div(t.call("square_over", (excess, curvature)), t.Number(Fraction(2))))
         shrunk = t.Div(excess, t.multiply([curvature, t.Norm(slopes[0])]))
         return Least(value, (), (t.multiply([shrunk, slopes[0]]),))
     atom, reader = atom_of(node), _Reader(node, weight, slopes)

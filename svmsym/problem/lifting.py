@@ -1,57 +1,39 @@
-"""Proving a problem convex, and rewriting it without corners or squares of compound terms.
+"""Proving a problem convex, and rewriting it so that its Lagrangian separates by variable.
 
 A convex term f that the problem only wants smaller can be replaced by a variable u with u ≥ f:
-at an optimum u = f, or lowering u to f costs nothing. A concave one gives u ≤ f likewise. A square
-(a + b)² becomes e² with e = a + b. What is left is a minimisation whose quadratic terms each hold
-one variable.
+at an optimum u = f, or lowering u to f costs nothing. A concave one gives u ≤ f likewise. That
+removes every corner. The argument of a square or of another curved function becomes a variable
+too, as (a + b)² becomes e² with e = a + b. What is left is a minimisation in which no variable is
+inside two different functions, but for a vector's norm beside its square.
 """
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import lru_cache
 from typing import Generic
 
 from svmsym.atoms import ATOMS
-from svmsym.atoms.atom import CONCAVE, CONVEX, Piece
+from svmsym.atoms.atom import CONVEX, Piece
+from svmsym.atoms.intervals import NONNEGATIVE
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
 from svmsym.problem import tree as t
-from svmsym.problem.primal import (
-    Constraint,
-    Declaration,
-    Kind,
-    P,
-    Primal,
-    Relation,
-    altering,
-    refusal,
-    space_of,
-)
+from svmsym.problem.additions import RESIDUALS, SIGN_MULTIPLIERS, Additions
+from svmsym.problem.additions import Definition as Definition
+from svmsym.problem.additions import fresh_name as fresh_name
+from svmsym.problem.curvature import direction, is_affine, product_refusal, require
+from svmsym.problem.forms import Forms
+from svmsym.problem.formulas import atom_of, written
+from svmsym.problem.pieces import branches, pieces_of
+from svmsym.problem.primal import Declaration, P, Primal, Relation, altering, refusal, space_of
 from svmsym.problem.ranges import range_of
 from svmsym.problem.tree import Letter, Node
 from svmsym.problem.unparse import unparse
 
-_RESIDUALS = ("e", "u", "v", "w")
-_MULTIPLIERS = ("beta", "eta", "kappa", "omega", "tau", "psi", "chi")
-_SIGN_MULTIPLIERS = ("mu", "eta", "kappa", "omega", "tau", "psi", "chi")
-_WORDS = {
-    CONVEX: ("smaller", "upwards", "minimised", "above"),
-    CONCAVE: ("greater", "downwards", "maximised", "below"),
-}
-
-
-@dataclass(frozen=True)
-class Definition:
-    """name[letters] = value."""
-
-    name: str
-    letters: tuple[Letter, ...]
-    value: Node
+_SIDES: dict[int, Relation] = {1: ">=", -1: "<=", 0: "=="}
 
 
 @dataclass(frozen=True)
@@ -63,7 +45,11 @@ class Lifted(Generic[P]):
 
 
 def lift(problem: P) -> Lifted[P]:
-    return _Lifter(problem).run()
+    """Which variables are squared is known only at the end, so a clash starts it again."""
+    first = _Lifter(problem, ())
+    lifted = first.run()
+    clashing = {name for name in first.squared & first.inside.keys() if first.is_scalar(name)}
+    return _Lifter(problem, first.squared).run() if clashing else lifted
 
 
 @lru_cache(maxsize=128)
@@ -72,69 +58,47 @@ def lifted_unknowns(problem: Primal) -> tuple[Declaration, ...]:
     return lift(problem).problem.unknowns
 
 
-def fresh_name(preferred: Iterable[str], taken: Collection[str]) -> str:
-    """The first preferred name whose letter is unused, or else the first one, numbered."""
-    names = list(preferred)
-    letters = {name.split("_")[0] for name in taken}
-    for name in names:
-        if name not in letters:
-            return name
-    numbered = (f"{names[0]}_{number}" for number in itertools.count(1))
-    return next(
-        name for name in numbered if not any(f"{other}_".startswith(f"{name}_") for other in taken)
-    )
-
-
-def _pieces(node: t.Call) -> list[Piece]:
-    return node.atom.pieces(len(node.arguments)) if node.atom.pieces else []
-
-
-def _affine(piece: Piece, arguments: tuple[Node, ...]) -> Node:
-    terms = []
-    for slope, argument in zip((*piece.slopes, piece.offset), (*arguments, t.ONE), strict=True):
-        if slope:
-            size = t.Number(abs(Fraction(slope)))
-            term = argument if size == t.ONE else t.multiply([size, argument])
-            terms.append(term if slope > 0 else t.negate(term))
-    return terms[0] if len(terms) == 1 else t.add(terms)
-
-
 class _Lifter(Generic[P]):
     """Each method's `want` is 1 where the term must be convex, −1 concave, and 0 affine."""
 
-    def __init__(self, problem: P) -> None:
-        self.declarations = dict(problem.declarations)
-        self.problem = replace(problem, declarations=self.declarations)
-        self.added: list[Constraint] = []
-        self.definitions: list[Definition] = []
+    def __init__(self, problem: P, squared: Collection[str]) -> None:
+        self.new = Additions(problem)
+        self.problem, self.declarations = self.new.problem, self.new.declarations
+        self.forms = Forms(self.problem, self.new.points)
+        self.squared = set(squared)
+        self.inside: dict[str, Hashable] = {}  # the call that each variable is an argument of
+        self.signed: set[str] = set()  # the variables that a domain keeps nonnegative
+
+    def is_scalar(self, name: str) -> bool:
+        return not self.declarations[name].is_vector
 
     def run(self) -> Lifted[P]:
-        problem = self.problem
-        objective = self._term(problem.objective, 1 if problem.sense == "minimize" else -1)
+        problem, new, whole = self.problem, self.new, self.forms.rewritten
+        own = sorted(problem.variables, key=lambda v: v.name)
+        objective = self._term(whole(problem.objective), 1 if problem.sense == "minimize" else -1)
         lifted = {}
         for old in sorted(problem.constraints, key=lambda c: c.name):
             if problem.is_constant(old.residual):
                 raise refusal(f"the constraint {old.name} holds no variable", old.place)
             want = {"<=": 1, ">=": -1, "==": 0}[old.relation]
-            lifted[old.name] = replace(
-                old, left=self._term(old.left, want), right=self._term(old.right, -want)
-            )
-        for variable in sorted(problem.variables, key=lambda v: v.name):
-            if variable.kind == "nonnegative":
-                self.declarations[variable.name] = replace(variable, kind="real")
-                self._constrain(
-                    self._fresh(_SIGN_MULTIPLIERS), self.declarations[variable.name], ">=", t.ZERO
-                )
+            with new.under(old.where):
+                left, right = self._term(whole(old.left), want), self._term(whole(old.right), -want)
+            lifted[old.name] = replace(old, left=left, right=right)
+        for variable in (v for v in own if v.kind in ("nonnegative", "positive")):
+            self.declarations[variable.name] = free = replace(variable, kind="real")
+            if variable.name not in self.signed:
+                new.constrain(new.fresh(SIGN_MULTIPLIERS), free, ">=", t.ZERO)
         result = replace(
             problem,
             sense="minimize",
             objective=objective if problem.sense == "minimize" else t.negate(objective),
-            constraints=(*(lifted[c.name] for c in problem.constraints), *self.added),
+            constraints=(*(lifted[c.name] for c in problem.constraints), *new.constraints),
         )
-        return Lifted(result, tuple(self.definitions))
+        return Lifted(result, tuple(new.definitions))
 
     def _term(self, node: Node, want: int) -> Node:
-        if isinstance(node, t.Ref) or self.problem.is_constant(node):
+        is_constant = self.problem.is_constant
+        if isinstance(node, t.Ref) or is_constant(node):
             return node
         match node:
             case t.Neg(operand):
@@ -142,29 +106,34 @@ class _Lifter(Generic[P]):
             case t.Mul():
                 return self._product(node, want)
             case t.Div(above, below):
-                if not self.problem.is_constant(below):
-                    raise refusal("dividing by a variable is not convex and quadratic", below.place)
+                if not is_constant(below):
+                    reason = "dividing by a variable is convex only for a constant or a square"
+                    raise refusal(reason, below.place)
                 return replace(node, numerator=self._scaled(above, below, want))
             case t.Dot(left, right) if left == right:
                 return self._square(t.SquaredNorm(left, place=node.place), left, want)
             case t.Dot(left, right):
-                if not (self.problem.is_constant(left) or self.problem.is_constant(right)):
-                    raise self._product_refusal(node, "norm(a + b)^2")
+                if not (is_constant(left) or is_constant(right)):
+                    raise product_refusal(node, "norm(a + b)^2", self.problem)
                 return t.map_operands(node, lambda side: self._term(side, 0))
             case t.Power(_, 0):
                 return t.ONE
+            case t.Power(base, exponent):
+                if exponent < 0 or exponent.bit_count() != 1:
+                    reason = "a power of variables must be 2, 4, 8, …, or else 1/2, -1 or -2"
+                    raise refusal(f"{unparse(node)} cannot be derived: {reason}", node.place)
+                return self._term(t.power(t.power(base, exponent // 2), 2, node.place), want)
             case t.SquaredNorm(base) | t.Call(t.Atom(exponent=2), (base,)):
                 return self._square(node, base, want)
-            case t.Call(atom) if atom.pieces:
-                self._require(atom.curvature, node, want)
+            case t.Call() | t.Reduction() | t.Norm():
+                require(atom_of(node).curvature, node, want)
+                if isinstance(node, t.Norm) or not node.atom.pieces:
+                    simpler = self._with_a_constant(node)
+                    return self._term(simpler, want) if simpler else self._curved(node)
                 return self._epigraph(node)
-            case t.Power() | t.Call():
-                reason = (
-                    f"{unparse(node)} is not convex and quadratic: only a square of variables is"
-                )
-                raise refusal(reason, node.place)
-            case t.Add() | t.Sum():
-                return t.map_operands(node, lambda operand: self._term(operand, want))
+            case t.Add() | t.Sum() | t.When():
+                with self.new.under(t.guarded(node)[0]):
+                    return t.map_operands(node, lambda operand: self._term(operand, want))
         raise t.unknown(node)
 
     def _product(self, node: t.Mul, want: int) -> Node:
@@ -174,76 +143,55 @@ class _Lifter(Generic[P]):
             square = t.power(moving[0], 2, node.place)
             return t.multiply([*fixed, self._scaled(square, t.multiply(fixed), want)])
         if len(moving) > 1:
-            raise self._product_refusal(node, "(a + b)^2")
+            raise product_refusal(node, "(a + b)^2", self.problem)
         lifted = self._scaled(moving[0], t.multiply(fixed), want)
         return replace(node, factors=tuple(lifted if f is moving[0] else f for f in node.factors))
 
-    def _product_refusal(self, node: Node, square: str) -> ProblemError:
-        reason = f"{unparse(node)} multiplies variables together, which is not convex in general"
-        return refusal(
-            reason, node.place, f"if it is part of a square, write the square, as in {square}"
-        )
-
     def _scaled(self, node: Node, coefficient: Node, want: int) -> Node:
         sign = range_of(coefficient, self.declarations).sign
-        if want and not sign and not self._is_affine(node):
+        if want and not sign and not is_affine(node, self.problem):
             reason = (
                 f"{unparse(node)} is not convex unless its coefficient "
                 f"{unparse(coefficient)} has a known sign"
             )
-            rewrite = "declare its data and parameters positive or nonnegative, if they are"
+            rewrite = (
+                "declare its data and parameters positive, nonnegative or in [0, 1], if they are"
+            )
             raise refusal(reason, coefficient.place or node.place, rewrite)
         return self._term(node, want * sign)
 
-    def _require(self, curvature: int, node: Node, want: int) -> None:
-        side, push, goal, bound = _WORDS[curvature]
-        if want == 0:
-            reason = f"{unparse(node)} is not affine, which makes the problem not convex here"
-            rewrite = f"in place of ==, an inequality with this term on the {side} side"
-            raise altering(reason, node.place, rewrite)
-        if want != curvature:
-            reason = f"{unparse(node)} is pushed {push} here, which makes the problem not convex"
-            raise altering(
-                reason, node.place, f"add it to what is {goal}, or bound it from {bound}"
-            )
-
-    def _is_affine(self, node: Node) -> bool:
-        if self.problem.is_constant(node):
-            return True
-        moving = [part for part in t.operands(node) if not self.problem.is_constant(part)]
-        match node:
-            case t.Call() | t.Power() | t.SquaredNorm():
-                return False
-            case t.Mul() | t.Dot():
-                return len(moving) == 1 and self._is_affine(moving[0])
-            case t.Div(above, below):
-                return self.problem.is_constant(below) and self._is_affine(above)
-            case t.Ref() | t.Add() | t.Neg() | t.Sum():
-                return all(self._is_affine(part) for part in moving)
-        raise t.unknown(node)
-
     def _square(self, node: Node, base: Node, want: int) -> Node:
-        self._require(CONVEX, node, want)
-        if isinstance(base, t.Call) and set(_pieces(base)) == {Piece((1,)), Piece((-1,))}:
+        require(CONVEX, node, want)
+        if isinstance(base, t.Norm):
+            return self._term(t.SquaredNorm(base.operand, place=node.place), want)
+        if isinstance(base, t.Call) and set(pieces_of(base)) == {Piece((1,)), Piece((-1,))}:
             [base] = base.arguments  # (±a)² = a²
         # A square grows with a nonnegative base and falls with a nonpositive one.
         sign = 0 if isinstance(node, t.SquaredNorm) else range_of(base, self.declarations).sign
-        if not sign and not self._is_affine(base):
+        if not sign and not is_affine(base, self.problem):
             reason = f"the square of {unparse(base)} is not convex unless that has a known sign"
             raise altering(reason, node.place, self._one_sided(base))
         inner = self._term(base, sign)
-        if not self._is_affine(inner):
-            raise refusal(f"{unparse(node)} is of degree four, so the dual is not a QP", node.place)
         if not self._holds_one_variable(inner):
-            space = space_of(inner, self.declarations) if isinstance(node, t.SquaredNorm) else ""
-            residual = self._variable(_RESIDUALS, base, space)
-            self._constrain(self._multiplier(inner), residual, "==", inner)
-            inner = residual.ref
+            inner = self._copy(base, inner, 0 if is_affine(inner, self.problem) else sign)
+        self.squared |= t.names_in(inner)
         return t.map_operands(node, lambda _: inner)
+
+    def _copy(self, value: Node, lifted: Node, side: int, over: tuple[Letter, ...] = ()) -> t.Ref:
+        """A new variable for the value, on this side of its lifted form."""
+        new = self.new
+        copy = new.variable(RESIDUALS, value, space_of(value, self.declarations), over)
+        if known := self.forms.combinations.get(value):
+            # A vector with these inner products is at least as long, and its multipliers are scalars.
+            name, left = new.fresh(("beta", "eta", "kappa", "omega")), t.Dot(copy.ref, known.point)
+            new.constrain(name, copy, "==", known.projection, (known.letter,), known.where, left)
+        else:
+            new.constrain(new.multiplier(lifted), copy, _SIDES[side], lifted)
+        return copy.ref
 
     def _one_sided(self, base: Node) -> str | None:
         """The square of the base's positive or negative part, if one of them would be accepted."""
-        for atom in (atom for atom in ATOMS.values() if atom.variadic):
+        for atom in (atom for atom in ATOMS.values() if atom.variadic and atom.pieces):
             part = t.Call(atom, (t.ZERO, base))
             with suppress(ProblemError):
                 if range_of(part, self.declarations).sign and not space_of(base, self.declarations):
@@ -254,7 +202,7 @@ class _Lifter(Generic[P]):
     def _holds_one_variable(self, node: Node) -> bool:
         """Whether the node is a·v + b, with one entry of one variable v."""
         moving = [part for part in t.operands(node) if not self.problem.is_constant(part)]
-        if isinstance(node, t.Sum | t.Dot) or len(moving) > 1:
+        if not isinstance(node, t.Ref | t.Add | t.Neg | t.Mul | t.Div) or len(moving) > 1:
             return False
         if isinstance(node, t.Mul) and space_of(node, self.declarations) != space_of(
             moving[0], self.declarations
@@ -262,74 +210,97 @@ class _Lifter(Generic[P]):
             return False
         return all(self._holds_one_variable(part) for part in moving)
 
-    def _epigraph(self, node: t.Call) -> Node:
+    def _epigraph(self, node: t.Call | t.Reduction) -> Node:
         """A variable on the far side of each of the node's pieces."""
-        atom, side = node.atom, node.atom.curvature
-        branches = list(dict.fromkeys(self._branches(node, side)))
-        limits.require(len(branches), limits.BRANCHES, f"pieces in one {atom.name}", node.place)
-        moving = [self._term(b, side) for b in branches if not self.problem.is_constant(b)]
-        bound = self._variable(atom.letters, node, "")
-        name = self._multiplier(node)
-        relation: Relation = ">=" if side == CONVEX else "<="
+        atom, side, new, moving = node.atom, node.atom.curvature, self.new, []
+        found = list(dict.fromkeys(branches(node, side, self.problem)))
+        limits.require(len(found), limits.BRANCHES, f"pieces in one {atom.name}", node.place)
+        for branch in (b for b in found if not self.problem.is_constant(b.value)):
+            with new.under(branch.where):
+                moving.append(branch._replace(value=self._term(branch.value, side)))
+        bound, name = new.variable(atom.letters, node), new.multiplier(node)
         for number, branch in enumerate(moving):
             suffix = ("", "_star")[number] if len(moving) <= 2 else f"_{number + 1}"
-            self._constrain(name + suffix, bound, relation, branch)
-        for branch in filter(self.problem.is_constant, branches):
-            self._constrain(self._fresh(_SIGN_MULTIPLIERS), bound, relation, branch)
+            new.constrain(name + suffix, bound, _SIDES[side], *branch)
+        for branch in (b for b in found if self.problem.is_constant(b.value)):
+            new.constrain(new.fresh(SIGN_MULTIPLIERS), bound, _SIDES[side], *branch)
         return bound.ref
 
-    def _branches(self, node: Node, side: int) -> list[Node]:
-        """Terms whose maximum, or on the concave side whose minimum, is the node.
+    def _with_a_constant(self, node: t.Call | t.Reduction | t.Norm) -> Node | None:
+        """A function of two arguments, one of them constant, through functions of one."""
+        atom = atom_of(node)
+        if not atom.with_constant:
+            return None
+        for formula, argument in zip(atom.with_constant, t.operands(node), strict=True):
+            reach = range_of(argument, self.declarations)
+            may_vanish = reach.sign and not reach.nonzero and argument is t.operands(node)[1]
+            if self.problem.is_constant(argument) and not may_vanish:
+                return written(node, formula)
+        return None
 
-        max(0, |r| − ε) has the three 0, r − ε and −r − ε.
-        """
-        if self._is_affine(node):
-            return [node]
-        if isinstance(node, t.Call) and node.atom.curvature == side and (pieces := _pieces(node)):
-            for k, argument in enumerate(node.arguments):
-                if not self._is_affine(argument):
-                    # Where the atom is monotone, a piece that slopes the other way never counts.
-                    direction = self._direction(node, argument)
-                    pieces = [piece for piece in pieces if piece.slopes[k] * direction >= 0]
-            terms = (_affine(piece, node.arguments) for piece in pieces)
-            return [branch for term in terms for branch in self._branches(term, side)]
-        if isinstance(node, t.Add):
-            curved = [term for term in node.terms if not self._is_affine(term)]
-            if len(curved) == 1:
-                return [
-                    t.add(branch if term is curved[0] else term for term in node.terms)
-                    for branch in self._branches(curved[0], side)
-                ]
-        return [node]
+    def _curved(self, node: t.Call | t.Reduction | t.Norm) -> Node:
+        """The same function of variables that no other function holds."""
+        atom, arguments = atom_of(node), t.operands(node)
+        with self.new.under(node.where if isinstance(node, t.Reduction) else ()):
+            own = (letter for argument in arguments for letter in t.free_letters(argument))
+            letters, where = self.new.extent((*own, *t.binders(node)))
+            whole = [self._is_whole(argument, letters, where) for argument in arguments]
+            # The same call again, under other letters, adds to the weight of the first.
+            shape = self._shape(node) if all(whole) else None
+            if not shape or not all(self._is_free(a, shape) for a in arguments):
+                shape = object()
+            lifted: list[Node] = []
+            for position, (argument, is_whole) in enumerate(zip(arguments, whole, strict=True)):
+                domain, reach = (
+                    atom.argument(position).domain,
+                    range_of(argument, self.declarations),
+                )
+                if domain.sign and reach.high <= 0 and not self.problem.is_constant(argument):
+                    reason = f"{unparse(argument)} is never positive, as {unparse(node)} needs"
+                    raise refusal(reason, node.place)
+                names = t.names_in(argument)
+                if (
+                    is_whole
+                    and self._is_free(argument, shape)
+                    and not names & t.names_in(t.add(lifted))
+                ):
+                    self.inside |= dict.fromkeys(names, shape)
+                    self.signed |= names if domain in NONNEGATIVE else set()
+                    lifted.append(argument)
+                else:
+                    lifted.append(self._argument(node, position, letters))
+        return t.map_operands(node, lambda _: lifted.pop(0))
 
-    def _direction(self, node: t.Call, argument: Node) -> int:
-        atom = node.atom
-        direction = atom.direction(0) or atom.direction(range_of(argument, self.declarations).sign)
-        if not direction:
-            reason = "is not convex unless its argument is affine or has a known sign"
-            raise refusal(f"{unparse(node)} {reason}", node.place)
-        return direction
+    def _argument(
+        self, node: t.Call | t.Reduction | t.Norm, position: int, letters: tuple[Letter, ...]
+    ) -> Node:
+        atom, argument = atom_of(node), t.operands(node)[position]
+        if isinstance(node, t.Norm) or is_affine(argument, self.problem):
+            # Where more is better, an inequality does as well, and its multiplier is nonnegative.
+            side = min(atom.curvature * atom.direction(0, position), 0)
+            return self._copy(argument, self._term(argument, 0), side, letters)
+        side = atom.curvature * direction(node, position, self.problem)
+        return self._copy(argument, self._term(argument, side), side, letters)
 
-    def _fresh(self, preferred: tuple[str, ...]) -> str:
-        return fresh_name(preferred, {*self.declarations, *(i.name for i in self.problem.letters)})
+    def _is_whole(self, argument: Node, letters: tuple[Letter, ...], where: t.Where) -> bool:
+        """Whether it runs once through all the entries of a variable, over just these letters."""
+        if not isinstance(argument, t.Ref) or self.problem.is_constant(argument):
+            return False
+        declared = self.declarations[argument.name]
+        if len(argument.indices) != len(letters) or set(argument.indices) != set(letters):
+            return False
+        renamed = dict(zip(declared.letters, argument.indices, strict=True))
+        return {t.reindex(condition, renamed) for condition in declared.where} == set(where)
 
-    def _multiplier(self, node: Node) -> str:
-        """By custom, α belongs to the constraint that holds the samples."""
-        samples = any(self.declarations[name].role == "data" for name in t.names_in(node))
-        return self._fresh(("alpha", *_MULTIPLIERS) if samples else _MULTIPLIERS)
-
-    def _variable(self, preferred: tuple[str, ...], value: Node, space: str) -> Declaration:
-        name, letters = self._fresh(preferred), tuple(sorted(t.free_letters(value)))
-        kind: Kind = "vector" if space else "real"
-        self.declarations[name] = Declaration(
-            name, "variable", letters, kind, space, place=value.place
+    def _shape(self, node: t.Call | t.Reduction | t.Norm) -> Hashable:
+        first = t.indices_of(t.operands(node)[0])
+        arguments = (
+            (t.names_in(ref).pop(), *map(first.index, t.indices_of(ref)))
+            for ref in t.operands(node)
         )
-        self.definitions.append(Definition(name, letters, value))
-        return self.declarations[name]
+        return atom_of(node), *arguments, frozenset(map(first.index, t.binders(node)))
 
-    def _constrain(self, name: str, variable: Declaration, relation: Relation, value: Node) -> None:
-        kind: Kind = variable.kind if relation == "==" else "nonnegative"
-        self.declarations[name] = replace(variable, name=name, role="multiplier", kind=kind)
-        self.added.append(
-            Constraint(name, variable.letters, variable.ref, relation, value, variable.place)
-        )
+    def _is_free(self, variable: Node, shape: Hashable) -> bool:
+        [name] = t.names_in(variable)
+        is_squared = name in self.squared and self.is_scalar(name)
+        return not is_squared and self.inside.get(name, shape) == shape
