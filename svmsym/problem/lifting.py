@@ -182,7 +182,7 @@ class _Lifter(Generic[P]):
         new = self.new
         copy = new.variable(RESIDUALS, value, space_of(value, self.declarations), over)
         if known := self.forms.combinations.get(value):
-            # A vector with these inner products is at least as long, and its multipliers are scalars.
+            # Any vector with these inner products is as long or longer. They are scalar equalities.
             name, left = new.fresh(("beta", "eta", "kappa", "omega")), t.Dot(copy.ref, known.point)
             new.constrain(name, copy, "==", known.projection, (known.letter,), known.where, left)
         else:
