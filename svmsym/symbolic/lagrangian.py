@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import math
-
-import sympy
-
+from svmsym.problem import formulas
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint, Declaration, Problem
 from svmsym.problem.records import Condition, KKTSystem, Stationarity
-from svmsym.symbolic.algebra import Monomial, Poly, Scope, hides, sides
+from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.canonical import expand, is_positive, reciprocal
-from svmsym.symbolic.factoring import common_coefficient, tidy
+from svmsym.symbolic.curved import Curved, curved_calls, curved_term, entries, weight_of
+from svmsym.symbolic.factoring import tidy
+from svmsym.symbolic.reading import as_condition, quadratic_form, renaming, within
+from svmsym.symbolic.reading import degree as degree
 
 
 def lagrangian(problem: Problem) -> t.Node:
     """objective + Σ multiplier·g, with g = −(left − right) written as a minus outside the sum."""
     terms = [problem.objective]
     for constraint in problem.constraints:
-        term = t.sum_over(constraint.letters, _weighted(constraint, problem.declarations))
+        weighted = t.when(constraint.where, _weighted(constraint, problem.declarations))
+        term = t.sum_over(constraint.letters, weighted)
         terms.append(term if constraint.relation == "<=" else t.Neg(term))
     return t.add(terms)
 
@@ -36,75 +37,43 @@ def kkt_system(problem: Problem, scope: Scope) -> KKTSystem:
     written = lagrangian(problem)
     function = expand(written, scope)
     inequalities = [c for c in problem.constraints if c.relation != "=="]
+    calls = curved_calls(problem)
     return KKTSystem(
         lagrangian=written,
-        stationarity=tuple(_stationarity(function, variable) for variable in problem.variables),
+        stationarity=tuple(_stationarity(function, v, calls.get(v.name)) for v in problem.variables),
         signs=tuple(
-            Condition(c.name, c.letters, scope[c.name].ref, ">=", t.ZERO) for c in inequalities
+            Condition(c.name, c.letters, scope[c.name].ref, ">=", t.ZERO, where=c.where)
+            for c in inequalities
         ),
         slackness=tuple(
-            Condition(c.name, c.letters, _weighted(c, scope), "==", t.ZERO) for c in inequalities
+            Condition(c.name, c.letters, _weighted(c, scope), "==", t.ZERO, where=c.where)
+            for c in inequalities
         ),
+        curved=tuple(curved_term(function, call) for call in dict.fromkeys(calls.values())),
     )
 
 
-def degree(monomial: Monomial, name: str) -> float:
-    """Infinite where the monomial is no polynomial in the name."""
-    if any(hides(base, name) for base, _ in monomial.factors):
-        return math.inf
-    return sum(
-        power
-        for base, power in monomial.factors
-        for side in sides(base)
-        if isinstance(side, t.Ref) and side.name == name
-    )
-
-
-def quadratic_form(function: Poly, variable: Declaration) -> tuple[Poly, Poly]:
-    """c and r in function = Σ ½c‖v‖² + ⟨r, v⟩ + terms without v.
-
-    Lifting leaves no product of two different entries, so each square gives c a delta an index.
-    """
-    name, curvature, function = variable.name, [], function.holding([variable.name])
-    for monomial, coefficient in function.select(lambda m: degree(m, name) == 2):
-        [square] = [base for base, _ in monomial.factors if name in t.names_in(base)]
-        entry = t.indices_of(sides(square)[0])
-        deltas = tuple((t.Delta(*pair), 1) for pair in zip(entry, variable.letters, strict=True))
-        others = tuple(factor for factor in monomial.factors if factor[0] != square)
-        curvature.append((Monomial(monomial.bound, others + deltas), 2 * coefficient))
-    slope = function.select(lambda m: degree(m, name) == 1).derivative(variable.ref)
-    return Poly(function.scope, curvature), slope
-
-
-def _stationarity(function: Poly, variable: Declaration) -> Stationarity:
-    curvature, slope = quadratic_form(function, variable)
+def _stationarity(function: Poly, variable: Declaration, call: Curved | None) -> Stationarity:
+    name, letters, where = variable.name, variable.letters, variable.where
+    curvature, slope = (within(part, where) for part in quadratic_form(function, variable))
     derivative = curvature * Poly.of(function.scope, variable.ref) + slope
-    name, letters = variable.name, variable.letters
-    if curvature and not curvature.multipliers() and is_positive(curvature):
+    if call:
+        derivative += within(_through(function, call, variable), where)
+    if not call and curvature and not curvature.multipliers() and is_positive(curvature):
         value = tidy(-slope * reciprocal(curvature))
-        condition = Condition(name, letters, variable.ref, "==", value, tidy(curvature))
-    elif curvature or (slope.multipliers() and not any(monomial.bound for monomial, _ in slope)):
-        condition = Condition(name, letters, tidy(derivative), "==", t.ZERO)
+        condition = Condition(name, letters, variable.ref, "==", value, tidy(curvature), where)
+    elif call or curvature or (slope.multipliers() and not any(m.bound for m, _ in slope)):
+        condition = Condition(name, letters, tidy(derivative), "==", t.ZERO, where=where)
     else:
-        condition = as_condition(name, letters, slope, equality=True)
+        condition = as_condition(name, letters, where, slope, equality=True)
     return Stationarity(name, tidy(derivative), tidy(curvature), condition)
 
 
-def as_condition(
-    price: str, letters: tuple[t.Letter, ...], poly: Poly, *, equality: bool
-) -> Condition:
-    """poly = 0 or poly ≥ 0, with the multipliers on the left, less their common factor."""
-    scope = poly.scope
-    moving = poly.holding(poly.multipliers())
-    if not moving:
-        return Condition(price, letters, tidy(poly), "==" if equality else ">=", t.ZERO)
-    terms = sorted(moving, key=lambda term: (Poly(scope, [term]).multipliers(), str(term[0])))
-    common = common_coefficient([coefficient for _, coefficient in terms])
-    flipped = common.could_extract_minus_sign()
-    if not is_positive(Poly.constant(scope, -common if flipped else common)):
-        common = sympy.Integer(-1 if flipped else 1)
-    left, right = tidy(moving.scaled(1 / common)), tidy((moving - poly).scaled(1 / common))
-    scale = tidy(Poly.constant(scope, -common if flipped and not equality else common))
-    return Condition(
-        price, letters, left, "==" if equality else "<=" if flipped else ">=", right, scale
-    )
+def _through(function: Poly, call: Curved, variable: Declaration) -> Poly:
+    """The derivative of the function's terms that hold the call, over the variable's letters."""
+    found = Poly(function.scope)
+    for entry, derivative in zip(entries(call), formulas.derivatives(call), strict=True):
+        if entry.name == variable.name:
+            term = weight_of(function, call) * expand(derivative, function.scope)
+            found += term.reindexed(renaming(entry, variable.letters))
+    return found

@@ -19,7 +19,7 @@ from svmsym.problem.records import Condition, Rule, Stage
 from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.canonical import reciprocal
 from svmsym.symbolic.factoring import Product, all_minus, draft, name_letters, product_node, tidy
-from svmsym.symbolic.lagrangian import as_condition, degree, quadratic_form
+from svmsym.symbolic.reading import as_condition, degree, quadratic_form
 from svmsym.symbolic.squares import Square, dual_function
 
 
@@ -88,7 +88,7 @@ class SaddleFunction:
         keys = [(price, poly) for price in self.prices if (poly := self.constraint(price))]
         for price, poly in (key for key in keys if key not in self.written):
             letters, equality = self.scope[price].letters, price in self.equalities
-            self.written[price, poly] = as_condition(price, letters, poly, equality=equality)
+            self.written[price, poly] = as_condition(price, letters, (), poly, equality=equality)
         return tuple(self.written[key] for key in keys)
 
     def _collected(self, variable: Declaration) -> list[t.Node]:
