@@ -15,7 +15,6 @@ from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Problem
 from svmsym.problem.records import CurvedTerm
 from svmsym.symbolic.algebra import Monomial, Poly, hides
-from svmsym.symbolic.canonical import is_positive
 from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.identities import plain
 from svmsym.symbolic.reading import as_condition, quadratic_form, renaming, within
@@ -82,11 +81,6 @@ def curved_term(function: Poly, call: formulas.Applied) -> CurvedTerm:
     else:
         weight = tidy(within(weight_of(function, call), where).scaled(sign))
     least = formulas.least(call, weight, slopes, tidy(curvature))
-    value = least.value
-    if curvature and (curvature.multipliers() or not is_positive(curvature)):
-        # Where the curvature is 0, the excess must be 0 too: square_over says so.
-        excess = t.call("max", (t.ZERO, t.subtract(t.Norm(slopes[0]), weight)))
-        value = t.Neg(t.call("square_over", (excess, tidy(curvature.scaled(2)))))
     domain = []
     for left, relation, right, own, also in least.domain:
         margin = t.subtract(right, left) if relation == "<=" else t.subtract(left, right)
@@ -105,7 +99,7 @@ def curved_term(function: Poly, call: formulas.Applied) -> CurvedTerm:
         function=call if sign > 0 else t.Neg(call),
         weight=weight,
         slopes=tuple(slopes),
-        least=tidy(within(plain(value, scope), where)),
+        least=tidy(within(plain(least.value, scope), where)),
         domain=tuple(domain),
         minimisers=minimisers,
         curvature=tidy(curvature),

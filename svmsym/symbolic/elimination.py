@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
-from svmsym.errors import ProblemError
 from svmsym.problem import limits
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import fresh_name, lift
@@ -16,10 +17,13 @@ from svmsym.problem.unparse import unparse
 from svmsym.symbolic import multiplier_rules, variable_rules
 from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.canonical import expand
+from svmsym.symbolic.curved import curved_calls
 from svmsym.symbolic.factoring import draft, name_letters, tidy
-from svmsym.symbolic.lagrangian import kkt_system, quadratic_form
+from svmsym.symbolic.lagrangian import kkt_system
+from svmsym.symbolic.legendre import legendre
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
+Rule: TypeAlias = Callable[[SaddleFunction], Move | None]
 _RULES = (
     variable_rules.vanish,
     variable_rules.shift,
@@ -57,34 +61,53 @@ def state_conditions(problem: Problem) -> Record:
 
 
 def eliminate(record: Record) -> tuple[Record, Elimination]:
+    """Where the dual is a QP, the elimination that is returned stops there. The record goes on."""
     saddle = _start(record)
-    signs = saddle.conditions()
-    stage = Stage(record.kkt.lagrangian, signs, saddle.variables, saddle.multipliers)
-    steps, moves = [Step("collect", "", stage, saddle.stage())], []
-    while move := next(filter(None, (rule(saddle) for rule in _RULES)), None):
-        saddle, before, stage = move.result, steps[-1].after, move.result.stage()
-        substitution = move.substitution.written() if move.substitution else None
-        back = tuple(formula.written() for formula in move.way_back)
-        steps.append(
-            Step(move.rule, move.subject, before, stage, substitution, back, move.assumptions)
+    stage = Stage(record.kkt.lagrangian, saddle.conditions(), saddle.variables, saddle.multipliers)
+    steps, run = [Step("collect", "", stage, saddle.stage())], Elimination(saddle, ())
+    run = _advanced(run, steps, _RULES)
+    if not run.saddle.variables:
+        record = replace(
+            record, qp=_dual(record.problem, run, steps[-1].after), qp_steps=len(steps)
         )
-        moves.append(move)
+    whole = _advanced(run, steps, (legendre,))
+    dual = record.qp
+    if dual is None or whole is not run:
+        dual = _dual(record.problem, whole, steps[-1].after)
+    record = replace(record, scope=whole.saddle.scope, steps=tuple(steps), dual=dual)
+    return record, run if record.qp else whole
+
+
+def _advanced(run: Elimination, steps: list[Step], rules: Sequence[Rule]) -> Elimination:
+    """Make each move that the rules find, and add its step."""
+    while move := next(filter(None, (rule(run.saddle) for rule in rules)), None):
+        run, stage = Elimination(move.result, (*run.moves, move)), move.result.stage()
+        step = Step(
+            move.rule,
+            move.subject,
+            steps[-1].after,
+            stage,
+            move.substitution.written() if move.substitution else None,
+            move.term.minimisers if move.term else tuple(f.written() for f in move.way_back),
+            move.assumptions,
+            move.term,
+            move.introduced.written() if move.introduced else None,
+        )
+        steps.append(step)
         limits.require(t.sum_depth(stage.function), limits.SUMS, "nested sums in the dual")
-        _refuse_impossible(saddle)
-    if saddle.variables:
-        raise _not_a_qp(saddle)
-    elimination, last, problem = Elimination(saddle, tuple(moves)), steps[-1].after, record.problem
-    dual = DualProblem(
+        _refuse_impossible(run.saddle)
+    return run
+
+
+def _dual(problem: Problem, run: Elimination, last: Stage) -> DualProblem:
+    return DualProblem(
         sense="maximize" if problem.sense == "minimize" else "minimize",
         objective=last.function if problem.sense == "minimize" else t.negate(last.function),
         conditions=last.conditions,
         multipliers=last.multipliers,
         decision=problem.decision
-        and name_letters(_decision(problem.decision, elimination), saddle.scope),
+        and name_letters(_decision(problem.decision, run), run.saddle.scope),
     )
-    return replace(
-        record, scope=saddle.scope, steps=tuple(steps), dual=dual, qp=dual, qp_steps=len(steps)
-    ), elimination
 
 
 def _start(record: Record) -> SaddleFunction:
@@ -94,17 +117,16 @@ def _start(record: Record) -> SaddleFunction:
     function, prices = expand(record.kkt.lagrangian, scope), []
     for multiplier in sorted(problem.multipliers, key=lambda d: d.name):
         if multiplier.kind == "nonnegative":
-            price = Declaration(
-                f"{letter}_{multiplier.name}", "variable", multiplier.letters, "nonnegative"
-            )
+            name, where = f"{letter}_{multiplier.name}", multiplier.where
+            price = Declaration(name, "variable", multiplier.letters, "nonnegative", where=where)
             scope[price.name] = price
             prices.append(price.name)
-            function += expand(t.sum_over(price.letters, t.Mul((price.ref, multiplier.ref))), scope)
+            priced = t.when(where, t.Mul((price.ref, multiplier.ref)))
+            function += expand(t.sum_over(price.letters, priced), scope)
     variables = sorted(problem.variables, key=lambda d: (not d.is_vector, len(d.letters), d.name))
     multipliers = sorted(d.name for d in problem.multipliers)
-    return SaddleFunction(
-        function, scope, tuple(d.name for d in variables), tuple(multipliers), tuple(prices)
-    )
+    names = tuple(d.name for d in variables), tuple(multipliers), tuple(prices)
+    return SaddleFunction(function, scope, *names, curved=curved_calls(problem))
 
 
 def _refuse_impossible(saddle: SaddleFunction) -> None:
@@ -121,32 +143,11 @@ def _refuse_impossible(saddle: SaddleFunction) -> None:
             )
 
 
-def _not_a_qp(saddle: SaddleFunction) -> ProblemError:
-    variable = saddle.scope[saddle.variables[0]]
-    curvature = quadratic_form(saddle.function, variable)[0]
-    culprit = saddle.scope[min(curvature.multipliers())]
-    reason = (
-        f"the dual is not a QP: minimising over {variable.name} divides by "
-        f"{unparse(tidy(curvature))}, "
-        "which no equality of the dual makes constant. The Lagrangian and the KKT system are still "
-        "available, from derive(problem, partial=True) or svmsym derive --partial"
-    )
-    return altering(
-        reason,
-        culprit.place,
-        "move the square into the objective, as a penalty, or free the variable that bounds it "
-        "from its own constraints, such as r >= 0",
-    )
-
-
 def _decision(node: t.Node, elimination: Elimination) -> t.Node:
     """The decision function, with its vector variables replaced by their sums."""
     scope = elimination.saddle.scope
-    formulas = [
-        f
-        for f in (*reversed(elimination.way_back()), *elimination.minimisers())
-        if f.target.is_vector
-    ]
+    formulas = [*reversed(elimination.way_back()), *elimination.minimisers()]
+    formulas = [f for f in formulas if f.target.is_vector or f.target.role == "multiplier"]
     replaced = {formula.target.name for formula in formulas}
     if not replaced & t.names_in(node):
         return node
@@ -154,7 +155,7 @@ def _decision(node: t.Node, elimination: Elimination) -> t.Node:
         return t.map_operands(node, lambda operand: _decision(operand, elimination))
     poly: Poly = expand(node, scope)
     for formula in formulas:
-        poly = poly.substitute(formula.target.name, formula.target.letters, formula.value)
+        poly = formula.put_into(poly)
     return draft(poly)
 
 
@@ -162,7 +163,8 @@ def _hides(node: t.Node, names: set[str]) -> bool:
     """Whether expanding would shut one of the names inside a base."""
     if isinstance(node, t.Div):
         return bool(names & t.names_in(node.denominator))
-    closed = t.is_function(node) or (t.exponent_of(node) or 0) < 0
+    closed = isinstance(node, t.Norm | t.Reduction) or t.is_function(node)
+    closed = closed or (t.exponent_of(node) or 0) < 0
     return closed and bool(names & t.names_in(node))
 
 
@@ -173,7 +175,7 @@ def boxes(conditions: tuple[Condition, ...]) -> list[tuple[Condition, ...]]:
         for position, (first, *paired) in enumerate(groups):
             if (
                 not paired
-                and first.left == condition.left
+                and (first.left, first.where) == (condition.left, condition.where)
                 and {first.relation, condition.relation} == {">=", "<="}
             ):
                 groups[position] = (

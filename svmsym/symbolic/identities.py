@@ -7,9 +7,9 @@ from dataclasses import replace
 import sympy
 
 from svmsym.problem import tree as t
-from svmsym.problem.primal import UNKNOWN
+from svmsym.problem.primal import UNKNOWN, Declaration
 from svmsym.problem.ranges import range_of
-from svmsym.symbolic.algebra import Poly, Scope
+from svmsym.symbolic.algebra import Poly, Scope, hides
 from svmsym.symbolic.canonical import expand, is_positive
 from svmsym.symbolic.factoring import common_coefficient, roles, tidy
 
@@ -20,6 +20,23 @@ _VALUES |= {("exp", t.ZERO): t.ONE, ("sqrt", t.ZERO): t.ZERO}
 def plain(node: t.Node, scope: Scope) -> Poly:
     """The canonical form, with each function's arguments tidied and the identities applied."""
     return expand(_rewritten(node, scope), scope)
+
+
+def substituted(poly: Poly, target: Declaration, value: Poly) -> Poly:
+    """The value in the target's place, inside functions too, where an identity may then apply."""
+    name, own = target.name, poly.holding([target.name])
+    inside = own.select(lambda monomial: any(hides(base, name) for base, _ in monomial.factors))
+    if not inside:
+        return poly.substitute(name, target.letters, value)
+    written = tidy(value)
+
+    def put(node: t.Node) -> t.Node:
+        if isinstance(node, t.Ref) and node.name == name:
+            return t.reindex(written, dict(zip(target.letters, node.indices, strict=True)))
+        return t.map_operands(node, put)
+
+    outside = (poly - inside).substitute(name, target.letters, value)
+    return outside + plain(put(tidy(inside)), poly.scope)
 
 
 def _rewritten(node: t.Node, scope: Scope) -> t.Node:

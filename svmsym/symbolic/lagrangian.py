@@ -40,7 +40,9 @@ def kkt_system(problem: Problem, scope: Scope) -> KKTSystem:
     calls = curved_calls(problem)
     return KKTSystem(
         lagrangian=written,
-        stationarity=tuple(_stationarity(function, v, calls.get(v.name)) for v in problem.variables),
+        stationarity=tuple(
+            _stationarity(function, v, calls.get(v.name)) for v in problem.variables
+        ),
         signs=tuple(
             Condition(c.name, c.letters, scope[c.name].ref, ">=", t.ZERO, where=c.where)
             for c in inequalities

@@ -12,12 +12,12 @@ from svmsym.problem.ranges import range_of
 from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.canonical import reciprocal
 from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.lagrangian import degree, quadratic_form
+from svmsym.symbolic.reading import degree, renaming, within
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
 
-def _pivot(poly: Poly, holder: Declaration, multiplier: Declaration) -> tuple[t.Ref, Poly] | None:
-    """u and a, where poly = a·u + terms without u, a ≠ 0, and u has poly's own indices."""
+def pivot(poly: Poly, holder: Declaration, multiplier: Declaration) -> tuple[t.Ref, Poly] | None:
+    """u and a, where poly = a·u + terms without u, a ≠ 0, and u has the holder's own entries."""
     terms = list(poly.holding([multiplier.name]))
     if len(terms) != 1 or terms[0][0].bound or holder.size != multiplier.size:
         return None
@@ -25,49 +25,57 @@ def _pivot(poly: Poly, holder: Declaration, multiplier: Declaration) -> tuple[t.
     entry = next((ref for ref in monomial.refs() if ref.name == multiplier.name), None)
     if entry is None or Counter(entry.indices) != Counter(holder.letters):
         return None
+    names = renaming(multiplier.ref, entry.indices)
+    if {t.reindex(comparison, names) for comparison in multiplier.where} != set(holder.where):
+        return None
     others = tuple(factor for factor in monomial.factors if factor[0] != entry)
     factor = Poly.product(poly.scope, others, coefficient)
+    if factor.multipliers() or degree(monomial, multiplier.name) != 1:
+        return None
     return (entry, factor) if range_of(tidy(factor), poly.scope).nonzero else None
 
 
 def solve(saddle: SaddleFunction) -> Move | None:
-    """An equality a·u + r = 0 gives u = −r/a, and u ≥ 0 becomes an inequality on r.
-
-    Stationarity in u, which S loses with u, is the way back to the equality's primal variable.
-    """
+    """An equality a·u + r = 0 gives u = −r/a, and u ≥ 0 becomes an inequality on r."""
     choices = sorted(_solvable(saddle), key=lambda choice: choice[:3])
-    if not choices:
-        return None
-    _, name, price, entry, factor = choices[-1]
-    scope, multiplier, variable = saddle.scope, saddle.scope[name], saddle.scope[price]
-    inverse = -reciprocal(factor)
-    to_own = dict(zip(entry.indices, multiplier.letters, strict=True))
-    value = (saddle.constraint(price).without([name]) * inverse).reindexed(to_own)  # type: ignore[arg-type]
-    recovered = saddle.function.derivative(entry).without([price]) * inverse
-    function = saddle.function.without([price]).substitute(name, multiplier.letters, value)
-    result = replace(saddle.without(name, price), function=function)
-    formula = Formula(scope[name], value)
+    return solved(saddle, *choices[-1][1:]) if choices else None
+
+
+def solved(saddle: SaddleFunction, name: str, price: str, entry: t.Ref, factor: Poly) -> Move:
+    """Stationarity in u, which S loses with u, is the way back to the equality's variable."""
+    multiplier, variable, inverse = saddle.scope[name], saddle.scope[price], -reciprocal(factor)
+    value = saddle.margin(price).without([name]) * inverse
+    formula = Formula(multiplier, value.reindexed(renaming(entry, multiplier.letters)))
+    rest = saddle.function.without([price])
+    recovered = within(rest.derivative(entry), variable.where) * inverse
+    result = replace(saddle.without(name, price), function=formula.put_into(rest))
     return Move("solve", name, result, formula, (formula, Formula(variable, recovered)))
+
+
+def pivots(saddle: SaddleFunction) -> Iterator[tuple[str, str, t.Ref, Poly]]:
+    """Each multiplier that S holds linearly, with each equality that gives it."""
+    for price in saddle.equalities:
+        equality = saddle.margin(price)
+        for name in equality.multipliers():
+            found = pivot(equality, saddle.scope[price], saddle.scope[name])
+            if found and all(degree(m, name) == 1 for m, _ in saddle.function.holding([name])):
+                yield name, price, *found
 
 
 def _solvable(saddle: SaddleFunction) -> Iterator[tuple[int, str, str, t.Ref, Poly]]:
     """Each pivot with its merit. Late names win ties, so that α outlives β, μ and α*."""
-    objective = saddle.objective
-    equalities = {price: saddle.constraint(price) for price in saddle.equalities}
-    for price, equality in equalities.items():
+    in_objective = saddle.objective.names()
+    equalities = {price: saddle.margin(price) for price in saddle.equalities}
+    for found in pivots(saddle):
+        multiplier, equality = saddle.scope[found[0]], equalities[found[1]]
         held = equality.multipliers()
-        for name in held:
-            multiplier = saddle.scope[name]
-            pivot = _pivot(equality, saddle.scope[price], multiplier)
-            if pivot is None or any(degree(monomial, name) > 1 for monomial, _ in objective):
-                continue
-            if name not in objective.names():
-                alone = sum(name in other.names() for other in equalities.values()) == 1
-                yield 3 if alone else 2, name, price, *pivot
-            elif multiplier.kind != "nonnegative" and (multiplier.is_vector or len(held) > 1):
-                yield 1, name, price, *pivot
-            elif len(held) == 2 and not any(monomial.bound for monomial, _ in equality):
-                yield 0, name, price, *pivot
+        if multiplier.name not in in_objective:
+            alone = sum(multiplier.name in other.names() for other in equalities.values()) == 1
+            yield 3 if alone else 2, *found
+        elif multiplier.kind != "nonnegative" and (multiplier.is_vector or len(held) > 1):
+            yield 1, *found
+        elif len(held) == 2 and not any(monomial.bound for monomial, _ in equality):
+            yield 0, *found
 
 
 def drop(saddle: SaddleFunction) -> Move | None:
@@ -76,16 +84,16 @@ def drop(saddle: SaddleFunction) -> Move | None:
     signed = {
         name: price
         for price in saddle.inequalities
-        for name in saddle.multipliers
-        if saddle.constraint(price) == Poly.of(scope, scope[name].ref)
+        for name in saddle.margin(price).multipliers()[:1]
+        if saddle.margin(price) == Poly.of(scope, scope[name].ref)
     }
     for name, price in sorted(signed.items(), reverse=True):
         terms = saddle.function.without([price]).holding([name])
         holders = terms.names() & set(saddle.minimised)
         if len(terms) != 1 or len(holders) != 1 or (variable := scope[holders.pop()]).is_vector:
             continue
-        slope = quadratic_form(saddle.function, variable)[1]
-        if _pivot(slope, variable, scope[name]) and range_of(tidy(slope), scope).sign:
+        slope = saddle.form(variable.name)[1]
+        if pivot(slope, variable, scope[name]) and range_of(tidy(slope), scope).sign:
             result = replace(saddle.without(name, price), function=saddle.function.without([name]))
             zero = Formula(scope[name], Poly(scope))
             return Move("drop", name, result, zero, (zero,))

@@ -75,7 +75,9 @@ def as_condition(
     scope, poly = poly.scope, within(poly, where)
     moving = curved_part(poly) or poly.holding(poly.multipliers())
     if not moving:
-        return Condition(price, letters, tidy(poly), "==" if equality else ">=", t.ZERO, where=where)
+        return Condition(
+            price, letters, tidy(poly), "==" if equality else ">=", t.ZERO, where=where
+        )
     terms = sorted(moving, key=lambda term: (Poly(scope, [term]).multipliers(), str(term[0])))
     common = common_coefficient([coefficient for _, coefficient in terms])
     flipped = common.could_extract_minus_sign()

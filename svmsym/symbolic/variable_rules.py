@@ -8,19 +8,23 @@ from dataclasses import replace
 import sympy
 
 from svmsym.problem import tree as t
-from svmsym.problem.lifting import fresh_name
+from svmsym.problem.formulas import atom_of
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition
 from svmsym.symbolic.algebra import Monomial, Poly, Term, letters_in
 from svmsym.symbolic.canonical import is_positive, reciprocal
+from svmsym.symbolic.curved import weight_of
 from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.lagrangian import degree, quadratic_form
+from svmsym.symbolic.reading import degree, masked, quadratic_form
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
 
 def _forms(saddle: SaddleFunction) -> Iterator[tuple[str, Poly, Poly]]:
+    """The variables that are inside no function but a square, with their curvatures and slopes."""
     for name in saddle.variables:
-        yield name, *quadratic_form(saddle.function, saddle.scope[name])
+        if name not in saddle.curved:
+            curvature, slope = saddle.form(name)
+            yield name, curvature, slope
 
 
 def vanish(saddle: SaddleFunction) -> Move | None:
@@ -36,7 +40,7 @@ def shift(saddle: SaddleFunction) -> Move | None:
     """Where S holds s·e + M·e for an equality e = 0, the variable s + M takes the place of s.
 
     This is how Σα = 1 turns (Σα)‖c‖² into ‖c‖². It is done where it leaves fewer multipliers
-    beside squared variables, or, for an equality on a sum, beside the variables at all.
+    beside curved terms, or, for an equality on a sum, beside the variables at all.
     """
     before = _entanglement(saddle, saddle.function)
     for price in saddle.equalities:
@@ -62,16 +66,20 @@ def shift(saddle: SaddleFunction) -> Move | None:
 
 def _entanglement(saddle: SaddleFunction, function: Poly) -> tuple[int, int]:
     mixed = function.holding(saddle.variables).holding(saddle.multipliers)
-    squared = mixed.select(lambda m: any(degree(m, name) == 2 for name in saddle.variables))
+    variables = set(saddle.variables)
+    squared = mixed.select(lambda m: any(degree(m, name) >= 2 for name in m.names() & variables))
     return len(squared), len(mixed)
 
 
 def _still_convex(saddle: SaddleFunction, function: Poly) -> bool:
-    for name, old, _ in _forms(saddle):
-        new = quadratic_form(function, saddle.scope[name])[0]
-        if new != old and range_of(tidy(new), saddle.scope).sign <= 0:
-            return False
-    return True
+    def bends(poly: Poly) -> Iterator[Poly]:
+        for name in saddle.variables:
+            yield quadratic_form(poly, saddle.scope[name])[0]
+            if call := saddle.curved.get(name):
+                yield weight_of(poly, call).scaled(atom_of(call).curvature)
+
+    pairs = zip(bends(saddle.function), bends(function), strict=True)
+    return all(new == old or range_of(tidy(new), saddle.scope).sign > 0 for old, new in pairs)
 
 
 def _anchor(monomial: Monomial, saddle: SaddleFunction) -> t.Ref | None:
@@ -117,17 +125,14 @@ def twin(saddle: SaddleFunction) -> Move | None:
         if curvature.multipliers() or is_positive(curvature):
             continue
         variable = saddle.scope[name]
-        taken = {*saddle.scope, *(i.name for d in saddle.scope.values() for i in d.letters)}
-        own = replace(
-            variable, name=fresh_name(("omega", "psi", "chi", "w"), taken), role="multiplier"
-        )
-        saddle.scope[own.name] = own
+        own = saddle.declare(replace(variable, role="multiplier"), ("omega", "psi", "chi", "w"))
         v, w = Poly.of(saddle.scope, variable.ref), Poly.of(saddle.scope, own.ref)
-        function = saddle.function - (curvature * ((v - w) * (v - w))).scaled(
-            sympy.Rational(1, 2)
-        ).summed(variable.letters)
+        lost = masked(curvature, variable.where) * ((v - w) * (v - w))
+        function = saddle.function - lost.scaled(sympy.Rational(1, 2)).summed(variable.letters)
         result = replace(saddle, function=function, multipliers=(*saddle.multipliers, own.name))
-        assumed = Condition("", variable.letters, tidy(curvature), ">=", t.ZERO)
+        assumed = Condition(
+            "", variable.letters, tidy(curvature), ">=", t.ZERO, where=variable.where
+        )
         return Move("conjugate", name, result, Formula(own, v), assumptions=(assumed,))
     return None
 
@@ -139,6 +144,8 @@ def minimise(saddle: SaddleFunction) -> Move | None:
             variable = saddle.scope[name]
             formula = Formula(variable, -slope * reciprocal(curvature))
             result = replace(saddle.without(name), minimised=(*saddle.minimised, name))
-            assumed = Condition("", variable.letters, tidy(curvature), ">=", t.ZERO)
+            assumed = Condition(
+                "", variable.letters, tidy(curvature), ">=", t.ZERO, where=variable.where
+            )
             return Move("minimise", name, result, formula, (formula,), (assumed,))
     return None
