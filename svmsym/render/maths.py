@@ -124,6 +124,7 @@ APART = raw(",", ",  ") + raw(r"\quad", "", -1)
 IMPLIES = raw(r"\quad\Longrightarrow\quad", "  ⇒  ", -2)
 RELATIONS = {
     "==": raw("=", " = ", 0),
+    "!=": raw(r"\ne", " ≠ ", 0),
     ">=": raw(r"\ge", " ≥ ", 0),
     "<=": raw(r"\le", " ≤ ", 0),
     ">": raw(">", " > ", 0),

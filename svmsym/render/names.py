@@ -14,7 +14,9 @@ GREEK = {
     name: (r"\varepsilon" if name == "epsilon" else "\\" + name, letter)
     for name, letter in zip(_SPELT.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", strict=True)
 }
-_LOWERED = dict(zip("0123456789aehijklmnoprstuvx,", "₀₁₂₃₄₅₆₇₈₉ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ,", strict=True))
+_LOWERED = dict(
+    zip("0123456789aehijklmnoprstuvx,+−", "₀₁₂₃₄₅₆₇₈₉ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ,₊₋", strict=True)
+)
 
 
 def symbol(name: str, indices: Sequence[Math] = ()) -> Math:

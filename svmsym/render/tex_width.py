@@ -13,14 +13,14 @@ _GROUPS = {
     0.22: r"\Bigl \Bigr",
     0.38: r"\biggl \biggr",
     0.3: r"| . ' \lvert \rvert \,",
-    0.4: r"( ) [ ] \langle \rangle i l t",
+    0.4: r"( ) [ ] \lbrack \rbrack \langle \rangle i l t",
     0.52: r"0 1 2 3 4 5 6 7 8 9 , / j r s c e \lVert \rVert \lbrace \rbrace \ast \theta \xi",
     0.9: r"m w \sqrt",
-    1.0: r"\quad",
+    1.0: r"\quad \infty",
     1.1: r"M W",
     1.23: r"+ - \times \cdot",
     1.34: r"= < > \le \ge \in \ne \approx \dots",
-    1.8: r"\sum \exp",
+    1.8: r"\sum \exp \log",
     2.2: r"\qquad \max \min \tanh \Longrightarrow",
 }
 _WIDTHS = {token: width for width, tokens in _GROUPS.items() for token in tokens.split()}

@@ -8,23 +8,32 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from svmsym.atoms import LOG, RECIPROCAL, SQRT
 from svmsym.problem import tree as t
+from svmsym.problem.formulas import spelt
 from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.tree import Decision
 from svmsym.problem.unparse import decimal
 from svmsym.render import maths as m
+from svmsym.render.guards import placed, span
 from svmsym.render.maths import Math, Piece, raw
 from svmsym.render.names import lowered, symbol
 from svmsym.render.tex_width import tex_width
+from svmsym.render.vectors import in_vectors
 
 _WIDEST_FRACTION = 16.0  # ems; a wider one is written on the line, where it can break
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+_TIMES = Math((Piece(r"\,", "", 2.5, factor=True),))
+_TIGHT_COMMA = raw(r",\,", ",")
 _VULGAR = {"1/2": "½", "1/4": "¼"}
 _BRACKETS = {
     "(": ("(", ")", "(", ")"),
     "<": (r"\langle", r"\rangle", "⟨", "⟩"),
     "|": (r"\lvert", r"\rvert", "|", "|"),
     "||": (r"\lVert", r"\rVert", "‖", "‖"),
+    "||1": (r"\lVert", r"\rVert_{1}", "‖", "‖₁"),
+    "||inf": (r"\lVert", r"\rVert_{\infty}", "‖", "‖∞"),
+    "[": (r"\lbrack", r"\rbrack", "[", "]"),
 }
 
 
@@ -71,16 +80,33 @@ class Typesetter:
     kernel: str = ""
     kernel_space: str = ""
 
-    def __call__(self, node: t.Node | t.Letter) -> Math:
+    def __call__(self, node: t.Node | t.Letter, given: t.Where = ()) -> Math:
+        """The formula need be right only where `given` holds."""
+        if isinstance(node, t.Letter):
+            return self._set(node)
+        return self._set(_spelt(in_vectors(placed(node, self.scope, given), self.scope)))
+
+    def _set(self, node: t.Node | t.Letter) -> Math:
         match node:
             case t.Letter(name, _):
                 return symbol(self.shown(name))
             case t.Ref(name, indices):
-                return symbol(self.shown(name), [self(index) for index in indices])
+                return symbol(self.shown(name), [self._index(index) for index in indices])
             case t.Number(value):
                 return _number(value)
+            case t.Offset(base, by):
+                return self._set(base) + (m.PLUS if by > 0 else m.MINUS) + raw(str(abs(by)))
+            case t.Fixed(size, by) if not size or size.isdigit():
+                return _number(Fraction(int(size or 0) + by))
+            case t.Fixed(size, by):
+                return self._set(t.offset(t.Ref(size), by))
+            case t.Comparison(left, relation, right):
+                return self._set(left) + m.RELATIONS[relation] + self._set(right)
+            case t.When(where, body):
+                shown = bracketed(m.joined(m.COMMA, map(self._set, where)).nested(3), "[")
+                return shown if body == t.ONE else shown + _TIMES + self._operand(body)
             case t.Add((first, *others)):
-                found = self(first)
+                found = self._set(first)
                 for term in others:
                     if isinstance(term, t.Neg):
                         found += m.MINUS + self._operand(term.operand)
@@ -94,43 +120,90 @@ class Typesetter:
             case t.Div(above, below):
                 return self._quotient(above, below)
             case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
-                shown = self(base)
-                plain = isinstance(base, t.Ref | t.Dot | Decision) or t.is_function(base)
+                shown = self._set(base)
+                plain = isinstance(base, t.Ref | t.Dot | t.Norm | Decision) or t.is_function(base)
+                plain = plain and not (_is_open(base) or _is_call(base, SQRT))
                 plain = plain and not re.search(r"\^\{[^{}]*\}$", shown.tex)
                 return _raised(shown if plain else bracketed(shown), exponent)
-            case t.Sum(letter, body):
-                index, size = self(letter), self(t.Ref(letter.size))
-                sign = raw(rf"\sum_{{{index.tex}=1}}^{{{size.tex}}}", f"Σ{lowered(index.text)}")
-                return sign + raw("", " " * (not isinstance(body, t.Sum))) + self._operand(body)
+            case t.Sum(letter, guarded):
+                where, body = t.guarded(guarded)
+                sign = self._sum_sign(letter, where)
+                tight = isinstance(body, t.Sum) and not sign.text.endswith("}")
+                return sign + raw("", " " * (not tight)) + self._operand(body)
+            case t.Reduction(atom, letters, body, where):
+                below = self._below(letters, where)
+                sign = raw(f"{_name(atom).tex}_{{{below.tex}}}", atom.name + lowered(below.text))
+                return sign + raw("", " ") + self._operand(body)
             case t.Dot(left, right):
                 return self._inner_product(left, right)
             case t.SquaredNorm(operand) if self._has_kernel(operand):
                 return self._inner_product(operand, operand)
             case t.SquaredNorm(operand):
-                return _raised(bracketed(self(operand), "||"), 2)
+                return _raised(bracketed(self._set(operand), "||"), 2)
+            case t.Norm(operand):
+                return bracketed(self._set(operand), "||")
+            case t.Call(atom, (operand,)) if atom is SQRT:
+                return self._root(operand)
             case t.Call(atom, (operand,)) if atom.fence:
-                return bracketed(self(operand), atom.fence)
+                return bracketed(self._set(operand), atom.fence)
+            case t.Call(atom, (operand,)) if _is_open(node):
+                return _name(atom) + raw("", " ") + self._set(operand)
             case t.Call(atom, arguments):
-                head = raw(atom.tex or rf"\mathrm{{{atom.name}}}", atom.name)
-                return applied(head, *map(self, arguments))
+                return applied(_name(atom), *map(self._set, arguments))
             case t.Delta(left, right):
-                return symbol("delta", [self(left), self(right)])
+                return symbol("delta", [self._index(left), self._index(right)])
             case Decision(indices, data):
-                head = symbol(self.function, [self(index) for index in indices])
-                return applied(head, *map(self, data)) if data else head
+                head = symbol(self.function, [self._index(index) for index in indices])
+                return applied(head, *map(self._set, data)) if data else head
         raise t.unknown(node)
 
-    def ranges(self, letters: Iterable[t.Letter]) -> Math:
-        """i = 1, …, n."""
-        spans = (
-            raw(rf"{self(i).tex} = 1, \dots, {size.tex}", f"{self(i).text} = 1, …, {size.text}")
-            for i in letters
-            for size in [self(t.Ref(i.size))]
-        )
-        return m.joined(m.APART, spans)
+    def ranges(self, letters: Iterable[t.Letter], where: t.Where = ()) -> Math:
+        """i = 1, …, n, and then any conditions that are no limits."""
+        spans: list[Math] = []
+        for letter in reversed(tuple(letters)):
+            own = tuple(stated for stated in where if letter in t.free_letters(stated))
+            found = span(letter, own)
+            i, first, last = map(self._set, (letter, found.first, found.last))
+            tex = rf"{i.tex} = {first.tex}, \dots, {last.tex}"
+            shown = raw(tex, f"{i.text} = {first.text}, …, {last.text}")
+            spans[:0] = [shown, *(self._set(stated).nested(3) for stated in found.others)]
+            where = tuple(stated for stated in where if stated not in own)
+        return m.joined(m.APART, [*spans, *map(self._set, where)])
+
+    def _index(self, index: t.Index | t.Comparison) -> Math:
+        """As a subscript, with no spaces."""
+        shown = self._set(index)
+        return raw(shown.tex, shown.text.replace(" ", ""))
+
+    def _sum_sign(self, letter: t.Letter, where: t.Where) -> Math:
+        own, whole = span(letter, where), span(letter, ())
+        if own[:2] == whole[:2] and own.others:
+            below = self._below((letter,), own.others)
+            return raw(rf"\sum_{{{below.tex}}}", f"Σ_{{{below.text}}}")
+        i, first, last = map(self._index, (letter, own.first, own.last))
+        start = raw(f"{i.tex}={first.tex}", f"{i.text}={first.text}")
+        below = m.joined(_TIGHT_COMMA, [start, *map(self._index, own.others)])
+        text = lowered(i.text) if own == whole else f"_{{{below.text}}}^{{{last.text}}}"
+        return raw(rf"\sum_{{{below.tex}}}^{{{last.tex}}}", f"Σ{text}")
+
+    def _below(self, letters: tuple[t.Letter, ...], where: t.Where) -> Math:
+        """The letters with their conditions: k ≠ y_i, or else i: y_i = 1."""
+        named = m.joined(raw(","), map(self._set, letters))
+        stated = m.joined(_TIGHT_COMMA, map(self._index, where))
+        if not where:
+            return named
+        return stated if letters == (where[0].left,) else named + raw(r":\,", ":") + stated
+
+    def _root(self, operand: t.Node) -> Math:
+        """A radical cannot break, so a long one is written as a power."""
+        shown = self._set(operand)
+        if tex_width(shown.tex) > _WIDEST_FRACTION:
+            return raw("", "√") + bracketed(shown) + raw("^{1/2}", "")
+        plain = isinstance(operand, t.Ref) or shown.text.isdigit()
+        return raw(rf"\sqrt{{{shown.tex}}}", f"√{shown.text}" if plain else f"√({shown.text})")
 
     def _operand(self, node: t.Node) -> Math:
-        return bracketed(self(node)) if _is_signed(node) else self(node)
+        return bracketed(self._set(node)) if _is_signed(node) else self._set(node)
 
     def _vanishes(self, node: t.Node) -> bool:
         return isinstance(node, t.Ref) and node.name in self.vanishing
@@ -140,15 +213,15 @@ class Typesetter:
 
     def _inner_product(self, left: t.Node, right: t.Node) -> Math:
         if self._has_kernel(left):
-            return applied(symbol(self.kernel), self(left), self(right))
-        second = self(right).vanishing() if self._vanishes(left) else self(right)
-        return bracketed(self(left) + m.COMMA + second, "<")
+            return applied(symbol(self.kernel), self._set(left), self._set(right))
+        second = self._set(right).vanishing() if self._vanishes(left) else self._set(right)
+        return bracketed(self._set(left) + m.COMMA + second, "<")
 
     def _product(self, factors: tuple[t.Node, ...]) -> Math:
         found, marking = Math(), any(map(self._vanishes, factors))
         for number, factor in enumerate(factors):
-            last = number == len(factors) - 1
-            part = bracketed(self(factor)) if _is_open(factor) and not last else None
+            before, last = factors[number - 1], number == len(factors) - 1
+            part = bracketed(self._set(factor)) if _is_open(factor) and not last else None
             part = part or self._operand(factor)
             if isinstance(factor, t.Div) and not last and part.text not in _VULGAR.values():
                 part = raw("", "(") + part + raw("", ")")
@@ -161,6 +234,7 @@ class Typesetter:
                 worded |= isinstance(factor, t.Dot) and self._has_kernel(factor.left)
                 spaced = worded or part.text[0] == "Σ" or "_" in found.pieces[-1].text
                 spaced = spaced or (t.is_function(factor) and not factor.atom.fence)
+                spaced = spaced or isinstance(factor, t.Reduction) or _is_call(before, SQRT)
                 tex, text = (r"\cdot", "·") if dotted else (r"\," * worded, " " * spaced)
                 both = marked and found.pieces[-1].vanishes
                 found += Math((Piece(tex, text, 2.5, factor=not dotted, vanishes=both),))
@@ -171,9 +245,9 @@ class Typesetter:
         tall = isinstance(above, t.SquaredNorm | t.Sum) or t.exponent_of(above) is not None
         if isinstance(below, t.Number) and tall:
             return self._product((t.Div(t.ONE, below), above))
-        top, bottom = self(above), self(below)
+        top, bottom = self._set(above), self._set(below)
         raised = t.exponent_of(below) is not None
-        simple = isinstance(below, t.Ref) or raised or bottom.text.isdigit()
+        simple = isinstance(below, t.Ref | t.Norm) or raised or bottom.text.isdigit()
         on_the_line = bracketed(top) if _is_open(above) or _is_signed(above) else top
         on_the_line += raw("/", "/", 2.5) + (bottom if simple else bracketed(bottom))
         stacked = fraction(top, bottom).tex
@@ -187,8 +261,38 @@ def _is_signed(node: t.Node) -> bool:
 
 
 def _is_open(node: t.Node) -> bool:
-    """Whether it ends in a sum, which would swallow whatever followed."""
-    return isinstance(node, t.Sum) or (isinstance(node, t.Mul) and _is_open(node.factors[-1]))
+    """Whether it ends in a sum, or in a logarithm with no brackets, which would swallow more."""
+    if isinstance(node, t.Mul | t.When):
+        return _is_open(t.operands(node)[-1])
+    if _is_call(node, LOG):
+        return isinstance(t.operands(node)[0], t.Ref | t.Sum)
+    return isinstance(node, t.Sum | t.Reduction)
+
+
+def _is_call(node: t.Node, atom: t.Atom) -> bool:
+    return isinstance(node, t.Call) and node.atom is atom
+
+
+def _name(atom: t.Atom) -> Math:
+    return raw(atom.tex or rf"\mathrm{{{atom.name}}}", atom.name)
+
+
+def _spelt(node: t.Node) -> t.Node:
+    """With each atom as users write it, and the signs and products around it joined up."""
+    written = spelt(node)
+    found = t.map_operands(written, _spelt)
+    if found == node:
+        return _unguarded_sign(node)
+    if isinstance(written, t.Mul) and _is_call(written.factors[-1], RECIPROCAL):  # C/r
+        *factors, last = t.operands(found)
+        return t.Div(t.multiply(factors), t.operands(last)[1])
+    return t.multiply(found.factors) if isinstance(found, t.Mul) else _unguarded_sign(found)
+
+
+def _unguarded_sign(node: t.Node) -> t.Node:
+    if isinstance(node, t.When) and isinstance(node.body, t.Neg):
+        return t.Neg(t.When(node.where, node.body.operand))
+    return node
 
 
 def _is_number(node: t.Node) -> bool:
