@@ -29,7 +29,7 @@ def span(letter: Letter, where: Where) -> Span:
     for stated in where:
         if _base(stated.left)[0] != letter and _base(stated.right)[0] == letter:
             relation = _MIRRORED.get(stated.relation, stated.relation)
-            stated = Comparison(stated.right, relation, stated.left)  # noqa: PLW2901
+            stated = Comparison(stated.right, relation, stated.left)
         (own, by), lower = _base(stated.left), stated.relation[0] == ">"
         if own == letter and stated.relation in _MIRRORED and lower not in ends:
             assert not isinstance(stated.right, t.Number)

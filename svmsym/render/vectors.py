@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from svmsym.atoms import ABS, LENGTH, MAX
 from svmsym.problem import tree as t
@@ -27,6 +28,21 @@ def in_vectors(node: Node, scope: Scope) -> Node:
         if node.atom is MAX:
             return greatest(node.body, node.letters[0], scope) or node
     return node
+
+
+def as_vectors(stated: Any, scope: Scope) -> Any:
+    """A relation for each coordinate as one between vectors: θ ≥ 0, or ‖v‖∞ ≤ λ."""
+    for k in getattr(stated, "letters", ()):
+        if any(k in t.free_letters(condition) for condition in stated.where):
+            continue
+        left, right = (vector(side, k, scope) for side in (stated.left, stated.right))
+        if k not in t.free_letters(stated.right):
+            right = stated.right if stated.relation != "==" or stated.right == t.ZERO else None
+            left = left or (greatest(stated.left, k, scope) if stated.relation == "<=" else None)
+        if left and right:
+            letters = tuple(letter for letter in stated.letters if letter != k)
+            return replace(stated, letters=letters, left=left, right=right)
+    return stated
 
 
 def greatest(node: Node, k: Letter, scope: Scope) -> Node | None:

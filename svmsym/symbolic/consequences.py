@@ -20,7 +20,7 @@ from svmsym.symbolic.canonical import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import positive_first, tidy
 from svmsym.symbolic.rewriting import Unconfirmed, briefest, confirm, folded, replaced, substituted
 
-FLIPPED = {">=": "<=", "<=": ">=", "==": "==", ">": "<", "<": ">"}
+FLIPPED = {">=": "<=", "<=": ">=", "==": "==", ">": "<", "<": ">", "!=": "!="}
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Claim:
     left: Node
     relation: str  # one of FLIPPED
     right: Node
+    where: t.Where = ()
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, get_args
 from svmsym.errors import DataError
 from svmsym.ground.options import Level
 from svmsym.render.document import Document
-from svmsym.render.sections import cases, dual, kernels, primal, recovery, substitution
+from svmsym.render.sections import (
+    cases,
+    caveats,
+    dual,
+    kernels,
+    primal,
+    recovery,
+    standard_form,
+    substitution,
+)
 from svmsym.render.sections.context import Context
 from svmsym.symbolic.engine import Derived
 
@@ -33,14 +42,14 @@ def derivation_document(
         kernels.require(found, kernel)
     c, full = Context(found.record, notation, rename), level == "full"
     blocks = [*primal.problem(c), *(kernels.introduction(c, kernel) if kernel else ())]
-    blocks += [*primal.lifting(c), *primal.lagrangian(c), *primal.stationarity(c)]
+    blocks += [*standard_form.section(c), *primal.lagrangian(c), *primal.stationarity(c)]
     if found.record.dual is None:
         blocks += [*dual.kkt(c), *dual.missing(str(found.failure[0]))]
-        return Document(found.record.problem.title, tuple(blocks))
+        return Document(found.record.problem.title, caveats.with_brackets_explained(blocks))
     blocks += substitution.section(c) if full else ()
     blocks += [*dual.section(c, kernel=bool(kernel)), *dual.kkt(c)]
     if full:
         blocks += [*cases.section(c), *recovery.section(c, kernel=bool(kernel))]
     blocks += dual.decision(c, kernel=bool(kernel))
     blocks += kernels.section(c) if full and kernel is None else ()
-    return Document(found.record.problem.title, tuple(blocks))
+    return Document(found.record.problem.title, caveats.with_brackets_explained(blocks))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeAlias
 
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
@@ -12,15 +13,21 @@ from svmsym.problem.model import Constraint
 from svmsym.problem.records import Condition, Record
 from svmsym.render import maths as m
 from svmsym.render.document import Equations, Line, Text, listed
+from svmsym.render.guards import unimplied
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
 from svmsym.render.notation import Notation
 from svmsym.render.typesetting import Typesetter
+from svmsym.render.vectors import as_vectors
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.consequences import FLIPPED, Analysis, Claim, analyses
 from svmsym.symbolic.elimination import boxes
 from svmsym.symbolic.kernel_form import main_space
 from svmsym.symbolic.offsets import Recovery, recoveries
 from svmsym.symbolic.rewriting import between_points, decision_at_input
+
+Stated: TypeAlias = Condition | Constraint | Claim
+IF = raw(r"\text{if}\;\;", "if  ")
 
 
 class Context:
@@ -51,14 +58,16 @@ class Context:
         letter = self.notation.unused(("k", "K", "kappa"))
         return replace(self.math, kernel=letter, kernel_space=main_space(self.record.problem) or "")
 
-    def formula(self, node: t.Node, *, kernel: bool = False) -> Math:
+    def formula(self, node: t.Node, given: t.Where = (), *, kernel: bool = False) -> Math:
         if not kernel:
-            return self.math(node)
-        return self.kernel_math(between_points(node, self.kernel_math.kernel_space, self.scope))
+            return self.math(node, given)
+        opened = between_points(node, self.kernel_math.kernel_space, self.scope)
+        return self.kernel_math(opened, given)
 
     def entry(self, name: str) -> Math:
-        """The name with its own indices, as in α_i."""
-        return self.math(self.scope[name].ref)
+        """The name with its own indices, as in α_i. A vector has none for its coordinates."""
+        own = self.scope[name]
+        return self.math(t.Ref(name, own.letters[: -1 if own.opened else None]))
 
     def entries(self, names: Iterable[str], last: str = "and") -> Text:
         return listed([self.entry(name) for name in names], last)
@@ -66,33 +75,70 @@ class Context:
     def bare(self, names: Iterable[str]) -> Math:
         return m.joined(m.COMMA, (symbol(self.notation[name]) for name in names))
 
-    def relation(self, stated: Condition | Constraint | Claim, *, kernel: bool = False) -> Math:
-        left, right = (self.formula(side, kernel=kernel) for side in (stated.left, stated.right))
+    def relation(self, stated: Stated, *, kernel: bool = False) -> Math:
+        stated = as_vectors(stated, self.scope)
+        left, right = (
+            self.formula(side, stated.where, kernel=kernel) for side in (stated.left, stated.right)
+        )
         return left + m.RELATIONS[stated.relation] + right
 
-    def claims(self, claims: Sequence[Claim | Condition], *, kernel: bool = False) -> list[Math]:
+    def span(self, stated: Condition | Constraint) -> Math:
+        """The range of the letters that its relation shows."""
+        return self.math.ranges(as_vectors(stated, self.scope).letters, stated.where)
+
+    def proviso(self, where: t.Where, *more: Math) -> Math:
+        """ "if j > 1", or nothing."""
+        stated = m.joined(m.COMMA, filter(None, [*map(self.math, where), *more]))
+        return stated and IF + stated
+
+    def claims(self, claims: Sequence[Stated], *, kernel: bool = False) -> list[Math]:
         """A lower and then an upper bound on one thing are printed as one: 0 ≤ α_i ≤ C."""
         shown: list[Math] = []
         for before, claim in zip((None, *claims), claims, strict=False):
             shown.append(self.relation(claim, kernel=kernel))
             pair = before and before.left == claim.left and (before.relation, claim.relation)
-            if before and pair in ((">", "<"), (">=", "<=")):
-                low = self.formula(before.right, kernel=kernel)
+            if before and pair in ((">", "<"), (">=", "<=")) and before.where == claim.where:
+                low = self.formula(before.right, before.where, kernel=kernel)
                 shown[-2:] = [low + m.RELATIONS[FLIPPED[before.relation]] + shown[-1]]
         return shown
 
     def conditions(
-        self, conditions: tuple[Condition, ...], *, kernel: bool = False
+        self,
+        conditions: tuple[Condition, ...],
+        *,
+        kernel: bool = False,
+        known: tuple[t.Letter, ...] = (),
+        given: t.Where = (),
     ) -> list[tuple[Math, Math]]:
-        """Each with the range of its letters."""
-        return [
-            (self.claims(group, kernel=kernel)[0], self.math.ranges(group[0].letters))
-            for group in boxes(conditions)
-        ]
+        """Each with the range of its letters, but for those `known`, which run where `given`."""
+        found = []
+        for group in map(self._symmetric, boxes(conditions)):
+            own = as_vectors(group[0], self.scope)
+            letters = [letter for letter in own.letters if letter not in known]
+            span = self.math.ranges(letters, unimplied(own.where, given))
+            found.append((self.claims(group, kernel=kernel)[0], span))
+        return found
+
+    def _symmetric(self, box: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        """−λ ≤ u ≤ λ is |u| ≤ λ."""
+        low, high = box[0], box[-1]
+        if low is high or expand(t.add([low.right, high.right]), self.scope):
+            return box
+        return (replace(high, left=t.call("abs", [high.left])),)
 
     def definition(self, defined: Definition) -> Line:
-        target = self.math(t.Ref(defined.name, defined.letters))
-        return Line(target, m.EQUALS + self.math(defined.value))
+        where, value = t.guarded(defined.value)
+        declared = self.scope[defined.name]
+        at = dict(zip(declared.letters, defined.letters, strict=True))
+        exists = tuple(t.reindex(stated, at) for stated in declared.where)
+        target, value = (
+            t.Ref(defined.name, defined.letters),
+            t.when(unimplied(where, exists), value),
+        )
+        own = as_vectors(Condition("", defined.letters, target, "==", value), self.scope)
+        return Line(
+            self.math(own.left), m.EQUALS + self.math(own.right, exists), self.proviso(exists)
+        )
 
     def definitions(self, defined: Iterable[Definition]) -> Equations:
         return Equations(tuple(map(self.definition, defined)))

@@ -4,13 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from svmsym.problem.model import Constraint
-from svmsym.problem.records import Condition
 from svmsym.problem.tree import ZERO, names_in
 from svmsym.render import maths as m
-from svmsym.render.document import Block, Equations, Heading, Line, equation, program, say
+from svmsym.render.document import (
+    Block,
+    Equations,
+    Heading,
+    Line,
+    Paragraph,
+    equation,
+    phrase,
+    program,
+    say,
+)
 from svmsym.render.maths import Math, raw
-from svmsym.render.sections.context import Context
+from svmsym.render.sections import caveats, curved
+from svmsym.render.sections.context import Context, Stated
 
 
 def boxed(c: Context, *, kernel: bool = False) -> Equations:
@@ -32,6 +41,18 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
         kernel=", and the kernel stands for the points' inner products" * kernel,
     )
     yield boxed(c, kernel=kernel)
+    dual = c.record.dual
+    assert dual is not None
+    sides = (side for own in dual.conditions for side in (own.left, own.right))
+    said = caveats.limits(c, [dual.objective, *sides])
+    if c.record.kkt.curved and (demand := caveats.slater(c)):
+        said += phrase(
+            "Its optimum equals the primal's if some feasible point of the primal {demand} "
+            "(Slater's condition). Otherwise there may be a gap between them.",
+            demand=demand,
+        )
+    if said:
+        yield Paragraph(said)
 
 
 def missing(reason: str) -> Iterator[Block]:
@@ -39,21 +60,37 @@ def missing(reason: str) -> Iterator[Block]:
     yield say("None is given, because {reason}.", reason=reason.split(". ")[0])
 
 
-def kkt_lines(c: Context) -> Equations:
+def _stationarity(c: Context) -> Iterator[tuple[Math, Math]]:
+    """A term's corner follows the derivatives in its variables."""
     system = c.record.kkt
-    parts: dict[str, Sequence[Condition | Constraint]] = {
-        "stationarity": [stated.condition for stated in system.stationarity],
-        "primal feasibility": c.record.lifted.problem.constraints,
-        "dual feasibility": system.signs,
-        "complementary slackness": system.slackness,
+    last = {curved.term_of(c, stated): stated for stated in system.stationarity}
+    for stated in system.stationarity:
+        term = curved.term_of(c, stated)
+        corner = term and curved.corner(c, term)
+        inside = curved.smooth(c, term) if term and corner else Math()
+        yield c.relation(stated.condition), c.proviso(stated.condition.where, inside)
+        if corner and last[term] is stated:
+            yield corner
+
+
+def kkt_lines(c: Context) -> Equations:
+    system, lifted = c.record.kkt, c.record.lifted.problem
+
+    def rows(conditions: Sequence[Stated]) -> list[tuple[Math, Math]]:
+        return [(c.relation(own), c.proviso(own.where)) for own in conditions]
+
+    signs = m.joined(m.APART, map(c.relation, system.signs))
+    parts = {
+        "stationarity": list(_stationarity(c)),
+        "primal feasibility": rows([*lifted.constraints, *caveats.domains(lifted)]),
+        "dual feasibility": [(signs, Math())] if signs else [],
+        "complementary slackness": rows(system.slackness),
     }
-    lines = []
-    for name, conditions in parts.items():
-        label = m.words(name) + raw(r"\quad", "  ")
-        formulas = [c.relation(condition) for condition in conditions]
-        if name == "dual feasibility" and formulas:
-            formulas = [m.joined(m.APART, formulas)]
-        lines += [Line(Math() if n else label, formula) for n, formula in enumerate(formulas)]
+    lines = (
+        Line(Math() if number else m.words(name) + raw(r"\quad", "  "), *row)
+        for name, own in parts.items()
+        for number, row in enumerate(own)
+    )
     return Equations(tuple(lines))
 
 
@@ -61,23 +98,21 @@ def kkt(c: Context) -> Iterator[Block]:
     yield Heading("The KKT conditions")
     lifted = c.record.lifted.problem
     indexed = any(declared.letters for declared in (*lifted.variables, *lifted.multipliers))
-    curved = _has_curved_constraint(c)
     linear = " and its constraints are linear" * bool(lifted.constraints)
-    slater = ". Suppose that some feasible point meets its quadratic constraints strictly"
+    demand = caveats.slater(c)
     yield say(
         "The problem is convex{premise}. Then a point is optimal if and only if, together with "
         "some multipliers, it meets these conditions{each}. Where they hold, the primal and the "
         "dual have the same value.",
-        premise=slater if curved else linear,
+        premise=(". Suppose that some feasible point ", *demand) if demand else linear,
         each=" at every index" * indexed,
     )
     yield kkt_lines(c)
-
-
-def _has_curved_constraint(c: Context) -> bool:
-    """A multiplier in a second derivative comes from a quadratic constraint."""
-    curvatures = (stated.curvature for stated in c.record.kkt.stationarity)
-    return any(not c.record.lifted.problem.is_constant(node) for node in curvatures)
+    if caveats.may_be_unattained(c):
+        yield say(
+            "Unlike a quadratic programme, a problem with such functions may have a finite "
+            "optimum that its variables only approach. These conditions then have no solution."
+        )
 
 
 def decision_line(c: Context, *, kernel: bool) -> Equations:

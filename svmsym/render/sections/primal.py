@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
+from svmsym.problem.primal import Bounds
 from svmsym.render import maths as m
 from svmsym.render.document import (
     Block,
@@ -22,15 +24,13 @@ from svmsym.render.document import (
 )
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
+from svmsym.render.sections import caveats, curved
 from svmsym.render.sections.context import Context, plural
-from svmsym.render.typesetting import applied
+from svmsym.render.typesetting import applied, rounded
+from svmsym.render.vectors import as_vectors
 
 _REALS = raw(r"\mathbb{R}", "ℝ")
 _RAISED = dict(zip("0123456789dkmnpq", "⁰¹²³⁴⁵⁶⁷⁸⁹ᵈᵏᵐⁿᵖ", strict=False))
-_CORNERS = {  # by curvature
-    1: ("A maximum or an absolute value", "at least", "Raising"),
-    -1: ("A minimum", "at most", "Lowering"),
-}
 
 
 def problem(c: Context) -> Iterator[Block]:
@@ -38,8 +38,14 @@ def problem(c: Context) -> Iterator[Block]:
     yield Heading("The primal problem")
     yield Paragraph(tuple(part for sentence in _symbols(c) for part in (" ", *sentence))[1:])
     yield statement(c, stated)
+    if (implied := caveats.implied(c)) and not c.decision:
+        yield Paragraph(implied)
     if c.decision:
-        yield say("Its solution gives the decision function")
+        yield say(
+            "{implied}{its} solution gives the decision function",
+            implied=implied,
+            its="The" if implied else "Its",
+        )
         yield equation(c.math(c.decision), c.math(c.decision.value))
 
 
@@ -52,10 +58,10 @@ def _symbols(c: Context) -> Iterator[Text]:
     }
     for role, forms in nouns.items():
         group = [d for d in stated.declarations.values() if d.role == role]
-        letters = dict.fromkeys(letter for d in group for letter in d.letters)
+        letters = dict.fromkeys(i for d in group if not d.where for i in _indices(d))
         spans = listed([c.math.ranges([letter]) for letter in letters if role == "data"])
         if group:
-            kinds = listed([_typed(c, declared) for declared in group])
+            kinds = listed([_described(c, declared) for declared in group])
             yield (plural(group, *forms), " ", *kinds, *((", for ", *spans) if spans else ()), ".")
     nodes = (stated.objective, *(constraint.residual for constraint in stated.constraints))
     if delta := next((p for n in nodes for p in t.walk(n) if isinstance(p, t.Delta)), None):
@@ -63,6 +69,17 @@ def _symbols(c: Context) -> Iterator[Text]:
             "The Kronecker delta {d} is 1 where its two indices agree, and 0 elsewhere.",
             d=c.math(delta),
         )
+    if opened := next((d for d in stated.variables if d.opened), None):
+        yield phrase(
+            "The coordinates of {v} are written {entry}.",
+            v=c.entry(opened.name),
+            entry=c.math(opened.ref),
+        )
+        if any(
+            own.relation != "==" and own.letters != as_vectors(own, c.scope).letters
+            for own in c.record.lifted.problem.constraints
+        ):
+            yield ("A bound on a vector holds for each coordinate.",)
     for old in c.notation.moved:
         yield phrase(
             "This notation has another use for {old}, so the problem's own {old} is written {new}.",
@@ -71,60 +88,55 @@ def _symbols(c: Context) -> Iterator[Text]:
         )
 
 
+def _indices(declared: Declaration) -> tuple[t.Letter, ...]:
+    return declared.letters[: -1 if declared.opened else None]
+
+
+def _described(c: Context, declared: Declaration) -> Text:
+    if declared.kind == "psd":
+        return phrase("a symmetric positive semidefinite matrix {S}", S=c.entry(declared.name))
+    span = c.math.ranges(_indices(declared), declared.where)
+    return (_typed(c, declared), *((" (", span, ")") if declared.where else ()))
+
+
 def _typed(c: Context, declared: Declaration) -> Math:
-    entry = c.math(declared.ref)
-    if declared.kind in ("positive", "nonnegative"):
+    entry, values = c.entry(declared.name), _REALS
+    if declared.bounds:
+        values = _interval(c, declared.bounds)
+    elif declared.kind in ("positive", "nonnegative"):
         return entry + m.RELATIONS[">" if declared.kind == "positive" else ">="] + raw("0")
-    values = _REALS
-    if declared.kind == "sign":
+    elif declared.kind == "sign":
         values = raw(r"\lbrace -1, +1 \rbrace", "{−1, +1}")
-    elif declared.size:
-        size = c.math(t.Ref(declared.size))
+    elif declared.size or declared.opened:
+        size = c.math(t.Ref(declared.shape[-1] if declared.opened else declared.size))
         values = (
             raw(rf"\mathbb{{R}}^{{{size.tex}}}", "ℝ" + _RAISED.get(size.text, f"^{size.text}"))
-            if declared.is_vector
+            if declared.kind != "index"
             else raw(rf"\lbrace 1, \dots, {size.tex} \rbrace", f"{{1, …, {size.text}}}")
         )
     return entry + m.RELATIONS["in"] + values
 
 
+def _interval(c: Context, bounds: Bounds) -> Math:
+    low, high = (
+        rounded(end) if isinstance(end, float) else c.math(t.Number(end))
+        for end in (bounds.low, bounds.high)
+    )
+    opening, closing = "[("[bounds.open_below], "])"[bounds.open_above]
+    return raw(
+        f"{opening}{low.tex}, {high.tex}{closing}", f"{opening}{low.text}, {high.text}{closing}"
+    )
+
+
 def statement(c: Context, stated: Problem) -> Equations:
-    constraints = [(c.relation(own), c.math.ranges(own.letters)) for own in stated.constraints]
+    constraints = [(c.relation(own), c.span(own)) for own in stated.constraints]
     constraints += [
-        (_typed(c, variable), c.math.ranges(variable.letters))
+        (_typed(c, variable), c.math.ranges(_indices(variable), variable.where))
         for variable in stated.variables
-        if variable.kind == "nonnegative"
+        if variable.bounds or variable.kind in ("positive", "nonnegative")
     ]
     unknowns = c.bare(variable.name for variable in stated.variables)
     return program(stated.sense, unknowns, c.math(stated.objective), constraints)
-
-
-def lifting(c: Context) -> Iterator[Block]:
-    stated, lifted = c.record.problem, c.record.lifted
-    if not lifted.definitions and stated.sense == "minimize":
-        return
-    yield Heading("The problem in standard form")
-    defined = {k.left for k in lifted.problem.constraints if k.relation == "=="}
-    squares = [d for d in lifted.definitions if t.Ref(d.name, d.letters) in defined]
-    bounds = (d for d in lifted.definitions if d not in squares)
-    calls = [(d, d.value.atom) for d in bounds if t.is_function(d.value)]
-    for curvature, (subject, side, moving) in _CORNERS.items():
-        if own := [d for d, atom in calls if atom.curvature == curvature]:
-            yield say(
-                f"{subject} has no derivative at its corner. So it gives way to a new variable "
-                f"that is {side} each of its pieces. {moving} that variable gains nothing, so at "
-                "an optimum it can be taken as"
-            )
-            yield c.definitions(own)
-    if squares:
-        yield say(
-            "The base of a square gets a name and an equality of its own, so that each square "
-            "holds a single variable:"
-        )
-        yield c.definitions(squares)
-    turned = "Maximising a function is minimising its negative. " * (stated.sense == "maximize")
-    yield say(turned + "The problem becomes")
-    yield statement(c, lifted.problem)
 
 
 def lagrangian(c: Context) -> Iterator[Block]:
@@ -153,25 +165,37 @@ def lagrangian(c: Context) -> Iterator[Block]:
     unknowns = c.bare(d.name for d in (*lifted.variables, *lifted.multipliers))
     name = applied(c.lagrangian, unknowns) if len(unknowns.text) <= 16 else c.lagrangian
     yield equation(name, c.math(c.record.kkt.lagrangian))
+    if limited := [d for d in lifted.unknowns if d.where]:
+        yield say(
+            "At any index outside {its} range, {names} {are} read as 0.",
+            its=plural(limited, "its", "their"),
+            names=c.entries(d.name for d in limited),
+            are=plural(limited, "is", "are"),
+        )
 
 
-def partial(c: Context, name: str) -> Math:
-    entry, function = c.entry(name), c.lagrangian
+def partial(c: Context, entry: Math) -> Math:
+    function = c.lagrangian
     tex = rf"\frac{{\partial {function.tex}}}{{\partial {entry.tex}}}"
     return raw(tex, f"∂{function.text}/∂{entry.text}")
 
 
 def stationarity(c: Context) -> Iterator[Block]:
     yield Heading("Stationarity")
+    cornered = any(curved.smooth(c, term) for term in c.record.kkt.curved)
     yield say(
-        "{L} is convex in the variables, so it is least exactly where its derivatives are 0:",
+        "{L} is convex in the variables. So where it has derivatives, it is least exactly if they are 0:"
+        if cornered
+        else "{L} is convex in the variables, so it is least exactly where its derivatives are 0:",
         L=c.lagrangian,
     )
     lines = []
     for stated in c.record.kkt.stationarity:
-        right = m.EQUALS + c.math(stated.derivative) + (m.EQUALS + raw("0")).nested(3)
-        condition = stated.condition
+        condition, entry = stated.condition, c.scope[stated.variable].ref
+        own = as_vectors(replace(condition, left=entry, right=stated.derivative), c.scope)
+        right = m.EQUALS + c.math(own.right, own.where) + (m.EQUALS + raw("0")).nested(3)
         if (condition.left, condition.right) != (stated.derivative, t.ZERO):
             right += m.IMPLIES + c.relation(condition)
-        lines.append(Line(partial(c, stated.variable), right))
+        lines.append(Line(partial(c, c.math(own.left)), right, c.proviso(own.where)))
     yield Equations(tuple(lines))
+    yield from curved.corners(c)

@@ -10,12 +10,11 @@ from svmsym.problem.lifting import Definition
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Heading, Line, Text, listed, phrase, say
 from svmsym.render.maths import Math
-from svmsym.render.sections.context import Context, plural
+from svmsym.render.sections.context import IF, Context, plural
 from svmsym.symbolic.offsets import Recovery, offsets, zero_gap
 from svmsym.symbolic.rewriting import Unconfirmed, over_data
 
 _SPACE = m.raw(r"\;", "")
-_IF = m.raw(r"\text{if}\;\;", "if  ")
 _OR = m.raw(r"\quad\text{or}\quad", "  or  ", -1)
 
 
@@ -143,7 +142,7 @@ def _none_free(c: Context) -> Iterator[Block]:
             premises = m.joined(m.COMMA + _SPACE, c.claims(bound.premises))
             options.setdefault((bound.relation, bound.value), []).append(premises)
         lines += [
-            Line(c.entry(names[0]), m.RELATIONS[relation] + c.math(value), _IF + m.joined(_OR, own))
+            Line(c.entry(names[0]), m.RELATIONS[relation] + c.math(value), IF + m.joined(_OR, own))
             for (relation, value), own in options.items()
         ]
     yield Equations(tuple(lines))

@@ -11,7 +11,18 @@ from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.records import Condition, Step
 from svmsym.render import maths as m
-from svmsym.render.document import Block, Equations, Heading, Line, Text, equation, phrase, say
+from svmsym.render.document import (
+    Block,
+    Equations,
+    Heading,
+    Line,
+    Text,
+    equation,
+    listed,
+    phrase,
+    say,
+)
+from svmsym.render.sections import curved
 from svmsym.render.sections.context import Context, plural
 from svmsym.symbolic.factoring import name_letters
 from svmsym.symbolic.rewriting import Unconfirmed, confirm, substituted
@@ -46,7 +57,9 @@ def working(c: Context, steps: Sequence[Step]) -> Iterator[Block]:
         with suppress(Unconfirmed):
             confirm(literal, after.function, c.scope)
             shown[:0] = [c.math(literal)] if literal != after.function else []
-    elif step.rule == "solve":
+    elif step.rule == "legendre":
+        yield from curved.working(c, step)
+    elif step.rule in ("solve", "centre", "maximise", "implied"):
         old = {condition.price: condition for condition in before.conditions}
         changed = [new for new in after.conditions if new != old.get(new.price, new)]
         lines = [Line(c.relation(old[new.price]), m.IMPLIES + c.relation(new)) for new in changed]
@@ -74,6 +87,18 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
             constraints=plural(names, "a constraint", "constraints"),
             terms=plural(names, "term vanishes", "terms vanish"),
         )
+    if step.term is not None:
+        return curved.reason(c, step.term)
+    if step.rule == "implied":
+        kept = {condition.price for condition in step.after.conditions}
+        gone = c.claims([own for own in step.before.conditions if own.price not in kept])
+        return phrase(
+            "The {noun} {gone} {holds} wherever the others do, so the dual does without {it}.",
+            noun=plural(gone, "constraint", "constraints"),
+            gone=listed(gone),
+            holds=plural(gone, "holds", "hold"),
+            it=plural(gone, "it", "them"),
+        )
     assert step.substitution is not None
     line, subject = c.definition(step.substitution), c.entry(step.subject)
     value = line.left + line.right
@@ -97,6 +122,24 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
     if step.rule == "drop":
         return phrase(
             "Raising {u} only lowers this function, so {value} is best:", u=subject, value=value
+        )
+    if step.rule == "maximise":
+        return phrase(
+            "With the other multipliers fixed, the best value that its constraints allow is "
+            "{value}. That removes {u} and those constraints{end}",
+            u=subject,
+            value=value,
+            end="." if _changes(step) == "." else ":",
+        )
+    if step.introduced is not None:
+        new = c.definition(step.introduced)
+        return phrase(
+            "The dual is simpler in the multiplier {new}, which gives {value} and so removes "
+            "{u}{changes}",
+            new=new.left + new.right,
+            value=value,
+            u=subject,
+            changes=_changes(step),
         )
     if step.rule == "shift":
         return _shift(c, step, step.substitution)
