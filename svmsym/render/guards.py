@@ -114,7 +114,7 @@ def _pruned(node: Node, scope: Mapping[str, Declaration], given: Where) -> Node:
 
 
 def _where_nonzero(node: Node, scope: Mapping[str, Declaration]) -> Iterator[Comparison]:
-    """An unknown that is declared under a condition is 0 at every other index, even past the end."""
+    """An unknown declared under a condition is 0 at every other index, even past the end."""
     if isinstance(node, t.Mul | t.Neg):
         for part in t.operands(node):
             yield from _where_nonzero(part, scope)

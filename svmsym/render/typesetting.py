@@ -131,8 +131,8 @@ class Typesetter:
                 tight = isinstance(body, t.Sum) and not sign.text.endswith("}")
                 return sign + raw("", " " * (not tight)) + self._operand(body)
             case t.Reduction(atom, letters, body, where):
-                below = self._below(letters, where)
-                sign = raw(f"{_name(atom).tex}_{{{below.tex}}}", atom.name + lowered(below.text))
+                over = self._below(letters, where)
+                sign = raw(f"{_name(atom).tex}_{{{over.tex}}}", atom.name + lowered(over.text))
                 return sign + raw("", " ") + self._operand(body)
             case t.Dot(left, right):
                 return self._inner_product(left, right)

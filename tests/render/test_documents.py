@@ -38,7 +38,7 @@ EXPECTED = {
     "one-class": ["ρ = ⟨θ, xᵢ⟩"],
     "svdd": ["2 Σᵢ αᵢ(c − xᵢ) = 0", "r = ‖xᵢ − c‖²", "Σᵢ αᵢ k(xᵢ, xᵢ) − ΣᵢΣⱼ αᵢαⱼ k(xᵢ, xⱼ)"],
     "ls-svm": ["yᵢ f(xᵢ) = 1 − αᵢ/C"],
-    "l1-svm": ["−1 ≤ Σᵢ αᵢyᵢxᵢₖ ≤ 1", "x enters through its coordinates"],
+    "l1-svm": ["|Σᵢ αᵢyᵢxᵢₖ| ≤ 1", "x enters through its coordinates"],
     "svm-plus": ["k(xᵢ, xⱼ)", "(αᵢ + βᵢ − C)(αⱼ + βⱼ − C)⟨xᵢ*, xⱼ*⟩"],
     "crammer-singer": ["fₖ(x) = Σᵢ (Cδ_{k,yᵢ} − αᵢₖ) K(xᵢ, x)"],
     "quantile": ["Σᵢ αᵢ = Cn(1 − τ)"],

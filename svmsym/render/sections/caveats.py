@@ -14,20 +14,26 @@ from svmsym.render.sections.context import Context, plural
 from svmsym.symbolic.consequences import Claim
 
 
-def _calls(nodes: Iterable[t.Node]) -> Iterator[t.Call]:
-    return (part for node in nodes for part in t.walk(node) if isinstance(part, t.Call))
+def _calls(nodes: Iterable[t.Node], where: t.Where = ()) -> Iterator[tuple[t.Call, t.Where]]:
+    """Each with the conditions that it stands under."""
+    for node in nodes:
+        if isinstance(node, t.Call):
+            yield node, where
+        own = node.where if isinstance(node, t.When | t.Reduction) else ()
+        yield from _calls(t.operands(node), (*where, *own))
 
 
 def domains(problem: Primal) -> list[Claim]:
     """What the functions of variables need of their arguments, unless the types prove it."""
     found = []
-    for call in _calls(problem.expressions):
+    for call, where in _calls(problem.expressions):
         for position, argument in enumerate(call.arguments):
             domain = call.atom.argument(position).domain
             if domain != REALS and not problem.is_constant(argument):
                 known = range_of(argument, problem.declarations)
                 if not (known.sign > 0 if domain == NONNEGATIVE else known.is_positive):
-                    found.append(Claim(argument, ">=" if domain == NONNEGATIVE else ">", t.ZERO))
+                    relation = ">=" if domain == NONNEGATIVE else ">"
+                    found.append(Claim(argument, relation, t.ZERO, where))
     return list(dict.fromkeys(found))
 
 
@@ -43,7 +49,7 @@ def implied(c: Context) -> Text:
 
 def limits(c: Context, nodes: Iterable[t.Node]) -> Text:
     """How to read a·log(a), and the perspectives such as a²/b, where they have only a limit."""
-    calls = list(_calls(nodes))
+    calls = [call for call, _ in _calls(nodes)]
 
     def may_vanish(node: t.Node) -> bool:
         return not range_of(node, c.scope).nonzero

@@ -173,18 +173,16 @@ def working(c: Context, step: Step) -> Iterator[Block]:
     ]
     yield Equations(tuple(lines))
     attained = listed([line.left + line.right for line in map(c.definition, term.minimisers)])
-    sentences = [
-        attained
-        and phrase("It is attained at {point}, wherever that is defined. ", point=attained),
-        caveats.limits(c, [term.least, *(side for d in term.domain for side in (d.left, d.right))]),
-        domain
-        and phrase(
-            "Otherwise the term has no lower bound, so the dual takes {that} as {constraints}. ",
-            that=plural(domain, "that condition", "those conditions"),
-            constraints=plural(domain, "a constraint", "constraints"),
-        ),
-    ]
-    yield say("{said}Put the least value in:", said=sum(filter(None, sentences), ()))
+    said = phrase("It is attained at {point}, wherever that is defined. ", point=attained)
+    sides = (side for own in term.domain for side in (own.left, own.right))
+    said = said * bool(attained) + caveats.limits(c, [term.least, *sides])
+    if domain:
+        said += phrase(
+            "Where {that} the term has no lower bound, so the dual takes {it}. ",
+            that=plural(domain, "that condition fails,", "those conditions fail,"),
+            it=plural(domain, "it as a constraint", "them as constraints"),
+        )
+    yield say("{said}Put the least value in:", said=said)
 
 
 def _domain(c: Context, term: CurvedTerm) -> list[tuple[Math, Math]]:

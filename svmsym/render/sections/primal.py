@@ -184,7 +184,8 @@ def stationarity(c: Context) -> Iterator[Block]:
     yield Heading("Stationarity")
     cornered = any(curved.smooth(c, term) for term in c.record.kkt.curved)
     yield say(
-        "{L} is convex in the variables. So where it has derivatives, it is least exactly if they are 0:"
+        "{L} is convex in the variables. So where it has derivatives, it is least exactly if they "
+        "are 0:"
         if cornered
         else "{L} is convex in the variables, so it is least exactly where its derivatives are 0:",
         L=c.lagrangian,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
-from svmsym.render.document import Block, Heading, say
+from svmsym.render.document import Block, Heading, phrase, say
 from svmsym.render.sections.context import Context
 from svmsym.render.sections.primal import statement
 from svmsym.symbolic.consequences import Claim
@@ -34,7 +34,9 @@ _SENTENCES = {
 
 def section(c: Context) -> Iterator[Block]:
     stated, lifted = c.record.problem, c.record.lifted
-    if not lifted.definitions and stated.sense == "minimize":
+    unchanged = stated.expressions == lifted.problem.expressions[: len(stated.expressions)]
+    strict = [v.name for v in stated.variables if v.kind == "positive"]
+    if unchanged and not strict and stated.sense == "minimize":
         return
     yield Heading("The problem in standard form")
     for points in (d for d in lifted.problem.givens if d.gram):
@@ -54,7 +56,11 @@ def section(c: Context) -> Iterator[Block]:
             yield say(sentence)
             yield c.definitions(own)
     turned = "Maximising a function is minimising its negative. " * (stated.sense == "maximize")
-    yield say(turned + "The problem becomes")
+    closed = phrase(
+        "Letting {names} reach 0 leaves the optimal value as it is, if the problem is feasible. ",
+        names=c.entries(strict),
+    )
+    yield say("{closed}" + turned + "The problem becomes", closed=closed * bool(strict))
     yield statement(c, lifted.problem)
 
 
