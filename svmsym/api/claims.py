@@ -64,6 +64,8 @@ def _other_inputs(problem: Problem, own: Data, point: Data) -> Iterator[Row]:
             yield fault("given", f"its {name} is not the {name} that it is judged with")
     samples = sample_set(problem)
     for name, rows in weighted_rows(problem, own).items():
+        if not rows.size:
+            continue
         if (wrong := rows[_unequal_rows(own.values[name][rows], point.values[name][rows])]).size:
             by_sample = [i.size for i in problem.declarations[name].letters] == [samples]
             note = f"the support vectors are not rows of this {name}"

@@ -14,7 +14,8 @@ from svmsym.api.stored import Summary, model_from_json, model_to_json, write_mod
 from svmsym.errors import DataError, NoSuchValue
 from svmsym.ground.arrays import relative_tolerance
 from svmsym.ground.types import Array
-from svmsym.kernels import Kernel, Linear
+from svmsym.kernels import Linear
+from svmsym.kernels.listed import KernelList
 from svmsym.numeric.binding import bind, by_name, kernels_by_name, keywords
 from svmsym.numeric.data import Data, KernelVectors
 from svmsym.numeric.decision import decision_values, predictions
@@ -79,8 +80,10 @@ class Solution(Mapping[str, Any]):
         return self._summary.method
 
     @property
-    def kernel(self) -> Kernel:
-        return self._data.kernels.get(main_space(self.problem) or "", Linear())
+    def kernel(self) -> Any:
+        """The kernel on the space of x, or the list of them, as it was given."""
+        kernel = self._data.kernels.get(main_space(self.problem) or "", Linear())
+        return list(kernel.kernels) if isinstance(kernel, KernelList) else kernel
 
     @property
     def classes(self) -> Array | None:

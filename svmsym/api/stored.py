@@ -23,7 +23,9 @@ from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Linear, Precomputed, kernel_from_json
 from svmsym.kernels.enclosure import few_features
+from svmsym.kernels.precomputed import PsdData
 from svmsym.numeric.data import Data, KernelVectors
+from svmsym.numeric.psd import hidden_points
 from svmsym.numeric.unrounded import fractions_to_json, with_fractions
 from svmsym.problem import tree as t
 from svmsym.problem.library import catalogue
@@ -95,12 +97,19 @@ def needed_whole(problem: Problem) -> set[str]:
     return {d.name for d in problem.givens if d.role == "param" or d.name in named}
 
 
+def _declarations(problem: Problem) -> dict[str, Declaration]:
+    """With the points that psd data stands for, and their spaces."""
+    points = {d.name: d for d in hidden_points(problem)}
+    spaces = {d.size: Declaration(d.size, "size") for d in points.values()}
+    return {**problem.declarations, **points, **spaces}
+
+
 def weighted_rows(problem: Problem, data: Data) -> dict[str, Array]:
     """The points that a kernel's vectors combine. A precomputed kernel keeps none of them."""
     used: dict[str, Any] = {}
     for vectors in (value for value in data.values.values() if isinstance(value, KernelVectors)):
         for name, weights in vectors.items():
-            kept = not isinstance(data.kernels[problem.declarations[name].size], Precomputed)
+            kept = not isinstance(data.kernels[_declarations(problem)[name].size], Precomputed)
             used[name] = used.get(name, False) | weights.any(axis=0) & kept
     return {name: np.flatnonzero(used[name]) for name in sorted(used)}
 
@@ -219,7 +228,7 @@ def _data(stored: dict[str, Any], problem: Problem) -> Data:
     }
     for name, part in stored["points"].items():
         expect(name not in values, f"{name} is in both given and points")
-        values[name] = _scattered(part, problem.declarations[name], data)
+        values[name] = _scattered(part, _declarations(problem)[name], data)
     for declared in lifted_unknowns(problem):
         if declared.is_vector and declared.size in data.kernels:
             values[declared.name] = _expansion(stored, declared, problem, data.with_values(values))
@@ -232,7 +241,7 @@ def _frame(stored: dict[str, Any], problem: Problem) -> Data:
     """The sizes, the labels and the kernels, with no values yet."""
     sizes = stored["sizes"]
     for name, size in sizes.items():
-        is_size = problem.declarations[name].role == "size"
+        is_size = _declarations(problem)[name].role == "size"
         expect(is_size and type(size) is int and size > 0, f"{name} is not a size")
         require_memory(8 * size, f"the size {name} = {size:,}")
     labels = {
@@ -250,7 +259,10 @@ def _frame(stored: dict[str, Any], problem: Problem) -> Data:
             key = declared.size or name.removeprefix(t.NEW)
             expect(key in labels, f"it lacks the labels of {name}")
     kernels = {space: kernel_from_json(kernel) for space, kernel in stored["kernels"].items()}
-    spaces = {d.size for d in problem.givens if d.is_vector}
+    for hidden in hidden_points(problem):
+        expect(kernels[hidden.size] == Precomputed(), f"{hidden.gram} is not a matrix")
+        kernels[hidden.size] = PsdData()
+    spaces = {d.size for d in (*problem.givens, *hidden_points(problem)) if d.is_vector}
     expect(kernels.keys() <= spaces and Linear() not in kernels.values(), "a kernel has no space")
     return Data(sizes, {}, labels, kernels)
 
@@ -261,9 +273,9 @@ def _expansion(
     """A vector of a kernel's feature space, as weights on points that `data` already holds."""
     own, expansion = declared.name, KernelVectors()
     for name, written in stored["expansions"][own].items():
-        weights, member = as_numbers(written, own, _ANY_SIZE), problem.declarations[name]
+        weights, member = as_numbers(written, own, _ANY_SIZE), _declarations(problem)[name]
         expect(
-            member.is_vector and member in problem.givens and member.size == declared.size,
+            member.is_vector_of(declared.size) and member.role in ("data", "param"),
             f"{name} is not data in the space of {own}",
         )
         shape = data.count(declared.letters), data.values[name].shape[0]

@@ -8,6 +8,7 @@ from svmsym.kernels.base import Kernel
 from svmsym.kernels.custom import CustomKernel
 from svmsym.kernels.feature_map import FeatureMap
 from svmsym.kernels.inner_product import Linear, Polynomial, Sigmoid
+from svmsym.kernels.listed import KernelList
 from svmsym.kernels.precomputed import Precomputed
 from svmsym.kernels.rbf import RBF
 
@@ -25,7 +26,16 @@ __all__ = [
 
 _KINDS: dict[str, Any] = {
     kind.name: kind
-    for kind in (Linear, Polynomial, RBF, Sigmoid, Precomputed, CustomKernel, FeatureMap)
+    for kind in (
+        Linear,
+        Polynomial,
+        RBF,
+        Sigmoid,
+        Precomputed,
+        CustomKernel,
+        FeatureMap,
+        KernelList,
+    )
 }
 
 
@@ -40,6 +50,11 @@ def kernel_from_json(stored: Any) -> Kernel:
             f"stored kernel: a {name} kernel has the keys {['name', *expected]}, not {list(stored)}"
         )
     try:
+        if name == KernelList.name:
+            members = stored["kernels"] if isinstance(stored["kernels"], list) else []
+            if any(isinstance(member, dict) and "kernels" in member for member in members):
+                raise DataError("a list of kernels holds another")
+            return KernelList(tuple(map(kernel_from_json, members)))
         return _KINDS[name](*(stored[key] for key in expected))
     except (DataError, ProblemError) as error:
         raise DataError(f"stored kernel: {error}") from None

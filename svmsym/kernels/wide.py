@@ -9,12 +9,19 @@ from svmsym.ground.precision import WIDE, WIDE_EPSILON
 from svmsym.ground.types import Array, Points
 from svmsym.kernels.base import Kernel
 from svmsym.kernels.inner_product import Polynomial
+from svmsym.kernels.listed import KernelList
 from svmsym.kernels.precomputed import Precomputed
 from svmsym.kernels.rbf import RBF
 
 
 def wide_values(kernel: Kernel, a: Points, points: Points, rows: Array) -> tuple[Array, Array]:
     """k(a_i, points[rows]_j), and a bound on the error of each."""
+    if isinstance(kernel, KernelList):
+        values, errors = (np.zeros((a.shape[0], len(rows)), kind) for kind in (WIDE, float))
+        for member, i, left, j, right in kernel.pairs(a, points[rows]):
+            block = np.ix_(i, j)
+            values[block], errors[block] = wide_values(member, left, right, np.arange(len(j)))
+        return values, errors
     if not isinstance(kernel, RBF | Polynomial):
         values = kernel.between(a, points, rows).astype(WIDE)
         if isinstance(kernel, Precomputed):

@@ -110,7 +110,7 @@ class Model(Mapping[str, Any]):
         return "; ".join(dict.fromkeys(solution.method for solution in self.solutions))
 
     @property
-    def kernel(self) -> Kernel:
+    def kernel(self) -> Any:
         return self.solutions[0].kernel
 
     @property

@@ -15,11 +15,15 @@ from svmsym.ground.arrays import as_exact_numbers, as_labels
 from svmsym.ground.types import Array
 from svmsym.ground.warning import quietly
 from svmsym.kernels import Precomputed
+from svmsym.kernels.listed import KernelList
 from svmsym.model.scaling import Scaling
-from svmsym.numeric.binding import Sizes, argument_name, bind, gather, keywords, shaped
+from svmsym.numeric.arguments import Sizes, argument_name, gather, shaped
+from svmsym.numeric.binding import bind, keywords
+from svmsym.numeric.parts import cuts
+from svmsym.numeric.spaces import kernels_by_space
 from svmsym.problem import Declaration, Problem
 from svmsym.symbolic.engine import derived
-from svmsym.symbolic.kernel_form import features, main_space, sample_set
+from svmsym.symbolic.kernel_form import features, sample_set
 
 _ROWS = re.compile(r"\brow(s?) (\d+\b(?:(?:, | and )\d+\b(?! more))*)")
 
@@ -83,13 +87,12 @@ class Samples:
     @property
     def precomputed(self) -> list[str]:
         """The data that is a kernel matrix."""
+        return self._under(Precomputed)
+
+    def _under(self, kind: type) -> list[str]:
+        kernels = kernels_by_space(self.problem, self.kernel)
         vectors = [d for d in self.problem.givens if d.is_vector and d.name in self.values]
-        if isinstance(self.kernel, Mapping):
-            given = {argument_name(str(name)): kernel for name, kernel in self.kernel.items()}
-            chosen = {d.name: given.get(argument_name(d.name)) for d in vectors}
-        else:
-            chosen = {d.name: self.kernel for d in vectors if d.size == main_space(self.problem)}
-        return [name for name, kernel in chosen.items() if isinstance(kernel, Precomputed)]
+        return [d.name for d in vectors if isinstance(kernels.get(d.size), kind)]
 
     def with_values(self, more: Mapping[str, Any]) -> Samples:
         return replace(self, values={**self.values, **more})
@@ -113,6 +116,8 @@ class Samples:
             if declared.kind == "index" and declared.size == samples:
                 raise DataError(f"the rows cannot be split, because {declared.name} refers to them")
             axes = [axis for axis, i in enumerate(declared.letters) if i.size == samples]
+            if any(any(cuts(declared)[axis]) for axis in axes):
+                raise DataError(f"the rows cannot be split, because {declared.name} skips some")
             if axes and not np.isscalar(values[declared.name]):
                 values[declared.name] = _taken(values[declared.name], declared, axes, rows)
         return replace(self, values=values).against(rows if against is None else against)
@@ -126,7 +131,11 @@ class Samples:
         x = features(self.problem)
         if kind is None:
             return None
-        if x is None or x.name not in self.values or len(x.letters) + x.is_vector > 2:
+        if (
+            x is None
+            or x.name not in self.values
+            or len(x.shape) > 2 + (x.name in self._under(KernelList))
+        ):
             raise DataError("scale needs a table of features X, and here there is none")
         if x.name in self.precomputed:
             raise DataError("a precomputed kernel matrix cannot be scaled: it holds no features")
@@ -140,7 +149,8 @@ class Samples:
         points = [
             d.name
             for d in self.problem.givens
-            if d is x or (d.is_vector and d.size == x.size and d.role == "data" and d.letters)
+            if d is x
+            or ((d.is_vector or d.opened) and d.role == "data" and d.shape[1:][-1:] == x.shape[-1:])
         ]
         return self.with_values(
             {name: scaling.apply(self.values[name]) for name in points if name in self.values}

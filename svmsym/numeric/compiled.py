@@ -32,7 +32,7 @@ class _Square(NamedTuple):
 
 class EmittedFormula:
     def __init__(self, formula: Formula) -> None:
-        self.target, self.value = formula.target, Emitted(formula.value)
+        self.target, self.value = formula.target, Emitted(formula.value, where=formula.target.where)
         self.needs = formula.value.names()
 
     def __call__(self, data: Data) -> Any:
@@ -68,12 +68,16 @@ class CompiledDual:
             _Square(
                 opened.scope[s.variable.name],
                 Emitted(opened(s.weight)),
-                Emitted(opened(s.root), unknowns),
+                Emitted(opened(s.root), unknowns, s.variable.where),
             )
             for s in squares
         ]
         self.constraints = [
-            (price, price in saddle.equalities, Emitted(opened(saddle.constraint(price)), unknowns))
+            (
+                price,
+                price in saddle.equalities,
+                Emitted(opened(saddle.constraint(price)), unknowns, self.scope[price].where),
+            )
             for price in saddle.prices
         ]
         self.sign_prices = {
@@ -102,7 +106,8 @@ class CompiledDual:
             )
             for price, equality, poly in self.constraints
         ]
-        return FeasibleSet(families, width)
+        exists = [data.exists(self.flat_scope[name]).ravel() for name in self.multipliers]
+        return FeasibleSet(families, np.concatenate([np.ones(0, bool), *exists]))
 
     def assemble(self, data: Data) -> Assembly:
         with np.errstate(all="ignore"):
@@ -151,7 +156,8 @@ class Assembly:
 
     def _add(self, square: _Square, products: Products) -> _Numbers:
         variable, data = square.variable, self.data
-        weight = square.weight.table(products, variable.letters).ravel()
+        weight = square.weight.table(products, variable.letters)
+        weight = np.where(data.exists(variable), weight, 1.0).ravel()  # where the root is 0
         root = _finite(
             square.root.affine(products, variable.letters, self.offsets, len(self._linear))
         )

@@ -15,10 +15,12 @@ from svmsym.ground.labels import chosen, positions, signs
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel, Precomputed
-from svmsym.numeric.binding import Sizes, argument_name, gather, read_numbers, shaped
+from svmsym.kernels.listed import KernelList
+from svmsym.numeric.arguments import Sizes, argument_name, gather, read_numbers, shaped
 from svmsym.numeric.data import Axes, Data
 from svmsym.numeric.emission import Emitted
 from svmsym.numeric.feature_space import in_features
+from svmsym.numeric.parts import padded, with_rows
 from svmsym.numeric.products import Products
 from svmsym.numeric.translation import centred, centring, movable_vectors
 from svmsym.problem import tree as t
@@ -37,7 +39,7 @@ def _compiled(problem: Problem) -> tuple[Emitted, Axes, dict[str, list[str]]]:
         raise DataError(
             "the problem has no decision function: add a line that starts with decision"
         )
-    inputs = {d.name: replace(d, letters=(_ROW, *d.letters)) for d in problem.inputs}
+    inputs = {d.name: with_rows(d, _ROW) for d in problem.inputs}
     scope = {**problem.declarations, **inputs, _ROW.size: Declaration(_ROW.size, "size")}
     function = expand(on_samples(problem.decision, _ROW, training=False), scope)
     movable = movable_vectors([problem.decision], problem.declarations)
@@ -61,14 +63,15 @@ def decision_values(
         if declared.name not in given:
             raise DataError(f"the decision function needs {argument} for each new sample")
         value = given[declared.name]
-        if declared.is_vector and _is_one_flat_sample(value, data.sizes[declared.size]):
+        kernel = data.kernels.get(declared.size)
+        width = data.sizes.get(declared.shape[-1], 0) - isinstance(kernel, KernelList)
+        if (declared.is_vector or declared.opened) and _is_one_flat_sample(value, width):
             raise DataError(f"{argument} needs one row a sample: for one sample, pass [{argument}]")
         if declared.kind in ("sign", "index"):
-            values[declared.name] = _positions(
-                shaped(as_labels(value, argument), declared, sizes, argument), declared, data
-            )
+            labels = shaped(as_labels(value, argument), declared, sizes, argument)
+            values[declared.name] = padded(_positions(labels, declared, data), declared, sizes)
         else:
-            values[declared.name] = read_numbers(value, declared, sizes)
+            values[declared.name] = read_numbers(value, declared, sizes, kernel)
     new = replace(data, sizes=sizes, values={**data.values, **values})
     data, new = (in_features(d, function.scope, only=problem.decision)[0] for d in (data, new))
     new = centred(new, centring(data, movable))

@@ -126,19 +126,28 @@ class _Term:
     """A monomial, with its vector and its multiplier set aside where they are asked for."""
 
     def __init__(
-        self, monomial: Monomial, coefficient: sympy.Expr, scope: Scope, unknowns: frozenset[str]
+        self,
+        monomial: Monomial,
+        coefficient: sympy.Expr,
+        scope: Scope,
+        unknowns: frozenset[str],
+        where: t.Where,
     ) -> None:
         refs = monomial.refs()
         self.vector = next((ref for ref in refs if scope[ref.name].is_vector), None)
         self.unknown = next((ref for ref in refs if ref.name in unknowns), None)
         self._is_target = bool(unknowns) and self.unknown is None
-        self.where = tuple(c for base, _ in monomial.factors for c in _conditions(base))
+        if self.unknown and (own := scope[self.unknown.name]).where:
+            entry = dict(zip(own.letters, self.unknown.indices, strict=True))
+            where += tuple(t.reindex(condition, entry) for condition in own.where)
+        factors = tuple(dict.fromkeys((*monomial.factors, *((c, 1) for c in where))))
+        self.where = tuple(c for base, _ in factors for c in _conditions(base))
         aside = [ref for ref in (self.unknown, self.vector) if ref]
         self.kept = tuple(
             dict.fromkeys(i for ref in aside for i in t.free_letters(ref) if i in monomial.bound)
         )
         grouped: dict[Axes, Factors] = {}
-        for factor in monomial.factors:
+        for factor in factors:
             if factor[0] not in aside:
                 letters = tuple(sorted(t.free_letters(factor[0])))
                 grouped[letters] = (*grouped.get(letters, ()), factor)
@@ -183,11 +192,16 @@ class Affine:
 
 
 class Emitted:
-    """One expression, compiled. To use `affine`, name the multipliers that it is affine in."""
+    """One expression, compiled. To use `affine`, name the multipliers that it is affine in.
 
-    def __init__(self, poly: Poly, unknowns: frozenset[str] = frozenset()) -> None:
+    It is 0 wherever `where` fails.
+    """
+
+    def __init__(
+        self, poly: Poly, unknowns: frozenset[str] = frozenset(), where: t.Where = ()
+    ) -> None:
         self.scope = poly.scope
-        self.terms = [_Term(monomial, value, poly.scope, unknowns) for monomial, value in poly]
+        self.terms = [_Term(*term, poly.scope, unknowns, where) for term in poly]
         self.basis = sorted({term.vector.name for term in self.terms if term.vector})
 
     def table(self, products: Products, letters: Axes) -> Array:

@@ -34,13 +34,16 @@ class _Bounds(NamedTuple):
 
 
 class FeasibleSet:
-    """`conflict` names a constraint and an entry that no multipliers can meet, where one shows."""
+    """`conflict` names a constraint and an entry that no multipliers can meet, where one shows.
 
-    def __init__(self, families: Sequence[Rows], width: int) -> None:
+    A multiplier's entry is fixed at 0 unless it `exists`.
+    """
+
+    def __init__(self, families: Sequence[Rows], exists: Array) -> None:
         self.families = sorted(families, key=lambda family: not family.is_equality)
-        self.width = width
+        self.width = len(exists)
         self.conflict: tuple[str, int] | None = None
-        self.lower, self.upper = np.full(width, -np.inf), np.full(width, np.inf)
+        self.lower, self.upper = np.where(exists, -np.inf, 0.0), np.where(exists, np.inf, 0.0)
         self._bounds: list[_Bounds] = []
         self._general: list[Array] = []
         for family in self.families:

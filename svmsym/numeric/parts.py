@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import sparse
 
 from svmsym.ground.types import Array
 from svmsym.problem.primal import UNKNOWN, Declaration
+from svmsym.problem.tree import Letter
 
 
 def cuts(declared: Declaration) -> list[tuple[int, int]]:
@@ -21,6 +23,12 @@ def cuts(declared: Declaration) -> list[tuple[int, int]]:
 def short_shape(declared: Declaration, sizes: Mapping[str, int]) -> tuple[int, ...]:
     pairs = zip(declared.shape, cuts(declared), strict=True)
     return tuple(max(0, sizes.get(size, 0) - sum(cut)) for size, cut in pairs)
+
+
+def with_rows(declared: Declaration, row: Letter) -> Declaration:
+    """The data of one new sample, as that of many."""
+    cut = ((0, 0), *declared.trimmed) if declared.trimmed else ()
+    return replace(declared, letters=(row, *declared.letters), trimmed=cut)
 
 
 def trimmed(whole: Array, declared: Declaration) -> Array:

@@ -22,7 +22,8 @@ def movable_vectors(expressions: Sequence[t.Node], scope: Scope) -> dict[str, li
 
     That is a polynomial identity, so an exact random instance decides it.
     """
-    if any(t.is_function(part) for node in expressions for part in t.walk(node)):
+    parts = (part for node in expressions for part in t.walk(node))
+    if any(t.is_function(part) or isinstance(part, t.Reduction | t.Norm) for part in parts):
         return {}
     names = {name for node in expressions for name in t.names_in(node)}
     instance, found = Instance(scope, trial=0), {}

@@ -11,7 +11,7 @@ from svmsym.errors import DataError
 from svmsym.ground.arrays import as_numbers, require
 from svmsym.ground.memory import dense
 from svmsym.ground.types import Array
-from svmsym.numeric.binding import Sizes, by_name, shaped
+from svmsym.numeric.arguments import Sizes, by_name, shaped
 from svmsym.numeric.data import Data
 from svmsym.numeric.parts import padded, trimmed
 from svmsym.problem.model import Declaration, Problem
