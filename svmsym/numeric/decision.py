@@ -64,8 +64,8 @@ def decision_values(
             raise DataError(f"the decision function needs {argument} for each new sample")
         value = given[declared.name]
         kernel = data.kernels.get(declared.size)
-        width = data.sizes.get(declared.shape[-1], 0) - isinstance(kernel, KernelList)
-        if (declared.is_vector or declared.opened) and _is_one_flat_sample(value, width):
+        count = data.sizes.get(declared.shape[-1], 0) - isinstance(kernel, KernelList)
+        if (declared.is_vector or declared.opened) and _is_one_flat_sample(value, count):
             raise DataError(f"{argument} needs one row a sample: for one sample, pass [{argument}]")
         if declared.kind in ("sign", "index"):
             labels = shaped(as_labels(value, argument), declared, sizes, argument)
