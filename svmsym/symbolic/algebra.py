@@ -1,78 +1,36 @@
 """The canonical form: a sum of monomials, which decides equality and carries the calculus.
 
-A monomial is a product of powers, summed over its bound letters. Their bases are entries, deltas,
-inner products, and calls or divisors kept whole. Its coefficient is a SymPy expression in the sizes
-and the unindexed scalar parameters. Bound letters are renamed in a fixed way, deltas are contracted
-and y² = 1, so that equal expressions have equal forms. Vectors have no coordinates: a vector's
-monomial holds one vector, and Dot joins two of them.
+A monomial's bases are entries, deltas, conditions and inner products, or else calls, norms and
+divisors, which are kept whole with canonical arguments. Its coefficient is a SymPy expression in
+the sizes and the unindexed scalar parameters. Vectors have no coordinates: a vector's monomial
+holds one vector, and Dot joins two of them.
 """
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache
-from typing import NamedTuple, TypeAlias
+from dataclasses import replace
+from functools import cached_property, lru_cache, reduce
 
 import sympy
 
 from svmsym.problem import limits
 from svmsym.problem import tree as t
-from svmsym.problem.model import Declaration
-from svmsym.problem.tree import Index, Letter, Node, Ref
-from svmsym.problem.unparse import unparse
-
-Scope: TypeAlias = Mapping[str, Declaration]
-Factors: TypeAlias = tuple[tuple[Node, int], ...]
-_MOST_PERMUTED = 5  # more bound letters keep their order: still right, only not unique
-
-base_key = lru_cache(maxsize=8192)(unparse)
-_base_names = lru_cache(maxsize=8192)(t.names_in)
-
-
-class Monomial(NamedTuple):
-    bound: tuple[Letter, ...]
-    factors: Factors
-
-    def names(self) -> set[str]:
-        return {name for base, _ in self.factors for name in _base_names(base)}
-
-    def refs(self) -> list[Ref]:
-        return [base for base, _ in self.factors if isinstance(base, Ref)]
-
-    def but(self, left_out: Factors) -> Factors:
-        return tuple(factor for factor in self.factors if factor not in left_out)
-
-    def reindexed(self, mapping: Mapping[Letter, Index]) -> Factors:
-        return tuple((t.reindex(base, mapping), power) for base, power in self.factors)
-
-    def apart(self, mark: str = "%") -> Monomial:
-        """The same monomial with letters that no canonical monomial binds."""
-        mapping = {letter: Letter(mark + letter.name, letter.size) for letter in self.bound}
-        return Monomial(tuple(mapping.values()), self.reindexed(mapping))
-
-
-Term: TypeAlias = tuple[Monomial, sympy.Expr]
-
-
-def letters_in(factors: Factors) -> set[Letter]:
-    return {letter for base, _ in factors for letter in t.free_letters(base)}
-
-
-def sides(base: Node) -> tuple[Node, ...]:
-    """The two vectors of an inner product, or else the base itself."""
-    return (base.left, base.right) if isinstance(base, t.Dot) else (base,)
-
-
-def hides(base: Node, name: str) -> bool:
-    """Whether the name is inside a call or a divisor, where the calculus cannot reach it."""
-    return not isinstance(base, Ref | t.Dot | t.Delta) and name in _base_names(base)
-
-
-def _open_sides(base: Node, name: str) -> tuple[Node, ...]:
-    if hides(base, name):
-        raise t.unknown(base)
-    return sides(base)
+from svmsym.problem.primal import Declaration, refusal
+from svmsym.problem.ranges import range_of
+from svmsym.problem.tree import Index, Letter, Node, Ref, Where
+from svmsym.symbolic import calls, monomials
+from svmsym.symbolic.comparisons import Scope as Scope
+from svmsym.symbolic.comparisons import as_where, base_key, base_names, narrowed, simplified
+from svmsym.symbolic.factoring import all_minus, common_coefficient, draft, sealed
+from svmsym.symbolic.monomials import Factors as Factors
+from svmsym.symbolic.monomials import Monomial as Monomial
+from svmsym.symbolic.monomials import Term as Term
+from svmsym.symbolic.monomials import hides as hides
+from svmsym.symbolic.monomials import is_opaque
+from svmsym.symbolic.monomials import letters_in as letters_in
+from svmsym.symbolic.monomials import sides as sides
 
 
 class Poly:
@@ -83,12 +41,10 @@ class Poly:
     ) -> None:
         self.scope = scope
         gathered: dict[Monomial, sympy.Expr] = {}
-        for monomial, coefficient in terms:
-            if not canonical:
-                monomial, coefficient = _canonical(scope, monomial, coefficient)
-            gathered[monomial] = gathered.get(monomial, 0) + coefficient
-        simplified = ((monomial, _simplified(value)) for monomial, value in gathered.items())
-        self.terms = {monomial: value for monomial, value in simplified if value != 0}
+        for monomial, value in terms if canonical else _canonical(scope, terms):
+            gathered[monomial] = gathered[monomial] + value if monomial in gathered else value
+        reduced = ((monomial, _simplified(value)) for monomial, value in gathered.items())
+        self.terms = {monomial: value for monomial, value in reduced if value != 0}
         limits.require(len(self.terms), limits.TERMS, "terms, once multiplied out")
 
     @staticmethod
@@ -160,6 +116,16 @@ class Poly:
             self.scope, ((Monomial(m.bound, m.reindexed(mapping)), value) for m, value in self)
         )
 
+    def when(self, where: Where) -> Poly:
+        """Itself where the conditions hold, and 0 elsewhere."""
+        return self * Poly.product(self.scope, _conditions(where, self.scope)) if where else self
+
+    def assuming(self, where: Where) -> Poly:
+        """Something equal where the conditions hold, without those that they imply."""
+        if not where:
+            return self
+        return Poly(self.scope, _canonical(self.scope, self, where), canonical=True)
+
     def select(self, keep: Callable[[Monomial], object]) -> Poly:
         return self._part(term for term in self if keep(term[0]))
 
@@ -196,7 +162,9 @@ class Poly:
         terms = []
         for monomial, value in self.holding([target.name]):
             for position, (base, power) in enumerate(monomial.factors):
-                pair = _open_sides(base, target.name)
+                if hides(base, target.name):
+                    raise t.unknown(base)
+                pair = sides(base)
                 for which, side in enumerate(pair):
                     if isinstance(side, Ref) and side.name == target.name:
                         deltas = [
@@ -215,26 +183,31 @@ class Poly:
     def substitute(self, name: str, letters: tuple[Letter, ...], value: Poly) -> Poly:
         """Put `value` for name[letters], wherever and however it is indexed."""
 
+        def at(entry: Ref) -> Poly:
+            return value.reindexed(dict(zip(letters, entry.indices, strict=True)))
+
+        def inside(node: Node) -> Node:
+            if isinstance(node, Ref) and node.name == name:
+                mapping = dict(zip(letters, node.indices, strict=True))
+                return t.reindex(sealed(draft(value)), mapping)
+            return t.map_operands(node, inside)
+
         def replaced(side: Node) -> Poly:
             if isinstance(side, Ref) and side.name == name:
-                return value.reindexed(dict(zip(letters, side.indices, strict=True)))
-            return Poly.of(self.scope, side)
+                return at(side)
+            return expand(inside(side), self.scope)
 
-        result = self.without([name])
+        terms = list(self.without([name]))
         for monomial, coefficient in self.holding([name]):
             opened = monomial.apart()
-            kept = tuple(factor for factor in opened.factors if name not in t.names_in(factor[0]))
+            kept = tuple(factor for factor in opened.factors if name not in base_names(factor[0]))
             product = Poly.product(self.scope, kept, coefficient)
-            for base, power in opened.factors:
-                if name in t.names_in(base):
-                    if power < 0:
-                        raise t.unknown(t.Power(base, power))
-                    first, *second = map(replaced, _open_sides(base, name))
-                    factor = first * second[0] if second else first
-                    for _ in range(power):
-                        product *= factor
-            result += product.summed(opened.bound)
-        return result
+            for base, power in opened.but(kept):
+                factor = reduce(Poly.__mul__, map(replaced, sides(base)))
+                for _ in range(abs(power)):
+                    product *= factor if power > 0 else reciprocal(factor)
+            terms += product.summed(opened.bound)
+        return Poly(self.scope, terms, canonical=True)
 
 
 @lru_cache(maxsize=8192)
@@ -250,63 +223,169 @@ def _simplified(coefficient: sympy.Expr) -> sympy.Expr:
     return sympy.cancel(coefficient) if divisors else sympy.expand(coefficient)
 
 
-def _canonical(scope: Scope, monomial: Monomial, coefficient: sympy.Expr) -> Term:
-    bound, factors = _contract_deltas(monomial)
-    vectors = [
-        a for a, p in factors if isinstance(a, Ref) and scope[a.name].is_vector for _ in range(p)
-    ]
-    if len(vectors) == 2:
-        factors = (*(f for f in factors if f[0] not in vectors), (t.Dot(*vectors), 1))
-    factors = _gathered(scope, factors)
-    used = letters_in(factors)
-    for letter in bound:
-        if letter not in used:
-            coefficient *= sympy.Symbol(letter.size)
-    bound = tuple(sorted((letter for letter in bound if letter in used), key=lambda i: i.size))
-    if not bound:
-        return Monomial((), factors), coefficient
-    limits.require(len(bound), limits.SUMS, "nested sums, once multiplied out")
-    names = tuple(Letter(f"#{number}", letter.size) for number, letter in enumerate(bound))
-    orders = itertools.permutations(bound) if len(bound) <= _MOST_PERMUTED else [bound]
-    candidates = (
-        _gathered(scope, Monomial((), factors).reindexed(dict(zip(order, names, strict=True))))
-        for order in orders
-        if all(old.size == new.size for old, new in zip(order, names, strict=True))
-    )
-    best = min(candidates, key=lambda found: [(base_key(base), power) for base, power in found])
-    return Monomial(names, best), coefficient
+def _canonical(scope: Scope, terms: Iterable[Term], given: Where = ()) -> Iterator[Term]:
+    for written, coefficient in terms:
+        monomial, factor = monomials.canonical(scope, written, _settled, given)
+        coefficient = coefficient if factor is sympy.S.One else coefficient * factor
+        if any(_opened(*factor) for factor in monomial.factors):
+            longest = max((len(i.name) for i in letters_in(monomial.factors)), default=1)
+            apart = monomial.apart("~" * longest)
+            kept = tuple(factor for factor in apart.factors if not _opened(*factor))
+            parts = (_shielded(_opened(*factor), scope) for factor in apart.but(kept))
+            product = reduce(Poly.__mul__, parts, Poly.product(scope, kept, coefficient))
+            yield from product.summed(apart.bound)
+        else:
+            yield monomial, coefficient
 
 
-def _contract_deltas(monomial: Monomial) -> Monomial:
-    """Σ_k δ(k, a) f(k) = f(a)."""
-    for base, power in monomial.factors:
-        if isinstance(base, t.Delta) and power:
-            for letter, other in ((base.left, base.right), (base.right, base.left)):
-                if (
-                    isinstance(letter, Letter)
-                    and letter in monomial.bound
-                    and letter not in t.free_letters(other)
-                ):
-                    bound = tuple(kept for kept in monomial.bound if kept != letter)
-                    return _contract_deltas(Monomial(bound, monomial.reindexed({letter: other})))
-    return monomial
+def _opened(base: Node, power: int) -> Node | None:
+    """The power, if it can be multiplied out: that of a former divisor, or the square of a root."""
+    if power < 1 or not is_opaque(base):
+        return None
+    if not isinstance(base, t.Call | t.Reduction | t.Norm):
+        return t.power(base, power)
+    square = calls.square_of(base) if power > 1 else None
+    return square and t.multiply([t.power(square, power // 2), *[base] * (power % 2)])
 
 
-def _gathered(scope: Scope, factors: Factors) -> Factors:
-    powers: dict[Node, int] = {}
-    for base, power in factors:
-        if isinstance(base, t.Dot):
-            base = t.Dot(*sorted(sides(base), key=base_key))
-        elif isinstance(base, t.Delta):
-            if base.left == base.right:
-                continue
-            base = t.Delta(
-                *sorted(t.indices_of(base), key=lambda i: (isinstance(i, Ref), base_key(i)))
+def _conditions(where: Where, scope: Scope) -> Factors:
+    """Equal indices make a delta."""
+    found = simplified(where, scope)
+    return tuple((guard, 1) for guard in (found.guards if found else where))
+
+
+def expand(node: Node, scope: Scope) -> Poly:
+    """A function's call, a norm, or a divisor that is no monomial, stays whole, as one base."""
+    match node:
+        case t.Number(value):
+            return Poly.constant(scope, sympy.Rational(value.numerator, value.denominator))
+        case t.Ref(name, indices):
+            declared = scope[name]
+            given = declared.role in ("size", "param", "data")
+            if given and not indices and declared.kind not in ("vector", "sign"):
+                return Poly.constant(scope, monomials.size_of(name))
+            return Poly.of(scope, node)
+        case t.Add(terms):
+            return Poly(
+                scope, (term for part in terms for term in expand(part, scope)), canonical=True
             )
-        powers[base] = powers.get(base, 0) + power
-    for base, power in powers.items():
-        if isinstance(base, t.Delta):
-            powers[base] = min(power, 1)
-        elif isinstance(base, Ref) and scope[base.name].kind == "sign":
-            powers[base] = power % 2
-    return tuple(sorted((f for f in powers.items() if f[1]), key=lambda f: base_key(f[0])))
+        case t.Neg(operand):
+            return -expand(operand, scope)
+        case t.Mul() | t.Dot():
+            return reduce(Poly.__mul__, (expand(operand, scope) for operand in t.operands(node)))
+        case t.SquaredNorm(operand):
+            vector = expand(operand, scope)
+            return vector * vector
+        case t.Div(above, below):
+            return expand(above, scope) * _divisor(below, scope)
+        case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
+            factor = _divisor(base, scope) if exponent < 0 else expand(base, scope)
+            return reduce(Poly.__mul__, [factor] * abs(exponent), Poly.constant(scope, 1))
+        case t.Sum(letter, body):
+            return expand(body, scope).summed([letter])
+        case t.When(where, body):
+            return expand(body, scope).when(where) if simplified(where, scope) else Poly(scope)
+        case t.Call() | t.Reduction() | t.Norm():
+            return _called(node, scope)
+        case t.Delta() | t.Comparison():
+            return Poly.of(scope, node)
+    raise t.unknown(node)
+
+
+def _divisor(node: Node, scope: Scope) -> Poly:
+    poly = expand(node, scope)
+    if not poly:
+        raise refusal("division by zero", node.place)
+    return reciprocal(poly)
+
+
+def reciprocal(poly: Poly) -> Poly:
+    """It keeps the conditions that all the terms share, and so is 0 where they fail."""
+    if not poly:
+        raise refusal("division by zero", None)
+    (monomial, coefficient), *others = poly
+    where = as_where(
+        guard
+        for guard in monomial.guards()
+        if isinstance(guard, t.Comparison) and set(monomial.bound).isdisjoint(t.free_letters(guard))
+        if all((guard, 1) in other.factors for other, _ in others)
+    )
+    if where:
+        return reciprocal(poly.assuming(where)).when(where)
+    if others or monomial.bound or monomial.guards():
+        common = _positive_factor([poly]) * (-1 if all_minus(poly) else 1)
+        base = sealed(draft(poly.scaled(1 / common)))
+        return Poly.product(poly.scope, ((base, -1),), 1 / common)
+    inverted = tuple((base, -power) for base, power in monomial.factors)
+    return Poly.product(poly.scope, inverted, 1 / coefficient)
+
+
+def _positive_factor(polys: list[Poly]) -> sympy.Expr:
+    """What all the coefficients share, as far as it is known to be positive."""
+    coefficients, scope = [value for poly in polys for _, value in poly], polys[0].scope
+    number, rest = common_coefficient(coefficients or [sympy.S.One]).as_coeff_Mul()
+    shared = (Poly.constant(scope, factor) for factor in sympy.Mul.make_args(rest))
+    positive = (poly for poly in shared if range_of(draft(poly), scope).is_positive)
+    return abs(number) * sympy.Mul(*(value for poly in positive for _, value in poly))
+
+
+def _called(node: t.Call | t.Reduction | t.Norm, scope: Scope) -> Poly:
+    base, common = _settled(node, scope), sympy.S.One
+    if calls.is_homogeneous(base):
+        common = _positive_factor([_shielded(operand, scope) for operand in t.operands(base)])
+        if common != 1:
+            inverse = draft(Poly.constant(scope, 1 / common))
+            base = _settled(t.map_operands(base, lambda part: t.Mul((inverse, part))), scope)
+    simpler = calls.simpler(base, scope)
+    return (_shielded(simpler, scope) if simpler else Poly.of(scope, base)).scaled(common)
+
+
+def _marks(node: Node) -> dict[Letter, Letter]:
+    return {i: Letter("^" + i.name, i.size) for i in monomials.base_letters(node)}
+
+
+def _shielded(node: Node, scope: Scope) -> Poly:
+    """`expand`, for a tree whose free letters may be those that products use for their own."""
+    marks = _marks(node)
+    return expand(t.reindex(node, marks), scope).reindexed({new: i for i, new in marks.items()})
+
+
+def _settled(base: Node, scope: Scope) -> Node:
+    return _settled_among(base, narrowed(scope, [base]))
+
+
+@lru_cache(maxsize=4096)
+def _settled_among(base: Node, declarations: tuple[Declaration, ...]) -> Node:
+    """An opaque base with canonical arguments."""
+    scope, marks = {declared.name: declared for declared in declarations}, _marks(base)
+    node = t.reindex(base, marks)
+
+    def written(operand: Node, where: Where = ()) -> Node:
+        poly = expand(operand, scope).assuming(where)
+        signs = (poly, -poly) if calls.is_even(node) else (poly,)
+        return min((sealed(draft(signed)) for signed in signs), key=_brevity)
+
+    def over(order: tuple[Letter, ...]) -> Node:
+        assert isinstance(node, t.Reduction)
+        own = {letter: Letter(f"!{number}", letter.size) for number, letter in enumerate(order)}
+        where = tuple(t.reindex(comparison, own) for comparison in node.where)
+        if fewest := simplified(where, scope):
+            where = as_where(sorted(fewest.guards, key=base_key))
+        body = written(t.reindex(node.body, own), where)
+        return sealed(t.Reduction(node.atom, tuple(own.values()), body, where))
+
+    if isinstance(node, t.Reduction):
+        orders = itertools.permutations(node.letters)
+        node = min(map(over, orders), key=lambda n: (base_key(n), [i.size for i in t.binders(n)]))
+    elif isinstance(node, t.Call | t.Norm):
+        node = t.map_operands(node, written)
+        if isinstance(node, t.Call) and node.atom.variadic:
+            node = replace(node, arguments=tuple(sorted(node.arguments, key=_brevity)))
+    else:
+        node = written(node)
+    return t.reindex(node, {new: letter for letter, new in marks.items()})
+
+
+def _brevity(node: Node) -> tuple[int, bool, str]:
+    text = base_key(node)
+    return text.count("-"), not isinstance(node, t.Number), text

@@ -1,91 +1,81 @@
-"""From expression trees to the canonical form, and what that form shows about signs."""
+"""What the canonical form shows about signs."""
 
 from __future__ import annotations
 
 import itertools
-from functools import reduce
+from collections.abc import Iterator
+from fractions import Fraction
 
 import sympy
 
 from svmsym.problem import tree as t
-from svmsym.problem.primal import refusal
+from svmsym.problem.primal import Bounds, Declaration
 from svmsym.problem.ranges import range_of
-from svmsym.symbolic.algebra import Monomial, Poly, Scope
-from svmsym.symbolic.factoring import tidy
+from svmsym.symbolic.algebra import Monomial, Poly
+from svmsym.symbolic.algebra import expand as expand
+from svmsym.symbolic.algebra import reciprocal as reciprocal
+from svmsym.symbolic.factoring import draft
 
-_MOST_LABELS = 4
-
-
-def expand(node: t.Node, scope: Scope) -> Poly:
-    """A function's call, or a divisor of data that is no monomial, stays whole, as one base."""
-    match node:
-        case t.Number(value):
-            return Poly.constant(scope, sympy.Rational(value.numerator, value.denominator))
-        case t.Ref(name, indices):
-            declared = scope[name]
-            given = declared.role in ("size", "param", "data")
-            if given and not indices and declared.kind not in ("vector", "sign"):
-                return Poly.constant(scope, sympy.Symbol(name))
-            return Poly.of(scope, node)
-        case t.Add(terms):
-            return Poly(
-                scope, (term for part in terms for term in expand(part, scope)), canonical=True
-            )
-        case t.Neg(operand):
-            return -expand(operand, scope)
-        case t.Mul() | t.Dot():
-            return reduce(Poly.__mul__, (expand(operand, scope) for operand in t.operands(node)))
-        case t.SquaredNorm(operand):
-            vector = expand(operand, scope)
-            return vector * vector
-        case t.Div(above, below):
-            return expand(above, scope) * _divisor(below, scope)
-        case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
-            factor = _divisor(base, scope) if exponent < 0 else expand(base, scope)
-            return reduce(Poly.__mul__, [factor] * abs(exponent), Poly.constant(scope, 1))
-        case t.Sum(letter, body):
-            return expand(body, scope).summed([letter])
-        case t.Call() | t.Delta():
-            return Poly.of(scope, node)
-    raise t.unknown(node)
-
-
-def _divisor(node: t.Node, scope: Scope) -> Poly:
-    poly = expand(node, scope)
-    if not poly:
-        raise refusal("division by zero", node.place)
-    return reciprocal(poly, node)
-
-
-def reciprocal(poly: Poly, written: t.Node | None = None) -> Poly:
-    (monomial, coefficient), *others = poly
-    if others or monomial.bound or any(isinstance(base, t.Delta) for base, _ in monomial.factors):
-        return Poly.of(poly.scope, written or tidy(poly), -1)
-    inverted = tuple((base, -power) for base, power in monomial.factors)
-    return Poly.product(poly.scope, inverted, 1 / coefficient)
+_MOST_CASES = 4  # labels, or bounded names, that are tried case by case
 
 
 def is_positive(poly: Poly) -> bool:
     """Whether the declared types prove it positive, for each value of its labels."""
-    labels = {
-        base
-        for monomial, _ in poly
-        for base in monomial.refs()
-        if poly.scope[base.name].kind == "sign"
-        if set(monomial.bound).isdisjoint(t.free_letters(base))
-    }
-    ordered = list(labels) if len(labels) <= _MOST_LABELS else []
-    cases = (
-        dict(zip(ordered, signs, strict=True))
-        for signs in itertools.product((1, -1), repeat=len(ordered))
+    if range_of(draft(poly), poly.scope).is_positive:
+        return True
+    labels = _free_entries(poly, signs=True)
+    cases = itertools.product(
+        *([t.Comparison(y, "==", t.Number(Fraction(sign))) for sign in (1, -1)] for y in labels)
     )
-    return all(range_of(tidy(_with_labels(poly, case)), poly.scope).is_positive for case in cases)
+    return all(
+        range_of(draft(piece), piece.scope).is_positive
+        for case in cases
+        for piece in _within_bounds(poly.assuming(case))
+    )
 
 
-def _with_labels(poly: Poly, signs: dict[t.Ref, int]) -> Poly:
-    terms = []
-    for monomial, coefficient in poly:
-        kept = tuple(factor for factor in monomial.factors if factor[0] not in signs)
-        sign = sympy.prod(signs[base] for base, _ in monomial.factors if base in signs)
-        terms.append((Monomial(monomial.bound, kept), coefficient * sign))
-    return Poly(poly.scope, terms)
+def _free_entries(poly: Poly, *, signs: bool) -> list[t.Ref]:
+    """The labels, or else the entries with bounds, outside its sums."""
+    found = dict.fromkeys(
+        part
+        for monomial, _ in poly
+        for base, _ in monomial.factors
+        for part in ((base.left, base.right) if isinstance(base, t.Comparison) else (base,))
+        if isinstance(part, t.Ref) and set(monomial.bound).isdisjoint(t.free_letters(part))
+        if (poly.scope[part.name].kind == "sign" if signs else poly.scope[part.name].bounds)
+    )
+    return list(found)[:_MOST_CASES]
+
+
+def _within_bounds(poly: Poly) -> Iterator[Poly]:
+    """The poly at each closed end of its bounded names, and between their ends.
+
+    There ρ in (0, 1) is s/(1 + s) for some s > 0, so that 1 − ρ is plainly positive.
+    """
+    symbols = sorted({symbol.name for _, value in poly for symbol in value.free_symbols})
+    entries = [*map(t.Ref, symbols), *_free_entries(poly, signs=False)]
+    bounded = {e: bounds for e in entries if (bounds := poly.scope[e.name].bounds)}
+    names = {entry: f"#s{number}" for number, entry in enumerate(list(bounded)[:_MOST_CASES])}
+    scope = {**poly.scope, **{s: Declaration(s, "param", kind="positive") for s in names.values()}}
+    for case in itertools.product(
+        *(_values(bounded[e], sympy.Symbol(s)) for e, s in names.items())
+    ):
+        values = dict(zip(names, case, strict=True))
+        scalars = {sympy.Symbol(e.name): value for e, value in values.items() if not e.indices}
+        terms = []
+        for monomial, coefficient in poly:
+            fixed = tuple(factor for factor in monomial.factors if factor[0] in values)
+            value = sympy.prod(values[base] ** power for base, power in fixed)  # type: ignore[index]
+            value *= coefficient.xreplace(scalars)
+            terms.append((Monomial(monomial.bound, monomial.but(fixed)), value))
+        undefined = any(value.has(sympy.zoo, sympy.nan) for _, value in terms)
+        yield Poly(scope, () if undefined else terms)
+
+
+def _values(bounds: Bounds, s: sympy.Symbol) -> list[sympy.Expr]:
+    ends = ((bounds.low, bounds.open_below), (bounds.high, bounds.open_above))
+    low, high = (None if isinstance(end, float) else sympy.Rational(end) for end, _ in ends)
+    closed = [sympy.Rational(end) for end, opened in ends if not (opened or isinstance(end, float))]
+    if low is None:
+        return [*closed, *((s, -s, sympy.S.Zero) if high is None else (high - s,))]
+    return [*closed, low + s if high is None else (low + high * s) / (1 + s)]

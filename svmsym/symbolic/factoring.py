@@ -3,17 +3,28 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import NamedTuple, Protocol
 
 import sympy
 
+from svmsym.atoms.intervals import REALS
 from svmsym.problem import tree as t
 from svmsym.problem.primal import UNKNOWN
 from svmsym.problem.tree import Letter, Node, Ref
-from svmsym.symbolic.algebra import Factors, Monomial, Poly, Scope, Term, base_key, sides
+from svmsym.symbolic.comparisons import Guard, Scope, as_where, base_key, base_names
+from svmsym.symbolic.monomials import Factors, Monomial, Term, has_offset, sides
+
+
+class Terms(Protocol):
+    """What is read here of a `Poly`."""
+
+    scope: Scope
+
+    def __iter__(self) -> Iterator[Term]: ...
 
 
 class Product(NamedTuple):
@@ -25,13 +36,14 @@ class Product(NamedTuple):
     brackets: tuple[Node, ...] = ()
 
 
-def tidy(poly: Poly) -> Node:
+def tidy(poly: Terms) -> Node:
     return name_letters(draft(poly), poly.scope)
 
 
-def draft(poly: Poly) -> Node:
+def draft(poly: Terms) -> Node:
     """The tidy tree, with its sums' letters still to be named."""
-    terms = [_spread(term, poly.scope) for term in poly]
+    spread = (_spread(term, poly.scope) for term in poly)
+    terms = [(Monomial(m.bound, _guarded(m.factors, poly.scope)), value) for m, value in spread]
     return positive_first(
         product_node(product, poly.scope)
         for alike in _grouped(_ordered(terms, poly.scope), lambda term: term[0].bound)
@@ -49,7 +61,7 @@ def positive_first(terms: Iterable[Node]) -> Node:
 
 
 def roles(base: Node, scope: Scope) -> set[str]:
-    return {scope[name].role for name in t.names_in(base)}
+    return {scope[name].role for name in base_names(base)}
 
 
 def is_vector(base: Node, scope: Scope) -> bool:
@@ -101,6 +113,43 @@ def _spread(term: Term, scope: Scope) -> Term:
                         tuple(names.values()), Monomial((), factors).reindexed(names)
                     ), coefficient
     return term
+
+
+def needs_guard(base: Node, power: int, scope: Scope) -> bool:
+    """Whether the factor may have no value somewhere, so that it must stay under its conditions."""
+    if isinstance(base, Guard):
+        return any(isinstance(part, Ref) and has_offset(part) for part in t.walk(base))
+    if isinstance(base, Ref) and power < 0:
+        declared = scope[base.name]
+        return has_offset(base) or declared.kind != "positive" or bool(declared.where)
+    return power < 0 or has_offset(base) or any(map(_is_partial, t.walk(base)))
+
+
+def _is_partial(node: Node) -> bool:
+    if isinstance(node, t.Call):
+        return any(argument.domain != REALS for argument in node.atom.arguments)
+    return isinstance(node, t.Div | t.Power)
+
+
+def _guarded(factors: Factors, scope: Scope) -> Factors:
+    """A delta becomes a condition where it has an offset, or may be what guards another factor."""
+    if not any(isinstance(base, t.Delta) for base, _ in factors):
+        return factors
+    needed = any(needs_guard(*factor, scope) for factor in factors)
+    return tuple(
+        (as_where([base])[0], 1)
+        if isinstance(base, t.Delta) and (needed or has_offset(base))
+        else (base, power)
+        for base, power in factors
+    )
+
+
+def shared_factors(monomials: list[Monomial], scope: Scope) -> Factors:
+    """Those that may stand before a bracket of what is left."""
+    shared = [f for f in monomials[0].factors if all(f in other.factors for other in monomials)]
+    if any((guard, 1) not in shared for monomial in monomials for guard in monomial.guards()):
+        return tuple(factor for factor in shared if not needs_guard(*factor, scope))
+    return tuple(shared)
 
 
 def _grouped(terms: list[Term], key: Callable[[Term], Hashable]) -> list[list[Term]]:
@@ -157,7 +206,7 @@ def _factored(group: list[Term], scope: Scope) -> list[Product]:
     (first, coefficient), bound = group[0], group[0][0].bound
     if len(group) == 1:
         return [Product(coefficient, bound, first.factors)]
-    shared = tuple(f for f in first.factors if all(f in monomial.factors for monomial, _ in group))
+    shared = shared_factors([monomial for monomial, _ in group], scope)
     common = common_coefficient([value for _, value in group])
     if not shared and not bound and abs(common) == 1:
         return [Product(value, (), monomial.factors) for monomial, value in group]
@@ -170,14 +219,16 @@ def _factored(group: list[Term], scope: Scope) -> list[Product]:
 
 
 def _holds_vector(node: Node, scope: Scope) -> bool:
-    return any(scope[name].is_vector for name in t.names_in(node))
+    return any(scope[name].is_vector for name in base_names(node))
 
 
 def _position(node: Node, scope: Scope) -> int:
     """α, y, other data and δ come first, then variables, inner products and vectors, and sums."""
     held = roles(node, scope)
-    if isinstance(node, t.Sum):
+    if isinstance(node, t.Sum | t.Reduction):
         return 6
+    if t.is_function(node):
+        return 5
     if _holds_vector(node, scope):
         return 5
     if held & UNKNOWN:
@@ -192,7 +243,7 @@ def _signed(node: Node, scope: Scope) -> tuple[bool, Node]:
     if isinstance(node, t.Neg):
         negative, inner = _signed(node.operand, scope)
         return not negative, inner
-    if isinstance(node, t.Sum | t.Mul | t.Dot):
+    if isinstance(node, t.Sum | t.Mul | t.Dot | t.When):
         parts = [_signed(operand, scope) for operand in t.operands(node)]
         rest = (part for _, part in parts)
         return sum(sign for sign, _ in parts) % 2 == 1, t.map_operands(node, lambda _: next(rest))
@@ -200,7 +251,7 @@ def _signed(node: Node, scope: Scope) -> tuple[bool, Node]:
         return False, node
 
     def lead(term: Node) -> list[str]:
-        own = sorted(name for name in t.names_in(term) if scope[name].role == "multiplier")
+        own = sorted(name for name in base_names(term) if scope[name].role == "multiplier")
         bare = term.operand if isinstance(term, t.Neg) else term
         point = is_vector(bare, scope) and roles(bare, scope) == {"data"}
         return own or [base_key(bare)] * point
@@ -229,18 +280,21 @@ def _power_node(base: Node, power: int, scope: Scope) -> Node:
 def product_node(product: Product, scope: Scope) -> Node:
     turned, brackets = _signed(t.multiply(product.brackets), scope)
     negative, above, below = _fraction(-product.coefficient if turned else product.coefficient)
-    factors = [_power_node(base, power, scope) for base, power in product.factors if power > 0]
-    divisors = [_power_node(base, -power, scope) for base, power in product.factors if power < 0]
+    own = _guarded(product.factors, scope)
+    where = as_where(base for base, _ in own if isinstance(base, t.Comparison))
+    own = tuple(factor for factor in own if not isinstance(factor[0], t.Comparison))
+    factors = [_power_node(base, power, scope) for base, power in own if power > 0]
+    divisors = [_power_node(base, -power, scope) for base, power in own if power < 0]
     factors += brackets.factors if isinstance(brackets, t.Mul) else [brackets]
     body = t.multiply(sorted(factors, key=lambda node: _position(node, scope)))
     if product.bound or _holds_vector(body, scope):
         body = t.Div(body, t.multiply(divisors)) if divisors else body
-        node = t.multiply(
-            [above if below == t.ONE else t.Div(above, below), t.sum_over(product.bound, body)]
-        )
+        body = t.sum_over(product.bound, t.when(where, body)) if product.bound else body
+        node = t.multiply([above if below == t.ONE else t.Div(above, below), body])
     else:
         above, below = t.multiply([above, body]), t.multiply([below, *divisors])
         node = above if below == t.ONE else t.Div(above, below)
+    node = node if product.bound else t.when(where, node)
     return t.Neg(node) if negative else node
 
 
@@ -292,17 +346,39 @@ def name_letters(node: Node, scope: Scope) -> Node:
         return next((n for n, own in enumerate(longest) if own.size == letter.size), len(longest))
 
     def visit(part: Node, live: set[str], mapping: dict[Letter, t.Index]) -> Node:
-        if isinstance(part, Ref | t.Delta):
+        if isinstance(part, Ref | t.Delta | t.Comparison):
             return t.reindex(part, mapping)
-        if not isinstance(part, t.Sum):
-            return t.map_operands(part, lambda operand: visit(operand, live, mapping))
-        letters, chosen = [], []
+        letters, chosen = list(part.letters if isinstance(part, t.Reduction) else ()), []
+        summed = isinstance(part, t.Sum)
         while isinstance(part, t.Sum) and part.letter not in letters:
             letters.append(part.letter)
             part = part.body
         for letter in sorted(letters, key=order):
             chosen.append(choose(letter.size, live))
             live, mapping = live | {chosen[-1].name}, {**mapping, letter: chosen[-1]}
-        return t.sum_over(chosen, visit(part, live, mapping))
+        if summed:
+            return t.sum_over(chosen, visit(part, live, mapping))
+        if isinstance(part, t.Reduction):
+            part = replace(part, letters=tuple(chosen))
+        inner = partial(visit, live=live, mapping=mapping)
+        return t.map_operands(t.map_indices(part, inner), inner)
 
     return visit(node, {letter.name for letter in t.free_letters(node)}, {})
+
+
+def sealed(node: Node) -> Node:
+    """With each bound letter named for the depth of its sum, which no scope or renaming changes."""
+    node = t.map_operands(node, sealed)
+    if not isinstance(node, t.Sum | t.Reduction):
+        return node
+    taken, own = {letter.name for letter in t.free_letters(node)}, {}
+    for number, letter in enumerate(t.binders(node)):
+        name = f"${t.sum_depth(node) - number}"
+        while name in taken:
+            name += "'"
+        own[letter] = Letter(name, letter.size)
+    body = t.reindex(node.body, own)
+    if isinstance(node, t.Sum):
+        return t.Sum(own[node.letter], body)
+    where = tuple(t.reindex(comparison, own) for comparison in node.where)
+    return t.Reduction(node.atom, tuple(own.values()), body, where)

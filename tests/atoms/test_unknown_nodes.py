@@ -77,5 +77,4 @@ def test_the_calculus_does_not_take_a_hidden_name_for_a_constant(node):
     assert all(degree(monomial, "b") > 2 for monomial, _ in poly)
     with pytest.raises(TypeError):
         poly.derivative(B)
-    with pytest.raises(TypeError):
-        poly.substitute("b", (), expand(t.Ref("c"), SCOPE))
+    assert "b" not in poly.substitute("b", (), expand(t.Ref("c"), SCOPE)).names()
