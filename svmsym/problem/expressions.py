@@ -2,39 +2,45 @@
 
 from __future__ import annotations
 
-import difflib
-import re
 from dataclasses import replace
 from fractions import Fraction
 from typing import TypeAlias
 
-from lark import Token, Tree
+from lark import Tree
 
 from svmsym.atoms import ATOMS, Atom
-from svmsym.atoms.intervals import REALS
 from svmsym.problem import limits
 from svmsym.problem import tree as t
-from svmsym.problem.primal import Declaration, altering, refusal
+from svmsym.problem.positions import set_of
+from svmsym.problem.primal import refusal
 from svmsym.problem.ranges import constant_value, range_of
+from svmsym.problem.references import ReferenceReader, Scope, number
 from svmsym.problem.syntax import place_of, refusal_at
-from svmsym.problem.tree import Index, Letter, Node, Place
+from svmsym.problem.tree import Letter, Node, Where
 from svmsym.problem.unparse import unparse
 
 Typed: TypeAlias = tuple[Node, str]  # with its vector space, or "" for a scalar
-Live: TypeAlias = tuple[Letter, ...]
-BY_COORDINATES = (
-    "to reach coordinates, declare each vector of this space as scalars, as in variable w[j] and "
-    "data x[i, j] with index j in 1..d, and write dot and norm(…)^2 as sums over j"
-)
-_SQUARED_LENGTH = "norm({})^2, if its squared length is meant; or, " + BY_COORDINATES
+_FUNCTIONS = {a.name: a for a in ATOMS.values() if a.exponent is None and not a.spelling}
+_OTHER_SPELLINGS = {
+    "ln": "log(a)",
+    "log2": "log(a) / log(2)",
+    "log10": "log(a) / log(10)",
+    "log1p": "log(1 + a)",
+    "softplus": "log(1 + exp(a))",
+    "sigmoid": "1 / (1 + exp(-a))",
+    "logsumexp": "log(sum(k, exp(a)))",
+    "pos": "max(0, a)",
+    "norm1": "norm(v, 1)",
+    "norm2": "norm(v)",
+}
 
 
 def _describe(space: str) -> str:
     return f"a vector of dimension {space}" if space else "a scalar"
 
 
-def _is_call(syntax: Tree, name: str) -> bool:
-    return syntax.data == "call" and syntax.children[0] == name
+def is_infinity(syntax: Tree) -> bool:
+    return syntax.data == "name" and syntax.children == ["inf"]
 
 
 def _degree(node: Node) -> int:
@@ -43,117 +49,54 @@ def _degree(node: Node) -> int:
     return inner * abs(t.exponent_of(node) or 1)
 
 
-class ExpressionReader:
-    def __init__(self, letters: dict[str, Letter], declarations: dict[str, Declaration]) -> None:
-        self.letters, self.declarations = letters, declarations
-        self.in_decision = False
-
-    def read(self, syntax: Tree, live: Live) -> Typed:
-        """`live` holds the letters that a label or an enclosing sum has bound."""
+class ExpressionReader(ReferenceReader):
+    def read(self, syntax: Tree, live: Scope) -> Typed:
         node, space = getattr(self, f"_{syntax.data}")(syntax, live)
         return replace(node, place=node.place or place_of(syntax)), space
 
-    def scalar(self, syntax: Tree, live: Live, what: str, rewrite: str = _SQUARED_LENGTH) -> Node:
+    def scalar(self, syntax: Tree, live: Scope, what: str) -> Node:
         node, space = self.read(syntax, live)
         if space:
             reason = f"{what} must be a scalar, and this is a vector"
-            raise refusal(reason, node.place, rewrite.format(unparse(node)))
+            rewrite = (
+                f"norm({unparse(node)}) if its length is meant, or coordinates such as w[k], "
+                f"with index k in 1..{space}"
+            )
+            raise refusal(reason, node.place, rewrite)
         return node
 
     def constant(self, syntax: Tree, what: str) -> Fraction | None:
         """None unless it is written with numbers alone."""
-        named = any(part.data in ("name", "call") for part in syntax.iter_subtrees())
-        return None if named else constant_value(self.scalar(syntax, (), what))
+        named = any(part.data in ("name", "call", "when") for part in syntax.iter_subtrees())
+        node = None if named else self.scalar(syntax, Scope(), what)
+        return (
+            None if node is None or any(map(t.is_function, t.walk(node))) else constant_value(node)
+        )
 
     def decision(self, syntax: Tree) -> Node:
         """Data may drop its first index, to mean a new sample's. One free index scores classes."""
         self.in_decision = True
-        node = self.scalar(syntax, (), "the decision function")
+        node = self.scalar(syntax, Scope(), "the decision function")
         if len(t.free_letters(node)) > 1:
             raise refusal("a decision function has at most one free index, the class", node.place)
         return node
 
-    def _number(self, syntax: Tree, live: Live) -> Typed:
-        token = syntax.children[0]
-        digits, *exponent = re.split("[eE]", token)
-        limits.require(len(digits), limits.DIGITS, "digits in a number", place_of(token))
-        if exponent and (len(exponent[0]) > 6 or abs(int(exponent[0])) > limits.DECIMAL_EXPONENT):
-            reason = f"a number's exponent is past the limit of ±{limits.DECIMAL_EXPONENT}"
-            raise refusal_at(reason, token)
-        return t.Number(Fraction(str(token))), ""
+    def _number(self, syntax: Tree, live: Scope) -> Typed:
+        return t.Number(number(syntax.children[0])), ""
 
-    def _name(self, syntax: Tree, live: Live) -> Typed:
-        ref, declared = self._reference(syntax, live)
+    def _name(self, syntax: Tree, live: Scope) -> Typed:
+        ref, declared = self.reference(syntax, live)
         if declared.kind == "index":
             reason = f"{syntax.children[0]} is an index, and has no value as a number"
             raise refusal(reason, ref.place, f"use it in brackets, or in delta(k, {unparse(ref)})")
-        return ref, declared.size
+        return ref, declared.size if len(ref.indices) < len(declared.shape) else ""
 
-    def _reference(self, syntax: Tree, live: Live) -> tuple[t.Ref, Declaration]:
-        token, *written = syntax.children
-        declared, place = self._lookup(token), place_of(token)
-        if (
-            self.in_decision
-            and declared.role == "data"
-            and len(written) == len(declared.letters) - 1
-        ):
-            new = t.NEW + declared.name
-            declared = replace(declared, name=new, role="input", letters=declared.letters[1:])
-            self.declarations[new] = declared
-        if len(written) != len(declared.letters):
-            count = len(declared.letters)
-            reason = (
-                f"{token} takes {count} {'index' if count == 1 else 'indices'}, not {len(written)}"
-            )
-            rewrite = unparse(declared.ref)
-            if len(written) > count:
-                rewrite = f"declare {token} with the indices that it has here"
-                rewrite += f"; or, {BY_COORDINATES}" * declared.is_vector
-            raise refusal(reason, place, rewrite)
-        indices = []
-        for part, expected in zip(written, declared.letters, strict=True):
-            index, size = self._index(part, live)
-            if size != expected.size:
-                reason = f"this index of {token} runs over 1..{expected.size}, not over 1..{size}"
-                raise refusal_at(reason, part)
-            indices.append(index)
-        return t.Ref(declared.name, tuple(indices), place=place), declared
+    def _when(self, syntax: Tree, live: Scope) -> Typed:
+        inner, where = self.bind((), syntax.children[1], live)
+        body, space = self.read(syntax.children[0], inner)
+        return t.when(where, body), space
 
-    def _lookup(self, token: Token) -> Declaration:
-        name, place = str(token), place_of(token)
-        if name in self.letters:
-            rewrite = f"data that holds its value, as in data c[{name}]"
-            raise refusal(f"{name} is an index, and has no value as a number", place, rewrite)
-        if name not in self.declarations:
-            close = difflib.get_close_matches(name, self.declarations, n=1, cutoff=0.7)
-            rewrite = f"declare it, as in param {name}: positive"
-            raise refusal(
-                f"{name} is not declared", place, f"{close[0]}, or {rewrite}" if close else rewrite
-            )
-        if self.declarations[name].role == "multiplier":
-            raise refusal(f"{name} is a multiplier, which the primal cannot use", place)
-        return self.declarations[name]
-
-    def _index(self, syntax: Tree, live: Live) -> tuple[Index, str]:
-        place = place_of(syntax)
-        if syntax.data != "name":
-            rewrite = "data that picks the entries out, as in sum(j, A[i, j] * v[j])"
-            raise refusal("an index is a letter, or data declared as in 1..m", place, rewrite)
-        token, *written = syntax.children
-        if token in self.letters and not written:
-            letter = self.letters[token]
-            if letter not in live and not self.in_decision:
-                rewrite = f"sum({token}, …) around the term, or [{token}] on the constraint's label"
-                raise refusal(f"stray index {token}: no sum or label binds it", place, rewrite)
-            return letter, letter.size
-        if token not in self.declarations and token not in self.letters:
-            raise refusal(f"{token} is not a declared index", place, f"index {token} in 1..n")
-        ref, declared = self._reference(syntax, live)
-        if declared.kind != "index":
-            raise refusal(f"{token} is not an index", place, "data of the type in 1..m")
-        return ref, declared.size
-
-    def _sum(self, syntax: Tree, live: Live) -> Typed:
+    def _sum(self, syntax: Tree, live: Scope) -> Typed:
         first, space = self.read(syntax.children[0], live)
         terms = [first]
         for sign, written in zip(syntax.children[1::2], syntax.children[2::2], strict=True):
@@ -163,7 +106,7 @@ class ExpressionReader:
             terms.append(t.Neg(term, place=place_of(sign)) if sign == "-" else term)
         return t.Add(tuple(terms)), space
 
-    def _product(self, syntax: Tree, live: Live) -> Typed:
+    def _product(self, syntax: Tree, live: Scope) -> Typed:
         first, space = self.read(syntax.children[0], live)
         factors, place = [first], place_of(syntax)
 
@@ -187,30 +130,32 @@ class ExpressionReader:
             raise refusal("division by zero", divisor.place)
         return divisor
 
-    def _unary(self, syntax: Tree, live: Live) -> Typed:
+    def _unary(self, syntax: Tree, live: Scope) -> Typed:
         sign, written = syntax.children
         node, space = self.read(written, live)
         return (t.Neg(node) if sign == "-" else node), space
 
-    def _power(self, syntax: Tree, live: Live) -> Typed:
+    def _power(self, syntax: Tree, live: Scope) -> Typed:
         written, _, raised = syntax.children
-        exponent, place = self._exponent(raised), place_of(raised)
-        if _is_call(written, "norm") and exponent % 2 == 0:
-            base: Node = t.SquaredNorm(self._vectors(written, live, 1)[0], place=place_of(written))
-            exponent //= 2
-        else:
-            base = self.scalar(written, live, "the base of a power")
+        value, place = self._exponent(raised), place_of(raised)
+        base, exponent = self.scalar(written, live, "the base of a power"), value.numerator
+        if value.denominator == 2:
+            base = t.call("sqrt", (base,), base.place)
+        elif isinstance(base, t.Norm) and exponent % 2 == 0:
+            base, exponent = t.SquaredNorm(base.operand, place=base.place), exponent // 2
         base = self._nonzero(base) if exponent < 0 else base
         node = base if exponent == 1 else t.power(base, exponent)
         limits.require(_degree(node), limits.EXPONENT, "for nested exponents, multiplied", place)
         return node, ""
 
-    def _exponent(self, syntax: Tree) -> int:
+    def _exponent(self, syntax: Tree) -> Fraction:
         value = self.constant(syntax, "an exponent")
-        if value is None or value.denominator != 1:
-            raise refusal_at("an exponent must be a whole number", syntax)
+        if value is None or (value.denominator != 1 and abs(value) != Fraction(1, 2)):
+            rewrite = "exp(b * log(a)) for a^b with a positive, or exp(b) for e^b"
+            reason = "an exponent must be a whole number, or ±1/2"
+            raise refusal_at(reason, syntax, rewrite if value is None else None)
         limits.require(abs(int(value)), limits.EXPONENT, "for an exponent", place_of(syntax))
-        return int(value)
+        return value
 
     def _arguments(self, call: Tree, count: int) -> list[Tree]:
         name, *arguments = call.children
@@ -219,21 +164,19 @@ class ExpressionReader:
             raise refusal_at(f"{name} takes {wanted}, not {len(arguments)}", call)
         return arguments
 
-    def _vectors(self, call: Tree, live: Live, count: int) -> list[Node]:
-        for argument in self._arguments(call, count):
+    def _vectors(self, name: str, arguments: list[Tree], live: Scope) -> tuple[list[Node], str]:
+        for argument in arguments:
             self._refuse_arrays(argument)
-        typed = [self.read(argument, live) for argument in call.children[1:]]
+        typed = [self.read(argument, live) for argument in arguments]
         for node, space in typed:
             if not space:
                 product = t.Mul(tuple(part for part, _ in typed))
-                rewrite = f"({unparse(product)})" if count == 2 else f"abs({unparse(node)})"
-                raise refusal(
-                    f"{call.children[0]} takes vectors, and this is a scalar", node.place, rewrite
-                )
+                rewrite = f"({unparse(product)})" if name == "dot" else f"abs({unparse(node)})"
+                raise refusal(f"{name} takes vectors, and this is a scalar", node.place, rewrite)
             if space != typed[0][1]:
                 reason = f"dot pairs {_describe(typed[0][1])} with {_describe(space)}"
                 raise refusal(reason, node.place)
-        return [node for node, _ in typed]
+        return [node for node, _ in typed], typed[0][1]
 
     def _refuse_arrays(self, argument: Tree) -> None:
         """Scalars that lack an index are no vector. Adding the index would take one entry alone."""
@@ -246,62 +189,90 @@ class ExpressionReader:
                 rewrite = f"sum({last}, {entry}^2) for its squared norm, or a like sum for dot"
                 raise refusal_at(reason, argument, rewrite)
 
-    def _call(self, syntax: Tree, live: Live) -> Typed:
+    def _call(self, syntax: Tree, live: Scope) -> Typed:
         name, *arguments = syntax.children
-        place = place_of(syntax)
+        atom, place = _FUNCTIONS.get(name), place_of(syntax)
         if name == "sum":
-            return self._summation(arguments, live, place)
+            letters, inner, where, term = self._over(syntax, live)
+            body, space = self.read(term, inner)
+            return t.sum_over(letters, t.when(where, body)), space
+        if atom and atom.variadic and self._letter(arguments[0]):
+            letters, inner, where, term = self._over(syntax, live)
+            body = self.scalar(term, inner, f"the term of {name}")
+            return t.Reduction(atom, letters, body, where), ""
+        if arguments[-1].data == "where":
+            reason = "a condition belongs to a constraint, or to a sum, max or min over an index"
+            raise refusal_at(reason, arguments[-1].children[0])
+        if atom:
+            return self._atom(atom, syntax, live), ""
         if name == "dot":
-            return t.Dot(*self._vectors(syntax, live, 2)), ""
-        functions = {atom.name: atom for atom in ATOMS.values() if atom.exponent is None}
-        if name in functions:
-            return self._atom(functions[name], syntax, live), ""
-        if name == "delta":
-            (left, size), (right, other) = (
-                self._index(a, live) for a in self._arguments(syntax, 2)
-            )
-            if size != other:
-                raise refusal(f"delta compares an index in 1..{size} with one in 1..{other}", place)
-            return t.Delta(left, right), ""
+            return t.Dot(*self._vectors(name, self._arguments(syntax, 2), live)[0]), ""
         if name == "norm":
-            squared = unparse(t.SquaredNorm(self._vectors(syntax, live, 1)[0]))
-            raise altering("a norm must be squared, or the dual is not a QP", place, squared)
-        rewrite = f"one of {', '.join(('sum', 'dot', 'norm', *functions, 'delta'))}"
+            return self._norm(syntax, live), ""
+        if name == "delta":
+            return self._delta(syntax, live), ""
+        known = ", ".join(("sum", "dot", "norm", *_FUNCTIONS, "delta"))
+        rewrite = _OTHER_SPELLINGS.get(name, f"one of {known}")
         if name in self.declarations:
             rewrite = f"{name}[…] for an index, or {name} * (…) for a product"
         raise refusal(f"{name} is not a function of the notation", place, rewrite)
 
-    def _atom(self, atom: Atom, call: Tree, live: Live) -> Node:
+    def _atom(self, atom: Atom, call: Tree, live: Scope) -> Node:
         written = call.children[1:] if atom.variadic else self._arguments(call, 1)
-        first = written[0].children[0]
-        if atom.variadic and written[0].data == "name" and first in self.letters:
-            relation = ">=" if atom.curvature > 0 else "<="
-            reason = f"{atom.name} takes a list of terms, and {first} is an index"
-            rewrite = f"a new variable u in its place, with eta[{first}]: u {relation} …"
-            raise altering(reason, place_of(first), rewrite)
         if atom.variadic and len(written) < 2:
-            raise refusal_at(f"{atom.name} takes two arguments or more", call)
+            rewrite = f"{atom.name}(k, …) if it is over an index k"
+            raise refusal_at(f"{atom.name} takes two arguments or more", call, rewrite)
         what = f"{'an' if atom.variadic else 'the'} argument of {atom.name}"
-        arguments = tuple(self.scalar(argument, live, what, BY_COORDINATES) for argument in written)
-        for argument in arguments if atom.argument(0).domain != REALS else ():
-            if range_of(argument, self.declarations) not in atom.argument(0).domain:
-                reason = f"the declared types do not prove that {what} lies in its domain"
-                raise refusal(reason, argument.place)
+        arguments = tuple(self.scalar(argument, live, what) for argument in written)
+        domain = atom.argument(0).domain
+        for argument in arguments if domain.sign else ():
+            found = range_of(argument, self.declarations)
+            if found.high <= 0 and (found.nonzero or domain.nonzero):
+                raise refusal(f"{what} is never in its domain", argument.place)
         return t.Call(atom, arguments)
 
-    def _summation(self, arguments: list[Tree], live: Live, place: Place) -> Typed:
+    def _delta(self, call: Tree, live: Scope) -> Node:
+        left, right = (self.index(argument, live) for argument in self._arguments(call, 2))
+        size, other = (set_of(index, self.declarations) for index in (left, right))
+        if size and other and size != other:
+            raise refusal_at(f"delta compares an index in 1..{size} with one in 1..{other}", call)
+        if isinstance(left, Letter | t.Ref) and isinstance(right, Letter | t.Ref):
+            return t.Delta(left, right)
+        return t.When((t.Comparison(left, "==", right),), t.ONE)  # which may well leave the set
+
+    def _norm(self, call: Tree, live: Scope) -> Node:
+        _, written, *rest = call.children
+        [vector], space = self._vectors("norm", [written], live)
+        order = 2 if not rest else "inf" if is_infinity(rest[0]) else self.constant(rest[0], "this")
+        if len(rest) > 1 or order not in (1, 2, "inf"):
+            raise refusal_at("the norms are norm(v), norm(v, 1) and norm(v, inf)", rest[-1])
+        if order == 2:
+            return t.Norm(vector)
+        self.coordinates.opened.add(space)
+        k = self.coordinates.letter(space, live.letters, vector)
+        size = t.call("abs", (self.coordinates.at(vector, k),), place_of(call))
+        return t.Sum(k, size) if order == 1 else t.reduction("max", (k,), size)
+
+    def _letter(self, syntax: Tree) -> Letter | None:
+        is_bare = syntax.data == "name" and len(syntax.children) == 1
+        return self.letters.get(syntax.children[0]) if is_bare else None
+
+    def _over(self, call: Tree, live: Scope) -> tuple[tuple[Letter, ...], Scope, Where, Tree]:
+        """The letters of name(i, j, term for …), the scope and conditions within, and the term."""
+        (name, *arguments), place = call.children, place_of(call)
+        conditions = arguments.pop() if arguments[-1].data == "where" else None
         if len(arguments) < 2:
-            raise refusal("sum takes an index and a term", place, "sum(i, …)")
+            raise refusal(f"{name} takes an index and a term", place, f"{name}(i, …)")
         letters: list[Letter] = []
         for written in arguments[:-1]:
-            name = str(written.children[0]) if written.data == "name" else ""
-            if name not in self.letters or len(written.children) > 1:
-                raise refusal_at("sum takes a declared index first", written, "sum(i, …)")
-            letter = self.letters[name]
-            if letter in (*live, *letters):
+            if (letter := self._letter(written)) is None:
+                reason = f"{name} takes a declared index first, and then one term"
+                raise refusal_at(reason, written, f"{name}(i, …)")
+            if letter in (*live.letters, *letters):
                 rewrite = f"a second letter for the set, as in index i, j in 1..{letter.size}"
-                raise refusal_at(f"the index {name} is already in use here", written, rewrite)
+                reason = f"the index {letter.name} is already in use here"
+                raise refusal_at(reason, written, rewrite)
             letters.append(letter)
-        limits.require(len(live) + len(letters), limits.LIVE_INDICES, "indices at once", place)
-        body, space = self.read(arguments[-1], (*live, *letters))
-        return t.sum_over(letters, body), space
+        count = len(live.letters) + len(letters)
+        limits.require(count, limits.LIVE_INDICES, "indices at once", place)
+        return tuple(letters), *self.bind(tuple(letters), conditions, live), arguments[-1]

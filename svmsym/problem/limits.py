@@ -11,6 +11,7 @@ DIGITS = 40
 DECIMAL_EXPONENT = 100
 NAME_LENGTH = 40
 LIVE_INDICES = 4  # a constraint's own indices plus the sums around any one term
+CONDITIONS = 16  # in force at any one term
 FIXED_SIZE = 1_000_000  # the N of 1..N
 BRANCHES = 64  # the linear pieces of one max
 SUMS = 8  # nested in any one term, once multiplied out

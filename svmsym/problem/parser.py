@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from fractions import Fraction
 from typing import cast
@@ -10,9 +11,11 @@ from lark import Token, Tree
 
 from svmsym.errors import ProblemError
 from svmsym.problem import limits
-from svmsym.problem.expressions import BY_COORDINATES, ExpressionReader
+from svmsym.problem.expressions import ExpressionReader, is_infinity
 from svmsym.problem.lifting import lift
+from svmsym.problem.positions import WHOLE, Cut
 from svmsym.problem.primal import (
+    Bounds,
     Constraint,
     Declaration,
     Kind,
@@ -23,10 +26,13 @@ from svmsym.problem.primal import (
     quoting,
     refusal,
 )
+from svmsym.problem.recognition import recognised
+from svmsym.problem.references import Scope
 from svmsym.problem.syntax import KEYWORDS, place_of, read_statements, refusal_at
-from svmsym.problem.tree import ZERO, Letter, Place, free_letters
+from svmsym.problem.tree import ZERO, Letter, Number, Place, free_letters
+from svmsym.problem.unparse import unparse
 
-_SCALAR_KINDS = ("real", "positive", "nonnegative", "sign")
+_SCALAR_KINDS = ("real", "positive", "nonnegative", "sign", "psd")
 # This list is released, and cannot grow: any other function's name is free for a user's own things.
 _RESERVED = {*KEYWORDS, "minimise", "maximise", "subject", "in", "sum", "dot", "norm", "abs", "max"}
 # Data and parameters are passed as keywords, beside these.
@@ -56,9 +62,11 @@ class _Builder:
     def build(self, kind: type[P]) -> P:
         for statement in self._all("index"):
             *names, span = statement.children
-            size = self._range(span)
+            size, cut = self._range(span)
             for name in names:
                 self.letters[self._claim(name, "an index")] = Letter(str(name), size)
+                if cut != WHOLE:
+                    self.reader.parts[self.letters[name]] = cut
         for statement in self._all("declaration"):
             self._declare(*statement.children)
         for statement in self._all("constraint"):
@@ -72,19 +80,27 @@ class _Builder:
                 "the problem has no objective", None, "add a line that starts with minimize"
             )
         sense, body = objective.children
-        goal = self.reader.scalar(body, (), "the objective")
+        goal = recognised(self.reader.scalar(body, Scope(), "the objective"), self.declarations)
         constraints = tuple(self._constraint(*s.children) for s in self._all("constraint"))
         decision = self._only("decision")
         if not any(d.role == "variable" for d in self.declarations.values()):
             raise refusal_at("the problem has no variable", objective)
+        score = decision and self.reader.decision(decision.children[0])
+        coordinates = self.reader.coordinates
+        goal = coordinates.open(goal)
+        constraints = tuple(map(coordinates.open_constraint, constraints))
+        if score:
+            score = recognised(score, self.declarations, convex=False)
+            score = coordinates.open(score, free_letters(score))
+        coordinates.open_declarations()
         return kind(
             text=self.text,
             title=self.title or "Untitled problem",
-            letters=tuple(self.letters.values()),
+            letters=(*self.letters.values(), *coordinates.made_up),
             sense="minimize" if sense.children[0].startswith("min") else "maximize",
             objective=goal,
             constraints=constraints,
-            decision=None if decision is None else self.reader.decision(decision.children[0]),
+            decision=score,
             declarations=self.declarations,
             source=self.source,
         )
@@ -126,11 +142,25 @@ class _Builder:
         self.declarations[name] = Declaration(name, "size", default=Fraction(name))
         return name
 
-    def _range(self, span: Tree) -> str:
-        first, last = span.children
-        if first != "1":
-            raise refusal_at("an index counts from 1", first, "1..n, for a set of n members")
-        return self._size(last)
+    def _range(self, span: Tree) -> tuple[str, Cut]:
+        """The size of the set, and what this part of it lacks."""
+        (first, *moved), (last, *back) = (end.children for end in span.children)
+        size = self._size(last)
+        if moved or first.type == "NAME" or not first.strip("0"):
+            rewrite = "1..n for a set of n members, or a part of it such as 2..n-1"
+            raise refusal_at("an index counts from 1, and a part from a number", first, rewrite)
+        if back and back[0] == "+":
+            rewrite = (
+                f"the greater set as 1..{size}, and the smaller as its part 1..{size}-{back[1]}"
+            )
+            raise refusal_at("a set ends at its size, or before", back[0], rewrite)
+        for token in (first, *back[1:]):
+            count = int(token) if len(token) <= limits.DIGITS else limits.FIXED_SIZE + 1
+            limits.require(count, limits.FIXED_SIZE, "for a position", place_of(token))
+        cut = int(first) - 1, int(back[1]) if back else 0
+        if size.isdigit() and sum(cut) >= int(size):
+            raise refusal_at("this set is empty", span)
+        return size, cut
 
     def _letters(self, listed: Tree) -> tuple[Letter, ...]:
         found: list[Letter] = []
@@ -149,18 +179,57 @@ class _Builder:
             found.append(self.letters[token])
         return tuple(found)
 
-    def _type(self, written: Tree | None) -> tuple[Kind, str]:
-        if written is None:
-            return "real", ""
+    def _typed(self, declared: Declaration, written: Tree) -> Declaration:
         first, *rest = written.children
+        if isinstance(first, Tree) and first.data == "bounds":
+            bounds = self._bounds(first)
+            sign = "positive" if bounds.range.is_positive else "nonnegative"
+            kind = cast(Kind, sign if bounds.low >= 0 else "real")
+            is_a_sign = bounds.low in (0, -math.inf) and bounds.high == math.inf
+            return replace(declared, kind=kind, bounds=None if is_a_sign else bounds)
         if isinstance(first, Tree):
-            return "index", self._range(first)
+            size, cut = self._range(first)
+            if cut != WHOLE:
+                reason = "index data ranges over a whole set"
+                raise altering(
+                    reason, place_of(first), f"in 1..{size}, with a for where it is used"
+                )
+            return replace(declared, kind="index", size=size)
         if first == "vector":
-            return "vector", self._size(rest[0]) if rest else ""
+            return replace(declared, kind="vector", size=self._size(rest[0]) if rest else "")
         if first not in _SCALAR_KINDS or rest:
-            choices = f"one of {', '.join(_SCALAR_KINDS)}, vector, vector(p) and in 1..m"
+            choices = f"one of {', '.join(_SCALAR_KINDS)}, vector, vector(p), in 1..m and in (0, 1]"
             raise refusal_at(f"{first}{'(…)' if rest else ''} is not a type", first, choices)
-        return cast(Kind, str(first)), ""
+        sides = declared.letters[-2:]
+        is_square = len(sides) == 2 and sides[0].size == sides[1].size
+        if first == "psd" and (not is_square or self.reader.inside(sides)):
+            reason = "the last two indices of a psd matrix run over one whole set"
+            raise refusal_at(reason, first, f"{declared.name}[i, j], with index i, j in 1..n")
+        return replace(declared, kind=cast(Kind, str(first)))
+
+    def _bounds(self, written: Tree) -> Bounds:
+        opening, first, _, second, closing = written.children
+        low, high = self._end(first), self._end(second)
+        if low >= high:
+            raise refusal_at("an interval's first end must be less than its second", written)
+        return Bounds(
+            low, high, opening == "(" or low == -math.inf, closing == ")" or high == math.inf
+        )
+
+    def _end(self, written: Tree) -> Fraction | float:
+        sign, size = written.children if written.data == "unary" else ("+", written)
+        if is_infinity(size):
+            return -math.inf if sign == "-" else math.inf
+        if (value := self.reader.constant(written, "an interval's end")) is None:
+            raise refusal_at("an interval's end is a number, or inf", written)
+        return value
+
+    def _over(
+        self, name: str, role: Role, letters: tuple[Letter, ...], place: Place
+    ) -> Declaration:
+        where = self.reader.inside(letters)
+        trimmed = tuple(self.reader.parts.get(letter, WHOLE) for letter in letters if where)
+        return Declaration(name, role, letters, place=place, where=where, trimmed=trimmed)
 
     def _declare(
         self, keyword: Tree, token: Token, listed: Tree, written: Tree | None, default: Tree | None
@@ -173,11 +242,11 @@ class _Builder:
                 raise refusal_at(
                     "x and X cannot both be given, as the argument X binds to x", token
                 )
-        kind, size = self._type(written)
-        declared = Declaration(name, role, self._letters(listed), kind, size, place=place_of(token))
-        if role == "variable" and written is not None and kind in ("positive", "sign", "index"):
-            reason = f"a variable of type {kind} does not range over a closed convex set"
-            raise altering(reason, place_of(written), "nonnegative" if kind == "positive" else None)
+        declared = self._over(name, role, self._letters(listed), place_of(token))
+        if written is not None:
+            declared = self._typed(declared, written)
+            if role == "variable":
+                _require_a_variables_type(declared, place_of(written))
         self.declarations[name] = (
             declared if default is None else self._with_default(declared, default)
         )
@@ -189,7 +258,9 @@ class _Builder:
         if (value := self.reader.constant(written, "a default value")) is None:
             raise refusal("a default value is a number", place)
         allowed = {"positive": value > 0, "nonnegative": value >= 0, "sign": abs(value) == 1}
-        if not allowed.get(declared.kind, True):
+        if declared.bounds and not _admits(declared.bounds, value):
+            raise refusal(f"the default of {declared.name} is outside its interval", place)
+        if not (allowed | {"psd": value >= 0}).get(declared.kind, True):
             raise refusal(f"the default of {declared.name} is not of type {declared.kind}", place)
         if declared.is_vector and value != 0:
             raise refusal("the only default of a vector is 0", place)
@@ -206,18 +277,27 @@ class _Builder:
                 self.declarations.setdefault(space, Declaration(space, "size"))
 
     def _constraint(
-        self, token: Token, listed: Tree, first: Tree, relation: Token, second: Tree
+        self,
+        token: Token,
+        listed: Tree,
+        first: Tree,
+        relation: Token,
+        second: Tree,
+        conditions: Tree | None,
     ) -> Constraint:
         name, letters, place = str(token), self._letters(listed), place_of(token)
-        left, left_space = self.reader.read(first, letters)
-        right, right_space = self.reader.read(second, letters)
+        scope, where = self.reader.bind(letters, conditions, Scope())
+        left, left_space = self.reader.read(first, scope)
+        right, right_space = self.reader.read(second, scope)
         space = left_space or right_space
-        if left_space != right_space and not (space and ZERO in (left, right)):
+        # An inequality holds for each coordinate, so a scalar may bound a vector.
+        may_mix = not (left_space and right_space) and (relation != "==" or ZERO in (left, right))
+        if left_space != right_space and not may_mix:
             raise refusal_at("the two sides are not of one type", relation)
         if space and relation != "==":
-            reason = "vectors have no order, so only == relates them"
-            raise refusal_at(reason, relation, BY_COORDINATES)
-        used = {*free_letters(left), *free_letters(right)}
+            self.reader.coordinates.opened.add(space)
+        stated = [c for c in where if c not in self.reader.inside(letters)]
+        used = {letter for part in (left, right, *stated) for letter in free_letters(part)}
         if unused := [letter.name for letter in letters if letter not in used]:
             kept = ", ".join(letter.name for letter in letters if letter in used)
             reason = (
@@ -225,5 +305,37 @@ class _Builder:
             )
             raise refusal(reason, place, f"{name}[{kept}]:" if kept else f"{name}:")
         kind: Kind = "vector" if space else "real" if relation == "==" else "nonnegative"
-        self.declarations[name] = Declaration(name, "multiplier", letters, kind, space, place=place)
-        return Constraint(name, letters, left, cast(Relation, str(relation)), right, place)
+        multiplier = self._over(name, "multiplier", letters, place)
+        self.declarations[name] = replace(multiplier, kind=kind, size=space, where=where)
+        left, right = (recognised(side, self.declarations) for side in (left, right))
+        return Constraint(name, letters, left, cast(Relation, str(relation)), right, place, where)
+
+
+def _admits(bounds: Bounds, value: Fraction) -> bool:
+    ends = (bounds.low, bounds.open_below), (bounds.high, bounds.open_above)
+    return bounds.low <= value <= bounds.high and (value, True) not in ends
+
+
+def _require_a_variables_type(declared: Declaration, place: Place) -> None:
+    if declared.kind in ("sign", "index"):
+        reason = f"a variable of type {declared.kind} does not range over a closed convex set"
+        raise refusal(reason, place)
+    if declared.kind == "psd":
+        raise refusal(
+            "only data and parameters can be psd: semidefinite programs are not derived", place
+        )
+    if bounds := declared.bounds:
+        entry = unparse(declared.ref)
+        indices = entry.removeprefix(declared.name)
+        sides = (
+            ("eta", ">=", bounds.low, bounds.open_below),
+            ("kappa", "<=", bounds.high, bounds.open_above),
+        )
+        finite = [side for side in sides if isinstance(side[2], Fraction)]
+        stated = (
+            f"{label}{indices}: {entry} {relation} {unparse(Number(Fraction(end)))}"
+            for label, relation, end, _ in finite
+        )
+        refuse = altering if any(is_open for *_, is_open in finite) else refusal
+        reason = "a variable's bounds are constraints, whose labels name their multipliers"
+        raise refuse(reason, place, f"variable {entry}, with {' and '.join(stated)}")

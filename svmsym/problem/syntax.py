@@ -19,18 +19,18 @@ _KEYWORD = re.compile(rf"\s*({'|'.join(KEYWORDS)}|minimise|maximise|subject)\b")
 _LABEL = re.compile(r"\s*\w+\s*(\[[\w\s,]*\])?\s*:")
 _HEADING = re.compile(r"\s*subject\s+to\b\s*:?")
 _TITLE = re.compile(r"\s*problem(\s+|$)")
-_UNFINISHED = re.compile(r"([-+*/^,=:]|^\s*(m(in|ax)imi[sz]e|decision))\s*$")
-_CONTINUES = re.compile(r"\s*[-+*/^<>=]")
+_UNFINISHED = re.compile(r"([-+*/^,=:<>]|\b(for|and)|^\s*(m(in|ax)imi[sz]e|decision))\s*$")
+_CONTINUES = re.compile(r"\s*([-+*/^<>=!]|(for|and)\b)")
 _RESPELLINGS = {
-    "|": "abs(a), or norm(a)^2",
+    "|": "abs(a), or norm(a)",
     "≥": ">=",
     "≤": "<=",
+    "≠": "!=",
+    "∞": "inf",
     "−": "-",
     "·": "*",
     "×": "*",
     "²": "^2",
-    "<": "<=, which differs in admitting equality",
-    ">": ">=, which differs in admitting equality",
 }
 
 
@@ -87,10 +87,15 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
         if _TITLE.match(line):
             yield start, pending
             pending = ""
-        depth += line.count("(") + line.count("[") - line.count(")") - line.count("]")
+        depth += _depth(line)
         open_ended, last = depth > 0 or bool(_UNFINISHED.search(line[-40:])), number
     if pending:
         yield start, pending
+
+
+def _depth(text: str) -> int:
+    """The brackets left open. An interval such as (0, 1] mixes the two kinds."""
+    return sum(map(text.count, "([")) - sum(map(text.count, ")]"))
 
 
 def _parse(number: int, statement: str) -> Tree:
@@ -121,18 +126,25 @@ def _syntax_error(error: UnexpectedInput, padded: str) -> ProblemError:
         return refusal(f"a line starts with {', '.join(KEYWORDS)}, or a constraint's label", first)
     if token.type == "$END":
         place = Place(token.end_line or 1, token.end_column or 1)
-        if statement.count("(") > statement.count(")") or statement.count("[") > statement.count(
-            "]"
-        ):
+        if _depth(statement) > 0:
             return refusal("a bracket is never closed", place)
         if _LABEL.match(statement) and not re.search(r"[<>=]=", statement):
             return refusal("a constraint needs one of >=, <= and ==", place)
         return refusal("the statement ends too soon", place)
+    if token.value in ("<", ">") and "RELATION" in getattr(error, "expected", ()):
+        rewrite = f"write {token}=, which differs in admitting equality"
+        return refusal(f"unexpected {token.value!r}", place, rewrite)
+    if token.value == "for":
+        rewrite = "for after a constraint, or last in the brackets of a sum, a max or a min"
+        return refusal("unexpected 'for'", place, rewrite)
+    if token.value == "in" and re.search(r"\bfor\b", statement):
+        rewrite = "comparisons after for, as in for 1 < j < m; the label or the sum binds the index"
+        return refusal("unexpected 'in'", place, rewrite)
     if token.type == "RELATION":
         return refusal(
             f"unexpected {token.value}", place, "one relation a constraint, each on its own line"
         )
-    if token.value == "=" and _LABEL.match(statement):
+    if token.value == "=" and (_LABEL.match(statement) or re.search(r"\bfor\b", statement)):
         return refusal("unexpected '='", place, "write ==")
     joined = "TIMES" in getattr(error, "expected", ()) and token.type in ("NAME", "NUMBER", "LPAR")
     return refusal(

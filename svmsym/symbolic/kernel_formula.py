@@ -213,6 +213,11 @@ class _Reader:
             return sympy.Abs(values[0], evaluate=False)
         return _FUNCTIONS[function](values[0])
 
+    def _where(self, *parts: Tree) -> Any:
+        raise refusal_at("a formula has no conditions", parts[-1])
+
+    _when = _where
+
     def _total(self, name: Token, index: Tree, term: Tree) -> Any:
         if self.index or index.data != "name" or len(index.children) > 1:
             reason = "a sum takes an index letter and a term, and sums cannot be nested"
