@@ -28,10 +28,10 @@ _ZERO, _ABOVE, _BELOW, _AT_MOST = raw("0"), *(m.RELATIONS[sign] for sign in (">"
 
 
 class _Typesetter(Typesetter):
-    def __call__(self, node: t.Node | t.Letter) -> Math:
+    def shaped(self, node: t.Node | t.Letter) -> Math:
         if node == p.LOSS:
             return applied(symbol(p.LOSS.name), self(t.Div(p.GAMMA, p.REFERENCE)))
-        return NORM if node == p.NORM else super().__call__(node)
+        return NORM if node == p.NORM else super().shaped(node)
 
 
 def document(found: p.Passage) -> Document:

@@ -83,10 +83,11 @@ class Typesetter:
     def __call__(self, node: t.Node | t.Letter, given: t.Where = ()) -> Math:
         """The formula need be right only where `given` holds."""
         if isinstance(node, t.Letter):
-            return self._set(node)
-        return self._set(_spelt(in_vectors(placed(node, self.scope, given), self.scope)))
+            return self.shaped(node)
+        return self.shaped(_spelt(in_vectors(placed(node, self.scope, given), self.scope)))
 
-    def _set(self, node: t.Node | t.Letter) -> Math:
+    def shaped(self, node: t.Node | t.Letter) -> Math:
+        """Just as the tree stands."""
         match node:
             case t.Letter(name, _):
                 return symbol(self.shown(name))
@@ -95,18 +96,18 @@ class Typesetter:
             case t.Number(value):
                 return _number(value)
             case t.Offset(base, by):
-                return self._set(base) + (m.PLUS if by > 0 else m.MINUS) + raw(str(abs(by)))
+                return self.shaped(base) + (m.PLUS if by > 0 else m.MINUS) + raw(str(abs(by)))
             case t.Fixed(size, by) if not size or size.isdigit():
                 return _number(Fraction(int(size or 0) + by))
             case t.Fixed(size, by):
-                return self._set(t.offset(t.Ref(size), by))
+                return self.shaped(t.offset(t.Ref(size), by))
             case t.Comparison(left, relation, right):
-                return self._set(left) + m.RELATIONS[relation] + self._set(right)
+                return self.shaped(left) + m.RELATIONS[relation] + self.shaped(right)
             case t.When(where, body):
-                shown = bracketed(m.joined(m.COMMA, map(self._set, where)).nested(3), "[")
+                shown = bracketed(m.joined(m.COMMA, map(self.shaped, where)).nested(3), "[")
                 return shown if body == t.ONE else shown + _TIMES + self._operand(body)
             case t.Add((first, *others)):
-                found = self._set(first)
+                found = self.shaped(first)
                 for term in others:
                     if isinstance(term, t.Neg):
                         found += m.MINUS + self._operand(term.operand)
@@ -120,7 +121,7 @@ class Typesetter:
             case t.Div(above, below):
                 return self._quotient(above, below)
             case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
-                shown = self._set(base)
+                shown = self.shaped(base)
                 plain = isinstance(base, t.Ref | t.Dot | t.Norm | Decision) or t.is_function(base)
                 plain = plain and not (_is_open(base) or _is_call(base, SQRT))
                 plain = plain and not re.search(r"\^\{[^{}]*\}$", shown.tex)
@@ -139,22 +140,22 @@ class Typesetter:
             case t.SquaredNorm(operand) if self._has_kernel(operand):
                 return self._inner_product(operand, operand)
             case t.SquaredNorm(operand):
-                return _raised(bracketed(self._set(operand), "||"), 2)
+                return _raised(bracketed(self.shaped(operand), "||"), 2)
             case t.Norm(operand):
-                return bracketed(self._set(operand), "||")
+                return bracketed(self.shaped(operand), "||")
             case t.Call(atom, (operand,)) if atom is SQRT:
                 return self._root(operand)
             case t.Call(atom, (operand,)) if atom.fence:
-                return bracketed(self._set(operand), atom.fence)
+                return bracketed(self.shaped(operand), atom.fence)
             case t.Call(atom, (operand,)) if _is_open(node):
-                return _name(atom) + raw("", " ") + self._set(operand)
+                return _name(atom) + raw("", " ") + self.shaped(operand)
             case t.Call(atom, arguments):
-                return applied(_name(atom), *map(self._set, arguments))
+                return applied(_name(atom), *map(self.shaped, arguments))
             case t.Delta(left, right):
                 return symbol("delta", [self._index(left), self._index(right)])
             case Decision(indices, data):
                 head = symbol(self.function, [self._index(index) for index in indices])
-                return applied(head, *map(self._set, data)) if data else head
+                return applied(head, *map(self.shaped, data)) if data else head
         raise t.unknown(node)
 
     def ranges(self, letters: Iterable[t.Letter], where: t.Where = ()) -> Math:
@@ -163,16 +164,16 @@ class Typesetter:
         for letter in reversed(tuple(letters)):
             own = tuple(stated for stated in where if letter in t.free_letters(stated))
             found = span(letter, own)
-            i, first, last = map(self._set, (letter, found.first, found.last))
+            i, first, last = map(self.shaped, (letter, found.first, found.last))
             tex = rf"{i.tex} = {first.tex}, \dots, {last.tex}"
             shown = raw(tex, f"{i.text} = {first.text}, …, {last.text}")
-            spans[:0] = [shown, *(self._set(stated).nested(3) for stated in found.others)]
+            spans[:0] = [shown, *(self.shaped(stated).nested(3) for stated in found.others)]
             where = tuple(stated for stated in where if stated not in own)
-        return m.joined(m.APART, [*spans, *map(self._set, where)])
+        return m.joined(m.APART, [*spans, *map(self.shaped, where)])
 
     def _index(self, index: t.Index | t.Comparison) -> Math:
         """As a subscript, with no spaces."""
-        shown = self._set(index)
+        shown = self.shaped(index)
         return raw(shown.tex, shown.text.replace(" ", ""))
 
     def _sum_sign(self, letter: t.Letter, where: t.Where) -> Math:
@@ -188,7 +189,7 @@ class Typesetter:
 
     def _below(self, letters: tuple[t.Letter, ...], where: t.Where) -> Math:
         """The letters with their conditions: k ≠ y_i, or else i: y_i = 1."""
-        named = m.joined(raw(","), map(self._set, letters))
+        named = m.joined(raw(","), map(self.shaped, letters))
         stated = m.joined(_TIGHT_COMMA, map(self._index, where))
         if not where:
             return named
@@ -196,14 +197,14 @@ class Typesetter:
 
     def _root(self, operand: t.Node) -> Math:
         """A radical cannot break, so a long one is written as a power."""
-        shown = self._set(operand)
+        shown = self.shaped(operand)
         if tex_width(shown.tex) > _WIDEST_FRACTION:
             return raw("", "√") + bracketed(shown) + raw("^{1/2}", "")
         plain = isinstance(operand, t.Ref) or shown.text.isdigit()
         return raw(rf"\sqrt{{{shown.tex}}}", f"√{shown.text}" if plain else f"√({shown.text})")
 
     def _operand(self, node: t.Node) -> Math:
-        return bracketed(self._set(node)) if _is_signed(node) else self._set(node)
+        return bracketed(self.shaped(node)) if _is_signed(node) else self.shaped(node)
 
     def _vanishes(self, node: t.Node) -> bool:
         return isinstance(node, t.Ref) and node.name in self.vanishing
@@ -213,15 +214,15 @@ class Typesetter:
 
     def _inner_product(self, left: t.Node, right: t.Node) -> Math:
         if self._has_kernel(left):
-            return applied(symbol(self.kernel), self._set(left), self._set(right))
-        second = self._set(right).vanishing() if self._vanishes(left) else self._set(right)
-        return bracketed(self._set(left) + m.COMMA + second, "<")
+            return applied(symbol(self.kernel), self.shaped(left), self.shaped(right))
+        second = self.shaped(right).vanishing() if self._vanishes(left) else self.shaped(right)
+        return bracketed(self.shaped(left) + m.COMMA + second, "<")
 
     def _product(self, factors: tuple[t.Node, ...]) -> Math:
         found, marking = Math(), any(map(self._vanishes, factors))
         for number, factor in enumerate(factors):
             before, last = factors[number - 1], number == len(factors) - 1
-            part = bracketed(self._set(factor)) if _is_open(factor) and not last else None
+            part = bracketed(self.shaped(factor)) if _is_open(factor) and not last else None
             part = part or self._operand(factor)
             if isinstance(factor, t.Div) and not last and part.text not in _VULGAR.values():
                 part = raw("", "(") + part + raw("", ")")
@@ -245,7 +246,7 @@ class Typesetter:
         tall = isinstance(above, t.SquaredNorm | t.Sum) or t.exponent_of(above) is not None
         if isinstance(below, t.Number) and tall:
             return self._product((t.Div(t.ONE, below), above))
-        top, bottom = self._set(above), self._set(below)
+        top, bottom = self.shaped(above), self.shaped(below)
         raised = t.exponent_of(below) is not None
         simple = isinstance(below, t.Ref | t.Norm) or raised or bottom.text.isdigit()
         on_the_line = bracketed(top) if _is_open(above) or _is_signed(above) else top

@@ -50,7 +50,7 @@ def expression(term: CurvedTerm) -> t.Node:
         if term.curvature != t.ZERO:
             half = t.Div(term.curvature, t.Number(Fraction(2)))
             terms.append(t.multiply([half, t.SquaredNorm(entry)]))
-        linear = _times(slope, entry, t.Dot if isinstance(call, t.Norm) else t.Mul)
+        linear = _times(slope, entry, t.Dot if isinstance(call, t.Norm | t.SquaredNorm) else t.Mul)
         if isinstance(call, t.Reduction) and linear != t.ZERO:
             body = linear.operand if isinstance(linear, t.Neg) else linear
             total = t.sum_over(call.letters, t.when(call.where, body))
@@ -141,6 +141,10 @@ def reason(c: Context, term: CurvedTerm) -> Text:
     call = applied(term)
     entries = listed([c.math(entry) for entry in t.operands(call)])
     lead = phrase("{L} holds {entries} only in the term below. ", L=c.lagrangian, entries=entries)
+    if atom_of(call).exponent:
+        return lead + (
+            "It is a parabola whose weight holds multipliers, and is least at its vertex:",
+        )
     if not _is_length(term):
         return lead + phrase(
             "Up to sign and scale, its least value is the convex conjugate of {f}:",

@@ -45,7 +45,7 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     assert dual is not None
     sides = (side for own in dual.conditions for side in (own.left, own.right))
     said = caveats.limits(c, [dual.objective, *sides])
-    if c.record.kkt.curved and (demand := caveats.slater(c)):
+    if c.record.qp is None and (demand := caveats.slater(c)):
         said += phrase(
             "Its optimum equals the primal's if some feasible point of the primal {demand} "
             "(Slater's condition). Otherwise there may be a gap between them.",
