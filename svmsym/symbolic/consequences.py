@@ -7,17 +7,19 @@ constraints that the argument uses. Where no argument applies, only what always 
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeGuard
 
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.primal import UNKNOWN, Constraint, Declaration
 from svmsym.problem.ranges import range_of
-from svmsym.problem.records import Record
+from svmsym.problem.records import Record, Step
 from svmsym.problem.tree import Letter, Node, Ref
-from svmsym.symbolic.algebra import Poly
+from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.canonical import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import positive_first, tidy
+from svmsym.symbolic.reading import within
 from svmsym.symbolic.rewriting import Unconfirmed, briefest, confirm, folded, replaced, substituted
 
 FLIPPED = {">=": "<=", "<=": ">=", "==": "==", ">": "<", "<": ">", "!=": "!="}
@@ -46,7 +48,8 @@ class Analysis:
     `gap` is at least 0 where the multiplier is 0, is 0 where it is strictly inside its range, and
     is at most 0 where it is at `bound`. A bound comes from a `slack` variable, which the `partner`
     multiplier's constraint holds too. If `bound_may_be_zero`, the cases hold where it is positive.
-    `used` lists the formulas that were put in for other variables.
+    `used` lists the formulas that were put in for other variables. The multiplier exists, and its
+    cases hold, only `where` says.
     """
 
     multiplier: Ref
@@ -59,6 +62,7 @@ class Analysis:
     partner: Ref | None = None
     slack: Definition | None = None
     used: tuple[Definition, ...] = ()
+    where: t.Where = ()
 
     @property
     def inside(self) -> tuple[Claim, ...]:
@@ -72,7 +76,8 @@ def analyses(record: Record) -> list[Analysis]:
     problem = record.lifted.problem
     found: dict[str, Analysis] = {}
     covered = {step.subject for step in record.steps if step.rule == "drop"}
-    for variable in problem.variables:
+    curved = {name for term in record.kkt.curved for name in term.variables}
+    for variable in (v for v in problem.variables if v.name not in curved):
         with suppress(Unconfirmed):
             boxed = _boxed(record, variable)
             if boxed and boxed.partner:
@@ -90,8 +95,14 @@ def analyses(record: Record) -> list[Analysis]:
 
 
 def _margin(constraint: Constraint) -> Node:
-    """By how much the constraint holds."""
-    return t.negate(constraint.residual)
+    """By how much the constraint holds, where it applies."""
+    return t.negate(replace(constraint, where=()).residual)
+
+
+def _confirm(
+    first: Node, second: Node, scope: Scope, where: t.Where, given: tuple[Definition, ...] = ()
+) -> None:
+    confirm(t.when(where, first), t.when(where, second), scope, given)
 
 
 def _boxed(record: Record, slack: Declaration) -> Analysis | None:
@@ -106,40 +117,45 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
         return None
     if any(c.relation == "==" or set(c.letters) != set(slack.letters) for c in holders):
         return None
-    kept = record.dual.multipliers if record.dual else ()
+    dual = record.qp or record.dual
+    kept = dual.multipliers if dual else ()
     holders.sort(key=lambda c: (len(t.names_in(c.residual)) == 1, c.name not in kept, c.name))
+    where = holders[0].where
+    if not {*slack.where, *holders[1].where} <= set(where):
+        return None
     margins = [expand(_margin(c), scope) for c in holders]
     [derivative] = [s.derivative for s in record.kkt.stationarity if s.variable == slack.name]
     first, second = (scope[c.name].ref for c in holders)
-    cost = expand(replaced(derivative, {first: t.ZERO, second: t.ZERO}), scope)
+    cost = within(expand(replaced(derivative, {first: t.ZERO, second: t.ZERO}), scope), where)
     weights = [
         expand(replaced(tidy(margin.holding([slack.name])), {entry: t.ONE}), scope)
         for margin in margins
     ]
     if not cost or not all(_is_known(poly) for poly in (cost, *weights)):
         return None
-    lifts = (d.value for d in record.lifted.definitions if d.name == slack.name)
-    side = next((value.atom.curvature for value in lifts if t.is_function(value)), 1)
+    lifts = (t.guarded(d.value)[1] for d in record.lifted.definitions if d.name == slack.name)
+    side = next((value.atom.curvature for value in lifts if is_corner(value)), 1)
     if not all(is_positive(weight.scaled(side)) for weight in weights):
         return None
     p, q = (-m.without([slack.name]) * reciprocal(w) for m, w in zip(margins, weights, strict=True))
-    floors = [written(tidy(floor), record) for floor in (p, q)]
+    floors = [written(tidy(floor), record, where) for floor in (p, q)]
     a, b, bound = *map(tidy, weights), tidy(cost * reciprocal(weights[0]))
     for constraint, weight, floor in zip(holders, (a, b), floors, strict=True):
-        confirm(_margin(constraint), t.Mul((weight, t.Add((entry, t.Neg(floor))))), scope)
-    confirm(derivative, t.subtract(t.Mul((a, t.subtract(bound, first))), t.Mul((b, second))), scope)
+        _confirm(_margin(constraint), t.Mul((weight, t.Add((entry, t.Neg(floor))))), scope, where)
+    stationary = t.subtract(t.Mul((a, t.subtract(bound, first))), t.Mul((b, second)))
+    _confirm(derivative, stationary, scope, where)
     gap = tidy((q - p).scaled(side))
     if a == b == (t.ONE if side > 0 else t.Neg(t.ONE)):
         one, other = (replaced(_margin(c), {entry: t.ZERO}) for c in holders)
         gap = briefest(t.subtract(one, other), scope)
-    confirm(gap, t.subtract(*floors[::-side]), scope)
+    _confirm(gap, t.subtract(*floors[::-side]), scope, where)
     flip = holders[0].relation == "<=" and side > 0
-    at_p, at_q = (Claim(entry, "==", floor) for floor in floors)
+    at_p, at_q = (Claim(entry, "==", floor, where) for floor in floors)
     inside = (Claim(first, ">", t.ZERO), Claim(first, "<", bound))
     cases = (
-        Case((Claim(first, "==", t.ZERO),), (_claim(gap, ">=", record, flip), at_q)),
-        Case(inside, (_claim(gap, "==", record, flip), at_q)),
-        Case((Claim(first, "==", bound),), (_claim(gap, "<=", record, flip), at_p)),
+        Case((Claim(first, "==", t.ZERO),), (_claim(gap, ">=", record, flip, where), at_q)),
+        Case(inside, (_claim(gap, "==", record, flip, where), at_q)),
+        Case((Claim(first, "==", bound),), (_claim(gap, "<=", record, flip, where), at_p)),
     )
     tightest = t.call("max" if side > 0 else "min", floors[::-1])
     return Analysis(
@@ -151,7 +167,26 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
         bound_may_be_zero=not range_of(bound, scope).is_positive,
         partner=second,
         slack=Definition(slack.name, slack.letters, tightest),
+        where=where,
     )
+
+
+def is_corner(node: Node) -> TypeGuard[t.Call | t.Reduction]:
+    """Whether it is a maximum, a minimum or the like, which lifting bounds by its pieces."""
+    return isinstance(node, t.Call | t.Reduction) and node.atom.pieces is not None
+
+
+def minimisers(step: Step, scope: Scope) -> tuple[Definition, ...]:
+    """The step's formulas for variables that hold at every optimum."""
+    if step.rule == "minimise" and step.substitution:
+        return (step.substitution,)
+    if (
+        step.term
+        and step.term.curvature == t.ZERO
+        and range_of(step.term.weight, scope).is_positive
+    ):
+        return step.term.minimisers
+    return ()
 
 
 def _is_known(poly: Poly) -> bool:
@@ -161,55 +196,61 @@ def _is_known(poly: Poly) -> bool:
 def _unbounded(record: Record, constraint: Constraint) -> Analysis:
     """A positive multiplier makes its constraint tight. A squared slack goes in by its formula."""
     scope, multiplier = record.scope, Ref(constraint.name, constraint.letters)
-    margin, used = _margin(constraint), []
+    margin, used, where = _margin(constraint), [], constraint.where
     dropped = [s.substitution for s in record.steps if s.rule == "drop" and s.substitution]
-    for step in record.steps:
-        formula = step.substitution
-        if step.rule != "minimise" or formula is None or scope[formula.name].is_vector:
+    for formula in (found for step in record.steps for found in minimisers(step, scope)):
+        if scope[formula.name].is_vector or scope[formula.name].where != where:
             continue
         own = set(formula.letters) == set(constraint.letters) and bool(formula.letters)
         value = formula.value
         for zero in dropped:
             value = substituted(value, zero)
-        if own and not t.bound_letters(value) and formula.name in t.names_in(margin):
-            used.append(Definition(formula.name, formula.letters, tidy(expand(value, scope))))
-            confirm(used[-1].value, formula.value, scope, tuple(dropped))
-            margin = substituted(margin, used[-1])
-    confirm(margin, _margin(constraint), scope, tuple(used))
+        entries = {p for p in t.walk(margin) if isinstance(p, Ref) and p.name == formula.name}
+        if own and not t.bound_letters(value) and entries == {scope[formula.name].ref}:
+            shown = tidy(within(expand(value, scope), where))
+            used.append(Definition(formula.name, formula.letters, t.when(where, shown)))
+            _confirm(shown, formula.value, scope, where, tuple(dropped))
+            margin = substituted(margin, replace(formula, value=shown))
+    _confirm(margin, _margin(constraint), scope, where, tuple(used))
     flip = constraint.relation == "<="
-    tight, equality = _claim(margin, "==", record, flip), constraint.relation == "=="
+    tight, equality = _claim(margin, "==", record, flip, where), constraint.relation == "=="
     if equality:
         cases: tuple[Case, ...] = (Case((), (tight,)),)
     else:
-        loose = _claim(replaced(margin, {multiplier: t.ZERO}), ">=", record, flip)
+        loose = _claim(replaced(margin, {multiplier: t.ZERO}), ">=", record, flip, where)
         cases = (
             Case((Claim(multiplier, "==", t.ZERO),), (loose,)),
             Case((Claim(multiplier, ">", t.ZERO),), (tight,)),
         )
         if isinstance(margin, Ref):  # that ρ ≥ 0 needs no case of its own
             cases = cases[1:]
-    return Analysis(multiplier, constraint.letters, cases, margin, equality, used=tuple(used))
+    return Analysis(
+        multiplier, constraint.letters, cases, margin, equality, used=tuple(used), where=where
+    )
 
 
 def _as_stated(constraint: Constraint) -> Analysis:
     multiplier, equality = Ref(constraint.name, constraint.letters), constraint.relation == "=="
     premises = () if equality else (Claim(multiplier, ">", t.ZERO),)
-    case = Case(premises, (Claim(constraint.left, "==", constraint.right),))
-    return Analysis(multiplier, constraint.letters, (case,), _margin(constraint), equality)
+    where = constraint.where
+    case = Case(premises, (Claim(constraint.left, "==", constraint.right, where),))
+    return Analysis(
+        multiplier, constraint.letters, (case,), _margin(constraint), equality, where=where
+    )
 
 
-def written(node: Node, record: Record) -> Node:
+def written(node: Node, record: Record, where: t.Where) -> Node:
     """The node, with the decision function's name wherever its formula stands."""
     terms, rest = folded(node, record)
     if not terms:
         return node
     indexed = rest.holding(name for name in rest.names() if record.scope[name].letters)
     found = positive_first([tidy(indexed), *terms, tidy(rest - indexed)])
-    confirm(found, node, record.scope)
+    _confirm(found, node, record.scope, where)
     return found
 
 
-def _claim(gap: Node, relation: str, record: Record, flip: bool) -> Claim:
+def _claim(gap: Node, relation: str, record: Record, flip: bool, where: t.Where) -> Claim:
     """`gap relation 0`, with the samples' own terms on the left, as in y_i − f(x_i) ≤ ε."""
     scope = record.scope
     sizes = {abs(coefficient.as_coeff_Mul()[0]) for _, coefficient in expand(gap, scope)}
@@ -227,11 +268,11 @@ def _claim(gap: Node, relation: str, record: Record, flip: bool) -> Claim:
     left, right = t.add([tidy(moving), *terms]), moving - rest
     negated = t.negate(left)
     if _leads_with_minus(left) or (flip and not _leads_with_minus(negated)):
-        claim = Claim(positive_first([negated]), FLIPPED[relation], tidy(-right))
-        confirm(t.Add((claim.right, t.Neg(claim.left))), gap, scope)
+        claim = Claim(positive_first([negated]), FLIPPED[relation], tidy(-right), where)
+        _confirm(t.Add((claim.right, t.Neg(claim.left))), gap, scope, where)
     else:
-        claim = Claim(positive_first([left]), relation, tidy(right))
-        confirm(t.Add((claim.left, t.Neg(claim.right))), gap, scope)
+        claim = Claim(positive_first([left]), relation, tidy(right), where)
+        _confirm(t.Add((claim.left, t.Neg(claim.right))), gap, scope, where)
     return claim
 
 

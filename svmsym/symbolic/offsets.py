@@ -53,11 +53,14 @@ def recoveries(record: Record, analyses: list[Analysis]) -> list[Recovery]:
     """In order of use: one offset at a time where an equation holds only one, and else two."""
     scope, wanted = record.scope, offsets(record)
     slacks = {s.subject for s in record.steps if s.rule == "vanish"} - set(wanted)
+    slacks |= {
+        n for s in record.steps if s.term for n in s.term.variables if not scope[n].is_vector
+    }
     # An equation is no use if it holds a slack of its own, whose value is not known either.
     usable = [
         a
         for a in analyses
-        if a.letters
+        if a.letters and not a.where
         if not any(
             isinstance(part, Ref) and part.name in slacks and set(part.indices) <= set(a.letters)
             for part in t.walk(a.gap)

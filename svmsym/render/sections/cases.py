@@ -10,7 +10,8 @@ from svmsym.render.document import Block, Equations, Heading, Line, Paragraph, l
 from svmsym.render.maths import Math
 from svmsym.render.sections.context import Context
 from svmsym.symbolic.canonical import expand
-from svmsym.symbolic.consequences import Analysis, Claim
+from svmsym.symbolic.consequences import Analysis, Claim, minimisers
+from svmsym.symbolic.kernel_form import sample_set
 
 
 def section(c: Context) -> Iterator[Block]:
@@ -58,10 +59,11 @@ def _reason(c: Context, analysis: Analysis) -> Paragraph:
 
 def _lines(c: Context, analyses: list[Analysis]) -> Equations:
     lines = []
-    for case in (case for analysis in analyses for case in analysis.cases):
+    for analysis, case in ((own, case) for own in analyses for case in own.cases):
         premise = m.joined(m.APART, c.claims(case.premises))
         conclusion = m.joined(m.APART, map(c.relation, case.conclusions))
-        lines.append(Line(premise, (m.IMPLIES if premise else Math()) + conclusion))
+        note = c.proviso(analysis.where)
+        lines.append(Line(premise, (m.IMPLIES if premise else Math()) + conclusion, note))
     return Equations(tuple(lines))
 
 
@@ -69,17 +71,20 @@ def _support(c: Context) -> Iterator[Block]:
     """Where a vector is a sum of multiples of one family's multipliers, their zeros drop out."""
     signed = {a.multiplier.name for a in c.analyses if not a.equality}
     for step in c.record.steps:
-        formula = step.substitution
-        if step.rule != "minimise" or formula is None or not c.scope[formula.name].is_vector:
+        formulas = step.term.minimisers if step.term else minimisers(step, c.scope)
+        if not formulas or not c.scope[(formula := formulas[0]).name].is_vector:
             continue
-        poly = expand(formula.value, c.scope)
+        poly = expand(step.term.slopes[0] if step.term else formula.value, c.scope)
         held = sorted(name for name in poly.names() if c.scope[name].role == "multiplier")
         families = {c.scope[name].letters for name in held}
         whole = held and set(held) <= signed and not poly.without(held)
-        if whole and len(families) == 1 and len(families.pop()) == 1:
+        if whole and len(families) == 1 and len(letters := families.pop()) == 1:
+            samples = letters[0].size == sample_set(c.record.problem)
             positive = [c.relation(Claim(c.scope[name].ref, ">", t.ZERO)) for name in held]
             yield say(
-                "Only the samples with {positive} contribute to {v}. They are the support vectors.",
+                "Only the samples with {positive} contribute to {v}. They are the support vectors."
+                if samples
+                else "Only the terms with {positive} contribute to {v}.",
                 v=c.entry(formula.name),
                 positive=listed(positive, "or"),
             )

@@ -9,6 +9,7 @@ from svmsym.atoms import LENGTH
 from svmsym.atoms.intervals import NONNEGATIVE
 from svmsym.problem import tree as t
 from svmsym.problem.formulas import Applied, atom_of
+from svmsym.problem.lifting import Definition
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import CurvedTerm, Stationarity, Step
 from svmsym.render import maths as m
@@ -191,3 +192,65 @@ def working(c: Context, step: Step) -> Iterator[Block]:
 
 def _domain(c: Context, term: CurvedTerm) -> list[tuple[Math, Math]]:
     return c.conditions(term.domain, known=term.letters, given=term.where)
+
+
+def recovers(term: CurvedTerm) -> bool:
+    """Whether the multipliers give its variable, or at least that variable's direction."""
+    return bool(term.minimisers) or (_is_length(term) and term.slopes[0] != t.ZERO)
+
+
+def _radius(c: Context, term: CurvedTerm) -> t.Node | None:
+    """The constant that bounds the norm, if that constraint's multiplier is the whole weight."""
+    problem, call = c.record.lifted.problem, applied(term)
+    [stated] = (own for own in c.record.kkt.curved if own.variables == term.variables)
+    for own in problem.constraints:
+        small, great = (own.left, own.right) if own.relation == "<=" else (own.right, own.left)
+        if small == call and stated.weight == c.scope[own.name].ref and problem.is_constant(great):
+            return great
+    return None
+
+
+def along_slope(c: Context, term: CurvedTerm) -> Definition:
+    """Cauchy–Schwarz is tight at an optimum, so a norm's variable points along its slope."""
+    call, [slope], variable = applied(term), term.slopes, c.scope[term.variables[0]]
+    scale = t.Div(_radius(c, term) or call, _size(term))
+    return Definition(variable.name, variable.letters, _times(scale, slope))
+
+
+def recovery(c: Context, term: CurvedTerm) -> Iterator[Block]:
+    entry = c.entry(term.variables[0])
+    if not _is_length(term):
+        weighted = c.relation(Claim(term.weight, ">", t.ZERO))
+        yield say("Where {weighted}, stationarity gives", weighted=weighted)
+        yield c.definitions(term.minimisers)
+        yield say("Elsewhere the other KKT conditions must determine {v}.", v=entry)
+        return
+    size = c.math(_size(term), term.where)
+    sloped = size + m.RELATIONS[">"] + raw("0")
+    if term.minimisers and range_of(term.curvature, c.scope).is_positive:
+        zero = entry + m.EQUALS + raw("0")
+        yield say(
+            "Stationarity gives {zero} where the divisor below is 0, and elsewhere", zero=zero
+        )
+        yield c.definitions(term.minimisers)
+        return
+    if term.curvature != t.ZERO or _radius(c, term) is None:
+        lead = "Stationarity gives only the direction of {v}. Where {sloped},"
+        after = phrase(
+            "Its length is 0 where {short}. Elsewhere the other KKT conditions determine the "
+            "lengths that are optimal, and a solver finds one along with the multipliers.",
+            short=c.relation(Claim(_size(term), "<", term.weight, term.where)),
+        )
+    else:
+        lead = (
+            "Stationarity gives the direction of {v}. Where {sloped}, the bound on its length has "
+            "a positive multiplier and so is met, which leaves"
+        )
+        after = phrase(
+            "Where {size} is 0, any {v} that meets the KKT conditions is optimal.",
+            size=size,
+            v=entry,
+        )
+    yield say(lead, v=entry, sloped=sloped)
+    yield c.definitions([along_slope(c, term)])
+    yield say("{after}", after=after)

@@ -10,10 +10,13 @@ from svmsym.problem.lifting import Definition
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Heading, Line, Text, listed, phrase, say
 from svmsym.render.maths import Math
+from svmsym.render.sections import curved
 from svmsym.render.sections.context import IF, Context, plural
+from svmsym.symbolic.consequences import is_corner, minimisers
 from svmsym.symbolic.offsets import Recovery, offsets, zero_gap
 from svmsym.symbolic.rewriting import Unconfirmed, over_data
 
+_REMOVING = ("solve", "drop", "centre", "maximise")  # the rules that remove a multiplier
 _SPACE = m.raw(r"\;", "")
 _OR = m.raw(r"\quad\text{or}\quad", "  or  ", -1)
 
@@ -24,13 +27,23 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     if direct:
         yield say("Given a solution of the dual, the substitutions above yield")
         yield c.definitions(direct)
+    terms = [s.term for s in c.record.steps if s.term and not minimisers(s, c.scope)]
+    added = {d.name for d in c.record.lifted.definitions}
+    terms = [term for term in terms if curved.recovers(term) and term.variables[0] not in added]
+    for term in terms:
+        yield from curved.recovery(c, term)
     sizes = {  # |r| is briefer than max(r, −r)
         d.name: d
         for d in c.record.lifted.definitions
-        if t.is_function(d.value) and not d.value.atom.variadic
+        if is_corner(value := t.guarded(d.value)[1]) and not value.atom.variadic
     }
-    slacks = [sizes.get(a.slack.name, a.slack) for a in c.analyses if a.slack]
+    slacks = [
+        sizes.get(a.slack.name, a.slack)
+        for a in c.analyses
+        if a.slack and a.where == c.scope[a.slack.name].where
+    ]
     known = {*c.recovered, *(d.name for d in (*direct, *slacks))}
+    known |= {term.variables[0] for term in terms} | _hidden(c)
     lifted = [d for d in c.record.lifted.definitions if d.name not in known]
     known |= {d.name for d in lifted}
     if others := [v.name for v in c.record.lifted.problem.variables if v.name not in known]:
@@ -51,7 +64,7 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     if least := [*slacks, *lifted]:
         yield say(
             "Last, {names} can be taken as low as {their} constraints allow:"
-            if all(t.is_function(d.value) and d.value.atom.curvature > 0 for d in least)
+            if all(is_corner(v := t.guarded(d.value)[1]) and v.atom.curvature > 0 for d in least)
             else "Last, {names} can be read from {their} constraints:",
             names=c.entries(d.name for d in least),
             their=plural(least, "its", "their"),
@@ -62,15 +75,26 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
         yield Equations((Line(Math(), c.relation(claim)),))
 
 
+def _hidden(c: Context) -> set[str]:
+    """The vectors that serve only to write a quadratic form as a square."""
+    spaces = {d.size for d in c.scope.values() if d.gram}
+    return {d.name for d in c.scope.values() if d.is_vector and d.size in spaces}
+
+
 def _direct(c: Context) -> list[Definition]:
     """The minimised variables, after whichever removed multipliers their formulas hold."""
     found: list[Definition] = []
+    needed: set[str] = set()
     for step in c.record.steps:
-        needed = any(step.subject in t.names_in(d.value) for d in found)
-        if step.substitution and step.rule in ("solve", "drop") and needed:
+        own = [d for d in minimisers(step, c.scope) if d.name not in _hidden(c)]
+        if step.substitution and step.subject in needed and step.rule in _REMOVING:
             found.insert(0, step.substitution)
-        elif step.substitution and step.rule == "minimise":
-            found.append(step.substitution)
+            needed |= t.names_in(step.substitution.value)
+        found += own
+        held = [d.value for d in own]
+        if step.term and curved.recovers(step.term):
+            held += [step.term.weight, *step.term.slopes]
+        needed = needed.union(*map(t.names_in, held))
     return found
 
 

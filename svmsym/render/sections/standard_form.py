@@ -9,7 +9,7 @@ from svmsym.problem.lifting import Definition
 from svmsym.render.document import Block, Heading, phrase, say
 from svmsym.render.sections.context import Context
 from svmsym.render.sections.primal import statement
-from svmsym.symbolic.consequences import Claim
+from svmsym.symbolic.consequences import Claim, is_corner
 
 _CORNER = (
     "{} has no derivative at its corner. So it gives way to a new variable that is {} each of its "
@@ -70,6 +70,6 @@ def _kind(c: Context, defined: Definition) -> str:
     if any(own.left == entry and own.relation == "==" for own in constraints):
         curved = any(defined.name in term.variables for term in c.record.kkt.curved)
         return "argument" if curved else "base"
-    if isinstance(value, t.Call | t.Reduction) and value.atom.pieces:
+    if is_corner(value):
         return "maximum" if value.atom.curvature > 0 else "minimum"
     return "form" if c.scope[defined.name].is_vector else "bound"
