@@ -72,12 +72,20 @@ def simpler(node: Node, scope: Scope) -> Node | None:
             return t.Number(root) if root**2 == value else None
         case "relative_entropy", a, t.Number(1):
             return t.call("entropy", [a])
-        case "relative_entropy", t.Number(1), b:
-            return t.Neg(t.call("log", [b]))
+        case "relative_entropy", a, b if positive(a):
+            return t.multiply([a, t.subtract(t.call("log", [a]), t.call("log", [b]))])
         case "square_over", a, b if positive(b):
             return t.Div(t.power(a, 2), b)
         case "square_over", a, b if positive(a):
             return t.multiply([t.power(a, 2), t.call("reciprocal", [b])])
+        case "square_over", t.Neg(a), b:
+            return t.call("square_over", [a, b])
+        case "square_over", t.Mul((t.Number() as size, *a)), b:
+            return t.multiply([t.power(size, 2), t.call("square_over", [t.multiply(a), b])])
+        case "entropy", a if positive(a):
+            return t.multiply([a, t.call("log", [a])])
+        case "log", t.Div(t.Number(1), a) if positive(a):
+            return t.Neg(t.call("log", [a]))
         case "reciprocal", a if positive(a):
             return t.Div(ONE, a)
     return None

@@ -19,7 +19,6 @@ from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.canonical import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import positive_first, tidy
-from svmsym.symbolic.reading import within
 from svmsym.symbolic.rewriting import Unconfirmed, briefest, confirm, folded, replaced, substituted
 
 FLIPPED = {">=": "<=", "<=": ">=", "==": "==", ">": "<", "<": ">", "!=": "!="}
@@ -126,7 +125,7 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
     margins = [expand(_margin(c), scope) for c in holders]
     [derivative] = [s.derivative for s in record.kkt.stationarity if s.variable == slack.name]
     first, second = (scope[c.name].ref for c in holders)
-    cost = within(expand(replaced(derivative, {first: t.ZERO, second: t.ZERO}), scope), where)
+    cost = expand(replaced(derivative, {first: t.ZERO, second: t.ZERO}), scope).assuming(where)
     weights = [
         expand(replaced(tidy(margin.holding([slack.name])), {entry: t.ONE}), scope)
         for margin in margins
@@ -207,7 +206,7 @@ def _unbounded(record: Record, constraint: Constraint) -> Analysis:
             value = substituted(value, zero)
         entries = {p for p in t.walk(margin) if isinstance(p, Ref) and p.name == formula.name}
         if own and not t.bound_letters(value) and entries == {scope[formula.name].ref}:
-            shown = tidy(within(expand(value, scope), where))
+            shown = tidy(expand(value, scope).assuming(where))
             used.append(Definition(formula.name, formula.letters, t.when(where, shown)))
             _confirm(shown, formula.value, scope, where, tuple(dropped))
             margin = substituted(margin, replace(formula, value=shown))

@@ -15,9 +15,9 @@ from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Problem
 from svmsym.problem.records import CurvedTerm
 from svmsym.symbolic.algebra import Monomial, Poly, hides
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.identities import plain
-from svmsym.symbolic.reading import as_condition, quadratic_form, renaming, within
+from svmsym.symbolic.reading import as_condition, quadratic_form, renaming
 
 Curved: TypeAlias = t.Call | t.Reduction | t.Norm
 
@@ -70,26 +70,26 @@ def curved_term(function: Poly, call: formulas.Applied) -> CurvedTerm:
     """The call may also be a variable's square. The domain's conditions have no prices yet."""
     scope, (letters, where) = function.scope, span(call, function)
     first = scope[entries(call)[0].name]
-    curvature, slopes = within(quadratic_form(function, first)[0], where), []
+    curvature, slopes = quadratic_form(function, first)[0].assuming(where), []
     for entry in entries(call):
         variable = scope[entry.name]
-        slope = -within(quadratic_form(function, variable)[1], variable.where)
+        slope = -quadratic_form(function, variable)[1].assuming(variable.where)
         slopes.append(tidy(slope.reindexed(renaming(variable.ref, entry.indices))))
     sign = formulas.atom_of(call).curvature
     if isinstance(call, t.SquaredNorm) or t.exponent_of(call):
         weight, curvature = tidy(curvature.scaled(sympy.Rational(1, 2))), Poly(scope)
     else:
-        weight = tidy(within(weight_of(function, call), where).scaled(sign))
+        weight = tidy(weight_of(function, call).assuming(where).scaled(sign))
     least = formulas.least(call, weight, slopes, tidy(curvature))
     domain = []
     for left, relation, right, own, also in least.domain:
         margin = t.subtract(right, left) if relation == "<=" else t.subtract(left, right)
         over = (*letters, *own), tuple(dict.fromkeys((*where, *also)))
-        domain.append(as_condition("", *over, plain(margin, scope), equality=relation == "=="))
+        domain.append(as_condition("", *over, expand(margin, scope), equality=relation == "=="))
     minimisers: tuple[Definition, ...] = ()
     with suppress(ProblemError):  # a slope that is always 0 may leave no minimiser
         minimisers = tuple(
-            _definition(entry, plain(point, scope))
+            _definition(entry, expand(point, scope))
             for entry, point in zip(entries(call), least.minimisers, strict=False)
         )
     return CurvedTerm(
@@ -99,7 +99,7 @@ def curved_term(function: Poly, call: formulas.Applied) -> CurvedTerm:
         function=call if sign > 0 else t.Neg(call),
         weight=weight,
         slopes=tuple(slopes),
-        least=tidy(within(plain(least.value, scope), where)),
+        least=tidy(expand(least.value, scope).assuming(where)),
         domain=tuple(domain),
         minimisers=minimisers,
         curvature=tidy(curvature),

@@ -14,13 +14,14 @@ from svmsym.problem.primal import Declaration, altering
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition, DualProblem, Record, Stage, Step
 from svmsym.problem.unparse import unparse
-from svmsym.symbolic import multiplier_rules, variable_rules
+from svmsym.symbolic import multiplier_rules, tidying_rules, variable_rules
 from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.curved import curved_calls
 from svmsym.symbolic.factoring import draft, name_letters, tidy
 from svmsym.symbolic.lagrangian import kkt_system
 from svmsym.symbolic.legendre import legendre
+from svmsym.symbolic.maximise import maximise
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
 Rule: TypeAlias = Callable[[SaddleFunction], Move | None]
@@ -32,6 +33,8 @@ _RULES = (
     multiplier_rules.solve,
     multiplier_rules.drop,
 )
+# Those above reach the QP, if there is one. These remove curved terms, and shorten what is left.
+_FURTHER = (tidying_rules.define, legendre, tidying_rules.implied, tidying_rules.centre, maximise)
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def eliminate(record: Record) -> tuple[Record, Elimination]:
         record = replace(
             record, qp=_dual(record.problem, run, steps[-1].after), qp_steps=len(steps)
         )
-    whole = _advanced(run, steps, (legendre,))
+    whole = run if record.qp else _advanced(run, steps, (*_RULES, *_FURTHER))
     dual = record.qp
     if dual is None or whole is not run:
         dual = _dual(record.problem, whole, steps[-1].after)
@@ -126,7 +129,8 @@ def _start(record: Record) -> SaddleFunction:
     variables = sorted(problem.variables, key=lambda d: (not d.is_vector, len(d.letters), d.name))
     multipliers = sorted(d.name for d in problem.multipliers)
     names = tuple(d.name for d in variables), tuple(multipliers), tuple(prices)
-    return SaddleFunction(function, scope, *names, curved=curved_calls(problem))
+    pairs = tidying_rules.pairs_of(replace(record, scope=scope))
+    return SaddleFunction(function, scope, *names, curved=curved_calls(problem), pairs=pairs)
 
 
 def _refuse_impossible(saddle: SaddleFunction) -> None:

@@ -10,7 +10,7 @@ from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.canonical import expand, is_positive, reciprocal
 from svmsym.symbolic.curved import Curved, curved_calls, curved_term, entries, weight_of
 from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.reading import as_condition, quadratic_form, renaming, within
+from svmsym.symbolic.reading import as_condition, quadratic_form, renaming
 from svmsym.symbolic.reading import degree as degree
 
 
@@ -57,10 +57,10 @@ def kkt_system(problem: Problem, scope: Scope) -> KKTSystem:
 
 def _stationarity(function: Poly, variable: Declaration, call: Curved | None) -> Stationarity:
     name, letters, where = variable.name, variable.letters, variable.where
-    curvature, slope = (within(part, where) for part in quadratic_form(function, variable))
+    curvature, slope = (part.assuming(where) for part in quadratic_form(function, variable))
     derivative = curvature * Poly.of(function.scope, variable.ref) + slope
     if call:
-        derivative += within(_through(function, call, variable), where)
+        derivative += _through(function, call, variable).assuming(where)
     if not call and curvature and not curvature.multipliers() and is_positive(curvature):
         value = tidy(-slope * reciprocal(curvature))
         condition = Condition(name, letters, variable.ref, "==", value, tidy(curvature), where)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from svmsym.errors import ProblemError
 from svmsym.problem import tree as t
-from svmsym.problem.formulas import atom_of
 from svmsym.problem.primal import Declaration, altering
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition, CurvedTerm
@@ -40,6 +39,7 @@ def legendre(saddle: SaddleFunction) -> Move | None:
     result = replace(
         saddle.without(*term.variables),
         function=saddle.function.without(term.variables) + expand(t.add(gained), scope),
+        domains=(*saddle.domains, *(condition.price for condition in domain)),
         equalities=(*saddle.equalities, *(c.price for c in domain if c.relation == "==")),
         inequalities=(*saddle.inequalities, *(c.price for c in domain if c.relation != "==")),
     )
@@ -68,7 +68,7 @@ def _falls_for_ever(term: CurvedTerm, scope: Scope) -> bool:
     if term.where or not range_of(term.weight, scope).is_positive:
         return False
     calls = (part for part in t.walk(term.least) if isinstance(part, t.Call))
-    return any(call.arguments[1:] == (t.ZERO,) and not atom_of(call).variadic for call in calls)
+    return any(c.arguments == (t.ZERO,) and c.atom.argument(0).domain.nonzero for c in calls)
 
 
 def _unbounded(term: CurvedTerm, scope: Scope) -> ProblemError:

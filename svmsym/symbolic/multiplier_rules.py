@@ -12,7 +12,7 @@ from svmsym.problem.ranges import range_of
 from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.canonical import reciprocal
 from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.reading import degree, renaming, within
+from svmsym.symbolic.reading import degree, renaming
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
 
@@ -42,23 +42,29 @@ def solve(saddle: SaddleFunction) -> Move | None:
 
 
 def solved(saddle: SaddleFunction, name: str, price: str, entry: t.Ref, factor: Poly) -> Move:
-    """Stationarity in u, which S loses with u, is the way back to the equality's variable."""
+    """Stationarity in u, which S loses with u, is the way back to the equality's variable.
+
+    A domain's price is no variable of the problem, and needs no way back.
+    """
     multiplier, variable, inverse = saddle.scope[name], saddle.scope[price], -reciprocal(factor)
     value = saddle.margin(price).without([name]) * inverse
     formula = Formula(multiplier, value.reindexed(renaming(entry, multiplier.letters)))
     rest = saddle.function.without([price])
-    recovered = within(rest.derivative(entry), variable.where) * inverse
-    result = replace(saddle.without(name, price), function=formula.put_into(rest))
-    return Move("solve", name, result, formula, (formula, Formula(variable, recovered)))
+    back = [formula]
+    if price not in saddle.domains:
+        back.append(Formula(variable, rest.derivative(entry).assuming(variable.where) * inverse))
+    result = replace(saddle.without(name, price), function=rest).substituted(formula)
+    return Move("solve", name, result, formula, tuple(back))
 
 
 def pivots(saddle: SaddleFunction) -> Iterator[tuple[str, str, t.Ref, Poly]]:
-    """Each multiplier that S holds linearly, with each equality that gives it."""
+    """Each multiplier with each equality that gives it. A way back needs S to be linear in it."""
     for price in saddle.equalities:
         equality = saddle.margin(price)
         for name in equality.multipliers():
             found = pivot(equality, saddle.scope[price], saddle.scope[name])
-            if found and all(degree(m, name) == 1 for m, _ in saddle.function.holding([name])):
+            terms = saddle.function.holding([name]) if found and price not in saddle.domains else ()
+            if found and all(degree(monomial, name) == 1 for monomial, _ in terms):
                 yield name, price, *found
 
 
@@ -66,7 +72,7 @@ def _solvable(saddle: SaddleFunction) -> Iterator[tuple[int, str, str, t.Ref, Po
     """Each pivot with its merit. Late names win ties, so that α outlives β, μ and α*."""
     in_objective = saddle.objective.names()
     equalities = {price: saddle.margin(price) for price in saddle.equalities}
-    for found in pivots(saddle):
+    for found in (own for own in pivots(saddle) if own[1] not in saddle.domains):
         multiplier, equality = saddle.scope[found[0]], equalities[found[1]]
         held = equality.multipliers()
         if multiplier.name not in in_objective:

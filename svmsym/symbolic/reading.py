@@ -11,18 +11,8 @@ from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration, Relation
 from svmsym.problem.records import Condition
 from svmsym.symbolic.algebra import Monomial, Poly, hides, sides
-from svmsym.symbolic.canonical import expand, is_positive
+from svmsym.symbolic.canonical import is_positive
 from svmsym.symbolic.factoring import common_coefficient, tidy
-
-
-def within(poly: Poly, where: t.Where) -> Poly:
-    """As it reads where the conditions hold."""
-    return poly.assuming(where) if where else poly
-
-
-def masked(poly: Poly, where: t.Where) -> Poly:
-    """The same where the conditions hold, and 0 elsewhere."""
-    return expand(t.when(where, t.ONE), poly.scope) * poly if where else poly
 
 
 def renaming(entry: t.Ref, indices: Iterable[t.Index]) -> dict[t.Letter, t.Index]:
@@ -72,7 +62,7 @@ def as_condition(
 
     Where some are inside a function, as in ‖v‖ ≤ λ, only those go to the left.
     """
-    scope, poly = poly.scope, within(poly, where)
+    scope, poly = poly.scope, poly.assuming(where)
     moving = curved_part(poly) or poly.holding(poly.multipliers())
     if not moving:
         return Condition(

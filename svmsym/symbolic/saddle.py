@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import sympy
 
@@ -19,12 +19,11 @@ from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition, fresh_name
 from svmsym.problem.model import Declaration
 from svmsym.problem.records import Condition, CurvedTerm, Rule, Stage
-from svmsym.symbolic.algebra import Poly
+from svmsym.symbolic.algebra import Monomial, Poly, sides
 from svmsym.symbolic.canonical import reciprocal
 from svmsym.symbolic.curved import Curved, entries, span, weight_of
 from svmsym.symbolic.factoring import Product, all_minus, draft, name_letters, product_node, tidy
-from svmsym.symbolic.identities import substituted
-from svmsym.symbolic.reading import as_condition, degree, masked, quadratic_form, within
+from svmsym.symbolic.reading import as_condition, quadratic_form
 from svmsym.symbolic.squares import Square, dual_function
 
 T = TypeVar("T")
@@ -38,16 +37,24 @@ class Formula:
     value: Poly
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "value", masked(self.value, self.target.where))
+        object.__setattr__(self, "value", self.value.when(self.target.where))
 
     def written(self) -> Definition:
         target = self.target
-        value = t.when(target.where, tidy(within(self.value, target.where)))
+        value = t.when(target.where, tidy(self.value.assuming(target.where)))
         return Definition(target.name, target.letters, value)
 
     def put_into(self, poly: Poly) -> Poly:
         """Each use of the target is under its conditions already."""
-        return substituted(poly, self.target, within(self.value, self.target.where))
+        target = self.target
+        return poly.substitute(target.name, target.letters, self.value.assuming(target.where))
+
+
+class Pair(NamedTuple):
+    """The two multipliers of an abs, and their difference in those that are left."""
+
+    names: tuple[str, str]
+    difference: Poly
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,8 @@ class SaddleFunction:
     equalities: tuple[str, ...] = ()
     minimised: tuple[str, ...] = ()
     curved: dict[str, Curved] = field(default_factory=dict)  # the call that a variable is inside
+    domains: tuple[str, ...] = ()  # the prices of the conditions that conjugates have added
+    pairs: tuple[Pair, ...] = ()
     written: dict[Hashable, Any] = field(default_factory=dict)  # a memo, shared along a run
 
     def _once(self, job: str, name: str, work: Callable[[Poly], T]) -> T:
@@ -77,7 +86,7 @@ class SaddleFunction:
 
     def margin(self, price: str) -> Poly:
         """The constraint as it reads where it applies."""
-        return within(self.constraint(price), self.scope[price].where)
+        return self.constraint(price).assuming(self.scope[price].where)
 
     def form(self, name: str) -> tuple[Poly, ...]:
         """The name's curvature and slope, as they read where it has entries."""
@@ -85,7 +94,7 @@ class SaddleFunction:
         return self._once(
             "form",
             name,
-            lambda terms: tuple(within(p, own.where) for p in quadratic_form(terms, own)),
+            lambda terms: tuple(p.assuming(own.where) for p in quadratic_form(terms, own)),
         )
 
     @property
@@ -102,6 +111,10 @@ class SaddleFunction:
         kept = {part: tuple(n for n in getattr(self, part) if n not in names) for part in parts}
         return replace(self, **kept)  # type: ignore[arg-type]
 
+    def substituted(self, formula: Formula) -> SaddleFunction:
+        pairs = tuple(Pair(names, formula.put_into(value)) for names, value in self.pairs)
+        return replace(self, function=formula.put_into(self.function), pairs=pairs)
+
     def declare(self, like: Declaration, preferred: tuple[str, ...]) -> Declaration:
         """The declaration under an unused name, which joins the scope."""
         taken = {*self.scope, *(i.name for d in self.scope.values() for i in d.letters)}
@@ -112,21 +125,31 @@ class SaddleFunction:
     def square(self, name: str) -> Square:
         """What a minimised variable leaves."""
         own, (curvature, slope) = self.scope[name], self.form(name)
-        return Square(own, masked(reciprocal(curvature), own.where), masked(-slope, own.where))
+        return Square(own, reciprocal(curvature).when(own.where), (-slope).when(own.where))
 
     def squares(self) -> tuple[Poly, list[Square]]:
         """The objective's squares, and its other terms, which in a QP are affine."""
         rest = self.objective.without((*self.variables, *self.minimised))
         squares = [self.square(name) for name in self.minimised]
         for name in self.multipliers:
-            own = rest.holding([name])
-            if curved := own.select(lambda monomial, name=name: degree(monomial, name) == 2):  # type: ignore[misc]
+            if curved := rest.holding([name]).select(self._is_a_square):
                 declared = self.scope[name]
                 weight = -quadratic_form(curved, declared)[0]
-                root = masked(Poly.of(self.scope, declared.ref), declared.where)
+                root = Poly.of(self.scope, declared.ref).when(declared.where)
                 squares.append(Square(declared, weight, root))
                 rest -= curved
         return rest, sorted(squares, key=lambda square: not square.variable.is_vector)
+
+    def _is_a_square(self, monomial: Monomial) -> bool:
+        """Whether it is a constant times the square of one entry of a multiplier."""
+        held = [f for f in monomial.factors if not t.names_in(f[0]).isdisjoint(self.multipliers)]
+        found = [side for base, power in held for side in sides(base) * power]
+        return (
+            len(held) == 1
+            and len(found) == 2
+            and found[0] == found[1]
+            and isinstance(found[0], t.Ref)
+        )
 
     def stage(self) -> Stage:
         terms = [
@@ -156,7 +179,7 @@ class SaddleFunction:
         parts = [(curvature.scaled(sympy.Rational(1, 2)), variable.squared(ref), *over)]
         if (call := self.curved.get(name)) and entries(call)[0].name == name:
             outer, where = span(call, self.function)
-            parts.append((within(weight_of(self.function, call), where), call, outer, where))
+            parts.append((weight_of(self.function, call).assuming(where), call, outer, where))
         for poly, part, letters, where in (*parts, (slope, ref, *over)):
             if not poly:
                 continue

@@ -15,7 +15,7 @@ from svmsym.symbolic.algebra import Monomial, Poly, Term, letters_in
 from svmsym.symbolic.canonical import is_positive, reciprocal
 from svmsym.symbolic.curved import weight_of
 from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.reading import degree, masked, quadratic_form
+from svmsym.symbolic.reading import degree, quadratic_form
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
 
@@ -127,7 +127,7 @@ def twin(saddle: SaddleFunction) -> Move | None:
         variable = saddle.scope[name]
         own = saddle.declare(replace(variable, role="multiplier"), ("omega", "psi", "chi", "w"))
         v, w = Poly.of(saddle.scope, variable.ref), Poly.of(saddle.scope, own.ref)
-        lost = masked(curvature, variable.where) * ((v - w) * (v - w))
+        lost = curvature.when(variable.where) * ((v - w) * (v - w))
         function = saddle.function - lost.scaled(sympy.Rational(1, 2)).summed(variable.letters)
         result = replace(saddle, function=function, multipliers=(*saddle.multipliers, own.name))
         assumed = Condition(
