@@ -14,6 +14,7 @@ LIVE_INDICES = 4  # a constraint's own indices plus the sums around any one term
 CONDITIONS = 16  # in force at any one term
 FIXED_SIZE = 1_000_000  # the N of 1..N
 BRANCHES = 64  # the linear pieces of one max
+FACTORS = 32  # in a product that is searched for an atom
 SUMS = 8  # nested in any one term, once multiplied out
 TERMS = 2_000  # in any one expression, once multiplied out
 BITS = 14_000  # in any one number, once multiplied out; Python prints none much longer

@@ -7,14 +7,25 @@ Every rewriting here keeps the value, and what matches nothing stays exactly as 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 
+from svmsym.atoms.intervals import POSITIVE, Range
 from svmsym.problem import tree as t
-from svmsym.problem.primal import UNKNOWN, Declaration
+from svmsym.problem.flattening import (
+    Product,
+    argument_of,
+    plain,
+    signed_terms,
+    summed,
+    unordered,
+    with_sign,
+    without,
+)
+from svmsym.problem.primal import UNKNOWN, Declaration, refusal
 from svmsym.problem.ranges import range_of
-from svmsym.problem.tree import ONE, ZERO, Letter, Node, Where
+from svmsym.problem.tree import ONE, ZERO, Node
 from svmsym.problem.unparse import unparse
 
 
@@ -23,104 +34,63 @@ def recognised(node: Node, declarations: Mapping[str, Declaration], convex: bool
     return _Recogniser(declarations, convex).visit(node)
 
 
-def _argument(node: Node, name: str) -> Node | None:
-    return node.arguments[0] if isinstance(node, t.Call) and node.atom.name == name else None
-
-
 def _call(name: str, *arguments: Node) -> Node:
     return t.call(name, arguments)
 
 
-def _signed(node: Node, sign: int = 1) -> list[tuple[int, Node]]:
-    if isinstance(node, t.Add):
-        return [found for term in node.terms for found in _signed(term, sign)]
-    return _signed(node.operand, -sign) if isinstance(node, t.Neg) else [(sign, node)]
-
-
-def _with_sign(sign: int, node: Node) -> Node:
-    return node if sign > 0 else t.negate(node)
-
-
-def _key(node: Node) -> str:
-    """The same whatever the order of terms and factors."""
-    if isinstance(node, t.Add | t.Neg):
-        return f"({' '.join(sorted(f'{sign}:{_key(term)}' for sign, term in _signed(node)))})"
-    if isinstance(node, t.Mul | t.Dot):
-        return f"{type(node).__name__}({' '.join(sorted(map(_key, t.operands(node))))})"
-    return unparse(node)
-
-
-def _without(factors: list[Node], wanted: Iterable[Node]) -> list[Node] | None:
-    """None unless each one that is wanted is among them."""
-    left = list(factors)
-    for key in map(_key, wanted):
-        keys = list(map(_key, left))
-        if key not in keys:
-            return None
-        del left[keys.index(key)]
-    return left
-
-
-def _summed(node: Node) -> tuple[tuple[Letter, ...], Where, Node]:
-    letters: tuple[Letter, ...] = ()
-    where: Where = ()
-    while isinstance(node, t.Sum):
-        letters = (*letters, node.letter)
-        own, node = t.guarded(node.body)
-        where = (*where, *own)
-    return letters, tuple(dict.fromkeys(where)), node
-
-
-@dataclass
-class _Product:
-    sign: int = 1
-    above: list[Node] = field(default_factory=list)
-    below: list[Node] = field(default_factory=list)
-
-    def times(self, node: Node) -> _Product:
-        if isinstance(node, t.Mul):
-            for factor in node.factors:
-                self.times(factor)
-        elif isinstance(node, t.Neg):
-            self.sign = -self.times(node.operand).sign
-        elif isinstance(node, t.Div):
-            self.times(node.numerator).below.append(node.denominator)
-        elif divisor := _argument(node, "reciprocal"):
-            self.below.append(divisor)
-        elif node != ONE:
-            self.above.append(node)
-        return self
-
-
 class _Recogniser:
-    def __init__(self, declarations: Mapping[str, Declaration], convex: bool) -> None:
-        self.declarations, self.convex = declarations, convex
+    """One that is `hopeful` takes weights to be positive unless they are proved not to be."""
+
+    def __init__(
+        self, declarations: Mapping[str, Declaration], convex: bool, hopeful: bool = False
+    ) -> None:
+        self.declarations, self.convex, self.hopeful = declarations, convex, hopeful
 
     def visit(self, node: Node) -> Node:
         node = t.map_operands(node, self.visit)
         found = None
         if isinstance(node, t.Mul | t.Div):
-            product = _Product().times(node)
-            found = self._entropy(product) or self._quotient(product)
+            product = Product().times(node)
+            found = self._entropy(product) or self._exponential(product) or self._quotient(product)
+        elif isinstance(node, t.Add):
+            found = self._divergence(node)
         elif isinstance(node, t.Power) and node.exponent in (-1, -2):
             divisor = node.base if node.exponent == -1 else t.power(node.base, 2)
-            found = self._quotient(_Product(below=[divisor]))
-        elif argument := _argument(node, "log"):
+            found = self._quotient(Product(below=[divisor]))
+        elif argument := argument_of(node, "log"):
             found = self._logarithm(argument)
-        elif argument := _argument(node, "sqrt"):
+            if not found and self._hoping()._exponent(argument):
+                self._refuse_weights(node, "positive")
+        elif argument := argument_of(node, "sqrt"):
             found = self._root(argument)
+            if not found and self._hoping()._root(argument):
+                self._refuse_weights(node, "nonnegative")
         return node if found is None else _placed(found, node.place)
+
+    def _hoping(self) -> _Recogniser:
+        return _Recogniser(self.declarations, self.convex, hopeful=True)
+
+    def _refuse_weights(self, node: Node, sign: str) -> None:
+        if self.convex and self._moves(node):
+            reason = f"{unparse(node)} is convex if its weights are {sign}, which is not proved"
+            raise refusal(
+                reason, node.place, f"declare its data and parameters {sign}, if they are"
+            )
+
+    def _range(self, weight: Node) -> Range:
+        found = range_of(weight, self.declarations)
+        return POSITIVE if self.hopeful and found.high > 0 else found
 
     def _moves(self, node: Node) -> bool:
         return any(self.declarations[name].role in UNKNOWN for name in t.names_in(node))
 
     def _is_positive_constant(self, node: Node) -> bool:
-        return not self._moves(node) and range_of(node, self.declarations).is_positive
+        return not self._moves(node) and self._range(node).is_positive
 
-    def _tree(self, product: _Product) -> Node:
-        return self._quotient(product) or _plain(product)
+    def _tree(self, product: Product) -> Node:
+        return self._quotient(product) or plain(product)
 
-    def _quotient(self, product: _Product) -> Node | None:
+    def _quotient(self, product: Product) -> Node | None:
         """c/a as c times a reciprocal, and a²/b whole."""
         if not self.convex or not any(map(self._moves, product.below)):
             return None
@@ -132,7 +102,7 @@ class _Recogniser:
             curved = [_call("square_over", _joined(roots), divisors[0])]
         else:
             curved = [*moving, *map(_reciprocal, divisors)]
-        return _plain(_Product(product.sign, [*fixed, *curved], below))
+        return plain(Product(product.sign, [*fixed, *curved], below))
 
     def _divisors(self, node: Node) -> list[Node]:
         """Only a factor that is positive can be taken out: the sign of the rest is the domain."""
@@ -140,100 +110,136 @@ class _Recogniser:
         outside = [factor for factor in factors if self._is_positive_constant(factor)]
         return [*outside, t.multiply(factor for factor in factors if factor not in outside)]
 
-    def _entropy(self, product: _Product) -> Node | None:
+    def _exponential(self, product: Product) -> Node | None:
+        """exp(a)·exp(b) = exp(a + b)."""
+        exps = [f for f in product.above if argument_of(f, "exp") and self._moves(f)]
+        if len(exps) < 2:
+            return None
+        whole = _call("exp", t.add(t.operands(factor)[0] for factor in exps))
+        return self._tree(replace(product, above=[*(without(product.above, exps) or []), whole]))
+
+    def _divergence(self, node: t.Add) -> Node | None:
+        """c·p·log(p) − c·p·log(q), written as two terms."""
+        terms = [with_sign(*pair) for pair in signed_terms(node)]
+        products = [Product().times(term) for term in terms]
+        for own, product in enumerate(products):
+            for factor in product.above:
+                if not (p := argument_of(factor, "entropy")):
+                    continue
+                scale = replace(product, above=without(product.above, [factor]) or [])
+                for other, cross in enumerate(products):
+                    left = without(cross.above, [*scale.above, *Product().times(p).above])
+                    q = argument_of(left[0], "log") if left and len(left) == 1 else None
+                    alike = without(cross.below, Product(below=[*scale.below]).times(p).below) == []
+                    if (
+                        q
+                        and self._moves(q)
+                        and alike
+                        and cross.sign != Product(scale.sign).times(p).sign
+                    ):
+                        terms[own] = plain(scale.times(_call("relative_entropy", p, q)))
+                        return self.visit(t.add(terms[:other] + terms[other + 1 :]))
+        return None
+
+    def _entropy(self, product: Product) -> Node | None:
         for factor in product.above:
-            if not any(_argument(term, "log") for _, term in _signed(factor)):
+            if not any(argument_of(term, "log") for _, term in signed_terms(factor)):
                 continue
-            others = _without(product.above, [factor]) or []
-            if argument := _argument(factor, "log"):  # as in (a/C)·log(a/C), where a/C is spread
-                inner = _Product().times(argument)
-                above, below = _without(others, inner.above), _without(product.below, inner.below)
-                if inner.above and above is not None and below is not None:
+            others = without(product.above, [factor]) or []
+            if argument := argument_of(factor, "log"):  # as in (a/C)·log(a/C), where a/C is spread
+                inner = Product().times(argument)
+                above, below = without(others, inner.above), without(product.below, inner.below)
+                if (
+                    inner.above
+                    and above is not None
+                    and below is not None
+                    and not self._is_positive_constant(argument)
+                ):
                     whole = _call("entropy", argument)
-                    return self._tree(_Product(product.sign * inner.sign, [*above, whole], below))
+                    return self._tree(Product(product.sign * inner.sign, [*above, whole], below))
             for p in sorted(others, key=self._moves, reverse=True):
                 for sign in (1, -1):
-                    if found := self._times_logs(_with_sign(sign, p), factor):
-                        rest = _Product(product.sign * sign, _without(others, [p]) or [])
+                    if found := self._times_logs(with_sign(sign, p), factor):
+                        rest = Product(product.sign * sign, without(others, [p]) or [])
                         return self._tree(replace(rest, below=list(product.below)).times(found))
         return None
 
     def _times_logs(self, p: Node, logs: Node) -> Node | None:
         """p·(log p − log q + …), term by term."""
-        terms = _signed(logs)
+        terms = signed_terms(logs)
         for sign, term in terms:
-            if (own := _argument(term, "log")) and _key(own) == _key(p):
+            if (own := argument_of(term, "log")) and unordered(own) == unordered(p):
                 for other in terms:
-                    if other[0] != sign and (q := _argument(other[1], "log")):
+                    if other[0] != sign and (q := argument_of(other[1], "log")):
                         terms.remove(other)
                         terms[terms.index((sign, term))] = sign, _call("log", t.Div(own, q))
                         break
                 break
-        found = [self._times_log(p, _argument(term, "log")) for _, term in terms]
+        found = [self._times_log(p, argument_of(term, "log")) for _, term in terms]
         if not any(found):
             return None
         return t.add(
-            _with_sign(sign, whole or t.multiply([p, term]))
+            with_sign(sign, whole or t.multiply([p, term]))
             for (sign, term), whole in zip(terms, found, strict=True)
         )
 
     def _times_log(self, p: Node, argument: Node | None) -> Node | None:
         """p·log(p), p·log(p/q), or p·log(q/p), which is minus that."""
-        if argument is None:
+        if argument is None or self._is_positive_constant(p):  # then no 0·log 0 can arise
             return None
-        if _key(argument) == _key(p):
+        if unordered(argument) == unordered(p):
             return _call("entropy", argument)
-        ratio = _Product().times(argument)
+        ratio = Product().times(argument)
         below = [own for d in ratio.below for own in self._divisors(d) if own != ONE]
         for sign, own, other in ((1, ratio.above, below), (-1, below, ratio.above)):
-            scale = _without(own, [p])
+            scale = without(own, [p])
             if ratio.sign < 0 or scale is None or not all(map(self._is_positive_constant, scale)):
                 continue
-            if self._is_positive_constant(p):  # no 0·log 0 can arise, and the log is enough
-                continue
-            q = _plain(_Product(1, other, scale))
+            q = plain(Product(1, other, scale))
             found = _call("entropy", p) if q == ONE else _call("relative_entropy", p, q)
-            return _with_sign(sign, found)
+            return with_sign(sign, found)
         return None
 
     def _logarithm(self, argument: Node) -> Node | None:
-        if any(_argument(part, "exp") for part in t.walk(argument)):
+        if any(argument_of(part, "exp") for part in t.walk(argument)):
             return self._exponent(argument)
-        ratio = _Product().times(argument)  # log(c/a) = log c − log a
+        ratio = Product().times(argument)  # log(c/a) = log c − log a
         moving = [divisor for divisor in ratio.below if self._moves(divisor)]
-        scale = _plain(replace(ratio, below=_without(ratio.below, moving) or []))
+        scale = plain(replace(ratio, below=without(ratio.below, moving) or []))
         if self.convex and len(moving) == 1 and self._is_positive_constant(scale):
             return t.subtract(_log(scale), _call("log", moving[0]))
         return None
 
     def _exponent(self, node: Node) -> Node | None:
         """The logarithm of what sums, products and quotients make of exps and positive weights."""
-        if argument := _argument(node, "exp"):
+        if argument := argument_of(node, "exp"):
             return argument
-        if self._is_positive_constant(node) and not any(_argument(p, "exp") for p in t.walk(node)):
+        if self._is_positive_constant(node) and not any(
+            argument_of(p, "exp") for p in t.walk(node)
+        ):
             return _log(node)
         if isinstance(node, t.Sum):
-            letters, where, body = _summed(node)
+            letters, where, body = summed(node)
             inner = self._exponent(body)
             return inner and t.reduction("log_sum_exp", letters, inner, where)
         if isinstance(node, t.Add):
-            return self._exponent_of_terms(_signed(node))
-        product = _Product().times(node)
+            return self._exponent_of_terms(signed_terms(node))
+        product = Product().times(node)
         if product.sign < 0 or product.above == [node]:
             return None
         sides = ((1, product.above), (-1, product.below))
         logs = [(sign, self._exponent(factor)) for sign, side in sides for factor in side]
-        found = [_with_sign(sign, log) for sign, log in logs if log]
+        found = [with_sign(sign, log) for sign, log in logs if log]
         return t.add(found) if len(found) == len(logs) else None
 
     def _exponent_of_terms(self, terms: list[tuple[int, Node]]) -> Node | None:
         if len(terms) == 2 and (1, ONE) in terms:  # 1 − 1/(1 + exp a) = 1/(1 + exp(−a))
             sign, other = terms[1 - terms.index((1, ONE))]
             log = self._exponent(other) if sign < 0 else None
-            if isinstance(log, t.Neg) and (a := _argument(log.operand, "softplus")):
+            if isinstance(log, t.Neg) and (a := argument_of(log.operand, "softplus")):
                 return t.Neg(_call("softplus", t.negate(a)))
-        curved = [pair for pair in terms if any(_argument(p, "exp") for p in t.walk(pair[1]))]
-        rest = t.add(_with_sign(*pair) for pair in terms if pair not in curved)
+        curved = [pair for pair in terms if any(argument_of(p, "exp") for p in t.walk(pair[1]))]
+        rest = t.add(with_sign(*pair) for pair in terms if pair not in curved)
         logs = [log for sign, term in curved if sign > 0 and (log := self._exponent(term))]
         if not logs or len(logs) < len(curved):
             return None
@@ -254,44 +260,38 @@ class _Recogniser:
 
     def _roots(self, node: Node) -> list[Node] | None:
         """Terms whose squares add up to the node."""
-        if base := _argument(node, "square"):
+        if base := argument_of(node, "square"):
             return [base]
         if isinstance(node, t.SquaredNorm | t.Dot) and _is_square(node):
             return [t.Norm(t.operands(node)[0])]
         if not self._moves(node) and not any(map(_is_square, t.walk(node))):
-            return [_sqrt(node)] if range_of(node, self.declarations).sign > 0 else None
+            return [_sqrt(node)] if self._range(node).sign > 0 else None
         if isinstance(node, t.Add):
             each = [self._roots(term) for term in node.terms]
             return [root for roots in each for root in roots or ()] if all(each) else None
         if isinstance(node, t.Sum):
-            letters, where, body = _summed(node)
+            letters, where, body = summed(node)
             roots = self._roots(body)
             return roots and [t.reduction("length", letters, _joined(roots), where)]
         return self._roots_of_product(node) if isinstance(node, t.Mul | t.Div) else None
 
     def _roots_of_product(self, node: Node) -> list[Node] | None:
-        product = _Product().times(node)
+        product = Product().times(node)
         moving = [factor for factor in product.above if self._moves(factor)]
         moving = moving or [factor for factor in product.above if _is_square(factor)][:1]
-        weight = _plain(replace(product, above=_without(product.above, moving) or []))
-        if self._moves(weight) or range_of(weight, self.declarations).sign <= 0:
+        weight = plain(replace(product, above=without(product.above, moving) or []))
+        if self._moves(weight) or self._range(weight).sign <= 0:
             return None
         roots = self._roots(moving[0]) if len(moving) == 1 else None
-        if len(moving) == 2 and _key(moving[0]) == _key(moving[1]):
+        if len(moving) == 2 and unordered(moving[0]) == unordered(moving[1]):
             roots = moving[:1]
         return roots and [t.multiply([self._root(weight) or _sqrt(weight), _joined(roots)])]
 
 
 def _is_square(node: Node) -> bool:
     if isinstance(node, t.Mul | t.Dot):
-        return len(set(map(_key, t.operands(node)))) < len(t.operands(node))
+        return len(set(map(unordered, t.operands(node)))) < len(t.operands(node))
     return isinstance(node, t.SquaredNorm) or t.exponent_of(node) == 2
-
-
-def _plain(product: _Product) -> Node:
-    above, below = t.multiply(product.above), t.multiply(product.below)
-    node = above if below == ONE else t.Div(above, below)
-    return node if product.sign > 0 else t.Neg(node)
 
 
 def _joined(roots: list[Node]) -> Node:
@@ -299,9 +299,9 @@ def _joined(roots: list[Node]) -> Node:
 
 
 def _reciprocal(node: Node) -> Node:
-    if base := _argument(node, "square"):
+    if base := argument_of(node, "square"):
         return t.power(_reciprocal(base), 2)
-    exponent = _argument(node, "exp")
+    exponent = argument_of(node, "exp")
     return _call("exp", t.negate(exponent)) if exponent else _call("reciprocal", node)
 
 

@@ -225,8 +225,10 @@ class ReferenceReader:
     def _of_indices(self, left: Tree, relation: str, right: Tree, scope: Scope) -> Comparison:
         for side in (left, right):
             if self._kind(side) not in ("", "index"):
-                raise refusal_at(f"{_COMPARABLE}, and {side.children[0]} is none of them", side)
-        a, b = self.index(left, scope), self.index(right, scope)
+                reason = f"{_COMPARABLE}, and {side.children[0]} is none of them"
+                rewrite = "data of the type sign or in 1..m, or a size, as l is in index j in 1..l"
+                raise refusal_at(reason, side, rewrite)
+        a, b = self._sides(left, right, scope)
         sets = [set_of(index, self.declarations) for index in (a, b)]
         if all(sets) and sets[0] != sets[1] and relation in ("==", "!="):
             reason = f"this compares an index in 1..{sets[0]} with one in 1..{sets[1]}"
@@ -234,6 +236,15 @@ class ReferenceReader:
         if not sets[0] and sets[1]:
             a, relation, b = b, _MIRRORED.get(relation, relation), a
         return Comparison(a, cast(t.Comparator, relation), b)
+
+    def _sides(self, left: Tree, right: Tree, scope: Scope) -> tuple[Index, Index]:
+        """j − i against 2 is read as j against i + 2."""
+        (by, moving), (other_by, others) = self._shifted(left), self._shifted(right)
+        if not others and sorted(sign for sign, _ in moving) == [-1, 1]:
+            ordered = sorted(moving, key=lambda term: -term[0])
+            a, b = (self.index(term, scope) for _, term in ordered)
+            return a, t.offset(b, other_by - by)
+        return self.index(left, scope), self.index(right, scope)
 
     def _of_signs(self, left: Tree, relation: str, right: Tree, scope: Scope) -> Comparison:
         """y > 0 becomes y == 1."""

@@ -52,7 +52,7 @@ def unparse(node: t.Node | t.Letter) -> str:
         case t.Norm(operand):
             return f"norm({unparse(operand)})"
         case t.Reduction(atom, letters, body, where):
-            listed = ", ".join(map(unparse, (*letters, body)))
+            listed = ", ".join([*map(unparse, letters), unparse(body)])
             return f"{atom.name}({listed}{_conditions(where)})"
         case t.Call(atom, arguments):
             return f"{atom.name}({', '.join(map(unparse, arguments))})"

@@ -28,16 +28,15 @@ def refusal(statement):
 @pytest.mark.parametrize(
     "statement",
     [
-        "minimize sum(g, norm(v[g]))",
-        "minimize norm(w)^3",
+        "minimize sum(j, abs(u[j+1]))",
         "minimize max(b, -1)^2",
         "minimize min(b, 1)^2",
-        "minimize max(i, dot(w, x[i]))",
+        "maximize max(i, dot(w, x[i]))",
         "maximize abs(b)",
         "minimize b^2\neta: abs(b) == 1",
         "minimize norm(w)^2 + b",
-        "minimize sum(i, dot(w, x[i]))\neta: norm(w)^2 <= 1",
-        "variable r: positive\nminimize r",
+        "variable r: in (0, 1)\nminimize r",
+        "data t[i]: in 2..m\nminimize b^2",
     ],
 )
 def test_a_hint_that_changes_the_problem_says_so(statement):
@@ -45,26 +44,15 @@ def test_a_hint_that_changes_the_problem_says_so(statement):
     assert error.rewrite and CAVEAT in str(error)
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "minimize sum(j, abs(w[j]))",
-        "minimize abs(w)",
-        "minimize max(w, 0)",
-        "minimize sum(g, norm(w[g]))",
-        "minimize sum(g, j, abs(v[g, j]))",
-        "minimize norm(w)^2\neta: w >= 0",
-    ],
-)
-def test_coordinates_are_reached_by_declaring_them(statement):
+@pytest.mark.parametrize("statement", ["minimize abs(w)", "minimize max(w, 0)", "minimize w^2"])
+def test_a_vector_taken_for_a_scalar_is_offered_its_length_or_its_coordinates(statement):
     rewrite = refusal(statement).rewrite
-    assert "variable w[j]" in rewrite and "data x[i, j]" in rewrite
-    assert not rewrite.startswith("norm")
+    assert "norm(w) if its length is meant" in rewrite and "index k in 1..d" in rewrite
 
 
 def test_following_that_hint_gives_the_lasso():
-    text = "index i in 1..n\nindex j in 1..d\ndata x[i, j]\nvariable w[j]\n"
-    text += "minimize sum(j, abs(w[j])) + sum(i, (sum(j, w[j] * x[i, j]) - 2)^2)"
+    text = "index i in 1..n\nindex k in 1..d\ndata x[i]: vector\nvariable w: vector\n"
+    text += "minimize sum(k, abs(w[k])) + sum(i, (dot(w, x[i]) - 2)^2)"
     assert svmsym.solve(Problem.parse(text), np.eye(2))["w"] == pytest.approx([1.5, 1.5])
 
 

@@ -15,7 +15,7 @@ from svmsym.symbolic.engine import derived
 from tests.support.problems import CATALOGUE, PROBLEMS
 
 SOFT = CATALOGUE["soft-margin"]
-TOKEN = re.compile(r"\w+|\.\.|[<>=]=|\n|\S")
+TOKEN = re.compile(r"\w+|\.\.|[<>=!]=|\n|\S")
 WORDS = sorted({token for p in PROBLEMS.values() for token in TOKEN.findall(p.text)})
 
 
@@ -47,6 +47,16 @@ def test_names_that_trip_sympy_are_ordinary(name):
     assert svmsym.solve(problem)["v"] == pytest.approx(1 / 8)
 
 
+@pytest.mark.parametrize("name", ["exp", "log", "sqrt", "min", "for", "and", "inf", "psd"])
+def test_a_word_is_special_only_where_it_cannot_be_a_name(name):
+    text = f"param {name}: positive = 4\nvariable v\nminimize v^2 * {name}\n - v"
+    assert svmsym.solve(Problem.parse(text))["v"] == pytest.approx(1 / 8)
+    text = f"variable {name}\nminimize {name}^2\neta: 3 <= {name}\ndecision {name}"
+    assert svmsym.solve(Problem.parse(text))[name] == pytest.approx(3)
+    text = f"variable v\nminimize v^2\n{name}: v >= 3"
+    assert svmsym.solve(Problem.parse(text))[name] == pytest.approx(6)
+
+
 def test_an_unfinished_expression_continues_on_the_next_line():
     broken = (
         SOFT.text.replace("minimize ", "minimize\n")
@@ -76,6 +86,12 @@ def test_text_is_never_evaluated(tmp_path):
 def test_the_order_of_declarations_never_matters(name):
     problem = PROBLEMS[name]
     lines = re.findall(r"^(?:index|data|param|variable|decision) .*", problem.text, re.MULTILINE)
+    undeclared = [
+        own
+        for own in problem.letters
+        if not re.search(rf"index.*\b{own.name}\b.* in ", problem.text)
+    ]
+    lines += [f"index {own.name} in 1..{own.size}" for own in undeclared]
     lines += [f"{problem.sense} {unparse(problem.objective)}"]
     lines += map(unparse_constraint, problem.constraints)
     random.Random(name).shuffle(lines)

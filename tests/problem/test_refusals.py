@@ -31,7 +31,9 @@ REFUSED = [
     ("minimize sum(i, xi[q])", "q]", "not a declared index"),
     ("minimize sum(k, xi[k])", "k])", "runs over 1..n"),
     ("minimize sum(i, xi)", "xi)", "takes 1 index"),
-    ("minimize sum(i, xi[i + 1])", "i + 1", "an index is a letter"),
+    ("minimize sum(i, xi[i + 1])", "i + 1", "could leave 1..n"),
+    ("minimize sum(i, xi[2 * i])", "2 * i", "an index is a letter"),
+    ("minimize sum(i, k, xi[i] for i != k)", "i != k", "compares an index in 1..n"),
     ("minimize sum(i, sum(i, xi[i]))", "i, xi", "already in use"),
     ("minimize sum(i, t[i] * b)", "t[i]", "is an index"),
     ("minimize w", "w", "must be a scalar"),
@@ -39,12 +41,14 @@ REFUSED = [
     ("minimize w * w", "* w", "two vectors"),
     ("minimize sum(i, dot(w, z[i]))", "z[i]", "dimension p"),
     ("minimize norm(b)^2", "b)", "takes vectors"),
-    ("minimize norm(w)", "norm", "must be squared"),
-    ("minimize log(b)", "log", "not a function"),
-    ("minimize b^0.5", "0.5", "whole number"),
-    ("minimize b^3", "b^3", "not convex"),
+    ("minimize norm(w, 3)", "3", "the norms are"),
+    ("maximize norm(w)", "norm", "not convex"),
+    ("minimize tanh(b)", "tanh", "not a function"),
+    ("minimize log(b)", "log", "not convex"),
+    ("minimize b^0.3", "0.3", "whole number"),
+    ("minimize b^3", "b^3", "cannot be derived"),
     ("minimize b / 0", "0", "division by zero"),
-    ("minimize 1 / b", "b", "dividing by a variable"),
+    ("maximize 1 / b", "1 / b", "not convex"),
     ("minimize -norm(w)^2", "norm", "not convex"),
     ("maximize abs(b)", "abs", "not convex"),
     ("minimize a * b^2", "a *", "known sign"),
@@ -52,25 +56,32 @@ REFUSED = [
     ("minimize sum(i, b * xi[i])", "b *", "multiplies variables"),
     ("minimize max(b, -1)^2", "max", "known sign"),
     ("minimize abs(abs(b) - 1)", "abs(abs", "not convex"),
-    ("minimize (b^2 + 1)^2", "(b^2", "degree four"),
     ("minimize 2 b", "b", "unexpected"),
     ("minimize θ", "θ", "unexpected"),
     ("u: norm(w)^2 >= 1" + GOAL, "norm", "not convex"),
     ("u: abs(b) == 1" + GOAL, "abs", "not affine"),
     ("u: b > 1" + GOAL, ">", "unexpected"),
     ("u: 0 <= b <= 1" + GOAL, "<= 1", "unexpected"),
-    ("u[i]: w >= x[i]" + GOAL, ">=", "no order"),
+    ("u[i]: w >= z[i]" + GOAL, ">=", "not of one type"),
+    ("u: w == 1" + GOAL, "==", "not of one type"),
     ("u[i]: b >= 0" + GOAL, "u[i]", "does not use"),
     ("u: C >= 1" + GOAL, "u:", "no variable"),
     ("u: b >= u" + GOAL, "u\n", "is a multiplier"),
     ("C: b >= 0" + GOAL, "C:", "used twice"),
     ("variable n" + GOAL, "n\n", "used twice"),
-    ("variable r: positive" + GOAL, "positive", "closed convex"),
+    ("variable r: sign" + GOAL, "sign", "closed convex"),
+    ("variable S[i, j]: psd" + GOAL, "psd", "only data"),
+    ("data S[i, k]: psd" + GOAL, "psd", "one whole set"),
+    ("param D: in (0, 1) = 1" + GOAL, "1\n", "outside its interval"),
+    ("param D: in (0, inf) = 0" + GOAL, "0\n", "not of type positive"),
+    ("param D: in [1, 0]" + GOAL, "[1", "less than"),
+    ("param D: in [0, C]" + GOAL, "C]", "is a number"),
+    ("index l in 1..n+1" + GOAL, "+1", "ends at its size"),
+    ("index l in 4..3" + GOAL, "4..", "empty"),
     ("param D: positive = -1" + GOAL, "-1", "not of type positive"),
     ("param D: complex" + GOAL, "complex", "not a type"),
     ("param kernel" + GOAL, "kernel", "reserved"),
     ("index l in 0..n" + GOAL, "0..", "counts from 1"),
-    ("u: norm(w)^2 <= 1\nminimize sum(i, dot(w, x[i]))", "u:", "not a QP"),
 ]
 
 
@@ -88,7 +99,6 @@ def test_a_refusal_points_at_its_cause(statement, culprit, words):
 @pytest.mark.parametrize(
     ("template", "wrong"),
     [
-        ("minimize {}", "norm(w)"),
         ("minimize {}", "max(b, -1)^2"),
         ("minimize norm(w)^2 + sum(i, {})", "w * x[i]"),
         ("minimize sum(i, {}^2)", "xi"),
@@ -107,17 +117,13 @@ def test_a_variable_that_nothing_bounds_is_named():
         svmsym.derive(Problem.parse(HEADER + "minimize norm(w)^2 + C * b"))
 
 
-def test_the_kkt_system_survives_a_failed_elimination():
+def test_a_partial_derivation_has_the_kkt_system_that_judges_a_candidate():
     text = "data c: vector\nvariable w: vector\nminimize dot(c, w)\nu: norm(w)^2 <= 1"
     problem = Problem.parse(text)
-    with pytest.raises(ProblemError, match="not a QP") as caught:
-        svmsym.derive(problem)
-    for derivation in (caught.value.derivation, svmsym.derive(problem, partial=True)):
-        assert "u" in {symbol.name for symbol in derivation.lagrangian.free_symbols}
-        assert len(derivation.kkt.complementary_slackness) == 1
-        assert derivation.check().ok
-        with pytest.raises(ProblemError, match="not a QP"):
-            _ = derivation.dual
+    derivation = svmsym.derive(problem, partial=True)
+    assert "u" in {symbol.name for symbol in derivation.lagrangian.free_symbols}
+    assert len(derivation.kkt.complementary_slackness) == 1
+    assert derivation.check().ok
     assert svmsym.verify(problem, {"w": [-0.6, -0.8], "u": 2.5}, c=[3, 4]).ok
     assert not svmsym.verify(problem, {"w": [-0.8, -0.6], "u": 2.5}, c=[3, 4]).ok
 
