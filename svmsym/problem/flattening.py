@@ -28,7 +28,8 @@ def with_sign(sign: int, node: Node) -> Node:
 def unordered(node: Node) -> str:
     """The same whatever the order of terms and factors."""
     if isinstance(node, t.Add | t.Neg):
-        return f"({' '.join(sorted(f'{sign}:{unordered(term)}' for sign, term in signed_terms(node)))})"
+        terms = (f"{sign}:{unordered(term)}" for sign, term in signed_terms(node))
+        return f"({' '.join(sorted(terms))})"
     if isinstance(node, t.Mul | t.Dot):
         return f"{type(node).__name__}({' '.join(sorted(map(unordered, t.operands(node))))})"
     return unparse(node)

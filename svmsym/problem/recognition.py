@@ -111,12 +111,16 @@ class _Recogniser:
         return [*outside, t.multiply(factor for factor in factors if factor not in outside)]
 
     def _exponential(self, product: Product) -> Node | None:
-        """exp(a)·exp(b) = exp(a + b)."""
-        exps = [f for f in product.above if argument_of(f, "exp") and self._moves(f)]
-        if len(exps) < 2:
+        """exp(a)·exp(b)/exp(c) = exp(a + b − c)."""
+        above, below = (
+            [factor for factor in side if argument_of(factor, "exp") and self._moves(factor)]
+            for side in (product.above, product.below)
+        )
+        if len(above) + len(below) < 2:
             return None
-        whole = _call("exp", t.add(t.operands(factor)[0] for factor in exps))
-        return self._tree(replace(product, above=[*(without(product.above, exps) or []), whole]))
+        plus, minus = (t.add(t.operands(factor)[0] for factor in side) for side in (above, below))
+        rest = without(product.above, above) or [], without(product.below, below) or []
+        return self._tree(Product(product.sign, *rest).times(_call("exp", t.subtract(plus, minus))))
 
     def _divergence(self, node: t.Add) -> Node | None:
         """c·p·log(p) − c·p·log(q), written as two terms."""

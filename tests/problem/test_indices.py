@@ -25,10 +25,11 @@ def parse(text):
 
 def test_safety_agrees_with_trying_every_small_case():
     chance, verdicts = random.Random(0), set()
+    relations = ["<", "<=", ">", ">=", "=="]
     sides = ["i", "j", "i+1", "j-1", "j+2", "1", "2", "n", "n-1"]
     for _ in range(250):
         conditions = " and ".join(
-            f"{chance.choice('ij')} {chance.choice(['<', '<=', '>', '>=', '=='])} {chance.choice(sides)}"
+            f"{chance.choice('ij')} {chance.choice(relations)} {chance.choice(sides)}"
             for _ in range(chance.randint(1, 3))
         )
         name, index = chance.choice("pz"), chance.choice(sides[:5])
