@@ -76,8 +76,7 @@ class Relations(_Displayed):
     def _display(self) -> Equations:
         c = Context(self._record)
         lines = (
-            Line(m.Math(), c.relation(stated), c.math.ranges(stated.letters))
-            for stated in self._stated.values()
+            Line(m.Math(), c.relation(stated), c.span(stated)) for stated in self._stated.values()
         )
         return Equations(tuple(lines))
 
@@ -154,8 +153,8 @@ class Dual(_Displayed):
 class Step:
     """One checked move from the function `before` to the function `after`.
 
-    `rule` is collect, vanish, shift, conjugate, minimise, solve or drop, and `subject` names the
-    variable or multiplier that it acts on.
+    `rule` is collect, vanish, shift, conjugate, minimise, solve, drop, legendre, centre, maximise
+    or implied, and `subject` names the variable or multiplier that it acts on.
     """
 
     def __init__(self, record: Record, step: records.Step) -> None:

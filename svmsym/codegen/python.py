@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from svmsym.codegen import python_helpers as helpers
+from svmsym.codegen import python_solvers as solvers
 from svmsym.codegen.python_arguments import Arguments
 from svmsym.codegen.python_arrays import ArrayPrinter
-from svmsym.codegen.python_program import Grams, ProgramSource, without_vectors, written
+from svmsym.codegen.python_convex import ConvexSource
+from svmsym.codegen.python_program import (
+    Grams,
+    ProgramSource,
+    assignments,
+    without_vectors,
+    written,
+)
 from svmsym.codegen.python_text import (
     INDENT,
     Names,
@@ -17,8 +23,11 @@ from svmsym.codegen.python_text import (
     prose,
     statement,
 )
+from svmsym.numeric.parts import with_rows
+from svmsym.numeric.psd import hidden_points
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
+from svmsym.problem.positions import cuts
 from svmsym.problem.unparse import unparse, unparse_constraint
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.kernel_form import kernel_obstacle, main_space
@@ -36,8 +45,8 @@ class _Module:
     def __init__(self, derived: Derived) -> None:
         elimination, record = derived.require_dual(), derived.record
         assert record.dual is not None
-        self.record, self.problem, self.dual = record, record.problem, record.dual
-        self.inputs = [replace(d, letters=(_ROW, *d.letters)) for d in self.problem.inputs]
+        self.record, self.problem, self.dual = record, record.problem, record.qp or record.dual
+        self.inputs = [with_rows(d, _ROW) for d in self.problem.inputs]
         self.scope = {
             **record.scope,
             **{d.name: d for d in self.inputs},
@@ -46,17 +55,26 @@ class _Module:
         self.names = names = Names(self.scope)
         self.arguments = Arguments(self.problem, names)
 
-        self.formulas = [*elimination.minimisers(), *elimination.way_back()]
+        self.formulas = [*elimination.minimisers(), *elimination.way_back()] if record.qp else []
         space = None if kernel_obstacle(record) else main_space(self.problem)
         scalars = without_vectors(self.formulas, space) if space else None
         self.space = None if scalars is None else space
         self.always = self.formulas if scalars is None else scalars
+        self.points = [d for d in self.arguments.used if d.is_vector_of(self.space)]
+        self.takes_list = bool(self.points) and all(len(d.letters) > 1 for d in self.points)
+        self.mapped = bool(self.space) and not record.qp  # a kernel's points get coordinates
 
         self.np = "_np" if "np" in self.scope else "np"
         self.grams = Grams(names, self.scope)
-        self.printer = ArrayPrinter(self.scope, self._spelt, self.np, self.space, self.grams)
-        self.program = ProgramSource(elimination, names, self.printer)
-        self.unknowns = record.lifted.problem.unknowns
+        grams = self.grams if record.qp else None
+        self.printer = ArrayPrinter(self.scope, self._spelt, self.np, self.space, grams)
+        self.program = (
+            ProgramSource(elimination, names, self.printer)
+            if record.qp
+            else ConvexSource(record.lifted.problem, self.scope, names, self.printer)
+        )
+        hidden = {d.size for d in hidden_points(self.problem)}
+        self.unknowns = [d for d in record.lifted.problem.unknowns if d.size not in hidden]
         # A variable called "objective" gives way to the optimum's value.
         self.keys = {d.name: d.name for d in self.unknowns}
         if "objective" in self.keys:
@@ -70,21 +88,32 @@ class _Module:
     def source(self) -> str:
         decision, kept = self._decision_function() if self.inputs else ([], [])
         functions = ["\n".join(lines) + "\n" for lines in (self._solve(kept), decision) if lines]
+        # What a condition leaves out, or a trial step, may have no value.
+        quiet = '@np.errstate(all="ignore")\n'
+        functions = [quiet * (".where(" in f or "_Term(" in f) + f for f in functions]
         code = "".join(functions)
         reader = helpers.READER
         reader += helpers.POSITIONS * (".signs(" in code or ".positions(" in code)
         reader += helpers.INDICES * (".learn(" in code)
         reader += helpers.RENUMBERING * (".warn_if_renumbered(" in code)
         reader += helpers.SIGNS * (".signs(" in code)
+        reader += helpers.PARTS * (".padded(" in code)
         optional = {
+            "_Term(": solvers.CONVEX,
+            "_minimise_within(": solvers.WITHIN,
+            "_minimise(": solvers.MINIMISE,
+            "_rows(": solvers.ROWS,
+            "_points(": helpers.POINTS,
+            "_features(": helpers.FEATURES,
+            "_tagged(": helpers.LISTED,
             "_split(": helpers.SPLIT,
             "_gram(": helpers.GRAM,
             "_squared_norms(": helpers.SQUARED_NORMS,
             "_Solution(": helpers.SOLUTION,
             "_Reader(": reader,
         }
-        calls = code + helpers.SQUARED_NORMS * ("_squared_norms(" in code)
-        used = [text for call, text in optional.items() if call in calls]
+        calls = code + "".join(text for call, text in optional.items() if call in code)
+        used = [text for call, text in optional.items() if call[:-1] in identifiers([calls])]
         head = [*self._docstring(), ""]
         if {"l", "I", "O"} & identifiers([code]):
             head += ["# The names are the problem's own.", "# ruff: noqa: E741", ""]
@@ -92,7 +121,7 @@ class _Module:
         head += ["import cvxopt", "import numpy as np"]
         if self.np != "np":
             head += ["", f"{self.np} = np  # the problem has an np of its own"]
-        return "\n\n".join(["\n".join(head) + "\n", *functions, helpers.MINIMISE, *used])
+        return "\n\n".join(["\n".join(head) + "\n", *functions, *used])
 
     def _docstring(self) -> list[str]:
         def stated(sense: str, objective: t.Node, constraints: list[str]) -> list[str]:
@@ -110,7 +139,12 @@ class _Module:
             lines += ["", "The same, with the variables and multipliers that the dual needs:", ""]
             every = [*map(unparse_constraint, lifted.problem.constraints)]
             lines += stated("minimize", lifted.problem.objective, every)
-        lines += ["", "Its dual, which `solve` hands to cvxopt:", ""]
+        handed = (
+            "which `solve` hands to cvxopt"
+            if self.record.qp
+            else "whose multipliers cvxopt finds as it solves the primal"
+        )
+        lines += ["", f"Its dual, {handed}:", ""]
         lines += stated(self.dual.sense, self.dual.objective, [*map(written, self.dual.conditions)])
         closing = (
             "Generated by svmsym. The matrices are dense, so this suits a few thousand samples "
@@ -127,7 +161,9 @@ class _Module:
                 "index": f"positions, or {declared.size} distinct labels taken in sorted order",
                 "vector": "real",
             }.get(declared.kind, declared.kind)
-            shape = f"shape ({', '.join(declared.shape)}), " if declared.shape else ""
+            cut = (f" - {sum(ends)}" * any(ends) for ends in cuts(declared))
+            shape = ", ".join(map(str.__add__, declared.shape, cut))
+            shape = shape and f"shape ({shape}), "
             lines += prose(f"{self.names(declared.name)}: {shape}{kind}", hanging=INDENT)
         for size in self.arguments.open_sizes:
             lines += prose(f"{self.names(size)}: a size, needed where no array shows it")
@@ -137,11 +173,20 @@ class _Module:
             lost = ", ".join(d.name for d in self.unknowns if d.is_vector_of(self.space))
             text = f"{self.names.own('kernel')}: gives the matrix of k(a, b) for the rows of two "
             text += "arrays." + f" With one, the result leaves out {lost}." * bool(lost)
+            if self.takes_list:
+                text += " A list of them, with None for the linear one, runs over the points' last "
+                text += "index, which their array then lacks."
             lines += prose(text, hanging=INDENT)
         return [*lines, "", "Raises RuntimeError where cvxopt does not converge.", '"""']
 
     def _item(self, declared: Declaration) -> str:
         name = self.names(declared.name)
+        if any(map(any, declared.trimmed)):
+            name += (
+                f"[{', '.join(f'{a or None}:{-b or None}' for a, b in declared.trimmed)}]".replace(
+                    "None", ""
+                )
+            )
         return name if declared.shape else f"{self.np}.float64({name})"
 
     def _solve(self, kept: list[str]) -> list[str]:
@@ -155,8 +200,8 @@ class _Module:
             # In coordinates, the formulas are those of a problem with no kernel form.
             self.printer.kernel_space = None
             formulas = [f for f in self.formulas if f.target.is_vector_of(self.space)]
-            lines = program.assignments(formulas, {names(d.name) for d in vectors}, depth=2)
-            entries = [f'"{self.keys[d.name]}": {names(d.name)}' for d in vectors]
+            lines = assignments(formulas, {names(d.name) for d in vectors}, self.printer, depth=2)
+            entries = [f'"{self.keys[d.name]}": {self._item(d)}' for d in vectors]
             lines += listed(f"{solution} |= {{", entries, "}", depth=2)
             result += [f"if {kernel[0]} is None:", *indented(lines)]
             self.printer.kernel_space = self.space
@@ -168,20 +213,38 @@ class _Module:
             if kept:
                 result += listed(f"{solution}.kept = {{", [f'"{n}": {n}' for n in kept], "}")
         needed = identifiers(result)
-        way_back = program.assignments(self.always, needed)
+        way_back = assignments(self.always, needed, self.printer)
         body = [*program.blocks(), "", *program.solving(needed)]
         if way_back:
             body += ["", "# The derivation's steps, in reverse.", *way_back]
         body += ["", *result, f"return {solution}"]
         body = [*self.grams.among(body), "", *body]
-        body = [*self._solve_docstring(), *self.arguments.reading(identifiers(body)), *body]
+        before, after = self._under_the_kernel(identifiers(body))
+        reading = self.arguments.reading(identifiers(body))
+        body = [*self._solve_docstring(), *before, *reading, *after, *body]
         signature = listed("def solve(", self.arguments.signature(kernel), "):", depth=0)
         return [*signature, *indented(body)]
+
+    def _under_the_kernel(self, mentioned: set[str]) -> tuple[list[str], list[str]]:
+        """What happens to the points before they are read, and after."""
+        before, after, points = [], [], [self.names(d.name) for d in self.points]
+        kernel, mapped = self.names.own("kernel"), self.names.own("features")
+        if self.takes_list:
+            before += [f"{name} = _tagged({kernel}, {name})" for name in points]
+            listing = f"{self.names.own('kernels')} = {kernel}"
+            before += [listing] * (self.names.own("kernels") in mentioned)
+            before += [f"{kernel} = _joined({kernel})"]
+        if self.mapped:
+            after += listed(f"{mapped} = {kernel} and _features(", [kernel, *points], ")")
+            inner = [f"{name} = {mapped}({name})" for name in points]
+            inner += [f"{self.names(self.space or '')} = {points[0]}.shape[-1]"]
+            after += [f"if {mapped}:", *indented(inner)]
+        return before, after
 
     def _decision_function(self) -> tuple[list[str], list[str]]:
         """Its source, and the local names of `solve` that it needs kept."""
         names, arguments, solution = self.names, self.arguments, self.names.own("solution")
-        decision = self.dual.decision if self.space else self.problem.decision
+        decision = self.dual.decision if self.space and not self.mapped else self.problem.decision
         assert decision is not None and self.problem.decision is not None
         axes = (_ROW, *t.free_letters(self.problem.decision))
         value = self.printer.table(on_samples(decision, _ROW, training=False), axes)
@@ -189,15 +252,26 @@ class _Module:
         result = [*self.grams.among(result), *result]
         used, reader = identifiers(result), arguments.reader
         inputs = sorted(self.inputs, key=lambda d: d.name != t.NEW + "x")
+        points = [d for d in inputs if d.is_vector_of(self.space)]
+        kept = [names.own("kernels")] * bool(points and self.takes_list)
         lines = [
+            *(
+                f'{name} = _tagged({solution}.kept["{kept[0]}"], {name})'
+                for name in (names.argument(d.name) for d in points if kept)
+            ),
             f"{reader} = _Reader({solution}.reader.sizes)",
             f"{reader}.labels = {solution}.reader.labels",
             *(line for d in inputs for line in arguments.read(d, names.argument(d.name))),
             *arguments.named_sizes(used),
         ]
-        kept = [names.own("kernel")] if self.space and names.own("kernel") in used else []
+        listing, kept = kept, [names.own("kernel")] * (names.own("kernel") in used)
+        if self.mapped and points:
+            kept.append(mapped := names.own("features"))
+            inner = [f"{names(d.name)} = {mapped}({names(d.name)}, new=True)" for d in points]
+            result = [f"if {mapped}:", *indented(inner), *result]
         for name, declared in self.scope.items():
-            if names(name) in used and name in self.keys:
+            whole = not any(map(any, declared.trimmed)) and not declared.is_vector_of(self.space)
+            if names(name) in used and name in self.keys and whole:
                 lines += statement(f"{names(name)} = ", f'{solution}["{self.keys[name]}"]')
             elif names(name) in used and declared.role not in ("size", "input"):
                 kept.append(names(name))
@@ -208,4 +282,4 @@ class _Module:
         docstring = ['"""' + said[0], *said[1:], *columns, "", "`solve` gives the solution.", '"""']
         parameters = [solution, *(names.argument(d.name) for d in inputs)]
         signature = listed("def decision_function(", parameters, "):", depth=0)
-        return [*signature, *indented([*docstring, *lines, *result])], kept
+        return [*signature, *indented([*docstring, *lines, *result])], [*listing, *kept]

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 from svmsym.codegen.python_arrays import floating
-from svmsym.codegen.python_text import Names, listed
+from svmsym.codegen.python_text import Names, indented, listed
+from svmsym.numeric.domains import doubtful
 from svmsym.numeric.indices import FIRST_INDEX
+from svmsym.numeric.psd import hidden_points
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
+from svmsym.problem.positions import cuts, least_sizes
 
 
 def _sizes_shown(declarations: list[Declaration]) -> set[str]:
@@ -59,15 +64,42 @@ class Arguments:
         lines = listed(f"{self.reader} = _Reader({{", entries, "})")
         for size in dict.fromkeys(d.size for d in self.labelled):
             lines += self._learning(size)
-        for declared in sorted(self.used, key=lambda d: d.default is not None):
+        for declared in sorted(self.used, key=lambda d: (d.default is not None, any(d.trimmed))):
             lines += self.read(declared, self.names(declared.name))
+        for points in hidden_points(self.problem):
+            name, matrix = self.names(points.name), self.names(points.gram)
+            if {name, self.names(points.size)} & mentioned:
+                lines += listed(f"{name} = _points(", [f'"{matrix}"', matrix], ")")
+                lines += [f"{self.names(points.size)} = {name}.shape[-1]"] * (
+                    self.names(points.size) in mentioned
+                )
+            else:
+                lines += listed("_points(", [f'"{matrix}"', matrix], ")")
+        for size, (count, user) in self._least_sizes().items():
+            lines += _refusal(
+                f'{self.reader}.size("{size}") < {count}', f"{user} needs {size} >= {count}"
+            )
         return lines + self.named_sizes(mentioned)
+
+    def _least_sizes(self) -> dict[str, tuple[int, str]]:
+        """Those that fixed positions need. A part may be empty, unless the size has bounds."""
+        refs = (node for node, where in doubtful(self.problem) if not where)
+        fixed = {ref.name for ref in refs if isinstance(ref, t.Ref)}
+        return {
+            size: (count, user)
+            for size, (count, user) in least_sizes(self.problem).items()
+            if count > 1 and (user in fixed or self.problem.declarations[size].bounds)
+        }
 
     def _learning(self, size: str) -> list[str]:
         """Any array's shape may fix the size of a set that index data points into."""
         sized = [(d, d.shape.index(size)) for d in self.used if size in d.shape]
         call = f'{self.reader}.measure("{size}", '
-        lines = [f"{call}{self.names(d.name)}, axis={axis})" for d, axis in sized]
+        lines = [
+            f"{call}{self.names(d.name)}, axis={axis}{f', cut={cut}' * bool(cut)})"
+            for d, axis in sized
+            for cut in [sum(cuts(d)[axis])]
+        ]
         items = [f'"{size}"', *(self.names(d.name) for d in self.labelled if d.size == size)]
         items += [f"first={self.first}"] * bool(self.first)
         lines += listed(f"{self.reader}.learn(", items, ")")
@@ -82,10 +114,28 @@ class Arguments:
         ]
 
     def read(self, declared: Declaration, argument: str) -> list[str]:
-        items = [f'"{argument}"', argument, *(f'"{size}"' for size in declared.shape)]
+        name, value = self.names(declared.name), argument
+        if any(map(any, declared.trimmed)):
+            axes = (
+                f'("{size}", {cut})'
+                for size, cut in zip(declared.shape, cuts(declared), strict=True)
+            )
+            value = f"{self.reader}.padded({argument}, [{', '.join(axes)}])"
+        items = [f'"{argument}"', value, *(f'"{size}"' for size in declared.shape)]
         method = {"sign": "signs", "index": "positions"}.get(declared.kind, "numbers")
         if declared.kind == "index":
             items.insert(2, f'"{declared.size}"')
         if declared.kind in ("positive", "nonnegative"):
             items.append(f'kind="{declared.kind}"')
-        return listed(f"{self.names(declared.name)} = {self.reader}.{method}(", items, ")")
+        lines = listed(f"{name} = {self.reader}.{method}(", items, ")")
+        if bounds := declared.bounds:
+            above, below = ">" + "=" * (not bounds.open_below), "<" + "=" * (not bounds.open_above)
+            for relation, end in ((above, bounds.low), (below, bounds.high)):
+                if isinstance(end, Fraction):
+                    test = f"{relation} {floating(end)}"
+                    lines += _refusal(f"not ({name} {test}).all()", f"{argument} must be {test}")
+        return lines
+
+
+def _refusal(test: str, message: str) -> list[str]:
+    return [f"if {test}:", *indented(listed("raise ValueError(", [f'"{message}"'], ")", depth=2))]

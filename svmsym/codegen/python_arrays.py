@@ -43,6 +43,10 @@ def floating(value: Fraction) -> str:
     return repr(float(value))
 
 
+def infinite(value: float, numpy: str) -> str:
+    return repr(value).replace("inf", f"{numpy}.inf")
+
+
 def number(value: Fraction) -> Code:
     if value.denominator == 1 and abs(value) < 10**15:
         text = str(value)
@@ -76,7 +80,7 @@ class ArrayPrinter:
         name: Callable[[str], str],
         numpy: str,
         kernel_space: str | None,
-        gram: Callable[[Ref, Ref], tuple[str, tuple[Index, ...]]],
+        gram: Callable[[Ref, Ref], tuple[str, tuple[Index, ...]]] | None,
     ) -> None:
         self.scope, self.name, self.np = scope, name, numpy
         self.kernel_space, self.gram = kernel_space, gram
@@ -119,10 +123,21 @@ class ArrayPrinter:
                 if declared.is_vector and len(indices) == len(declared.letters):
                     indices = (*indices, coordinate(declared.size))
                 return self._entries(self.name(name), indices)
-            case t.Delta(left, right):
+            case t.Delta(Letter() | Ref() as left, Letter() | Ref() as right):
                 size = left.size if isinstance(left, Letter) else self.scope[left.name].size
                 pair = sorted((left, right), key=self._rank)
                 return self._entries(f"{self.np}.eye({self.name(size)})", tuple(pair))
+            case t.Delta(left, right):
+                return self._code(t.Comparison(left, "==", right))
+            case t.Comparison():
+                return self._code(t.When((node,), t.ONE))
+            case t.When(where, body):
+                return self._where(where, self._code(body), "0.0")
+            case t.Reduction():
+                return self._reduced(node)
+            case t.Norm(operand):
+                code = self._dot(operand, operand)
+                return Code(f"{self.np}.sqrt({self.np}.abs({code.text}))", code.axes)
             case t.Neg(operand):
                 code = self._code(operand)
                 inner = code.within(ATOM if code.text.startswith("-") else PRODUCT)
@@ -150,6 +165,45 @@ class ArrayPrinter:
                 return Code(reduce(spelt, texts) if atom.variadic else spelt(*texts), codes[0].axes)
         raise t.unknown(node)
 
+    def mask(self, where: t.Where) -> Code:
+        tests = []
+        for condition in where:
+            left, right = self._together([*map(self.position, (condition.left, condition.right))])
+            tests.append(Code(f"{left.text} {condition.relation} {right.text}", left.axes, SUM))
+        if len(tests) == 1:
+            return tests[0]
+        tests = self._together(tests)
+        return Code(" & ".join(test.within(ATOM) for test in tests), tests[0].axes, SUM)
+
+    def position(self, index: Index | t.Number) -> Code:
+        """Counted from 0, and perhaps outside its set."""
+        if isinstance(index, Letter):
+            return Code(f"{self.np}.arange({self.name(index.size)})", (index,))
+        if isinstance(index, Ref | t.Number):
+            return self._code(index)
+        if isinstance(index, t.Offset):
+            base, by = self.position(index.base), index.by
+        elif index.size:
+            base, by = Code(self.name(index.size)), index.by - 1
+        else:
+            return number(Fraction(index.by - 1))
+        return Code(f"{base.text} {'-' if by < 0 else '+'} {abs(by)}", base.axes, SUM)
+
+    def _where(self, where: t.Where, body: Code, otherwise: str) -> Code:
+        mask, body = self._together([self.mask(where), body])
+        return Code(f"{self.np}.where({mask.text}, {body.text}, {otherwise})", mask.axes)
+
+    def _reduced(self, node: t.Reduction) -> Code:
+        body, neutral = self._code(node.body), infinite(node.atom.neutral, self.np)
+        body = self._where(node.where, body, neutral) if node.where else body
+        kept = tuple(letter for letter in body.axes if letter not in node.letters)
+        whole, text = kept + node.letters, aligned(body, kept + node.letters).text
+        if len(whole) > len(body.axes):
+            text = f"{self.np}.full({self.shape(whole)}, {text})"
+        for _ in node.letters:
+            text = f"{self.np}.{node.atom.fold}.reduce({text}, axis=-1, initial={neutral})"
+        return Code(text, kept)
+
     def _rank(self, index: Index) -> int:
         return self._order.index(index) if index in self._order else -isinstance(index, Ref)
 
@@ -159,18 +213,17 @@ class ArrayPrinter:
             return Code(array, letters)
         if len(letters) == len(indices) == 2:
             return Code(f"{array}.diagonal()", letters[:1])
-        if isinstance(indices[0], Ref) and len(set(letters)) == len(indices) - 1:
+        if isinstance(indices[0], Ref) and len(set(letters)) == len(indices) - 1 == len(letters):
             rows = self._code(indices[0])
             if set(rows.axes).isdisjoint(letters):
                 return Code(f"{array}[{rows.text}]", rows.axes + letters)
-        grids = self._together(
-            [
-                self._code(index)
-                if isinstance(index, Ref)
-                else Code(f"{self.np}.arange({self.name(index.size)})", (index,))
-                for index in indices
-            ]
-        )
+        places = [*map(self.position, indices)]
+        for axis, (index, place) in enumerate(zip(indices, places, strict=True)):
+            if isinstance(index, t.Offset | t.Fixed):  # a condition shuts out what wraps round
+                places[axis] = Code(
+                    f"{place.within(ATOM)} % {array}.shape[{axis}]", place.axes, SUM
+                )
+        grids = self._together(places)
         return Code(f"{array}[{', '.join(grid.text for grid in grids)}]", grids[0].axes)
 
     def _sum_of(self, terms: Sequence[Node]) -> Code:
@@ -203,7 +256,7 @@ class ArrayPrinter:
 
     def _dot(self, left: Node, right: Node) -> Code:
         space = space_of(left, self.scope) or space_of(right, self.scope)
-        if space != self.kernel_space:
+        if space != self.kernel_space or not self.gram:
             summed = [coordinate(space)] if space else []
             return self._contracted([self._code(left), self._code(right)], summed)
         if isinstance(left, Ref) and isinstance(right, Ref):

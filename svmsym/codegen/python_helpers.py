@@ -45,9 +45,9 @@ POSITIONS = """
 """
 
 INDICES = '''
-    def measure(self, size, value, axis):
-        if np.ndim(value) > axis:
-            self.sizes.setdefault(size, np.shape(value)[axis])
+    def measure(self, size, value, axis, cut=0):
+        if np.ndim(value) > axis and np.shape(value)[axis]:
+            self.sizes.setdefault(size, np.shape(value)[axis] + cut)
 
     def learn(self, size, *values, first=None):
         """Labels that cover the set are its members, in order. Other numbers are positions."""
@@ -88,6 +88,75 @@ SIGNS = '''
         return 2.0 * self.positions(name, value, name, *shape) - 1
 '''
 
+PARTS = '''
+    def padded(self, value, axes):
+        """Data over a part of a set, with its ends repeated to fill the set."""
+        if not np.size(value) and any(self.size(size) <= sum(cut) for size, cut in axes):
+            return np.ones([self.size(size) for size, _ in axes])
+        cuts = [cut for _, cut in axes][: np.ndim(value)]
+        return np.pad(value, cuts, "edge") if cuts else value
+'''
+
+POINTS = '''\
+def _points(name, matrices):
+    """Vectors whose inner products are the entries of each matrix, and 0 between matrices."""
+    stack = matrices.reshape(-1, *matrices.shape[-2:])
+    values, vectors = np.linalg.eigh(stack)
+    rounding = 1e-10 * np.abs(values).max()
+    if np.abs(stack - stack.transpose(0, 2, 1)).max() > rounding or values.min() < -rounding:
+        raise ValueError(f"{name} must be symmetric and positive semidefinite")
+    blocks = vectors * np.sqrt(np.maximum(values, 0))[:, None]
+    points = np.einsum("aij,ab->aibj", blocks, np.eye(len(stack)))
+    return points.reshape(*matrices.shape[:-1], -1)
+'''
+
+LISTED = '''\
+def _tagged(kernel, points):
+    """Under a list of kernels, each row once for each, with its number in a last column."""
+    if not isinstance(kernel, list | tuple):
+        return points
+    rows = np.asarray(points, dtype=float)
+    rows = rows[:, None] if rows.ndim == 1 else rows
+    return np.stack([np.insert(rows, rows.shape[-1], m, axis=-1) for m in range(len(kernel))], -2)
+
+
+def _joined(kernel):
+    """A list of kernels as one: the m-th between points that are tagged m, and 0 across."""
+
+    def joined(left, right):
+        values = np.zeros((len(left), len(right)))
+        for m, own in enumerate(kernel):
+            i, j = left[:, -1] == m, right[:, -1] == m
+            if i.any() and j.any():
+                values[np.ix_(i, j)] = _gram(own, left[i, :-1], right[j, :-1])
+        return values
+
+    return joined if isinstance(kernel, list | tuple) else kernel
+'''
+
+FEATURES = '''\
+def _features(kernel, *sets):
+    """A map to coordinates in which these points have the kernel's inner products.
+
+    The last coordinate is a point's distance from their span.
+    """
+    basis = np.vstack([points.reshape(-1, points.shape[-1]) for points in sets])
+    values, vectors = np.linalg.eigh(_gram(kernel, basis, basis))
+    if values[0] < -1e-10 * values[-1]:
+        raise ValueError(f"the kernel's matrix has the eigenvalue {values[0]:.3g}")
+    kept = values > 1e-14 * values[-1]
+
+    def mapped(points, new=False):
+        within = _gram(kernel, points, basis) @ (vectors[:, kept] / np.sqrt(values[kept]))
+        rest = np.zeros(points.shape[:-1])
+        for place in np.ndindex(rest.shape if new else 0):
+            point, inside = points[place], within[place]
+            rest[place] = _gram(kernel, point, point) - inside @ inside
+        return np.concatenate([within, np.sqrt(np.maximum(rest, 0))[..., None]], axis=-1)
+
+    return mapped
+'''
+
 SOLUTION = '''\
 class _Solution(dict):
     """A dict that keeps, as attributes, what `decision_function` needs besides."""
@@ -115,35 +184,4 @@ def _split(vector, *shapes):
     ends = np.cumsum([np.prod(shape, dtype=int) for shape in shapes])
     parts = np.split(vector, ends[:-1])
     return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
-'''
-
-MINIMISE = '''\
-def _minimise(P, q, G=None, h=None, A=None, b=None):
-    """The minimiser of u'Pu/2 + q'u under Gu <= h and Au = b, and the two sets of multipliers."""
-    blocks = [None if M is None else np.array(M, dtype=float) for M in (P, q, G, h, A, b)]
-    if not all(M is None or np.isfinite(M).all() for M in blocks):
-        raise ValueError("with these arguments the problem divides by zero or overflows")
-    # cvxopt does not check convexity, and can call a saddle point optimal.
-    eigenvalues = np.linalg.eigvalsh(blocks[0])
-    if eigenvalues[0] < -1e-10 * eigenvalues[-1]:
-        raise ValueError(f"the dual is not concave: P has the eigenvalue {eigenvalues[0]:.3g}")
-    matrices = [None if M is None else cvxopt.matrix(M) for M in blocks]
-    # Redundant equalities make the Newton system singular, which the regularised LDL copes with.
-    for tolerance in (1e-10, 1e-8):
-        for solver, extra in ((None, {}), ("ldl", {"kktreg": 1e-11, "refinement": 2})):
-            # With a larger abstol, any answer would pass for a problem whose optimum is tiny.
-            options = {"abstol": 1e-20, "reltol": tolerance, "feastol": tolerance, **extra}
-            options["show_progress"] = False
-            try:
-                found = cvxopt.solvers.qp(*matrices, kktsolver=solver, options=options)
-            except (ArithmeticError, ValueError):
-                continue
-            # Without inequalities the status is always "optimal", so look at the residuals too.
-            residual = found["primal infeasibility"] + found["dual infeasibility"]
-            if found["status"] == "optimal" and residual <= 2 * tolerance:
-                return [np.array(found[part]).ravel() for part in "xzy"]
-    raise RuntimeError(
-        "cvxopt did not converge: either the problem has no optimum on this data, "
-        "or the features need scaling"
-    )
 '''

@@ -30,13 +30,16 @@ from svmsym.problem.records import Condition
 from svmsym.problem.tree import Letter, Ref
 from svmsym.problem.unparse import unparse
 from svmsym.symbolic.algebra import Poly
+from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.elimination import Elimination
 from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.saddle import Formula
 
 
 def written(condition: Condition) -> str:
-    return f"{unparse(condition.left)} {condition.relation} {unparse(condition.right)}"
+    where = " and ".join(map(unparse, condition.where))
+    sides = f"{unparse(condition.left)} {condition.relation} {unparse(condition.right)}"
+    return f"{sides} for {where}" if where else sides
 
 
 def axes_of(declared: Declaration) -> Axes:
@@ -63,35 +66,25 @@ def without_vectors(formulas: Sequence[Formula], space: str) -> list[Formula] | 
     return found
 
 
-class ProgramSource:
-    def __init__(self, elimination: Elimination, names: Names, printer: ArrayPrinter) -> None:
-        self.saddle = saddle = elimination.saddle
+class Matrices:
+    """Affine expressions as block matrices, over the entries of the `unknowns` in order."""
+
+    def __init__(
+        self, unknowns: tuple[str, ...], opened: Coordinates, names: Names, printer: ArrayPrinter
+    ) -> None:
+        self.unknowns, self.opened = unknowns, opened
         self.names, self.printer, self.np = names, printer, printer.np
-        kept = (saddle.scope[name] for name in (*saddle.multipliers, *saddle.equalities))
-        self.opened = Coordinates(saddle.scope, {d.size for d in kept if d.is_vector})
-        objective, squares = saddle.squares()
-        for square in squares:
-            whole = (square.weight * (square.root * square.root)).summed(square.variable.letters)
-            objective -= whole.scaled(sympy.Rational(1, 2))
-        self.objective = self.opened(objective)
-        self.families = [
-            (names.own(matrix), names.own(side), prices)
-            for matrix, side, prices in (
-                ("G", "h", saddle.inequalities),
-                ("A", "b", saddle.equalities),
-            )
-        ]
 
     def _entry(self, name: str, mark: str) -> tuple[Ref, Axes]:
-        """One entry of a multiplier, at letters that nothing else uses."""
+        """One entry of an unknown, at letters that nothing else uses."""
         sizes = (letter.size for letter in self.opened.scope[name].letters)
         letters = tuple(Letter(f"{mark}{place}", size) for place, size in enumerate(sizes))
         return Ref(name, letters), letters
 
-    def _row(self, poly: Poly, rows: Axes) -> list[str]:
-        """−∂poly/∂u, with a block for each multiplier."""
+    def row(self, poly: Poly, rows: Axes) -> list[str]:
+        """−∂poly/∂u, with a block for each unknown."""
         blocks = []
-        for name in self.saddle.multipliers:
+        for name in self.unknowns:
             entry, columns = self._entry(name, "second")
             slope = -poly.derivative(entry)
             shape = f"{self.printer.count(rows)}, {self.printer.count(columns)}"
@@ -105,13 +98,13 @@ class ProgramSource:
                 blocks.append(code.text if plain else f"{code.within(ATOM)}.reshape({shape})")
         return blocks or [f"{self.np}.zeros(({self.printer.count(rows)}, 1))"]
 
-    def _at_zero(self, poly: Poly, rows: Axes) -> str:
-        code = self.printer.table(tidy(poly.without(self.saddle.multipliers)), rows)
+    def at_zero(self, poly: Poly, rows: Axes) -> str:
+        code = self.printer.table(tidy(poly.without(self.unknowns)), rows)
         if not rows:
             return f"{self.np}.array([{code.text}])"
         return code.text if len(rows) == 1 else f"{code.within(ATOM)}.ravel()"
 
-    def _matrix(self, name: str, rows: list[list[str]], notes: Sequence[str] = ()) -> list[str]:
+    def matrix(self, name: str, rows: list[list[str]], notes: Sequence[str] = ()) -> list[str]:
         if len(rows) == len(rows[0]) == 1:
             return [*(comment(notes[0]) if notes else []), *statement(f"{name} = ", rows[0][0])]
         body = []
@@ -123,10 +116,66 @@ class ProgramSource:
                 body += [*comment(note), *lines]
         return [f"{name} = {self.np}.block(", *indented(["[", *indented(body), "]"]), ")"]
 
-    def _vector(self, name: str, parts: list[str]) -> list[str]:
+    def vector(self, name: str, parts: list[str]) -> list[str]:
         if len(parts) == 1:
             return statement(f"{name} = ", parts[0])
         return listed(f"{name} = {self.np}.concatenate([", parts, "])")
+
+    def family(self, title: str, rows: list[tuple[Poly, Axes]], notes: Sequence[str]) -> list[str]:
+        """Constraints c ≥ 0 or c = 0, under a title that begins and ends with their two names."""
+        matrix, *_, side = title.split()
+        if not rows:
+            return []
+        return [
+            "",
+            f"# {title}",
+            *self.matrix(matrix, [self.row(*row) for row in rows], notes),
+            *self.vector(side, [self.at_zero(*row) for row in rows]),
+        ]
+
+    def existing(self, scope: Mapping[str, Declaration]) -> list[str]:
+        """Which entries the unknowns' conditions allow, unless that is all of them."""
+        if not any(scope[name].where for name in self.unknowns):
+            return []
+        parts = [
+            self.at_zero(expand(t.when(d.where, t.ONE), scope), axes_of(d))
+            for d in map(scope.__getitem__, self.unknowns)
+        ]
+        return self.vector(self.names.own("exists"), parts)
+
+    def unpacked(
+        self, vector: str, members: Sequence[Declaration], needed: set[str] | None = None
+    ) -> list[str]:
+        """Name the consecutive parts of a vector, or those of them that are `needed`."""
+        spelt = [self.names(member.name) for member in members]
+        targets = [name if needed is None or name in needed else "_" for name in spelt]
+        shapes = [self.printer.shape(axes_of(member)) for member in members]
+        if len(members) == 1:
+            return statement(f"{targets[0]} = ", f"{vector}.reshape({shapes[0]})")
+        *unpacking, last = listed("", targets, "", depth=12)
+        if unpacking:
+            *unpacking, last = ["(", *indented(broken(", ".join(targets), 88)), ")"]
+        return [*unpacking, *listed(f"{last} = _split(", [vector, *shapes], ")")]
+
+
+class ProgramSource(Matrices):
+    def __init__(self, elimination: Elimination, names: Names, printer: ArrayPrinter) -> None:
+        self.saddle = saddle = elimination.saddle
+        kept = (saddle.scope[name] for name in (*saddle.multipliers, *saddle.equalities))
+        opened = Coordinates(saddle.scope, {d.size for d in kept if d.is_vector})
+        super().__init__(saddle.multipliers, opened, names, printer)
+        objective, squares = saddle.squares()
+        for square in squares:
+            whole = (square.weight * (square.root * square.root)).summed(square.variable.letters)
+            objective -= whole.scaled(sympy.Rational(1, 2))
+        self.objective = self.opened(objective)
+        self.families = [
+            (names.own(matrix), names.own(side), prices)
+            for matrix, side, prices in (
+                ("G", "h", saddle.inequalities),
+                ("A", "b", saddle.equalities),
+            )
+        ]
 
     def blocks(self) -> list[str]:
         saddle, (P, q, u) = self.saddle, map(self.names.own, "Pqu")
@@ -136,8 +185,8 @@ class ProgramSource:
             stacked = ", ".join(map(self.names, saddle.multipliers))
             lines = [
                 *comment(f"Minimise {u} @ {P} @ {u} / 2 + {q} @ {u}, where {u} holds {stacked}."),
-                *self._matrix(P, [self._row(slope, rows) for slope, rows in slopes]),
-                *self._vector(q, [self._at_zero(-slope, rows) for slope, rows in slopes]),
+                *self.matrix(P, [self.row(slope, rows) for slope, rows in slopes]),
+                *self.vector(q, [self.at_zero(-slope, rows) for slope, rows in slopes]),
             ]
         else:
             lines = [
@@ -146,18 +195,12 @@ class ProgramSource:
             ]
         notes = {condition.price: written(condition) for condition in saddle.conditions()}
         for (matrix, side, prices), relation in zip(self.families, ("<=", "=="), strict=True):
-            if prices:
-                rows = [
-                    (self.opened(saddle.constraint(price)), self.opened.scope[price].letters)
-                    for price in prices
-                ]
-                said = [notes.get(price, "0 == 0") for price in prices]
-                lines += [
-                    "",
-                    f"# {matrix} @ {u} {relation} {side}",
-                    *self._matrix(matrix, [self._row(*row) for row in rows], said),
-                    *self._vector(side, [self._at_zero(*row) for row in rows]),
-                ]
+            rows = [
+                (self.opened(saddle.constraint(price)), self.opened.scope[price].letters)
+                for price in prices
+            ]
+            said = [notes.get(price, "0 == 0") for price in prices]
+            lines += self.family(f"{matrix} @ {u} {relation} {side}", rows, said)
         return lines
 
     def value(self, sense: str) -> str:
@@ -179,18 +222,10 @@ class ProgramSource:
         }
         results, lines = [], []
         for vector, members in parts.items():
-            targets = [self.names(m) if self.names(m) in needed else "_" for m in members]
-            wanted = set(targets) - {"_"}
+            wanted = not needed.isdisjoint(map(self.names, members))
             results.append(vector if wanted or vector == own("u") else "_")
             if wanted:
-                shapes = [self.printer.shape(axes_of(saddle.scope[m])) for m in members]
-                if len(members) == 1:
-                    lines += statement(f"{targets[0]} = ", f"{vector}.reshape({shapes[0]})")
-                    continue
-                *unpacking, last = listed("", targets, "", depth=12)
-                if unpacking:
-                    *unpacking, last = ["(", *indented(broken(", ".join(targets), 88)), ")"]
-                lines += [*unpacking, *listed(f"{last} = _split(", [vector, *shapes], ")")]
+                lines += self.unpacked(vector, [saddle.scope[m] for m in members], needed)
         for name in saddle.multipliers:
             if saddle.scope[name].kind == "nonnegative" and (spelt := self.names(name)) in needed:
                 lines += statement(f"{spelt} = ", f"{self.np}.maximum({spelt}, 0)")
@@ -199,21 +234,27 @@ class ProgramSource:
             arguments += [matrix, side] if prices else ["None", "None"]
         while arguments[-1] == "None":
             arguments.pop()
-        return [*listed(f"{', '.join(results)} = _minimise(", arguments, ")"), *lines]
+        call = "_minimise("
+        if any(saddle.scope[name].where for name in (*saddle.multipliers, *saddle.prices)):
+            call = "_minimise_within("
+        exists = self.existing(saddle.scope)
+        arguments += [f"exists={own('exists')}"] * bool(exists)
+        return [*exists, *listed(f"{', '.join(results)} = {call}", arguments, ")"), *lines]
 
-    def assignments(
-        self, formulas: Sequence[Formula], needed: set[str], depth: int = 1
-    ) -> list[str]:
-        """Those of the formulas that `needed` rests on, which gains the names that they read."""
-        lines: list[str] = []
-        for formula in reversed(formulas):
-            if (name := self.names(formula.target.name)) in needed:
-                text = self.printer.table(tidy(formula.value), axes_of(formula.target)).text
-                if formula.target.kind == "nonnegative" and formula.value:
-                    text = f"{self.np}.maximum({text}, 0)"
-                needed |= identifiers([text])
-                lines = statement(f"{name} = ", text, depth) + lines
-        return lines
+
+def assignments(
+    formulas: Sequence[Formula], needed: set[str], printer: ArrayPrinter, depth: int = 1
+) -> list[str]:
+    """Those of the formulas that `needed` rests on, which gains the names that they read."""
+    lines: list[str] = []
+    for formula in reversed(formulas):
+        if (name := printer.name(formula.target.name)) in needed:
+            text = printer.table(tidy(formula.value), axes_of(formula.target)).text
+            if formula.target.kind == "nonnegative" and formula.value:
+                text = f"{printer.np}.maximum({text}, 0)"
+            needed |= identifiers([text])
+            lines = statement(f"{name} = ", text, depth) + lines
+    return lines
 
 
 class Grams:

@@ -45,6 +45,12 @@ class Names:
     def argument(self, name: str) -> str:
         return self._spelt[name.removeprefix(t.NEW)]
 
+    def further(self, name: str) -> str:
+        """A name for something that joins the scope."""
+        name = self._fresh(name)
+        self._spelt[name] = name
+        return name
+
     def own(self, name: str, key: str | None = None) -> str:
         """A local variable of the module's. Two keys never share one."""
         if (key or name) not in self._own:

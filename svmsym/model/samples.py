@@ -19,9 +19,9 @@ from svmsym.kernels.listed import KernelList
 from svmsym.model.scaling import Scaling
 from svmsym.numeric.arguments import Sizes, argument_name, gather, shaped
 from svmsym.numeric.binding import bind, keywords
-from svmsym.numeric.parts import cuts
 from svmsym.numeric.spaces import kernels_by_space
 from svmsym.problem import Declaration, Problem
+from svmsym.problem.positions import cuts
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import features, sample_set
 

@@ -17,10 +17,11 @@ from svmsym.ground.memory import dense
 from svmsym.ground.types import Array
 from svmsym.kernels import Kernel
 from svmsym.kernels.listed import KernelList
-from svmsym.numeric.parts import cuts, padded, short_shape
+from svmsym.numeric.parts import padded, short_shape
 from svmsym.numeric.psd import require_psd
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
+from svmsym.problem.positions import cuts
 from svmsym.problem.primal import Bounds
 
 

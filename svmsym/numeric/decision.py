@@ -22,6 +22,7 @@ from svmsym.numeric.emission import Emitted
 from svmsym.numeric.feature_space import in_features
 from svmsym.numeric.parts import padded, with_rows
 from svmsym.numeric.products import Products
+from svmsym.numeric.thresholds import upper_thresholds
 from svmsym.numeric.translation import centred, centring, movable_vectors
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
@@ -121,7 +122,11 @@ def _positions(given: Array, declared: Declaration, data: Data) -> Array:
 
 
 def predictions(problem: Problem, data: Data, scores: Array) -> Array:
-    """The user's own labels for classes, the values for a real target, and ±1 with no target."""
+    """The user's own labels for classes, the values for a real target, and ±1 with no target.
+
+    One score for several classes is cut at the problem's thresholds. Without those, or where the
+    only labels are rows that are compared with each other, the prediction is the score.
+    """
     assert problem.decision is not None
     targets, letters = _targets(problem), t.free_letters(problem.decision)
     if "y" not in targets and len(targets) > 1:
@@ -130,13 +135,34 @@ def predictions(problem: Problem, data: Data, scores: Array) -> Array:
             "call that one y, or use decision_function"
         )
     target = targets.get("y", next(iter(targets.values()), None))
+    if target is None and not letters and _compares_rows(problem):
+        return scores
     if target is None:
         return scores.argmax(axis=1) if letters else np.where(scores >= 0, 1, -1)
+    if target.kind == "index" and not letters and len(target.letters) == 1:
+        if (found := upper_thresholds(problem, target)) is None:
+            return scores
+        (name, step, scale), labels = found, data.labels[target.size]
+        limits = scale * data.values[name].take(np.arange(len(labels) - 1) + step, mode="clip")
+        return labels[np.sum(scores[:, None] > limits, axis=1)]
     if target.kind == "index":
         if not letters or target.size != letters[0].size:
             raise DataError("the decision function needs a free index to score the classes")
         return chosen(scores, data.labels[target.size])
     return data.labels[target.name][(scores > 0) * 1] if target.kind == "sign" else scores
+
+
+def _compares_rows(problem: Problem) -> bool:
+    """Whether nothing holds the score's level, as in ranking: every row enters as a difference."""
+    samples = sample_set(problem)
+    listed = {d.name for d in problem.givens if d.kind == "index" and d.size == samples}
+    rows = [
+        part.indices[0]
+        for node in problem.expressions
+        for part in t.walk(node)
+        if isinstance(part, t.Ref) and t.NEW + part.name in problem.declarations
+    ]
+    return bool(rows) and all(isinstance(row, t.Ref) and row.name in listed for row in rows)
 
 
 @lru_cache(maxsize=128)

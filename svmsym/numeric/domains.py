@@ -13,10 +13,10 @@ from svmsym.errors import DataError
 from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes, Data
 from svmsym.numeric.emission import Emitted
-from svmsym.numeric.parts import cuts
 from svmsym.numeric.products import Products
 from svmsym.problem import tree as t
 from svmsym.problem.model import Problem
+from svmsym.problem.positions import cuts, least_sizes
 from svmsym.problem.ranges import range_of
 from svmsym.problem.unparse import unparse
 from svmsym.symbolic.algebra import Scope
@@ -24,7 +24,12 @@ from svmsym.symbolic.canonical import expand
 
 
 def require_defined(problem: Problem, data: Data) -> None:
-    for node, where in _doubtful(problem):
+    for size, count in data.sizes.items():
+        bounds = size in problem.declarations and problem.declarations[size].bounds
+        if bounds and count < bounds.low:
+            user = least_sizes(problem).get(size, (0, "the problem"))[1]
+            raise DataError(f"{user} needs {size} to be at least {bounds.low}, but it is {count}")
+    for node, where in doubtful(problem):
         if isinstance(node, t.Ref):
             _require_positions(node, where, problem.declarations, data)
         elif isinstance(node, t.Reduction):
@@ -34,7 +39,7 @@ def require_defined(problem: Problem, data: Data) -> None:
 
 
 @lru_cache(maxsize=128)
-def _doubtful(problem: Problem) -> list[tuple[t.Ref | t.Reduction | t.Call, t.Where]]:
+def doubtful(problem: Problem) -> list[tuple[t.Ref | t.Reduction | t.Call, t.Where]]:
     """Inner nodes come first, each with the conditions under which it is read."""
 
     def visit(node: t.Node, where: t.Where) -> Iterator[tuple[t.Node, t.Where]]:

@@ -11,13 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from svmsym.ground.types import Array
+from svmsym.problem.positions import cuts
 from svmsym.problem.primal import UNKNOWN, Declaration
 from svmsym.problem.tree import Letter
-
-
-def cuts(declared: Declaration) -> list[tuple[int, int]]:
-    """What each axis of its array lacks at the start and at the end."""
-    return [*declared.trimmed, *[(0, 0)] * (len(declared.shape) - len(declared.trimmed))]
 
 
 def short_shape(declared: Declaration, sizes: Mapping[str, int]) -> tuple[int, ...]:
