@@ -115,7 +115,7 @@ class _Module:
         calls = code + "".join(text for call, text in optional.items() if call in code)
         used = [text for call, text in optional.items() if call[:-1] in identifiers([calls])]
         head = [*self._docstring(), ""]
-        if {"l", "I", "O"} & identifiers([code]):
+        if {"l", "I", "O"} & identifiers([code]) & self.scope.keys():
             head += ["# The names are the problem's own.", "# ruff: noqa: E741", ""]
         head += ["import warnings", ""] * (".warn_if_renumbered(" in code)
         head += ["import cvxopt", "import numpy as np"]

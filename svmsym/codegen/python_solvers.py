@@ -40,7 +40,7 @@ def _rows(matrix, side, columns, equal):
     held = matrix.any(axis=1)
     if np.any(side[~held] != 0 if equal else side[~held] < 0):
         raise RuntimeError("the problem has no optimum on this data")
-    return matrix[held], side[held], held
+    return matrix[held], 1.0 * side[held], held
 
 
 def _spread(values, places):
