@@ -11,7 +11,7 @@ LOG_SUM_EXP = Atom(
     curvature=CONVEX,
     range=lambda *a: Range(max(entry.low for entry in a), nonzero=greatest(*a).is_positive),
     value=folded("logaddexp"),
-    ball=lambda *a: sum(entry.exp() for entry in a).log(),
+    ball=lambda first, *a: sum((entry.exp() for entry in a), first.exp()).log(),
     fold="logaddexp",
     neutral=-math.inf,
     derivative=("exp(a) / total(exp(a))",),

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from svmsym.checks.curved import is_curved
 from svmsym.checks.interpreter import evaluate, tabulate
 from svmsym.checks.probe import Probe, bend, derivatives, inner, margins, require, same
+from svmsym.problem import tree as t
+from svmsym.problem.primal import Primal
 
 
 def check_lagrangian(probe: Probe) -> None:
@@ -16,16 +21,31 @@ def check_stationarity(probe: Probe, name: str) -> None:
     found = [stated for stated in probe.record.kkt.stationarity if stated.variable == name]
     require(len(found) == 1, f"{name} has one stationarity condition")
     stated, letters = found[0], probe.record.scope[name].letters
-    values, direction = probe.point(), probe.instance.draw([name])
+    values, direction = dict(probe.point()), probe.instance.draw([name])
+    where = probe.record.scope[name].where
+    inside = [own for term in probe.record.kkt.curved for own in term.variables]
+    for own in (own for own in inside if not probe.record.scope[own].is_vector):
+        values[own] = {entry: abs(a) for entry, a in values[own].items()}  # in every domain
     first, second = derivatives(probe.lagrangian, values, direction)
-    derivative = tabulate(stated.derivative, letters, values)
+    if name in inside:
+        squares = _without_curved_terms(probe)
+        second = derivatives(lambda point: probe.lagrangian(point, squares), values, direction)[1]
+    derivative = tabulate(t.when(where, stated.derivative), letters, values)
     require(inner(derivative, direction[name]) == first, f"this is ∂L/∂{name}")
-    curvature = tabulate(stated.curvature, letters, values)
+    curvature = tabulate(t.when(where, stated.curvature), letters, values)
     require(bend(curvature, direction[name]) == second, f"this is ∂²L/∂{name}²")
     agrees = stated.condition.relation == "==" and same(
         margins(stated.condition, values), derivative
     )
     require(agrees, "the condition says that the derivative is 0")
+
+
+def _without_curved_terms(probe: Probe) -> Primal:
+    def flat(node: t.Node) -> t.Node:
+        return t.ZERO if is_curved(node, probe) else t.map_operands(node, flat)
+
+    own = (replace(c, left=flat(c.left), right=flat(c.right)) for c in probe.lifted.constraints)
+    return replace(probe.lifted, objective=flat(probe.lifted.objective), constraints=tuple(own))
 
 
 def check_signs_and_slackness(probe: Probe) -> None:

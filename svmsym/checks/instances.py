@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import random
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from svmsym.checks.interpreter import Values, Vector, positions
+from svmsym.checks.interpreter import Values, Vector, holds, positions
 from svmsym.problem import tree as t
-from svmsym.problem.primal import UNKNOWN, Declaration
+from svmsym.problem.primal import UNKNOWN, Bounds, Declaration
+
+_MOST_COMPARED = 6  # a set grows to hold a number in a condition, up to this one
 
 
 class Instance:
@@ -17,26 +21,41 @@ class Instance:
 
     Trials take turns in which size is the larger, and in whether nonnegative data holds zeros.
     Where sums are `deep`, the most used size is always the smaller. Late attempts take greater
-    sizes, for a divisor such as n − 2.
+    sizes, for a divisor such as n − 2. The sets have room for the offsets and the conditions in
+    `nodes`, and the numbers are near 1 if those hold a function such as exp.
     """
 
     def __init__(
-        self, scope: Mapping[str, Declaration], trial: int, attempt: int = 0, *, deep: bool = False
+        self,
+        scope: Mapping[str, Declaration],
+        trial: int,
+        attempt: int = 0,
+        *,
+        deep: bool = False,
+        nodes: Sequence[t.Node] = (),
     ) -> None:
         self.scope, self.random = scope, random.Random(f"{trial} {attempt}")
         self.with_zeros = trial % 2 == 1 and attempt < 2
+        own = (condition for declared in scope.values() for condition in declared.where)
+        parts = [part for node in (*nodes, *own) for part in t.walk(node)]
+        self.is_tame = any(map(is_inexact, parts))
+        self._unit = Fraction(1, 256 << attempt) if self.is_tame else Fraction(1)
+        self._positive = _under_a_domain(parts)
         uses = [letter.size for declared in scope.values() for letter in declared.letters]
         sizes = sorted(
             (n for n, d in scope.items() if d.role == "size"), key=lambda n: (-uses.count(n), n)
         )
-        turn = 1 if deep else trial // 2
-        self.given: dict[str, Any] = {
-            name: {(): Fraction(3 - (rank + turn) % 2 + attempt // 8)}
-            for rank, name in enumerate(sizes)
-        }
+        turn, room = 1 if deep else trial // 2, _room(parts, scope)
+        self.given: dict[str, Any] = {}
+        for rank, name in enumerate(sizes):
+            count = 3 - (rank + turn) % 2 + attempt // 8 + room[name]
+            is_literal = name in room and name.isdigit() and int(name) <= count + _MOST_COMPARED
+            self.given[name] = {(): Fraction(name if is_literal else count)}
         self.given |= self.draw(
             (n for n, d in scope.items() if d.role in ("data", "param", "input")), typed=True
         )
+        for points in (declared for declared in scope.values() if declared.gram):
+            self._make_gram(points)
 
     def point(self, names: Iterable[str] | None = None, **how: bool) -> Values:
         """The instance, with random values for these names, or for every unknown."""
@@ -48,14 +67,31 @@ class Instance:
         """Random entries: of the declared sign if `typed`, of a random magnitude if `spread`."""
         drawn = {}
         for name in sorted(names):
-            declared = self.scope[name]
-            scale = Fraction(10) ** self.random.randint(-2, 3) if spread else Fraction(1)
-            entries = [tuple(at.values()) for at in positions(declared.letters, self.given)]
-            drawn[name] = {
-                entry: self._entry(declared, number, scale, typed)
-                for number, entry in enumerate(entries)
+            declared, base = self.scope[name], Fraction(2 if self.is_tame else 10)
+            scale = base ** self.random.randint(-2, 3) if spread else Fraction(1)
+            absent = declared.where if declared.role in UNKNOWN else ()
+            table = {
+                tuple(at.values()): self._entry(declared, number, scale, typed)
+                * (not absent or holds(absent, self.given, at))
+                for number, at in enumerate(positions(declared.letters, self.given))
             }
+            if declared.kind == "psd":
+                table = {e: table[(*e[:-2], *sorted(e[-2:]))] for e in table}
+            drawn[name] = table
         return drawn
+
+    def _make_gram(self, points: Declaration) -> None:
+        """Points of different matrices lie in orthogonal parts of their space."""
+        own = self.given[points.name]
+        blocks = sorted({entry[:-1] for entry in own})
+        self.given[points.name] = own = {
+            entry: Vector(a * (block == entry[:-1]) for block in blocks for a in vector.entries)
+            for entry, vector in own.items()
+        }
+        self.given[points.size] = {(): self.given[points.size][()] * len(blocks)}
+        self.given[points.gram] = {
+            e: own[e[:-1]] * own[(*e[:-2], e[-1])] for e in self.given[points.gram]
+        }
 
     def _entry(self, declared: Declaration, number: int, scale: Fraction, typed: bool) -> Any:
         if declared.kind == "index":
@@ -69,13 +105,64 @@ class Instance:
                 scale * self._number()
                 for _ in positions((t.Letter("", declared.size),), self.given)
             )
-        if typed and declared.kind == "nonnegative" and self.with_zeros and number == 0:
+        if typed and declared.bounds:
+            return self._between(declared.bounds)
+        in_domain = declared.name in self._positive and declared.role not in UNKNOWN
+        has_zero = self.with_zeros and number == 0 and not in_domain
+        if typed and declared.kind == "nonnegative" and has_zero:
             return Fraction(0)
         value = scale * self._number()
-        return abs(value) if typed and declared.kind != "real" else value
+        return abs(value) if typed and (declared.kind != "real" or in_domain) else value
+
+    def _between(self, bounds: Bounds) -> Fraction:
+        low, high = bounds.low, bounds.high
+        if math.isinf(low) or math.isinf(high):
+            end = 0 if math.isinf(low) and math.isinf(high) else high if math.isinf(low) else low
+            return Fraction(end) + abs(self._number()) * (1 if math.isinf(high) else -1)
+        return Fraction(low + (high - low) * Fraction(self.random.randrange(9, 999), 1009))
 
     def _number(self) -> Fraction:
-        return Fraction(
-            self.random.choice((-1, 1)) * self.random.randrange(9, 999),
-            self.random.choice((1, 2, 4)),
-        )
+        top = self.random.choice((-1, 1)) * self.random.randrange(9, 999)
+        return Fraction(top, self.random.choice((1, 2, 4))) * self._unit
+
+
+def is_inexact(node: t.Node) -> bool:
+    return isinstance(node, t.Norm) or (
+        isinstance(node, t.Call | t.Reduction) and node.atom.ball is not None
+    )
+
+
+def _under_a_domain(parts: Iterable[t.Node]) -> set[str]:
+    return {
+        name
+        for part in parts
+        if isinstance(part, t.Call)
+        for position, argument in enumerate(part.arguments)
+        if part.atom.argument(position).domain.sign
+        for name in t.names_in(argument)
+    }
+
+
+def _room(parts: Iterable[t.Node], scope: Mapping[str, Declaration]) -> Counter[str]:
+    """The members that each set needs beyond the least two, so that its middle is not empty."""
+    ends: dict[str, set[int]] = {}
+    for part in parts:
+        indices = t.indices_of(part) if isinstance(part, t.Ref | t.Delta | t.Comparison) else ()
+        for position, index in enumerate(indices):
+            if not isinstance(index, t.Offset | t.Fixed):
+                continue
+            if isinstance(part, t.Ref):
+                size, by = scope[part.name].letters[position].size, index.by
+            else:
+                size = max(_size(side, scope) for side in indices)
+                by = max(-_MOST_COMPARED, min(index.by, _MOST_COMPARED))
+            ends.setdefault(size, {0}).add(by - (isinstance(index, t.Fixed) and not index.size))
+    return Counter({size: max(found) - min(found) for size, found in ends.items()})
+
+
+def _size(index: t.Index | t.Number, scope: Mapping[str, Declaration]) -> str:
+    if isinstance(index, t.Offset):
+        return _size(index.base, scope)
+    if isinstance(index, t.Ref):
+        return scope[index.name].size
+    return "" if isinstance(index, t.Number) else index.size

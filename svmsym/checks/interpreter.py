@@ -1,6 +1,7 @@
-"""Expression trees evaluated by plain loops in exact rationals.
+"""Expression trees evaluated by plain loops in exact rationals, but for functions such as log.
 
-This is the step checker's arithmetic. It shares nothing with the canonical form.
+This is the step checker's arithmetic. It shares nothing with the canonical form. A random point
+seldom lies in every domain, so log and sqrt take the argument's magnitude: that keeps their laws.
 """
 
 from __future__ import annotations
@@ -11,12 +12,20 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from svmsym.atoms import LENGTH, Atom
+from svmsym.checks.inexact import Near, Undefined, rounded
 from svmsym.problem import tree as t
+from svmsym.problem.formulas import spelt
 from svmsym.problem.tree import Letter, Node
 
 # Each name's entries by their indices, counted from 0. A size is a name with one entry.
 Values: TypeAlias = Mapping[str, Mapping[tuple[int, ...], Any]]
 Position: TypeAlias = Mapping[Letter, int]
+_ONE = Fraction(1)
+
+
+class InDomain(dict[str, Any]):
+    """Values at which a function outside its domain raises Undefined."""
 
 
 class Vector:
@@ -40,6 +49,12 @@ class Vector:
     def __neg__(self) -> Vector:
         return Vector(-a for a in self.entries)
 
+    def __sub__(self, other: Any) -> Vector:
+        return self + -other
+
+    def __rsub__(self, other: Any) -> Vector:
+        return -self + other
+
     def __bool__(self) -> bool:
         return any(self.entries)
 
@@ -53,6 +68,10 @@ def positions(letters: tuple[Letter, ...], values: Values) -> Iterator[dict[Lett
 
 def tabulate(node: Node, letters: tuple[Letter, ...], values: Values) -> dict[tuple[int, ...], Any]:
     return {tuple(at.values()): evaluate(node, values, at) for at in positions(letters, values)}
+
+
+def holds(where: t.Where, values: Values, at: Position) -> bool:
+    return all(evaluate(condition, values, at) for condition in where)
 
 
 def evaluate(node: Node | Letter, values: Values, at: Position) -> Any:
@@ -74,19 +93,51 @@ def evaluate(node: Node | Letter, values: Values, at: Position) -> Any:
                 evaluate(body, values, {**at, **here}) for here in positions((letter,), values)
             )
         case t.Div(above, below):
-            return evaluate(above, values, at) * (Fraction(1) / evaluate(below, values, at))
+            return evaluate(above, values, at) * (_ONE / evaluate(below, values, at))
         case t.Power(base, exponent):
-            return Fraction(evaluate(base, values, at)) ** exponent
+            raised = _ONE * evaluate(base, values, at)
+            return (raised if exponent >= 0 else _ONE / raised) ** abs(exponent)
         case t.Dot(left, right):
             return _scalar(evaluate(left, values, at) * evaluate(right, values, at))
         case t.SquaredNorm(operand):
             vector = evaluate(operand, values, at)
             return vector * vector
         case t.Call(atom, arguments):
-            return Fraction(atom.value(*(Fraction(evaluate(a, values, at)) for a in arguments)))
+            return _applied(atom, [evaluate(a, values, at) for a in arguments], values)
+        case t.When(where, body):
+            return evaluate(body, values, at) if holds(where, values, at) else Fraction(0)
+        case t.Comparison(left, relation, right):
+            sides = evaluate(left, values, at), evaluate(right, values, at)
+            return Fraction(t.COMPARE[relation](*sides))
+        case t.Offset(base, by):
+            return evaluate(base, values, at) + by
+        case t.Fixed(size, by):
+            return (int(values[size][()]) if size else 0) + by - 1
+        case t.Reduction(atom, letters, body, where):
+            places = ({**at, **here} for here in positions(letters, values))
+            entries = [evaluate(body, values, p) for p in places if holds(where, values, p)]
+            if not entries and atom.neutral:
+                raise Undefined
+            return _applied(atom, entries or [0], values)
+        case t.Norm(operand):
+            vector = evaluate(operand, values, at)
+            return _applied(LENGTH, list(vector.entries) if vector else [0], values)
         case t.Delta(left, right):
             return Fraction(evaluate(left, values, at) == evaluate(right, values, at))
     raise t.unknown(node)
+
+
+def _applied(atom: Atom, arguments: list[Any], values: Values) -> Any:
+    if atom.ball is None:
+        value = atom.value(*(_ONE * argument for argument in arguments))
+        return value if isinstance(value, Near) else Fraction(value)
+    outside = any(a < 0 < atom.argument(k).domain.sign for k, a in enumerate(arguments))
+    if not outside or isinstance(values, InDomain):
+        return rounded(atom, arguments)
+    if not atom.spelling:
+        return rounded(atom, [abs(argument) for argument in arguments])
+    named = {str(k): {(): argument} for k, argument in enumerate(arguments)}
+    return evaluate(spelt(t.Call(atom, tuple(map(t.Ref, named)))), named, {})
 
 
 def _scalar(product: Any) -> Any:

@@ -6,8 +6,10 @@ moving them off gains nothing.
 
 from __future__ import annotations
 
-from svmsym.checks.interpreter import Values, evaluate, tabulate
-from svmsym.checks.probe import Probe, defined, margins, require, same
+from fractions import Fraction
+
+from svmsym.checks.interpreter import Values, evaluate, holds, positions
+from svmsym.checks.probe import Probe, Table, defined, margins, require, same
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint
 
@@ -24,15 +26,33 @@ def check_lifting(probe: Probe) -> None:
     require(written <= {c.name for c in lifted.constraints}, "every constraint is kept")
 
     added = [c for c in lifted.constraints if c.name not in written]
-    signed = [v for v in problem.variables if v.kind == "nonnegative"]
-    stated = {(c.left, c.relation, c.right) for c in added}
-    require(all((v.ref, ">=", t.ZERO) in stated for v in signed), "declared signs are constraints")
+    signed = [v for v in problem.variables if v.kind in ("nonnegative", "positive")]
+    stated = {c.left for c in added if (c.relation, c.right) == (">=", t.ZERO)}
+    bounded = _kept_positive(probe)
+    has_signs = all(v.ref in stated or v.name in bounded for v in signed)
+    require(has_signs, "declared signs are constraints")
     for _ in range(_POINTS if definitions else 1):
         values = dict(probe.point(own, spread=True))
-        values |= {v.name: {e: abs(x) for e, x in values[v.name].items()} for v in signed}
+        values |= {v.name: _magnitudes(values[v.name]) for v in signed}
         at_definitions = defined(values, definitions)
         _reproduces_the_problem(probe, at_definitions, added)
-        _moving_gains_nothing(probe, at_definitions, added)
+        inside = {name: _magnitudes(at_definitions[name]) for name in bounded}
+        _moving_gains_nothing(probe, at_definitions, {**at_definitions, **inside}, added)
+
+
+def _magnitudes(table: Table) -> Table:
+    return {entry: abs(value) for entry, value in table.items()}
+
+
+def _kept_positive(probe: Probe) -> set[str]:
+    """The variables that are an argument of a function which takes none below 0."""
+    return {
+        argument.name
+        for part in t.walk(t.Add(probe.lifted.expressions))
+        if isinstance(part, t.Call) and not probe.lifted.is_constant(part)
+        for position, argument in enumerate(part.arguments)
+        if isinstance(argument, t.Ref) and part.atom.argument(position).domain.sign > 0
+    }
 
 
 def _reproduces_the_problem(probe: Probe, values: Values, added: list[Constraint]) -> None:
@@ -45,27 +65,43 @@ def _reproduces_the_problem(probe: Probe, values: Values, added: list[Constraint
         require(kept, f"{old.name} keeps its meaning")
     for new in added:
         entries = margins(new, values).values()
-        holds = not any(entries) if new.relation == "==" else min(entries) >= 0
-        require(holds, f"the new constraint {new.name} holds at the definitions")
+        is_met = not any(entries) if new.relation == "==" else min(entries) >= 0
+        require(is_met, f"the new constraint {new.name} holds at the definitions")
 
 
-def _moving_gains_nothing(probe: Probe, values: Values, added: list[Constraint]) -> None:
-    moved = values
+def _moving_gains_nothing(
+    probe: Probe, at_definitions: Values, values: Values, added: list[Constraint]
+) -> None:
+    """`values` lie in every domain. Each new variable moves away from its own constraints."""
+    moved, owner = dict(values), {}
     for definition in probe.record.lifted.definitions:
-        own = [c for c in added if c.left == t.Ref(definition.name, definition.letters)]
-        room = [margins(constraint, values) for constraint in own]
-        tight = (any(not table[entry] for table in room) for entry in values[definition.name])
-        require(all(tight), f"a constraint holds {definition.name} at its definition")
-        table, *others = (tabulate(c.right, c.letters, moved) for c in own)
-        if own[0].relation != "==":
-            extreme, side = (max, 1) if own[0].relation == ">=" else (min, -1)
-            extra = side * probe.instance.random.randrange(3)
-            table = {entry: extreme(b[entry] for b in (table, *others)) + extra for entry in table}
-        moved = {**moved, definition.name: table}
+        name, declared = definition.name, probe.record.scope[definition.name]
+        own = [c for c in added if declared.ref in (c.left, getattr(c.left, "left", None))]
+        owner |= dict.fromkeys((c.name for c in own), name)
+        [relation], count = {c.relation for c in own}, len(declared.letters)
+        tight = {
+            entry[:count]
+            for c in own
+            for (entry, room), at in zip(
+                margins(c, at_definitions).items(), positions(c.letters, values), strict=True
+            )
+            if not room and holds(c.where, values, at)
+        }
+        existing = {entry for entry, value in probe.instance.draw([name])[name].items() if value}
+        require(existing <= tight, f"a constraint holds {name} at its definition")
+        if relation != "==":
+            share = Fraction(probe.instance.random.randrange(3), 3) * (-1) ** (relation == "<=")
+            moved[name] = {
+                entry: a + share * (abs(a) or entry in existing)
+                for entry, a in values[name].items()
+            }
     before, after = (evaluate(probe.lifted.objective, point, {}) for point in (values, moved))
     require(after >= before, "moving a new variable gains nothing")
     for constraint in probe.lifted.constraints:
-        if constraint not in added and constraint.relation != "==":
-            before, after = margins(constraint, values), margins(constraint, moved)
+        fixed = {name: values[name] for name in [owner.get(constraint.name)] if name}
+        before, after = margins(constraint, values), margins(constraint, moved | fixed)
+        if constraint.relation == "==":
+            require(same(before, after), f"moving a new variable leaves {constraint.name} alone")
+        else:
             harder = all(after[entry] <= before[entry] for entry in before)
             require(harder, f"moving a new variable does not ease {constraint.name}")

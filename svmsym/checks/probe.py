@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from svmsym.checks.inexact import STEP
 from svmsym.checks.instances import Instance
 from svmsym.checks.interpreter import Values, evaluate, tabulate
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Constraint
+from svmsym.problem.primal import Primal
 from svmsym.problem.records import Condition, Record
 
 Table: TypeAlias = Any  # from each entry's indices to its exact value
@@ -38,7 +40,7 @@ def objection(check: Callable[[int, int], None]) -> str:
             except Refuted as claim:
                 return f"it is false that {claim}"
         else:
-            return "every instance that was tried divides by zero"
+            return "every instance that was tried divides by zero or overflows"
     return ""
 
 
@@ -46,13 +48,16 @@ class Probe:
     def __init__(self, record: Record, trial: int, attempt: int = 0) -> None:
         self.record, self.lifted = record, record.lifted.problem
         last = record.steps[-1].after.function if record.steps else record.kkt.lagrangian
-        self.instance = Instance(record.scope, trial, attempt, deep=t.sum_depth(last) > 4)
+        nodes = (*record.problem.expressions, record.problem.decision or t.ZERO, last)
+        deep = t.sum_depth(last) > 4
+        self.instance = Instance(record.scope, trial, attempt, deep=deep, nodes=nodes)
         self.point = self.instance.point
 
-    def lagrangian(self, values: Values) -> Any:
+    def lagrangian(self, values: Values, problem: Primal | None = None) -> Any:
         """From its definition, with no use of the recorded one."""
-        weighted = (inner(values[c.name], margins(c, values)) for c in self.lifted.constraints)
-        return evaluate(self.lifted.objective, values, {}) - sum(weighted)
+        problem = problem or self.lifted
+        weighted = (inner(values[c.name], margins(c, values)) for c in problem.constraints)
+        return evaluate(problem.objective, values, {}) - sum(weighted)
 
     def are_signs(self, conditions: Iterable[Condition], values: Values) -> bool:
         """Whether they say u ≥ 0 of exactly the inequalities' multipliers."""
@@ -82,7 +87,7 @@ def margins(relation: Condition | Constraint, values: Values) -> Table:
         difference = t.Mul((relation.scale, difference))
     if relation.relation == "<=":
         difference = t.Neg(difference)
-    return tabulate(difference, relation.letters, values)
+    return tabulate(t.when(relation.where, difference), relation.letters, values)
 
 
 def defined(values: Values, definitions: Iterable[Definition]) -> Values:
@@ -91,7 +96,7 @@ def defined(values: Values, definitions: Iterable[Definition]) -> Values:
     return values
 
 
-def moved(values: Values, direction: Values, length: int) -> Values:
+def moved(values: Values, direction: Values, length: int | Fraction) -> Values:
     changed = {
         name: {entry: values[name][entry] + step * length for entry, step in table.items()}
         for name, table in direction.items()
@@ -102,6 +107,6 @@ def moved(values: Values, direction: Values, length: int) -> Values:
 def derivatives(
     function: Callable[[Values], Any], values: Values, direction: Values
 ) -> tuple[Any, Any]:
-    """Central differences, which are the exact first and second derivatives of a quadratic."""
-    behind, here, ahead = (function(moved(values, direction, length)) for length in (-1, 0, 1))
-    return (ahead - behind) * Fraction(1, 2), ahead - 2 * here + behind
+    """Central differences: exact for a quadratic, and over so short a step as good for the rest."""
+    behind, here, ahead = (function(moved(values, direction, n * STEP)) for n in (-1, 0, 1))
+    return (ahead - behind) / (2 * STEP), (ahead - 2 * here + behind) / STEP**2

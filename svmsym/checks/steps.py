@@ -7,7 +7,8 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from svmsym.checks.interpreter import Values, evaluate, tabulate
+from svmsym.checks import curved, finishing
+from svmsym.checks.interpreter import Values, evaluate, holds, positions, tabulate
 from svmsym.checks.probe import (
     Probe,
     Table,
@@ -22,7 +23,8 @@ from svmsym.checks.probe import (
 )
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
-from svmsym.problem.records import Stage, Step
+from svmsym.problem.primal import Declaration
+from svmsym.problem.records import Condition, DualProblem, Stage, Step
 
 
 def _saddle(probe: Probe, stage: Stage, values: Values) -> Any:
@@ -43,6 +45,9 @@ def check_step(probe: Probe, number: int) -> None:
     else:
         _is_the_start(probe, step.before, values)
     _keeps_the_rest(probe, step, values)
+    if step.rule in _OWN_CHECKS:
+        _OWN_CHECKS[step.rule](probe, step)
+        return
     substituted = defined(values, [step.substitution] if step.substitution else [])
     before, after = (values, substituted) if step.rule == "conjugate" else (substituted, values)
     kept = _saddle(probe, step.before, before) == _saddle(probe, step.after, after)
@@ -63,17 +68,33 @@ def _is_the_start(probe: Probe, stage: Stage, values: Values) -> None:
 def _keeps_the_rest(probe: Probe, step: Step, values: Values) -> None:
     before, after = step.before, step.after
     gone = {step.subject} if step.rule in ("vanish", "minimise") else set()
+    gone |= set(step.term.variables) if step.rule == "legendre" and step.term else set()
     require(set(after.variables) == set(before.variables) - gone, "the other variables remain")
-    kept = set(before.multipliers) - ({step.subject} if step.rule in ("solve", "drop") else set())
-    new = {step.substitution.name} if step.rule == "conjugate" and step.substitution else set()
+    kept = set(before.multipliers) - ({step.subject} if step.rule in _REMOVING else set())
+    added = step.substitution if step.rule == "conjugate" else step.introduced
+    new = {added.name} if added and step.rule in ("conjugate", "centre") else set()
+    require(new.isdisjoint(before.multipliers), "a new multiplier has a new name")
     require(set(after.multipliers) == kept | new, "the other multipliers remain")
-    primal = {variable.name for variable in probe.lifted.variables}
+    free = {c.price for c in before.conditions if c.relation == "=="} | gone
+    old = {condition.price for condition in before.conditions} | gone
     for condition in after.conditions:
         equality = condition.relation == "=="
-        require(equality == (condition.price in primal), "only free prices give equalities")
+        is_judged = step.rule == "maximise" or (
+            step.rule == "legendre" and condition.price not in old
+        )
+        require(
+            is_judged or equality == (condition.price in free), "only free prices give equalities"
+        )
         require(condition.price not in after.variables, "a price is no longer a variable")
-        scales = tabulate(condition.scale, condition.letters, values).values()
-        require(all(scales) if equality else min(scales) > 0, "scaling keeps the relation")
+        scales = _existing(condition.scale, condition, values)
+        require(
+            all(scale if equality else scale > 0 for scale in scales), "scaling keeps the relation"
+        )
+
+
+def _existing(node: t.Node, extent: Condition | Declaration, values: Values) -> list[Any]:
+    places = (at for at in positions(extent.letters, values) if holds(extent.where, values, at))
+    return [evaluate(node, values, at) for at in places]
 
 
 def _stationary(probe: Probe, stage: Stage, name: str, values: Values) -> tuple[Any, Table]:
@@ -99,7 +120,8 @@ def _minimise(probe: Probe, step: Step, values: Values) -> None:
     curvature = _assumed_curvature(step, values)
     second, direction = _stationary(probe, step.before, step.subject, values)
     require(second == bend(curvature, direction), "this is the second derivative")
-    require(min(curvature.values()) > 0, "the second derivative is positive")
+    is_positive = all(curvature[entry] > 0 for entry, step in direction.items() if step)
+    require(is_positive, "the second derivative is positive")
 
 
 def _twin(probe: Probe, step: Step, values: Values) -> None:
@@ -135,7 +157,12 @@ def _solve(probe: Probe, step: Step, values: Values) -> None:
 
 def _substituted_so_far(steps: Sequence[Step]) -> list[Definition]:
     """The multipliers and then the minimisers that these steps removed, in order of use."""
-    return [s.way_back[0] for s in reversed(steps) if s.rule in ("solve", "drop", "minimise")]
+    rules = ("minimise", *_REMOVING)
+    return [
+        definition
+        for step in reversed(steps)
+        for definition in step.way_back[: None if step.rule == "legendre" else step.rule in rules]
+    ]
 
 
 def _drop(probe: Probe, step: Step, values: Values) -> None:
@@ -147,12 +174,52 @@ def _drop(probe: Probe, step: Step, values: Values) -> None:
     require([margins(c, point) for c in gone] == [point[name]], "only its own sign is dropped")
     # The function is concave, so it is greatest at 0 if it falls in every entry there.
     at_zero = {**point, name: values[name]}
-    for entry in point[name]:
+    for entry in (entry for entry, exists in probe.instance.draw([name])[name].items() if exists):
         direction = {name: {other: Fraction(other == entry) for other in point[name]}}
         changes = derivatives(lambda v: evaluate(step.before.function, v, {}), at_zero, direction)
         require(max(changes) <= 0, "raising it only lowers the dual")
 
 
+def _legendre(probe: Probe, step: Step) -> None:
+    term, values = step.term, probe.point()
+    assert term is not None
+    require(step.subject == term.variables[0], "the term is the subject's")
+    require(step.way_back == term.minimisers, "the minimisers are the way back")
+    before, after = (partial(_saddle, probe, stage) for stage in (step.before, step.after))
+    curved.check_term(probe, term, before)
+    require(_has_its_sign(probe, step), "the weight is never negative")
+    old = {condition.price for condition in step.before.conditions}
+    new = [condition for condition in step.after.conditions if condition.price not in old]
+    needed = [condition for condition in term.domain if any(margins(condition, values).values())]
+    for ours, theirs in ((new, needed), (needed, new)):
+        matched = (any(curved.is_same_condition(a, b, values) for b in theirs) for a in ours)
+        require(all(matched), "the new conditions are the domain")
+    change = curved.total(term, t.subtract(term.least, curved.expression(term)), values)
+    priced = sum(inner(values[c.price], margins(c, values)) for c in new)
+    require(before(values) + change + priced == after(values), "the least value takes its place")
+
+
+def _has_its_sign(probe: Probe, step: Step) -> bool:
+    """A weight such as 1 − β stands for what was nonnegative in the Lagrangian."""
+    term, record = step.term, probe.record
+    assert term is not None
+    if all(curved.has_signs([term], probe.point(typed=True, spread=True)) for _ in range(4)):
+        return True
+    earlier = [s for s in record.steps[: record.steps.index(step)] if s.rule in ("solve", "drop")]
+    values = defined(probe.point(), _substituted_so_far(earlier))
+    [square] = (s.curvature for s in record.kkt.stationarity if s.variable == step.subject)
+    first = [own for own in record.kkt.curved if own.variables == term.variables]
+    wanted = t.add([first[0].weight, square]) if first else t.Div(square, t.Number(Fraction(2)))
+    difference = t.subtract(wanted, t.add([term.weight, term.curvature]))
+    return not any(tabulate(t.when(term.where, difference), term.letters, values).values())
+
+
+_REMOVING = ("solve", "drop", "centre", "maximise")
+_OWN_CHECKS: dict[str, Callable[[Probe, Step], None]] = {
+    "legendre": _legendre,
+    "maximise": finishing.check_maximise,
+    "implied": finishing.check_implied,
+}
 _CLAIMS: dict[str, Callable[[Probe, Step, Values], None]] = {
     "collect": _rewrites,
     "vanish": _rewrites,
@@ -161,12 +228,20 @@ _CLAIMS: dict[str, Callable[[Probe, Step, Values], None]] = {
     "minimise": _minimise,
     "solve": _solve,
     "drop": _drop,
+    "centre": lambda probe, step, _: finishing.check_centre(probe, step),
 }
 
 
 def check_dual(probe: Probe) -> None:
-    dual, steps, problem = probe.record.dual, probe.record.steps, probe.record.problem
-    assert dual is not None
+    record = probe.record
+    assert record.dual is not None
+    _is_the_dual(probe, record.dual, record.steps)
+    if record.qp is not None and (record.qp, record.qp_steps) != (record.dual, len(record.steps)):
+        _is_the_dual(probe, record.qp, record.steps[: record.qp_steps])
+
+
+def _is_the_dual(probe: Probe, dual: DualProblem, steps: Sequence[Step]) -> None:
+    problem = probe.record.problem
     require(steps and not steps[-1].after.variables, "no primal variable remains")
     last, values = steps[-1].after, probe.point()
     kept = (dual.conditions, dual.multipliers) == (last.conditions, last.multipliers)
