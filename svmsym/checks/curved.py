@@ -8,7 +8,7 @@ from typing import Any
 
 from svmsym.checks.functions import false_claims
 from svmsym.checks.interpreter import Values, evaluate, tabulate
-from svmsym.checks.probe import Probe, defined, margins, require, same
+from svmsym.checks.probe import Probe, Refuted, defined, margins, require, same
 from svmsym.problem import formulas
 from svmsym.problem import tree as t
 from svmsym.problem.records import Condition, CurvedTerm
@@ -28,7 +28,7 @@ def is_curved(node: t.Node, probe: Probe) -> bool:
 def call_of(term: CurvedTerm) -> formulas.Applied:
     call = term.function.operand if isinstance(term.function, t.Neg) else term.function
     if not isinstance(call, t.Call | t.Reduction | t.Norm | t.SquaredNorm):
-        raise t.unknown(call)
+        raise Refuted("the function is one call")
     is_convex = formulas.atom_of(call).curvature > 0
     require(is_convex == (call is term.function), "the function is convex")
     return call

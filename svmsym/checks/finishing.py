@@ -144,7 +144,7 @@ def _is_best(
                     beaten = any(new > old for new, old in zip(scores(other), best, strict=True))
                     require(not beaten, "no other value is better")
     for condition, sign, _ in (goal for goal in goals if goal[2]):
-        # An equality becomes an inequality only if raising the subject takes up any slack, for free.
+        # An equality becomes an inequality only if raising the subject takes up slack for free.
         raised = {**values, name: {e: a + bool(exists[e]) for e, a in table.items()}}
         twice = {**values, name: {e: a + 2 * bool(exists[e]) for e, a in table.items()}}
         here, once, again = (margins(condition, point) for point in (values, raised, twice))
