@@ -23,7 +23,7 @@ from svmsym.problem.tree import Index, Letter, Node, Ref, Where
 from svmsym.symbolic import calls, monomials
 from svmsym.symbolic.comparisons import Scope as Scope
 from svmsym.symbolic.comparisons import as_where, base_key, base_names, narrowed, simplified
-from svmsym.symbolic.factoring import all_minus, common_coefficient, draft, sealed
+from svmsym.symbolic.factoring import all_minus, common_coefficient, draft
 from svmsym.symbolic.monomials import Factors as Factors
 from svmsym.symbolic.monomials import Monomial as Monomial
 from svmsym.symbolic.monomials import Term as Term
@@ -31,6 +31,7 @@ from svmsym.symbolic.monomials import hides as hides
 from svmsym.symbolic.monomials import is_opaque
 from svmsym.symbolic.monomials import letters_in as letters_in
 from svmsym.symbolic.monomials import sides as sides
+from svmsym.symbolic.naming import sealed
 
 
 class Poly:

@@ -133,7 +133,15 @@ def depth(node: Node | Letter) -> int:
 def as_where(guards: Iterable[Guard]) -> Where:
     """In an order in which each may be read."""
     ordered = sorted(guards, key=lambda g: (depth(g), getattr(g, "relation", "")[:1] != ">"))
-    return tuple(Comparison(g.left, "==", g.right) if isinstance(g, Delta) else g for g in ordered)
+    return tuple(_equality(guard) if isinstance(guard, Delta) else guard for guard in ordered)
+
+
+def _equality(delta: Delta) -> Comparison:
+    """Index data leads, as in y[i] == j + 1."""
+    left, right, _, by = _fact(delta)
+    if isinstance(right, Ref) and not isinstance(left, Ref):
+        left, right, by = right, left, -by
+    return Comparison(_joined(left, 0), "==", _joined(right, by))
 
 
 def within(index: Index, size: str) -> Where:

@@ -1,20 +1,25 @@
 """Trees as ordinary SymPy expressions.
 
 Scalars are Symbols or IndexedBase entries, with no assumptions, so that `subs("C", 2)` finds them.
-Vectors stay free of coordinates until `doit` opens their inner products.
+Vectors stay free of coordinates until `doit` opens their inner products. Indices count from 1,
+and a condition is a sum's limit or else a Piecewise.
 """
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
 import sympy
+from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from svmsym.problem import tree as t
+from svmsym.problem.formulas import spelt
 from svmsym.problem.primal import Constraint, space_of
 from svmsym.problem.records import Condition
-from svmsym.symbolic.algebra import Scope
+from svmsym.symbolic.comparisons import Scope, implies
+from svmsym.symbolic.monomials import size_of
 
 
 class Vector(sympy.Expr):
@@ -75,14 +80,60 @@ class Dot(sympy.Expr):
         return rf"\left\langle {left}, {right} \right\rangle"
 
 
+class MaxOver(ExprWithLimits):
+    """MaxOver(a, (k, 1, m)): the greatest a over k. With numbers for limits, `doit` makes a Max."""
+
+    is_commutative = True
+    _listed = sympy.Max
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        if not all(end.is_Integer for _, *ends in self.limits for end in ends):
+            return self.func(self.function.doit(**hints), *self.limits)
+        cases = itertools.product(*(range(low, high + 1) for _, low, high in self.limits))
+        entries = (self.function.subs(zip(self.variables, case, strict=True)) for case in cases)
+        return self._listed(*(entry.doit(**hints) for entry in entries), evaluate=False).doit()
+
+    def _latex(self, printer: Any) -> str:
+        under = ", ".join(
+            r"{1} \le {0} \le {2}".format(*map(printer._print, e)) for e in self.limits
+        )
+        name = self._listed.__name__.lower()
+        return rf"\{name}_{{{under}}}\left({printer._print(self.function)}\right)"
+
+
+class MinOver(MaxOver):
+    """Likewise the least."""
+
+    _listed = sympy.Min
+
+
 def to_sympy(
     node: t.Node | t.Letter, scope: Scope, kernels: Mapping[str, Any] | None = None
 ) -> sympy.Expr:
     """`kernels` maps a space to the SymPy function that stands for its inner product."""
     if isinstance(node, t.Letter):
         return sympy.Symbol(node.name, integer=True)
+    if (written := spelt(node)) is not node:
+        return to_sympy(written, scope, kernels)
+    if isinstance(node, t.Sum):
+        where, body = t.guarded(node.body)
+        ends, where = _limits(node.letter, where, scope)
+        return sympy.Sum(to_sympy(t.when(where, body), scope, kernels), ends)
     parts = [to_sympy(part, scope, kernels) for part in (*t.operands(node), *t.indices_of(node))]
     match node:
+        case t.Offset(_, by):
+            return parts[0] + by
+        case t.Fixed(size, by):
+            return (size_of(size) if size else sympy.S.Zero) + by
+        case t.Comparison(_, relation, _):
+            return sympy.Rel(*parts, relation)
+        case t.When():
+            return sympy.Piecewise((parts[0], sympy.And(*parts[1:])), (0, True))
+        case t.Reduction(atom, letters) if atom.name in _OVER:
+            body = sympy.Piecewise((parts[0], sympy.And(*parts[1:])), (atom.neutral, True))
+            return _OVER[atom.name](body, *(_limits(i, (), scope)[0] for i in letters))
+        case t.Norm(operand):
+            return sympy.sqrt(to_sympy(t.SquaredNorm(operand), scope, kernels))
         case t.Number(value):
             return sympy.Rational(value.numerator, value.denominator)
         case t.Ref(name):
@@ -98,10 +149,6 @@ def to_sympy(
             return parts[0] / parts[1]
         case t.Power(_, exponent) | t.Call(t.Atom(exponent=int(exponent))):
             return parts[0] ** exponent
-        case t.Sum(letter, _):
-            return sympy.Sum(
-                parts[0], (to_sympy(letter, scope), 1, to_sympy(t.Ref(letter.size), scope))
-            )
         case t.Dot() | t.SquaredNorm():
             space = t.Ref(
                 space_of(t.operands(node)[0], scope) or space_of(t.operands(node)[-1], scope)
@@ -116,10 +163,27 @@ def to_sympy(
     raise t.unknown(node)
 
 
+def _limits(letter: t.Letter, where: t.Where, scope: Scope) -> tuple[tuple[Any, ...], t.Where]:
+    """A letter with its limits, and the conditions that those leave unsaid.
+
+    SymPy counts an empty range as 0 only if its ends are adjacent, so no more than 1 is cut.
+    """
+    ends: list[t.Index] = [t.Fixed("", 1), t.Fixed(letter.size, 0)]
+    for side, step in enumerate((1, -1)):
+        inner = t.Comparison(letter, "<" if side else ">", ends[side])
+        same = [c for c in where if implies([c], [inner], scope) and implies([inner], [c], scope)]
+        if same and (not side or ends[0] == t.Fixed("", 1)):
+            ends[side], where = t.offset(ends[side], step), tuple(c for c in where if c not in same)
+    return tuple(to_sympy(part, scope) for part in (letter, *ends)), where
+
+
+_OVER = {"max": MaxOver, "min": MinOver}
 _CONSTRUCTORS = {t.Add: sympy.Add, t.Mul: sympy.Mul, t.Delta: sympy.KroneckerDelta}
 _RELATIONS = {"==": sympy.Eq, ">=": sympy.Ge, "<=": sympy.Le}
 
 
 def relation_to_sympy(relation: Condition | Constraint, scope: Scope) -> sympy.Basic:
-    left, right = to_sympy(relation.left, scope), to_sympy(relation.right, scope)
+    """Where it does not apply, both its sides are 0."""
+    sides = (t.when(relation.where, side) for side in (relation.left, relation.right))
+    left, right = (to_sympy(side, scope) for side in sides)
     return _RELATIONS[relation.relation](left, right, evaluate=False)

@@ -17,7 +17,8 @@ from svmsym.problem.records import Record
 from svmsym.problem.tree import Decision, Node, Ref
 from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.canonical import expand
-from svmsym.symbolic.factoring import draft, name_letters, positive_first, tidy
+from svmsym.symbolic.factoring import draft, length, name_letters, positive_first, tidy
+from svmsym.symbolic.squares import double_sums
 
 _MOST_FOLDS = 32  # ways to apply the decision function that are tried on one expression
 
@@ -58,14 +59,16 @@ def replaced(node: Node, entries: Mapping[Ref, Node]) -> Node:
     """Only these very entries are replaced: α_i, but neither α_j nor the α_i of a sum over i."""
     if isinstance(node, Ref):
         return entries.get(node, node)
-    if isinstance(node, t.Sum):
-        entries = {e: v for e, v in entries.items() if node.letter not in t.free_letters(e)}
+    if own := set(t.binders(node)):
+        entries = {e: v for e, v in entries.items() if own.isdisjoint(t.free_letters(e))}
     return _flat(t.map_operands(node, lambda operand: replaced(operand, entries)))
 
 
 def _flat(node: Node) -> Node:
     if isinstance(node, t.Add):
         return t.add(node.terms)
+    if isinstance(node, t.When):
+        return t.when(node.where, node.body)
     if isinstance(node, t.Neg) and not isinstance(node.operand, t.Add):
         return t.negate(node.operand)
     return t.multiply(node.factors) if isinstance(node, t.Mul) else node
@@ -78,7 +81,7 @@ def briefest(node: Node, scope: Scope) -> Node:
 
 
 def _map_products(node: Node, change: Callable[[Node], Node]) -> Node:
-    if isinstance(node, t.Dot | t.SquaredNorm):
+    if isinstance(node, t.Dot | t.SquaredNorm | t.Norm):
         return change(node)
     return _flat(t.map_operands(node, lambda part: _map_products(part, change)))
 
@@ -113,9 +116,16 @@ def between_points(node: Node, space: str, scope: Scope) -> Node:
 
     def multiplied(part: Node) -> Node:
         sides = t.operands(part)
-        if space_of(sides[0], scope) != space or all(isinstance(side, Ref) for side in sides):
+        if space not in (space_of(side, scope) for side in sides):
             return part
-        return draft(expand(part, scope))
+        if isinstance(part, t.Norm):
+            return t.call("sqrt", [multiplied(t.SquaredNorm(part.operand))])
+        if all(isinstance(side, Ref) for side in sides):
+            return part
+        ways = [draft(expand(part, scope))]
+        if isinstance(part, t.SquaredNorm):
+            ways += double_sums(expand(part.operand, scope))
+        return min(ways, key=length)
 
     if (opened := _map_products(node, multiplied)) == node:
         return node

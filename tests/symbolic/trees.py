@@ -186,3 +186,19 @@ def random_tree(seed):
         return draw.choice(ways[5:] if depth else ways[:5])()
 
     return tree([i], draw.choice([2, 3]))
+
+
+def random_linear(seed, vector):
+    """A scalar or a vector in the letter i, affine in the multipliers."""
+    draw = random.Random(seed)
+
+    def term():
+        bound = draw.choice([(), (j,), (j,), (j, k)])
+        names = [draw.choice("uuva"), *draw.sample("yqb", draw.choice([0, 1])), *"x" * vector]
+        places = [t.offset(draw.choice([i, *bound * 3]), draw.choice([0] * 5 + [1])) for _ in names]
+        factors = [t.Ref(name, (place,)) for name, place in zip(names, places, strict=True)]
+        factors += draw.choice([[], [], [C], [number(-2)], [t.Delta(i, r(places[0]))]])
+        where = [t.Comparison(place, "<=", LAST) for place in places]
+        return t.sum_over(bound, t.when(where, times(*factors)))
+
+    return plus(*(term() for _ in range(draw.choice([1, 1, 2, 3]))))
