@@ -1,0 +1,169 @@
+"""From a lifted primal and its data to a programme, and from its point back to named values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmsym.errors import DataError
+from svmsym.ground.memory import require_memory
+from svmsym.ground.types import Array
+from svmsym.numeric.data import Data, spread, stacked
+from svmsym.numeric.emission import Emitted
+from svmsym.numeric.primal_rows import Row, primal_rows
+from svmsym.numeric.products import Products
+from svmsym.numeric.spans import Span, repeated
+from svmsym.problem import tree as t
+from svmsym.problem.formulas import atom_of
+from svmsym.problem.model import Declaration, Problem
+from svmsym.solvers.curved.presolve import Reduced, reduced
+from svmsym.solvers.curved.program import Point
+from svmsym.solvers.curved.terms import Terms
+from svmsym.solvers.matrices import scaled_rows
+
+
+class PrimalProgram:
+    """Its columns are the variables' entries and then the terms. Its rows are the expressions'."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, lifted: Problem, data: Data) -> None:
+        self.lifted, self.data, self._compiled = lifted, data, primal_rows(lifted)
+        self._scope, meanings = self._compiled.scope, self._compiled.meanings
+        spaces = {declared.size for declared in lifted.unknowns if declared.is_vector}
+        self._spans = {space: Span(space, lifted.givens, data) for space in spaces}
+        curved = [name for name, node in meanings.items() if not isinstance(node, t.Ref | t.Dot)]
+        own = [*lifted.variables, *(self._scope[name] for name in curved)]
+        self.columns, self._width = self._laid_out(own)
+        prices = [self._scope[constraint.name] for constraint in lifted.constraints]
+        self.rows, height = self._laid_out(prices, 1)
+
+        self._products = Products(data, self._scope)
+        self._uses: dict[str, list[tuple[str, sparse.csr_array]]] = {}
+        parts = [self._affine(row) for row in self._compiled.rows]
+        exists = np.concatenate([self._exists(declared) for declared in own])
+        matrix = sparse.csr_array(sparse.vstack([matrix for matrix, _ in parts], "csr"))
+        matrix.data[~exists[matrix.indices]] = 0
+        shift, equal = np.concatenate([shift for _, shift in parts]), np.zeros(height, bool)
+        if not (np.isfinite(matrix.data).all() and np.isfinite(shift).all()):
+            raise DataError(
+                "with this data and these parameters, the problem divides by zero or overflows"
+            )
+        for constraint in lifted.constraints:
+            equal[self.rows[constraint.name]] = constraint.relation == "=="
+        terms = [self._terms(name, exists) for name in curved]
+        self.reduced: Reduced = reduced(matrix, shift, equal, terms)
+
+    def _coordinates(self, declared: Declaration) -> int:
+        return self._spans[declared.size].width if declared.is_vector else 1
+
+    def _laid_out(self, names: list[Declaration], end: int = 0) -> tuple[dict[str, slice], int]:
+        places = {}
+        for declared in names:
+            start, end = end, end + self.data.count(declared.letters) * self._coordinates(declared)
+            places[declared.name] = slice(start, end)
+        require_memory(400 * end, f"a problem with {end:,} unknowns")
+        return places, end
+
+    def _exists(self, declared: Declaration) -> Array:
+        return np.repeat(self.data.exists(declared).ravel(), self._coordinates(declared))
+
+    def _placed(self, block: sparse.csr_array, name: str) -> sparse.csr_array:
+        """A matrix over one name's columns, as one over them all."""
+        block = sparse.csr_array(block)
+        parts = block.data, block.indices.astype(np.intp) + self.columns[name].start, block.indptr
+        return sparse.csr_array(parts, shape=(block.shape[0], self._width))
+
+    def _linear(self, emitted: Emitted, row: Row) -> tuple[sparse.csr_array, Array]:
+        """With each stand-in for a vector, or for an inner product, opened into coordinates."""
+        names = sorted({term.unknown.name for term in emitted.terms if term.unknown})
+        ends = np.cumsum([0, *(self.data.count(self._scope[name].letters) for name in names)])
+        letters, offsets = row.constraint.letters if row.constraint else (), dict(zip(names, ends, strict=False))
+        affine = emitted.affine(self._products, letters, offsets, int(ends[-1]))
+        total = sparse.csr_array((affine.matrix.shape[0], self._width))
+        for name, start, end in zip(names, ends, ends[1:], strict=False):
+            block, meaning = affine.matrix[:, start:end], self._compiled.meanings.get(name)
+            if isinstance(meaning, t.Dot):
+                assert isinstance(meaning.left, t.Ref) and isinstance(meaning.right, t.Ref)
+                if not emitted.basis:
+                    self._uses.setdefault(name, []).append((row.constraint.name if row.constraint else "", block))
+                vector = self._scope[name := meaning.left.name]
+                points = self._spans[vector.size].points(meaning.right.name)
+                opened = repeated(points, self.data.count(vector.letters))
+                entries = np.diff(opened.indptr)[block.indices].sum()
+                require_memory(min(entries, block.shape[0] * opened.shape[1]) * 120, f"the constraints on {name}")
+                block = block @ opened
+            elif isinstance(meaning, t.Ref):
+                width = self._coordinates(self._scope[name := meaning.name])
+                block = sparse.kron(block, sparse.eye(width), "csr")
+            total = self._placed(block, name) + (total if total.nnz else 0)
+        return sparse.csr_array(total), affine.shift
+
+    def _affine(self, row: Row) -> tuple[sparse.csr_array, Array]:
+        matrix, shift = self._linear(row.rest, row)
+        if row.constraint is None or not (price := self._scope[row.constraint.name]).is_vector:
+            return matrix, shift
+        span, count = self._spans[price.size], self.data.count(price.letters)
+        points = stacked([span.points(name) for name in row.rest.basis] or [np.zeros((1, span.width))])
+        combined = sparse.coo_array(matrix)
+        entry, point = np.divmod(combined.row.astype(np.intp), points.shape[0])
+        picked = sparse.coo_array(scaled_rows(sparse.csr_array(points)[point], combined.data))
+        places = entry[picked.row] * span.width + picked.col, combined.col[picked.row]
+        matrix = sparse.csr_array((picked.data, places), shape=(count * span.width, self._width))
+        if row.vectors.terms:
+            matrix = matrix + self._linear(row.vectors, row)[0]
+        return matrix, (shift.reshape(count, -1) @ points).ravel()
+
+    def _terms(self, name: str, exists: Array) -> tuple[Terms, Array]:
+        """Those that exist, with the column that stands for each."""
+        node, letters, data = self._compiled.meanings[name], self._scope[name].letters, self.data
+        assert isinstance(node, t.Call | t.Reduction | t.Norm | t.SquaredNorm)
+        axes, count, atom = letters + t.binders(node), data.count(letters), atom_of(node)
+        allowed = data.holds(node.where if isinstance(node, t.Reduction) else (), axes)
+        arguments = []
+        for operand in t.operands(node):
+            assert isinstance(operand, t.Ref)
+            declared = self._scope[operand.name]
+            width = self._coordinates(declared)
+            entry = spread(data.flat(operand.indices, declared.letters, axes), data.shape(axes))
+            places = self.columns[operand.name].start + entry[:, None] * width + np.arange(width)
+            places[~spread(allowed, data.shape(axes))] = -1
+            arguments.append(places.reshape(count, -1))
+        table = np.hstack(arguments)[None] if atom.variadic else np.array(arguments)
+        present = np.append(exists, False)[table].all(axis=0)
+        terms = Terms(atom, table[:, present], np.nonzero(present)[0], count)
+        kept = present.any(axis=1)
+        return terms.only(kept), self.columns[name].start + np.flatnonzero(kept)
+
+    def named_prices(self, prices: Array) -> dict[str, Array]:
+        """The multipliers, with a vector's in coordinates."""
+        whole = self.reduced.prices(prices)
+        return {name: self._shaped(whole[rows], name) for name, rows in self.rows.items()}
+
+    def _shaped(self, flat: Array, name: str) -> Array:
+        declared = self._scope[name]
+        if declared.is_vector:
+            return flat.reshape(self.data.count(declared.letters), -1) + 0.0
+        return flat.reshape(self.data.shape(declared.letters)) + 0.0
+
+    def recover(self, point: Point) -> dict[str, Any]:
+        """Every variable and multiplier."""
+        z, values = self.reduced.variables(point.z), self.named_prices(point.prices)
+        prices = {"": np.ones(1)} | values
+        values |= {v.name: self._shaped(z[self.columns[v.name]], v.name) for v in self.lifted.variables}
+        for declared in self.lifted.unknowns:
+            if declared.is_vector:
+                guess = self._pulls(declared, prices)
+                values[declared.name] = self._spans[declared.size].vectors(values[declared.name], guess)
+        return values
+
+    def _pulls(self, vector: Declaration, prices: dict[str, Array]) -> dict[str, Array]:
+        """The weight of each point in the Lagrangian's slope, of which the vector is a multiple."""
+        found: dict[str, Array] = {}
+        for name, uses in self._uses.items():
+            left, right = (t.names_in(side).pop() for side in t.operands(self._compiled.meanings[name]))
+            if left == vector.name:
+                pull = sum(np.ravel(prices[price]) @ block for price, block in uses)
+                found[right] = np.reshape(pull, (self.data.count(vector.letters), -1))
+        return found

@@ -1,0 +1,89 @@
+"""From an interior point to one with exact zeros.
+
+The step for the optimum shows which of each slack and its price is going to 0. That one is put
+there, and Newton's method mends the rest. A pair that is in doubt stays on the barrier.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from svmsym.ground.precision import EPSILON
+from svmsym.ground.types import Array
+from svmsym.solvers.curved.interior import Iterate, centring_step, rate
+from svmsym.solvers.curved.newton import Linearised, Newton
+from svmsym.solvers.curved.program import Local, Point, Program
+
+_GONE = 0.2  # of a value, or less, is left after the step
+_ROOM = 16 * EPSILON  # of a row's terms, so that rounding does not break it
+_STEPS = 4
+
+
+def fading(found: Iterate) -> tuple[Array, Array]:
+    """For each row, whether its slack is going to 0, and whether its price is."""
+    point, aim = found.local.point, found.aim
+    unequal = point.slacks > 0
+    active = unequal & (aim.slacks < (_GONE - 1) * point.slacks)
+    idle = unequal & (aim.prices < (_GONE - 1) * point.prices)
+    return active & ~idle, idle & ~active
+
+
+def polished(newton: Newton, found: Iterate) -> Point | None:
+    program, local, aim = newton.program, found.local, found.aim
+    point, cones = local.point, program.cones
+    count = len(program.unequal) + cones.count
+    if not count:
+        return point.moved(aim, 1)
+    heads = cones.columns[cones.heads]
+    active, idle = fading(found)
+    zero = cones.has_tail & (aim.z[heads] < (_GONE - 1) * point.z[heads])
+    loose = cones.has_tail & (aim.duals[cones.heads] < (_GONE - 1) * point.duals[cones.heads])
+    live, pinned = ~(zero | loose), cones.columns[zero[cones.owner]]
+    z = point.z.copy()
+    z[pinned] = 0
+    curved = sum((np.diff(w.indptr) for _, w in program.curved), np.zeros(len(active)))
+    is_bound = (np.diff(program.matrix.indptr) == 1) & (curved == 0)
+    room = np.minimum(_ROOM * local.row_sizes * ~is_bound, point.slacks)
+    here = Point(
+        z, np.where(active, room, point.slacks), point.prices * ~idle, point.duals * live[cones.owner]
+    )
+    barred, level = np.flatnonzero((point.slacks > 0) & ~active & ~idle), local.complementarity / count
+    try:
+        for _ in range(_STEPS):
+            at = Local(program, here)
+            equations = Linearised(newton, at, barred, np.flatnonzero(idle), pinned, live)
+            step = centring_step(equations, level, None)
+            length = 0.99 / max(rate(equations, step), 0.99)
+            here = here.moved(step, length)
+            if length == 1 and equations.curvature(step.z) <= EPSILON * found.error:
+                break
+    except ArithmeticError:
+        return None
+    z, prices = here.z, here.prices
+    z[(np.abs(z) < 1e-6 * np.abs(point.z)) & ~np.isin(np.arange(len(z)), heads)] = 0
+    prices[np.abs(prices) < 1e-6 * np.abs(point.prices)] = 0
+    rows = np.flatnonzero(active & is_bound)
+    entries = program.matrix.indptr[rows]
+    z[program.matrix.indices[entries]] = -program.shift[rows] / program.matrix.data[entries] + 0.0
+    return here
+
+
+def without_idle_prices(found: Iterate) -> Point:
+    point = found.local.point
+    return replace(point, prices=point.prices * ~fading(found)[1])
+
+
+def with_exact_slopes(program: Program, point: Point) -> Point:
+    """Price an equality e = a by the slope of the term in e, which lies in its conjugate's domain."""
+    matrix = program.matrix
+    alone = program.is_curved & (np.bincount(matrix.indices, minlength=program.size) == 1)
+    entries = np.flatnonzero(alone[matrix.indices])
+    rows = np.searchsorted(matrix.indptr, entries, "right") - 1
+    entries, rows = entries[program.equal[rows]], rows[program.equal[rows]]
+    prices = point.prices.copy()
+    prices[rows] = 0
+    gradient = Local(program, replace(point, prices=prices)).gradient
+    prices[rows] = -gradient[matrix.indices[entries]] / matrix.data[entries]
+    return replace(point, prices=prices)
