@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from svmsym.api.completion import Completion
+from svmsym.api.paths import with_failure
 from svmsym.api.remarks import data_remarks
 from svmsym.errors import DataError
 from svmsym.ground.arrays import relative_tolerance
@@ -17,7 +17,7 @@ from svmsym.numeric.binding import bind
 from svmsym.numeric.optimum import default_target
 from svmsym.numeric.values import read_values
 from svmsym.problem import ProblemLike, find_problem
-from svmsym.report import Report, Row
+from svmsym.report import Report
 from svmsym.symbolic.engine import derived
 from svmsym.verification.kkt import kkt_report
 
@@ -52,7 +52,4 @@ def verify(
         completion = Completion(found, bound, given, min(default_target(bound), tolerance / 10))
         measured = completion.measured(tolerance)
     report = kkt_report(measured, tolerance, (*data_remarks(bound), *completion.notes))
-    if completion.failure is None:
-        return report
-    no_optimum = Row("the problem has an optimum", False, note=completion.failure)
-    return replace(report, rows=(*report.rows, no_optimum))
+    return with_failure(report, completion.failure)

@@ -9,12 +9,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from svmsym.api.remarks import support_rows, vanished_vectors
+from svmsym.api.paths import support_of
+from svmsym.api.remarks import vanished_vectors
 from svmsym.api.stored import Summary, needed_whole, weighted_rows
 from svmsym.ground.arrays import listed
-from svmsym.numeric.compiled import compiled_dual
 from svmsym.numeric.data import Data
-from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.problem import Problem
 from svmsym.report import Report, Row
 from svmsym.symbolic.engine import Derived, derived
@@ -97,10 +96,6 @@ def _other_figures(
         same = math.isclose(summary.margin, margin, rel_tol=close)
     if not same:
         yield differs("margin", summary.margin, margin)
-    assembly = compiled_dual(found).assemble(measured.given)
-    values = filled_in(measured.given, implied_by(found).introduced).values
-    u = np.concatenate([[], *(np.ravel(values[name]) for name in assembly.offsets)])
-    u = np.pad(u, (0, assembly.qp.size - len(u)))  # the QP's own slacks, which weight no data
-    if not np.array_equal(summary.support, support := support_rows(assembly, u, measured)):
+    if not np.array_equal(summary.support, support := support_of(found, measured)):
         wrong = np.setxor1d(summary.support, support).tolist()
         yield fault("support", "it does not list the rows that the multipliers use", (*wrong,))

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.api.through_features import best_with_features
+from svmsym.api.paths import best_outcome, unjudged_optimum
 from svmsym.errors import NoSolution, ProblemError
-from svmsym.numeric.compiled import compiled_dual, zero_value
+from svmsym.numeric.compiled import zero_value
 from svmsym.numeric.data import Data
 from svmsym.numeric.implied import filled_in, implied_by
-from svmsym.numeric.optimum import solve_assembly
 from svmsym.problem import Declaration, Problem
 from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import Derived, derived
@@ -74,11 +73,12 @@ class Completion:
     @cached_property
     def _best(self) -> Measurement | None:
         try:
-            assembly = compiled_dual(self.found).assemble(self.data)
-            return best_with_features(assembly, self.settings).measured
+            outcome = best_outcome(self.found, self.data, self.settings)
         except NoSolution as error:
             self.failure = str(error)
             return None
+        self.failure = outcome.failure
+        return outcome.measured
 
     def _take_from_the_optimum(self, declarations: Iterable[Declaration]) -> None:
         if not (names := self._missing(declarations)):
@@ -96,8 +96,7 @@ class Completion:
         fixed = frozenset(v.name for v in problem.variables) - set(names)
         known = self.data.with_values({name: self.point.values[name] for name in fixed})
         try:
-            assembly = compiled_dual(derived(_with_fixed(problem, fixed))).assemble(known)
-            best = assembly.recover(solve_assembly(assembly, self.settings))
+            best = unjudged_optimum(derived(_with_fixed(problem, fixed)), known, self.settings)
         except (NoSolution, ProblemError):
             return  # no choice of them is feasible, and the report will show where
         self._add(names, best, "chosen as best for the rest")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
+from svmsym.api.outcome import Outcome
 from svmsym.ground.arrays import WHOLE
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
@@ -21,18 +22,23 @@ from svmsym.verification.measurement import Measurement
 _NO_EFFECT = 1e-12  # on the decision function
 
 
-def remarks(
-    assembly: Assembly, answer: Answer, measured: Measurement, vanished: list[str]
-) -> Iterator[str]:
-    yield from data_remarks(assembly.given)
-    if answer.stopped:
-        yield f"The solve stopped early, at the {answer.stopped}."
+def remarks(outcome: Outcome, vanished: list[str]) -> Iterator[str]:
+    measured = outcome.measured
+    yield from data_remarks(measured.given)
+    if outcome.stopped:
+        yield f"The solve stopped early, at the {outcome.stopped}."
+    elif outcome.failure:
+        yield f"{outcome.failure[0].upper()}{outcome.failure[1:]}."
     elif vanished:
         lead = "The optimum is 0 and the model is trivial: " * measured.is_zero
         yield (
             f"{lead}{' and '.join(vanished)} is 0 to rounding, so the features have no effect "
             "on the predictions."
         )
+    yield from outcome.notes
+
+
+def uniqueness(assembly: Assembly, answer: Answer, measured: Measurement) -> Iterator[str]:
     yield from dict.fromkeys(_ranges(assembly, answer, measured))
     if not answer.unique:
         yield "The multipliers are not unique."
@@ -93,17 +99,17 @@ def vanished_vectors(measured: Measurement) -> list[str]:
     return [g.name for g in used]
 
 
-def support_rows(assembly: Assembly, u: Array, measured: Measurement) -> Array:
+def support_rows(combinations: Iterable[Mapping[str, Array]], measured: Measurement) -> Array:
     """The rows that a vector variable combines, or else those with a nonzero multiplier."""
-    problem = assembly.dual.record.lifted.problem
+    problem = measured.record.lifted.problem
     x, samples = features(problem), sample_set(problem)
     if samples is None:
         return np.zeros(0, int)
-    count = assembly.data.sizes.get(samples, 0)
+    count = measured.given.sizes.get(samples, 0)
     used = [
-        assembly.weights(numbers, u)[x.name].any(axis=0).reshape(count, -1).any(axis=1)
-        for numbers in assembly.squares
-        if x and x.name in numbers.square.root.basis
+        weights[x.name].any(axis=0).reshape(count, -1).any(axis=1)
+        for weights in combinations
+        if x and x.name in weights
     ] or [
         np.moveaxis(
             measured.evaluator.numbers(c.name).reshape(*measured.data.shape(c.letters), -1),

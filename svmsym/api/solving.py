@@ -11,18 +11,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
+from svmsym.api.paths import best_outcome, with_failure
 from svmsym.api.progress import progress_line
-from svmsym.api.remarks import remarks, support_rows, vanished_vectors
+from svmsym.api.remarks import remarks, vanished_vectors
 from svmsym.api.solution import Solution
 from svmsym.api.stored import Summary
-from svmsym.api.through_features import best_with_features
 from svmsym.errors import AccuracyWarning, DataError, Infeasible
 from svmsym.ground.arrays import positive_number, relative_tolerance
 from svmsym.ground.options import Method, Solver, taken, with_keywords
 from svmsym.ground.warning import warn
 from svmsym.kernels import Kernel
 from svmsym.numeric.binding import bind
-from svmsym.numeric.compiled import compiled_dual
 from svmsym.numeric.data import Data
 from svmsym.numeric.optimum import default_target
 from svmsym.problem import Problem, ProblemLike, find_problem
@@ -49,7 +48,7 @@ def solve(
     progress: bool | Callable[[float], None] | None = None,
     **data: Any,
 ) -> Solution:
-    """Solve a problem through its derived dual, and verify the result against its primal.
+    """Solve a problem, through its dual if that is a QP, and verify the result as it is written.
 
     X and y bind to the data x and y. Further data and parameters are keywords, with `lambda_` for
     lambda. `first_index=0` or `1` says where index data counts from.
@@ -62,7 +61,7 @@ def solve(
     options = taken(Solver, data)
     tolerance, method, time_limit = options.tolerance, options.method, options.time_limit
     start, found = time.monotonic(), derived(find_problem(problem), data)
-    dual, bound = compiled_dual(found), bind(found.record, X, y, data, kernel)
+    bound = bind(found.record, X, y, data, kernel)
     if method not in get_args(Method):
         raise DataError(f"method must be one of {', '.join(get_args(Method))}, not {method!r}")
     settings = Settings(
@@ -78,38 +77,36 @@ def solve(
         if progress is True
         else nullcontext(progress or None) as told
     ):
-        assembly = dual.assemble(bound)
         try:
-            answer, measured, report = best_with_features(
-                assembly, replace(settings, progress=told)
-            )
+            outcome = best_outcome(found, bound, replace(settings, progress=told))
         except Infeasible as error:
             error._prove = partial(_prove_infeasible, found.problem, bound)
             raise
 
-    if not math.isfinite(measured.objective) and not answer.stopped:
+    measured = outcome.measured
+    if not math.isfinite(measured.objective) and not outcome.stopped:
         raise DataError(
             "with this data and these parameters, the objective divides by zero or overflows"
         )
     vanished = vanished_vectors(measured)
-    notes = tuple(remarks(assembly, answer, measured, vanished))
-    report = replace(report, notes=notes)
+    notes = tuple(remarks(outcome, vanished))
+    report = with_failure(replace(outcome.report, notes=notes), outcome.failure)
     summary = Summary(
         measured.objective,
         measured.gap,
         None if vanished else data_margin(measured),
-        support_rows(assembly, answer.u, measured),
+        outcome.support,
         report.ok,
         settings.target,
-        answer.method,
+        outcome.method,
         report.notes,
     )
     solution = Solution(found.problem, measured.given, summary, report)
-    if answer.stopped == "interrupt":
+    if outcome.stopped == "interrupt":
         raise Interrupted(solution)
     if not report.ok:
         reasons = [row.note or row.name for row in report.failures if row.name != "duality gap"]
-        stopped = f"stopped at its {answer.stopped} and " if answer.stopped else ""
+        stopped = f"stopped at its {outcome.stopped} and " if outcome.stopped else ""
         reached = (
             f"it {stopped}reached a gap of {measured.gap:.2g}, against a target of "
             f"{settings.target:g}"

@@ -27,15 +27,15 @@ from svmsym.verification.measurement import Measurement
 _MOST_ENTRIES = 2**24  # in the table of features
 
 
-class Outcome(NamedTuple):
+class Attempt(NamedTuple):
     answer: Answer
     measured: Measurement
     report: Report
 
 
-def best_with_features(assembly: Assembly, settings: Settings) -> Outcome:
+def best_with_features(assembly: Assembly, settings: Settings) -> Attempt:
     try:
-        first = _outcome(assembly, settings)
+        first = _attempt(assembly, settings)
     except NoSolution:
         second = _through_features(assembly, settings)
         if second and second.measured.gap < 1:  # rounding had hidden the optimum
@@ -49,22 +49,24 @@ def best_with_features(assembly: Assembly, settings: Settings) -> Outcome:
     return first
 
 
-def _outcome(assembly: Assembly, settings: Settings) -> Outcome:
+def _attempt(assembly: Assembly, settings: Settings) -> Attempt:
     answer, measured = best_point(assembly, settings)
-    return Outcome(answer, measured, kkt_report(measured, settings.target))
+    return Attempt(answer, measured, kkt_report(measured, settings.target))
 
 
-def _through_features(assembly: Assembly, settings: Settings) -> Outcome | None:
+def _through_features(assembly: Assembly, settings: Settings) -> Attempt | None:
     with suppress(DataError, NoSolution):
         if spaces := list(_small_spaces(assembly)):
-            return _outcome(_InFeatures(assembly, spaces), settings)
+            return _attempt(_InFeatures(assembly, spaces), settings)
     return None
 
 
 def _small_spaces(assembly: Assembly) -> Iterator[str]:
     data = assembly.given
     for space, kernel in data.kernels.items():
-        points = (d for d in assembly.dual.record.problem.givens if d.size == space and d.is_vector)
+        points = (
+            d for d in assembly.dual.record.lifted.problem.givens if d.size == space and d.is_vector
+        )
         count = sum(data.count(d.letters) for d in points if d.name in data.values)
         with suppress(DataError):
             if count * len(few_features(kernel, data.sizes[space])) <= _MOST_ENTRIES:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from svmsym.numeric.compiled import Assembly, CompiledDual
 from svmsym.numeric.data import Data
 from svmsym.numeric.feasible_set import FeasibleSet
 from svmsym.problem import tree as t
+from svmsym.problem.primal import Declaration
 from svmsym.problem.ranges import range_of
 from svmsym.problem.unparse import unparse
 from svmsym.solvers import solve_qp
@@ -29,20 +31,26 @@ _CERTIFICATES = 6
 def infeasible(assembly: Assembly, ray: Array) -> Infeasible:
     """The ray weighs the primal's constraints so that their sum reads 0 ≥ 1."""
     ray = ray / np.abs(ray).max()
-    named = {name: weights for name, weights in assembly.named(ray).items() if np.any(weights)}
     if hulls := _overlap(assembly, ray):
         return hulls
-    parts = []
-    for name, weights in named.items():
-        rows = np.unique(np.nonzero(np.abs(np.atleast_1d(weights)) > _NEGLIGIBLE)[0])
-        parts.append(f"{name} at {_rows(rows)}" if assembly.dual.scope[name].letters else name)
-    message = f"no point meets every constraint: these contradict each other: {'; '.join(parts)}"
+    error = contradiction(assembly.named(ray), assembly.dual.scope)
+    message = str(error)
     terms = assembly.qp.linear.astype(WIDE) * ray
     if 0 < (amount := -terms.sum()) < _SLIGHT * (size := np.abs(terms).sum()):
         message += (
             f". They do so by only {amount:.2g}, which is {amount / size:.1g} of their constants, "
             "so rounding in the data may be the cause"
         )
+    return Infeasible(message, error.ray)
+
+
+def contradiction(ray: Mapping[str, Array], scope: Mapping[str, Declaration]) -> Infeasible:
+    largest = max(np.abs(weights).max() for weights in ray.values())
+    named, parts = {name: w / largest for name, w in ray.items() if np.any(w)}, []
+    for name, weights in named.items():
+        rows = np.unique(np.nonzero(np.abs(np.atleast_1d(weights)) > _NEGLIGIBLE)[0])
+        parts.append(f"{name} at {_rows(rows)}" if scope[name].letters else name)
+    message = f"no point meets every constraint: these contradict each other: {'; '.join(parts)}"
     return Infeasible(message, named)
 
 

@@ -14,21 +14,24 @@ from svmsym.numeric.data import Data, spread, stacked
 from svmsym.numeric.emission import Emitted
 from svmsym.numeric.primal_rows import Row, primal_rows
 from svmsym.numeric.products import Products
+from svmsym.numeric.pulls import pulls
 from svmsym.numeric.spans import Span, repeated
 from svmsym.problem import tree as t
 from svmsym.problem.formulas import atom_of
-from svmsym.problem.model import Declaration, Problem
+from svmsym.problem.model import Declaration
 from svmsym.solvers.curved.presolve import Reduced, reduced
 from svmsym.solvers.curved.program import Point
 from svmsym.solvers.curved.terms import Terms
 from svmsym.solvers.matrices import scaled_rows
+from svmsym.symbolic.engine import Derived
 
 
 class PrimalProgram:
     """Its columns are the variables' entries and then the terms. Its rows are the expressions'."""
 
     @np.errstate(all="ignore")
-    def __init__(self, lifted: Problem, data: Data) -> None:
+    def __init__(self, found: Derived, data: Data) -> None:
+        self.found, lifted = found, found.record.lifted.problem
         self.lifted, self.data, self._compiled = lifted, data, primal_rows(lifted)
         self._scope, meanings = self._compiled.scope, self._compiled.meanings
         spaces = {declared.size for declared in lifted.unknowns if declared.is_vector}
@@ -40,7 +43,6 @@ class PrimalProgram:
         self.rows, height = self._laid_out(prices, 1)
 
         self._products = Products(data, self._scope)
-        self._uses: dict[str, list[tuple[str, sparse.csr_array]]] = {}
         parts = [self._affine(row) for row in self._compiled.rows]
         exists = np.concatenate([self._exists(declared) for declared in own])
         matrix = sparse.csr_array(sparse.vstack([matrix for matrix, _ in parts], "csr"))
@@ -79,20 +81,24 @@ class PrimalProgram:
         """With each stand-in for a vector, or for an inner product, opened into coordinates."""
         names = sorted({term.unknown.name for term in emitted.terms if term.unknown})
         ends = np.cumsum([0, *(self.data.count(self._scope[name].letters) for name in names)])
-        letters, offsets = row.constraint.letters if row.constraint else (), dict(zip(names, ends, strict=False))
+        letters, offsets = (
+            row.constraint.letters if row.constraint else (),
+            dict(zip(names, ends, strict=False)),
+        )
         affine = emitted.affine(self._products, letters, offsets, int(ends[-1]))
         total = sparse.csr_array((affine.matrix.shape[0], self._width))
         for name, start, end in zip(names, ends, ends[1:], strict=False):
             block, meaning = affine.matrix[:, start:end], self._compiled.meanings.get(name)
             if isinstance(meaning, t.Dot):
                 assert isinstance(meaning.left, t.Ref) and isinstance(meaning.right, t.Ref)
-                if not emitted.basis:
-                    self._uses.setdefault(name, []).append((row.constraint.name if row.constraint else "", block))
                 vector = self._scope[name := meaning.left.name]
                 points = self._spans[vector.size].points(meaning.right.name)
                 opened = repeated(points, self.data.count(vector.letters))
                 entries = np.diff(opened.indptr)[block.indices].sum()
-                require_memory(min(entries, block.shape[0] * opened.shape[1]) * 120, f"the constraints on {name}")
+                require_memory(
+                    min(entries, block.shape[0] * opened.shape[1]) * 120,
+                    f"the constraints on {name}",
+                )
                 block = block @ opened
             elif isinstance(meaning, t.Ref):
                 width = self._coordinates(self._scope[name := meaning.name])
@@ -105,7 +111,9 @@ class PrimalProgram:
         if row.constraint is None or not (price := self._scope[row.constraint.name]).is_vector:
             return matrix, shift
         span, count = self._spans[price.size], self.data.count(price.letters)
-        points = stacked([span.points(name) for name in row.rest.basis] or [np.zeros((1, span.width))])
+        points = stacked(
+            [span.points(name) for name in row.rest.basis] or [np.zeros((1, span.width))]
+        )
         combined = sparse.coo_array(matrix)
         entry, point = np.divmod(combined.row.astype(np.intp), points.shape[0])
         picked = sparse.coo_array(scaled_rows(sparse.csr_array(points)[point], combined.data))
@@ -137,9 +145,8 @@ class PrimalProgram:
         return terms.only(kept), self.columns[name].start + np.flatnonzero(kept)
 
     def named_prices(self, prices: Array) -> dict[str, Array]:
-        """The multipliers, with a vector's in coordinates."""
-        whole = self.reduced.prices(prices)
-        return {name: self._shaped(whole[rows], name) for name, rows in self.rows.items()}
+        """The multipliers from a price for every row, with a vector's in coordinates."""
+        return {name: self._shaped(prices[rows], name) for name, rows in self.rows.items()}
 
     def _shaped(self, flat: Array, name: str) -> Array:
         declared = self._scope[name]
@@ -149,21 +156,11 @@ class PrimalProgram:
 
     def recover(self, point: Point) -> dict[str, Any]:
         """Every variable and multiplier."""
-        z, values = self.reduced.variables(point.z), self.named_prices(point.prices)
-        prices = {"": np.ones(1)} | values
-        values |= {v.name: self._shaped(z[self.columns[v.name]], v.name) for v in self.lifted.variables}
-        for declared in self.lifted.unknowns:
-            if declared.is_vector:
-                guess = self._pulls(declared, prices)
-                values[declared.name] = self._spans[declared.size].vectors(values[declared.name], guess)
+        z = self.reduced.variables(point.z)
+        values: dict[str, Any] = self.named_prices(self.reduced.prices(point.prices))
+        guesses = pulls(self.found, self.data.with_values(values)) if self.data.kernels else {}
+        for name in (variable.name for variable in self.lifted.variables):
+            values[name] = self._shaped(z[self.columns[name]], name)
+        for name, space in ((d.name, d.size) for d in self.lifted.unknowns if d.is_vector):
+            values[name] = self._spans[space].vectors(values[name], guesses.get(name, {}))
         return values
-
-    def _pulls(self, vector: Declaration, prices: dict[str, Array]) -> dict[str, Array]:
-        """The weight of each point in the Lagrangian's slope, of which the vector is a multiple."""
-        found: dict[str, Array] = {}
-        for name, uses in self._uses.items():
-            left, right = (t.names_in(side).pop() for side in t.operands(self._compiled.meanings[name]))
-            if left == vector.name:
-                pull = sum(np.ravel(prices[price]) @ block for price, block in uses)
-                found[right] = np.reshape(pull, (self.data.count(vector.letters), -1))
-        return found

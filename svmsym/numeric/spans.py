@@ -28,7 +28,9 @@ class Span:
         names = [name for name in held if not isinstance(data.values[name], KernelVectors)]
         ends = np.cumsum([0, *(data.values[name].shape[0] for name in names)])
         self.rows = dict(zip(names, map(slice, ends, ends[1:]), strict=True))
-        require_memory(96 * int(ends[-1]) ** 2, f"the kernel matrix of {ends[-1]:,} points, with its factors,")
+        require_memory(
+            96 * int(ends[-1]) ** 2, f"the kernel matrix of {ends[-1]:,} points, with its factors,"
+        )
         points = stacked([data.values[name] for name in names])
         gram = self.kernel.between(points, points)
         # With a unit diagonal, a short point keeps its digits beside a long one.
@@ -57,7 +59,9 @@ class Span:
             weights[:, self.rows[name]] = guess[name]
         along = weights @ self.factor
         squares = (along**2).sum(axis=1)
-        weights *= ((along * coordinates).sum(axis=1) / np.where(squares > 0, squares, np.inf))[:, None]
+        weights *= ((along * coordinates).sum(axis=1) / np.where(squares > 0, squares, np.inf))[
+            :, None
+        ]
         miss, rank = coordinates - weights @ self.factor, len(self._pivots)
         errors, sizes = (np.linalg.norm(part, axis=1) for part in (miss, coordinates))
         weights[errors > sizes / 2], miss[errors > sizes / 2] = 0, coordinates[errors > sizes / 2]

@@ -33,6 +33,9 @@ class Monitor:
         """Keep (u, v), which must not change afterwards, if it is the best so far."""
         if gap < self._gap:
             self._best, self._gap = (u, v, self._part), gap
+        self.tell(gap)
+
+    def tell(self, gap: float) -> None:
         if gap < self._reported and self._settings.progress:
             self._reported = gap
             self._settings.progress(gap)

@@ -95,7 +95,9 @@ def rate(equations: Linearised, step: Point) -> float:
     return float(found)
 
 
-def centring_step(equations: Linearised, level: float, aim: Point | None, more: Array | float = 0) -> Point:
+def centring_step(
+    equations: Linearised, level: float, aim: Point | None, more: Array | float = 0
+) -> Point:
     """Towards slacks·prices = level, allowing for the second-order terms of `aim`."""
     local, rows, scaling = equations.local, equations.barred, equations.scaling
     cones, point = equations.program.cones, local.point
@@ -152,14 +154,21 @@ def _length(equations: Linearised, step: Point) -> float:
     return length
 
 
+def plain_point(program: Program) -> Point:
+    """Inside the terms' domains, with no prices."""
+    cones, (columns, rows) = program.cones, program.units
+    z, prices, heads = np.zeros(program.size), 0 * rows, cones.columns[cones.heads]
+    z[heads], prices[0] = columns[heads], 1
+    return Point(z, 0 * rows, prices, 0 * cones.unit)
+
+
 def _start(newton: Newton, style: Style) -> Point:
     """Mehrotra's: take the step for the optimum from a plain point, and move well inside."""
     program = newton.program
     cones, rows, (columns, units) = program.cones, program.unequal, program.units
     heads = cones.columns[cones.heads]
-    z, slacks, prices = np.zeros(program.size), np.zeros(len(units)), np.zeros(len(units))
-    z[heads], prices[0] = columns[heads], 1
-    point = Point(z, slacks, prices, 0 * cones.unit)
+    point = plain_point(program)
+    z, slacks, prices = point.z, point.slacks, point.prices
     if not len(rows) + cones.count:
         return point
     local = Local(program, point)
@@ -172,7 +181,9 @@ def _start(newton: Newton, style: Style) -> Point:
     scale = np.append(units[rows], columns[heads])
     primal = np.append(full.slacks[rows], cones.depth(full.z[cones.columns])) / scale
     dual = np.append(full.prices[rows], cones.depth(full.duals)) * scale
-    wide = style.inflation * max(np.abs(primal).max(), np.abs(local.rows / units)[rows].max(initial=0), 1e-3)
+    wide = style.inflation * max(
+        np.abs(primal).max(), np.abs(local.rows / units)[rows].max(initial=0), 1e-3
+    )
     dear = style.inflation * max(np.abs(dual).max(), 1e-3 * force)
     z[heads] = np.where(cones.has_tail, wide, max(np.abs(primal).mean(), 1e-3)) * columns[heads]
     slacks[rows], prices[rows] = wide * units[rows], dear / units[rows]

@@ -69,7 +69,9 @@ class Linearised:
         self.scaling = Scaling(cones, x, duals)
 
         columns, rows = program.units
-        length = max(np.abs(point.z / columns).max(), np.abs(program.shift / rows)[1:].max(initial=0))
+        length = max(
+            np.abs(point.z / columns).max(), np.abs(program.shift / rows)[1:].max(initial=0)
+        )
         force = max((local.forces * columns).max(), 0.0) or 1.0
         self.ratio = ratio = (length or 1.0) / force
         self.scales = [columns * np.sqrt(ratio), 1 / (rows * np.sqrt(ratio))]
@@ -78,7 +80,6 @@ class Linearised:
         diagonal = np.zeros(self.size)
         diagonal[program.size + barred] = -point.slacks[barred] / point.prices[barred]
         parts = [*self._curvature(), *self._jacobian(newton)]
-        self._hessian_size, first_of_cones = self.size, len(parts)
         parts += self._cones()
         self.scale = scale = np.concatenate(self.scales)
         diagonal = np.append(diagonal, np.zeros(self.size - len(diagonal)))
@@ -94,7 +95,6 @@ class Linearised:
         parts.append((diagonal, everyone, everyone))
         values, first, second = map(np.concatenate, zip(*parts, strict=True))
         self._varying = sparse.coo_array((values, (first, second)), shape=(self.size,) * 2)
-        del first_of_cones
         values = values.copy()
         values[-self.size :] += ridge
         if not np.isfinite(values).all():
@@ -175,7 +175,7 @@ class Linearised:
         return best
 
     def step(self, residual: Array, products: Array, cone_products: Array) -> Point:
-        """Cancel the gradient and this residual, and change slacks·prices and the cones' by these."""
+        """Cancel the gradient and this residual, and change the pairs' products by these."""
         program, point, barred = self.program, self.local.point, self.barred
         cones, scaling, size = program.cones, self.scaling, program.size
         pull = scaling.backward(cones.quotient(cone_products, scaling.middle))

@@ -15,13 +15,15 @@ from svmsym.ground.types import Array
 from svmsym.solvers.curved.interior import Iterate, centring_step, rate
 from svmsym.solvers.curved.newton import Linearised, Newton
 from svmsym.solvers.curved.program import Local, Point, Program
+from svmsym.solvers.monitor import Monitor
 
 _GONE = 0.2  # of a value, or less, is left after the step
 _ROOM = 16 * EPSILON  # of a row's terms, so that rounding does not break it
 _STEPS = 4
+_GUESSES = 3
 
 
-def fading(found: Iterate) -> tuple[Array, Array]:
+def _fading(found: Iterate) -> tuple[Array, Array]:
     """For each row, whether its slack is going to 0, and whether its price is."""
     point, aim = found.local.point, found.aim
     unequal = point.slacks > 0
@@ -30,14 +32,30 @@ def fading(found: Iterate) -> tuple[Array, Array]:
     return active & ~idle, idle & ~active
 
 
-def polished(newton: Newton, found: Iterate) -> Point | None:
+def polished(newton: Newton, found: Iterate, monitor: Monitor) -> Point | None:
+    """None if no guess at the zeros holds."""
+    program, point = newton.program, found.local.point
+    if not len(program.unequal) + program.cones.count:
+        return point.moved(found.aim, 1)
+    active, idle = _fading(found)
+    for _ in range(_GUESSES):
+        try:
+            here = _settled(newton, found, active, idle, monitor)
+        except ArithmeticError:
+            return None
+        local = Local(program, here)
+        broken = local.rows > _ROOM * local.row_sizes
+        wrong = (active & (here.prices < 0)) | (idle & broken)
+        if not wrong.any():
+            return here
+        active, idle = active & ~wrong, idle & ~wrong
+    return None
+
+
+def _settled(newton: Newton, found: Iterate, active: Array, idle: Array, monitor: Monitor) -> Point:
     program, local, aim = newton.program, found.local, found.aim
     point, cones = local.point, program.cones
-    count = len(program.unequal) + cones.count
-    if not count:
-        return point.moved(aim, 1)
     heads = cones.columns[cones.heads]
-    active, idle = fading(found)
     zero = cones.has_tail & (aim.z[heads] < (_GONE - 1) * point.z[heads])
     loose = cones.has_tail & (aim.duals[cones.heads] < (_GONE - 1) * point.duals[cones.heads])
     live, pinned = ~(zero | loose), cones.columns[zero[cones.owner]]
@@ -46,23 +64,24 @@ def polished(newton: Newton, found: Iterate) -> Point | None:
     curved = sum((np.diff(w.indptr) for _, w in program.curved), np.zeros(len(active)))
     is_bound = (np.diff(program.matrix.indptr) == 1) & (curved == 0)
     room = np.minimum(_ROOM * local.row_sizes * ~is_bound, point.slacks)
-    here = Point(
-        z, np.where(active, room, point.slacks), point.prices * ~idle, point.duals * live[cones.owner]
-    )
-    barred, level = np.flatnonzero((point.slacks > 0) & ~active & ~idle), local.complementarity / count
-    try:
-        for _ in range(_STEPS):
-            at = Local(program, here)
-            equations = Linearised(newton, at, barred, np.flatnonzero(idle), pinned, live)
-            step = centring_step(equations, level, None)
-            length = 0.99 / max(rate(equations, step), 0.99)
-            here = here.moved(step, length)
-            if length == 1 and equations.curvature(step.z) <= EPSILON * found.error:
-                break
-    except ArithmeticError:
-        return None
+    slacks = np.where(active, room, point.slacks)
+    here = Point(z, slacks, point.prices * ~idle, point.duals * live[cones.owner])
+    barred = np.flatnonzero((point.slacks > 0) & ~active & ~idle)
+    level = local.complementarity / (len(program.unequal) + cones.count)
+    for _ in range(_STEPS):
+        monitor.check()
+        equations = Linearised(
+            newton, Local(program, here), barred, np.flatnonzero(idle), pinned, live
+        )
+        step = centring_step(equations, level, None)
+        length = 0.99 / max(rate(equations, step), 0.99)
+        here = here.moved(step, length)
+        if length == 1 and equations.curvature(step.z) <= 1e-6 * found.error:
+            break
     z, prices = here.z, here.prices
-    z[(np.abs(z) < 1e-6 * np.abs(point.z)) & ~np.isin(np.arange(len(z)), heads)] = 0
+    gone = np.abs(z) < 1e-5 * np.abs(point.z)
+    gone[heads[live]] = False
+    z[gone] = 0
     prices[np.abs(prices) < 1e-6 * np.abs(point.prices)] = 0
     rows = np.flatnonzero(active & is_bound)
     entries = program.matrix.indptr[rows]
@@ -70,13 +89,8 @@ def polished(newton: Newton, found: Iterate) -> Point | None:
     return here
 
 
-def without_idle_prices(found: Iterate) -> Point:
-    point = found.local.point
-    return replace(point, prices=point.prices * ~fading(found)[1])
-
-
 def with_exact_slopes(program: Program, point: Point) -> Point:
-    """Price an equality e = a by the slope of the term in e, which lies in its conjugate's domain."""
+    """Price an equality e = a by the slope of e's term, which is in its conjugate's domain."""
     matrix = program.matrix
     alone = program.is_curved & (np.bincount(matrix.indices, minlength=program.size) == 1)
     entries = np.flatnonzero(alone[matrix.indices])

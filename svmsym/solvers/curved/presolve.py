@@ -16,7 +16,7 @@ from svmsym.solvers.curved.terms import Terms
 
 @dataclass(frozen=True)
 class Reduced:
-    """The programme keeps these `columns` and `rows`. A row that is `absurd` reads 1 ≤ 0."""
+    """The programme keeps these `columns` and `rows`. A row times its `absurd` reads 1 ≤ 0."""
 
     program: Program
     columns: Array
@@ -46,7 +46,7 @@ def reduced(
     """
     matrix.eliminate_zeros()
     rows = np.append(True, np.diff(matrix.indptr)[1:] > 0)
-    absurd = ~rows & np.where(equal, shift != 0, shift > 0)
+    absurd = np.sign(shift) * (~rows & (equal | (shift > 0)))
     matrix, shift, equal = (matrix if rows.all() else matrix[rows]), shift[rows], equal[rows]
     uses = np.bincount(matrix.indices, minlength=matrix.shape[1])
     columns, cones, smooth, shared = uses > 0, [], [], []
@@ -79,7 +79,9 @@ def reduced(
     matrix = matrix if columns.all() else matrix[:, columns]
     for terms, own in shared:
         each, sign = np.arange(len(own)), np.full(len(own), -float(terms.atom.curvature))
-        weights = sparse.csr_array((np.abs(sign), (matrix.shape[0] + each, each)), (height, len(own)))
+        weights = sparse.csr_array(
+            (np.abs(sign), (matrix.shape[0] + each, each)), (height, len(own))
+        )
         weighted.append(Weighted(replace(terms, columns=number[terms.columns]), weights))
         bounds = sparse.csr_array((sign, (each, number[own])), (len(own), matrix.shape[1]))
         matrix = sparse.csr_array(sparse.vstack([matrix, bounds], "csr"))

@@ -3,8 +3,8 @@
     minimise    row 0 of   matrix·z + shift + Σ weights·terms(z)
     subject to  each other row ≤ 0, or = 0 where `equal`,   and z in the cones.
 
-Terms are convex and their weights nonnegative. The Lagrangian is prices·rows − ⟨duals, cones⟩, where
-the objective's price is 1.
+Terms are convex and their weights nonnegative. The Lagrangian is prices·rows − ⟨duals, cones⟩,
+where the objective's price is 1.
 """
 
 from __future__ import annotations

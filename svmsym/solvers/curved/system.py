@@ -73,7 +73,9 @@ class System:
         inverse, large = self.pieces.inverted(within, scale[inner])
         stiff = self._stiff(inverse, link, scale)
         if len(stiff):
-            inverse.data[np.repeat(np.isin(np.arange(len(inner)), stiff), np.diff(inverse.indptr))] = 0
+            inverse.data[
+                np.repeat(np.isin(np.arange(len(inner)), stiff), np.diff(inverse.indptr))
+            ] = 0
 
         def eliminated(right: Array) -> Array:
             found = inverse @ right

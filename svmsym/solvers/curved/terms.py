@@ -49,6 +49,17 @@ def formulas(atom: Atom) -> Formulas:
     return Formulas(list(map(emitted, first)), second, None if outer is None else emitted(outer))
 
 
+@cache
+def far_slopes(atom: Atom) -> tuple[float, float]:
+    """Far to the left and to the right. From far away, a smooth list is its greatest entry."""
+    if atom.variadic:
+        assert atom.value(1e9, 2e9) == 2e9
+        return 1.0, 1.0
+    slope = atom.curvature * _read(atom.derivative[0])
+    left = -np.inf if atom.argument(0).domain.low == 0 else sympy.limit(slope, _A, -sympy.oo)
+    return float(left), float(sympy.limit(slope, _A, sympy.oo))
+
+
 @dataclass(frozen=True)
 class Terms:
     """`count` terms of one atom. `columns` has a row for each argument, or one row for a list.

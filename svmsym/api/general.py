@@ -1,0 +1,78 @@
+"""The general path: solve the lifted primal, and keep the first point that the verifier accepts."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+
+from svmsym.api.outcome import Outcome
+from svmsym.api.refinement import rank
+from svmsym.api.remarks import support_rows
+from svmsym.errors import DataError
+from svmsym.ground.types import Array
+from svmsym.numeric.data import Data
+from svmsym.numeric.no_optimum import absurd, explained
+from svmsym.numeric.primal_program import PrimalProgram
+from svmsym.numeric.pulls import pulls
+from svmsym.solvers.curved.program import Point
+from svmsym.solvers.curved.search import Search, blas_threads_for
+from svmsym.solvers.curved.verdicts import NoOptimum
+from svmsym.solvers.monitor import Monitor, OutOfTime
+from svmsym.solvers.qp import Settings
+from svmsym.symbolic.engine import Derived
+from svmsym.verification.kkt import kkt_report, measure
+from svmsym.verification.measurement import Measurement
+
+_METHOD = "interior point on the primal"
+
+
+@np.errstate(all="ignore")
+def best_on_the_primal(found: Derived, data: Data, settings: Settings) -> Outcome:
+    if settings.method == "working-set":
+        raise DataError(
+            "method='working-set' does not apply to this problem, whose dual is no QP: use 'auto'"
+        )
+    primal = PrimalProgram(found, data)
+    search, best, failure = _search(primal, settings), None, None
+    stopped: Literal["time limit", "interrupt"] | None = None
+
+    def judged(point: Point) -> Measurement:
+        return measure(found.record, data.with_values(primal.recover(point)), settings.target)
+
+    try:
+        with blas_threads_for(search.program):
+            for measured in map(judged, search):
+                best = min(best or measured, measured, key=rank)
+                if best.settled:
+                    break
+    except OutOfTime:
+        stopped = "time limit"
+    except KeyboardInterrupt:
+        stopped = "interrupt"
+    except NoOptimum as verdict:
+        failure = explained(primal, verdict)
+    best = best or judged(search.so_far())
+    report, support = kkt_report(best, settings.target), support_on_the_primal(found, best)
+    return Outcome(best, report, _METHOD, support, stopped, failure=failure)
+
+
+def support_on_the_primal(found: Derived, measured: Measurement) -> Array:
+    return support_rows(pulls(found, measured.given).values(), measured)
+
+
+@np.errstate(all="ignore")
+def unjudged_on_the_primal(found: Derived, data: Data, settings: Settings) -> dict[str, Any]:
+    primal = PrimalProgram(found, data)
+    search = _search(primal, settings)
+    try:
+        return primal.recover(next(iter(search), None) or search.so_far())
+    except NoOptimum as verdict:
+        explained(primal, verdict)
+        return primal.recover(search.so_far())
+
+
+def _search(primal: PrimalProgram, settings: Settings) -> Search:
+    if primal.reduced.absurd.any():
+        raise absurd(primal)
+    return Search(primal.reduced.program, Monitor(settings))

@@ -1,0 +1,66 @@
+"""The two ways to an optimum: through the dual where that is a QP, and else on the primal."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from svmsym.api.general import best_on_the_primal, support_on_the_primal, unjudged_on_the_primal
+from svmsym.api.outcome import Outcome
+from svmsym.api.remarks import support_rows, uniqueness
+from svmsym.api.through_features import best_with_features
+from svmsym.ground.types import Array
+from svmsym.numeric.compiled import Assembly, compiled_dual
+from svmsym.numeric.data import Data
+from svmsym.numeric.implied import filled_in, implied_by
+from svmsym.numeric.optimum import solve_assembly
+from svmsym.report import Report, Row
+from svmsym.solvers.qp import Settings
+from svmsym.symbolic.engine import Derived
+from svmsym.symbolic.kernel_form import features
+from svmsym.verification.measurement import Measurement
+
+
+def best_outcome(found: Derived, data: Data, settings: Settings) -> Outcome:
+    """The best point that can be reached, as the verifier measures it. It may raise NoSolution."""
+    if found.record.qp is None:
+        return best_on_the_primal(found, data, settings)
+    assembly = compiled_dual(found).assemble(data)
+    answer, measured, report = best_with_features(assembly, settings)
+    notes, support = uniqueness(assembly, answer, measured), _support(assembly, answer.u, measured)
+    return Outcome(measured, report, answer.method, support, answer.stopped, tuple(notes))
+
+
+def unjudged_optimum(found: Derived, data: Data, settings: Settings) -> dict[str, Any]:
+    """A solver's values, for a caller that has them verified as part of something else."""
+    if found.record.qp is None:
+        return unjudged_on_the_primal(found, data, settings)
+    assembly = compiled_dual(found).assemble(data)
+    return assembly.recover(solve_assembly(assembly, settings))
+
+
+def support_of(found: Derived, measured: Measurement) -> Array:
+    """What `best_outcome` would say of this point."""
+    if found.record.qp is None:
+        return support_on_the_primal(found, measured)
+    assembly = compiled_dual(found).assemble(measured.given)
+    values = filled_in(measured.given, implied_by(found).introduced).values
+    u = np.concatenate([[], *(np.ravel(values[name]) for name in assembly.offsets)])
+    u = np.pad(u, (0, assembly.qp.size - len(u)))  # the QP's own slacks, which weight no data
+    return _support(assembly, u, measured)
+
+
+def _support(assembly: Assembly, u: Array, measured: Measurement) -> Array:
+    x = features(measured.record.lifted.problem)
+    held = (numbers for numbers in assembly.squares if x and x.name in numbers.square.root.basis)
+    return support_rows((assembly.weights(numbers, u) for numbers in held), measured)
+
+
+def with_failure(report: Report, failure: str | None) -> Report:
+    if failure is None:
+        return report
+    return replace(
+        report, rows=(*report.rows, Row("the problem has an optimum", False, note=failure))
+    )

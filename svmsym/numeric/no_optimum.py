@@ -1,0 +1,36 @@
+"""Saying why a lifted primal has no optimum, in the user's own names."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from svmsym.errors import Infeasible, Unbounded
+from svmsym.numeric.no_solution import contradiction
+from svmsym.numeric.primal_program import PrimalProgram
+from svmsym.solvers.curved.verdicts import NoOptimum
+
+
+def absurd(primal: PrimalProgram) -> Infeasible:
+    """On this data, some constraint holds no variable and is false."""
+    signs = primal.reduced.absurd
+    ray = signs * (np.arange(len(signs)) == np.flatnonzero(signs)[0])
+    return contradiction(primal.named_prices(ray), primal.lifted.declarations)
+
+
+def explained(primal: PrimalProgram, verdict: NoOptimum) -> str:
+    """Why the optimum is not attained. The other verdicts are raised."""
+    if verdict.why == "infeasible":
+        ray = primal.reduced.prices(verdict.ray)
+        raise contradiction(primal.named_prices(ray), primal.lifted.declarations) from None
+    ray = primal.reduced.variables(verdict.ray)
+    own = (variable.name for variable in primal.found.problem.variables)
+    moving = ", ".join(name for name in own if ray[primal.columns[name]].any())
+    if verdict.why == "unbounded":
+        raise Unbounded(
+            "the problem has no finite optimum: the objective improves without limit along a ray "
+            f"in {moving}"
+        ) from None
+    return (
+        f"the optimum is not attained: from any point, the objective improves for ever along a "
+        f"ray in {moving}, as it does for separable data with no regulariser"
+    )

@@ -1,0 +1,68 @@
+"""Points that may be optimal, one after another, for as long as the caller wants a better one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from svmsym.ground.threads import one_blas_thread
+from svmsym.solvers.curved.interior import Iterate, Style, iterates, plain_point
+from svmsym.solvers.curved.newton import Newton
+from svmsym.solvers.curved.polish import polished, with_exact_slopes
+from svmsym.solvers.curved.program import Point, Program
+from svmsym.solvers.curved.verdicts import require_optimum
+from svmsym.solvers.monitor import Monitor
+
+_STYLES = Style(1, 0), Style(1e3, 0.2), Style(1e-2, 0.5)
+_ROUNDS = 3  # of proposals in one run, each at a far smaller gap
+_DUST = 1e-17  # of the first error, at which the optimum may be 0
+
+
+class Search:
+    """Iterating raises NoOptimum where that is established, and OutOfTime."""
+
+    def __init__(self, program: Program, monitor: Monitor) -> None:
+        self.program, self._monitor, self._newton = program, monitor, Newton(program)
+        self.best: Iterate | None = None
+
+    def __iter__(self) -> Iterator[Point]:
+        for style in _STYLES:
+            for found in self._converged(style):
+                for point in (polished(self._newton, found, self._monitor), found.local.point):
+                    if point is not None:
+                        yield with_exact_slopes(self.program, point)
+            if style is _STYLES[0]:
+                require_optimum(self.program, self._monitor)
+
+    def so_far(self) -> Point:
+        return self.best.local.point if self.best else plain_point(self.program)
+
+    def _converged(self, style: Style) -> Iterator[Iterate]:
+        wanted, dust, rounds = min(self._monitor.target, 1e-4) / 10, None, 0
+        best = proposed = None
+        for found in iterates(self._newton, style):
+            best = min(best or found, found, key=_rank)
+            self.best = min(self.best or found, found, key=_rank)
+            self._monitor.tell(found.gap)
+            self._monitor.check()
+            dust = _DUST * found.error if dust is None else dust
+            if max(found.gap, found.violation) <= wanted or (
+                found.error <= dust and found.gap > 1e-3
+            ):
+                yield (proposed := found)
+                wanted, dust = min(wanted, found.gap) / 30, min(dust, found.error) * 1e-8
+                if (rounds := rounds + 1) == _ROUNDS:
+                    return
+        if best is not None and best is not proposed and _rank(best)[0] < 1e-4:
+            yield best
+
+
+def blas_threads_for(program: Program) -> AbstractContextManager[Any]:
+    """NumPy and SciPy each bring a pool, and the two fight unless the calls are long."""
+    is_long = program.matrix.nnz > 1500 * max(program.matrix.shape) / 8
+    return nullcontext() if is_long else one_blas_thread()
+
+
+def _rank(found: Iterate) -> tuple[float, float]:
+    return min(max(found.gap, found.violation), 0.1), found.error
