@@ -98,11 +98,21 @@ class _Recogniser:
         divisors, moving = ([*filter(self._moves, side)] for side in (below, product.above))
         fixed, below = ([f for f in side if not self._moves(f)] for side in (product.above, below))
         roots = self._roots(t.multiply(moving)) if len(divisors) == 1 and moving else None
+        if not roots and len(divisors) == len(moving) == 1 and self._holds_a_matrix(moving[0]):
+            roots = [_call("sqrt", moving[0])]  # lifting reads this as a norm, or refuses it
         if roots:
             curved = [_call("square_over", _joined(roots), divisors[0])]
         else:
             curved = [*moving, *map(_reciprocal, divisors)]
         return plain(Product(product.sign, [*fixed, *curved], below))
+
+    def _holds_a_matrix(self, node: Node) -> bool:
+        """Whether it is a double sum of two unknown factors and psd data or inner products."""
+        letters, _, body = summed(node)
+        factors = Product().times(body).above
+        kinds = {self.declarations[name].kind for name in t.names_in(body)}
+        is_quadratic = len(letters) > 1 and sum(map(self._moves, factors)) == 2
+        return is_quadratic and ("psd" in kinds or any(isinstance(f, t.Dot) for f in factors))
 
     def _divisors(self, node: Node) -> list[Node]:
         """Only a factor that is positive can be taken out: the sign of the rest is the domain."""

@@ -12,6 +12,7 @@ index i, j in 1..n
 data s[i]: positive
 data h[i]: in [0, 1]
 data g[i]
+data S[i, j]: psd
 param C: positive
 variable w: vector
 variable p[i]
@@ -24,7 +25,7 @@ VALUES = {
     for seed, (name, shape) in enumerate(
         {**dict.fromkeys("shgwpq", 3), **dict.fromkeys("Cab", ())}.items()
     )
-} | {"n": 3}
+} | {"n": 3, "S": np.eye(3) + 1}
 
 FOUND = {
     "sum(i, log(p[i]) * C * p[i] / 2)": "entropy",
@@ -57,6 +58,7 @@ FOUND = {
     "b^-0.5 - a^(1/2)": "reciprocal sqrt",
     "a^2 / (2 * b) + C / b * a * a + norm(w)^2 / b": "square_over",
     "(1 + sum(i, p[i]^2)) / b": "length square_over",
+    "sum(i, sum(j, p[i] * S[i, j] * p[j])) / b": "sqrt square_over",
     "sqrt(sum(i, h[i] * (p[i] - a)^2))": "length sqrt",
     "sqrt(sum(i, sum(j, (p[i] - q[j])^2)) / 4 + norm(w)^2 + 9)": "length sqrt",
     "sqrt(dot(w, w)) + sqrt(a^2)": "abs",
