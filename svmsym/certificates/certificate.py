@@ -15,8 +15,12 @@ import numpy as np
 from flint import arb, fmpq
 
 from svmsym.certificates import document
-from svmsym.certificates.checking.checker import PRECISION, Claim, Point, check_claim
+from svmsym.certificates.checking.checker import PRECISION, Claim, check_claim
+from svmsym.certificates.checking.lagrangian import Lagrangian
+from svmsym.certificates.checking.point import Point
 from svmsym.certificates.checking.program import ExpandedProgram, expand
+from svmsym.certificates.checking.spaces import ONE, has_balls, rational
+from svmsym.certificates.checking.written import WrittenPoint
 from svmsym.errors import DataError, NoSuchValue, SvmsymError
 from svmsym.files.stored import read_stored, write_stored
 from svmsym.ground.arrays import as_numbers
@@ -25,6 +29,7 @@ from svmsym.ground.rationals import exact_value
 from svmsym.kernels import Kernel, kernel_from_json
 from svmsym.numeric.binding import bind_values, by_name, kernels_by_name, keywords
 from svmsym.numeric.data import Data
+from svmsym.numeric.parts import trimmed
 from svmsym.numeric.unrounded import with_fractions
 from svmsym.printing import always_prints
 from svmsym.problem.lifting import lift
@@ -88,7 +93,24 @@ class Certificate:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was doubtful in reading the data, such as that positions were renumbered."""
-        return tuple(self._fields["notes"])
+        shifted = (
+            f"{name} is not proved positive semidefinite as it was rounded, so the proof is about "
+            f"{nearby} in its place."
+            for name, nearby in self._replacements().items()
+        )
+        return (*self._fields["notes"], *shifted)
+
+    @property
+    def shifts(self) -> dict[str, Fraction]:
+        """δ for each psd matrix S that the proof replaces by (S + Sᵀ)/2 + δI."""
+        stored = self._fields["shifts"]
+        return {name: exact_value(document.number(text)) for name, text in stored.items()}
+
+    def _replacements(self) -> dict[str, str]:
+        return {
+            name: f"({name} + {name}')/2" + f" + {_decimal(rational(shift), 0)} I" * bool(shift)
+            for name, shift in self.shifts.items()
+        }
 
     def _stated(self) -> Data:
         """The file's kernels, and those of its parameters that have fractions."""
@@ -115,7 +137,8 @@ class Certificate:
     def __iter__(self) -> Iterator[str]:
         """The names of the variables and multipliers, but for vectors in a feature space."""
         names = (*self._fields["variables"], *self._fields["multipliers"])
-        declared, kernels = self._lifted.declarations, self._fields["kernels"]
+        declared = self._lifted.declarations
+        kernels = {*self._fields["kernels"], *(d.size for d in self._lifted.givens if d.gram)}
         return (name for name in names if declared[name].size not in kernels)
 
     def __getitem__(self, name: str) -> Any:
@@ -129,24 +152,32 @@ class Certificate:
             if not all(isinstance(row, list) and len(row) == len(stored[0]) for row in stored):
                 raise DataError(f"the certificate's {name} does not hold vectors")
             numbers = [document.number(text) for row in stored for text in row]
-        elif declared.role == "multiplier" or all(isinstance(text, str) for text in stored):
+        elif all(isinstance(text, str) for text in stored):
             numbers = [document.number(text) for text in stored]
         else:
-            numbers = self._implied(name)
+            numbers = self._implied(name, declared.role)
         shape = Data(self._fields["sizes"], {}).shape(declared.letters)
         values = np.array([exact_value(number) for number in numbers], dtype=object)
-        return values.reshape((*shape, len(stored[0])) if declared.is_vector else shape).tolist()
+        values = values.reshape((*shape, len(stored[0])) if declared.is_vector else shape)
+        return trimmed(values, declared).tolist()
 
-    def _implied(self, name: str) -> list[fmpq]:
+    def _implied(self, name: str, role: str) -> list[fmpq]:
         if self._proved is None:
             raise DataError(f"{name} follows from the data: pass that to check() first")
         program, claim = self._proved
         with ball_precision(PRECISION):
-            point = Point(program, claim.variables)
-        values = [point.values[v] for v in program.places[name]]
-        if not all(isinstance(value, fmpq) for value in values):
-            raise DataError(f"{name} is not rational under this kernel")
-        return [value / point.scale for value in values]
+            if role == "multiplier":
+                lagrangian = Lagrangian(program, claim.multipliers, self.kind != "infeasible")
+                found, scale = lagrangian.multipliers, lagrangian.scale
+            elif claim.as_written:
+                found, scale = WrittenPoint(self.problem, program, claim.variables).values, ONE
+            else:
+                point = Point(program, claim.variables)
+                found, scale = point.values, point.scale
+        values = [found[place] for place in program.places[name]]
+        if has_balls(values):
+            raise DataError(f"{name} is not rational under this kernel, or on this data")
+        return [value / scale for value in values]
 
     def check(self, X: Any = None, y: Any = None, **data: Any) -> Report:
         """Check the proof from scratch. A loaded certificate needs its data passed in."""
@@ -158,7 +189,8 @@ class Certificate:
         if all(row.ok for row in rows):
             with ball_precision(PRECISION):
                 try:
-                    rows += self._judge(expand(self._lifted, bound))
+                    shifts = {name: rational(shift) for name, shift in self.shifts.items()}
+                    rows += self._judge(expand(self._lifted, bound, shifts))
                 except DataError as error:
                     rows.append(Row("proof", False, note=str(error)))
         title = f"{self.kind.capitalize()} certificate of {self.problem.title}"
@@ -191,7 +223,7 @@ class Certificate:
 
     def _judge(self, program: ExpandedProgram) -> list[Row]:
         claim = document.claim_from_json(self._fields, self._lifted, program, self._sign)
-        rows = check_claim(program, claim, self._fields["multipliers"])
+        rows = check_claim(self.problem, program, claim)
         if all(row.ok for row in rows):
             self._proved = program, claim
         return rows
@@ -216,11 +248,11 @@ class Certificate:
         free = {d.name for d in declared if d.role == "size" and d.default is None} - shown
         named = {size: n for size, n in fields["sizes"].items() if size in free} | named
         earlier = {s: range(k, k + fields["sizes"][s]) for s, k in fields["first_index"].items()}
-        bound = bind_values(self.problem, None, None, named, earlier)
+        bound = bind_values(self.problem, None, None, named, earlier, stated.kernels)
         # Data left at its default counts as a float, unless the file has its fractions.
         floats = bound.exact.keys() - named.keys() - fields["fraction_digests"].keys()
         bound = bound.with_values({name: bound.values[name] for name in floats})
-        return replace(bound, kernels=stated.kernels)
+        return replace(bound, kernels={**stated.kernels, **bound.kernels})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON, atomically."""
@@ -233,13 +265,17 @@ class Certificate:
         try:
             fields = document.validated(stored)
             loaded = Certificate(Problem.parse(fields["problem"]), fields)
-            document.require_shapes(fields, loaded._lifted)
+            document.require_shapes(fields, loaded.problem, loaded._lifted)
             loaded._stated()
         except SvmsymError as error:
             raise DataError(f"{os.fspath(path)} is a damaged certificate: {error}") from None
         return loaded
 
     def _statement(self) -> str:
+        changes = (f"with {new} in place of {name}, " for name, new in self._replacements().items())
+        return "".join(changes) + self._finding()
+
+    def _finding(self) -> str:
         if self.kind == "infeasible":
             return "no point meets the constraints"
         low, high = map(document.number, self._fields["bounds"])

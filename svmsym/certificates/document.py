@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any
 
@@ -13,9 +14,11 @@ import numpy as np
 from flint import fmpq, fmpz
 from scipy import sparse
 
-from svmsym.certificates.checking.checker import MOST_BITS, Claim, Tight
+from svmsym.certificates.checking.checker import Claim
+from svmsym.certificates.checking.point import MOST_BITS
 from svmsym.certificates.checking.program import ExpandedProgram
 from svmsym.certificates.checking.spaces import Space, require_supported
+from svmsym.certificates.checking.tight import Tight
 from svmsym.errors import DataError
 from svmsym.kernels import kernel_from_json
 from svmsym.numeric.data import Data
@@ -24,7 +27,7 @@ from svmsym.numeric.unrounded import fractions_to_json
 from svmsym.numeric.values import parameters
 from svmsym.problem.model import Problem
 
-VERSION = 2
+VERSION = 3
 KINDS = ("exact", "interval", "infeasible")
 MOST_DIGITS = MOST_BITS // 3
 _FIELDS = {
@@ -40,8 +43,12 @@ _FIELDS = {
     "variables": dict,
     "multipliers": dict,
 }
-# Version 2 adds these. A certificate that leaves them all empty is written as version 1.
-ADDED: dict[str, Any] = {"fractions": {}, "fraction_digests": {}, "first_index": {}, "notes": []}
+# What each version adds. A certificate is written in the lowest one that holds it.
+_ADDED_IN: dict[int, dict[str, Any]] = {
+    2: {"fractions": {}, "fraction_digests": {}, "first_index": {}, "notes": []},
+    3: {"shifts": {}, "as_written": False},
+}
+ADDED = _ADDED_IN[2] | _ADDED_IN[3]
 _NUMBER = re.compile(r"(-?[0-9]+)(?:/([1-9][0-9]*))?")
 
 
@@ -79,13 +86,14 @@ def data_digest(problem: Problem, data: Data) -> str:
 
 def instance_fields(problem: Problem, data: Data) -> dict[str, Any]:
     """The fields that say what a proof is about."""
-    for kernel in data.kernels.values():
-        require_supported(kernel.name)
-    exact = (name for name in data.exact if problem.declarations[name].role == "data")
+    kernels = {space: kernel.to_json() for space, kernel in data.chosen_kernels.items()}
+    for kernel in kernels.values():
+        require_supported(kernel)
+    exact = (d.name for d in problem.givens if d.role == "data" and d.name in data.exact)
     return {
         "parameters": {name: np.array(x).tolist() for name, x in parameters(problem, data).items()},
         "sizes": {size: int(count) for size, count in data.sizes.items()},
-        "kernels": {space: kernel.to_json() for space, kernel in data.kernels.items()},
+        "kernels": kernels,
         "data_digest": data_digest(problem, data),
         "fractions": fractions_to_json(problem, data),
         "fraction_digests": {name: d for name in exact if (d := _digest(data.unrounded(name)))},
@@ -107,14 +115,21 @@ def _digest(array: Any) -> str | None:
 
 def to_stored(fields: Mapping[str, Any]) -> tuple[int, dict[str, Any]]:
     """The lowest version that holds the fields, and the file's body."""
-    version = VERSION if any(fields[name] for name in ADDED) else 1
-    body = {name: value for name, value in fields.items() if version > 1 or name not in ADDED}
+    needed = [number for number, added in _ADDED_IN.items() if any(map(fields.get, added))]
+    multipliers = (u for entries in fields["multipliers"].values() for u in entries)
+    version = 3 if any(isinstance(u, dict) for u in multipliers) else max(needed, default=1)
+    body = {name: value for name, value in fields.items() if name in _kinds(version)}
     return version, body | {"checksum": checksum(body)}
+
+
+def _kinds(version: int) -> dict[str, type]:
+    added = (fields for number, fields in _ADDED_IN.items() if number <= version)
+    return _FIELDS | {name: type(empty) for fields in added for name, empty in fields.items()}
 
 
 def validated(stored: Mapping[str, Any]) -> dict[str, Any]:
     """The fields, with all checked that can be without the data."""
-    kinds = _FIELDS | {name: type(empty) for name, empty in ADDED.items() if stored["version"] > 1}
+    kinds = _kinds(stored["version"])
     for name in stored.keys() - {*kinds, "format", "version", "checksum"}:
         raise DataError(f"it has the unknown field {name[:40]!r}")
     for name, kind in kinds.items():
@@ -136,15 +151,18 @@ def validated(stored: Mapping[str, Any]) -> dict[str, Any]:
     if not all(type(size) is int and 0 < size < 2**31 for size in fields["sizes"].values()):
         raise DataError("its sizes must be whole numbers from 1, and below 2^31")
     for kernel in fields["kernels"].values():
-        require_supported(str(kernel.get("name") if isinstance(kernel, dict) else kernel)[:40])
+        require_supported(kernel)
+    if not all(number(shift) >= 0 for shift in fields["shifts"].values()):
+        raise DataError("it shifts a matrix downwards")
     fields["kernels"] = {s: kernel_from_json(k).to_json() for s, k in fields["kernels"].items()}
     return fields
 
 
-def require_shapes(fields: Mapping[str, Any], lifted: Problem) -> None:
+def require_shapes(fields: Mapping[str, Any], problem: Problem, lifted: Problem) -> None:
     """Each variable and multiplier has as many entries as the stored sizes say."""
     sizes = Data(fields["sizes"], {})
-    variables = () if fields["kind"] == "infeasible" else lifted.variables
+    variables = (problem if fields["as_written"] else lifted).variables
+    variables = () if fields["kind"] == "infeasible" else variables
     for group, members in (("variables", variables), ("multipliers", lifted.multipliers)):
         if fields[group].keys() != {declared.name for declared in members}:
             raise DataError(f"its {group} are not those of its problem")
@@ -156,31 +174,36 @@ def require_shapes(fields: Mapping[str, Any], lifted: Problem) -> None:
                 raise DataError(f"its {declared.name} has the wrong number of entries")
     if not fields["parameters"].keys() <= {d.name for d in lifted.givens if d.role == "param"}:
         raise DataError("it has a parameter that its problem lacks")
-    if not fields["kernels"].keys() <= {d.size for d in lifted.givens if d.is_vector}:
+    if not fields["kernels"].keys() <= {d.size for d in problem.givens if d.is_vector}:
         raise DataError("it has a kernel for a space that its problem lacks")
+    if not fields["shifts"].keys() <= {d.gram for d in lifted.givens if d.gram}:
+        raise DataError("it shifts a matrix that is in none of its problem's quadratic forms")
 
 
 def claim_to_json(
     claim: Claim, lifted: Problem, program: ExpandedProgram, sign: int
 ) -> dict[str, Any]:
     """`sign` is −1 for a maximisation, whose program minimises the negated objective."""
-    rows = [(c.name, k) for c in lifted.constraints for k in range(len(program.places[c.name]))]
+    variables, rows = (
+        [(member.name, k) for member in members for k in range(len(program.places[member.name]))]
+        for members in (lifted.variables, lifted.constraints)
+    )
 
-    def entry(value: Any) -> Any:
-        if isinstance(value, Tight):
-            return dict([rows[value.row]])
-        if isinstance(value, list):
-            return [str(part) for part in value]
-        return str(value)
-
-    def group(values: Any, names: list[str]) -> dict[str, Any]:
-        return {name: [entry(values[k]) for k in program.places[name]] for name in names}
+    def group(values: Any, own: list[tuple[str, int]], others: list[tuple[str, int]]) -> Any:
+        found: dict[str, list[Any]] = defaultdict(list)
+        for (name, _), value in zip(own, values, strict=False):
+            if isinstance(value, Tight):
+                found[name].append(dict([others[value.row]]))
+            elif value is not None:
+                found[name].append(list(map(str, value)) if isinstance(value, list) else str(value))
+        return dict(found)
 
     return {
         "kind": claim.kind,
         "bounds": [str(sign * bound) for bound in claim.bounds or ()][::sign],
-        "variables": group(claim.variables, [v.name for v in lifted.variables if claim.bounds]),
-        "multipliers": group(claim.multipliers, [c.name for c in lifted.constraints]),
+        "variables": group(claim.variables, variables, rows),
+        "multipliers": group(claim.multipliers, rows, variables),
+        "as_written": claim.as_written,
     }
 
 
@@ -192,31 +215,29 @@ def claim_from_json(
     def fraction(text: Any) -> fmpq:
         return known(text) if isinstance(text, str) else number(text)
 
-    def value(stored: Any, space: Space | None, is_variable: bool) -> Any:
+    def value(stored: Any, space: Space | None, others: Collection[str]) -> Any:
         if space:
             if not isinstance(stored, list) or len(stored) != space.size:
                 raise DataError("the certificate has a vector of the wrong length")
             return [fraction(text) for text in stored]
-        if is_variable and isinstance(stored, dict) and len(stored) == 1:
+        if isinstance(stored, dict) and len(stored) == 1:
             ((name, k),) = stored.items()
-            rows = program.places[name] if name in fields["multipliers"] else ()
-            if type(k) is not int or not 0 <= k < len(rows):
-                raise DataError("the certificate takes a variable from a row that does not exist")
-            return Tight(rows[k])
+            places = program.places[name] if name in others else ()
+            if type(k) is not int or not 0 <= k < len(places):
+                raise DataError("the certificate takes a value from an entry that does not exist")
+            return Tight(places[k])
         return fraction(stored)
 
-    def group(name: str, members: Any, spaces: list[Space | None]) -> list[Any]:
-        return [
-            value(stored, spaces[place], name == "variables")
-            for member in members
-            for stored, place in zip(
-                fields[name][member.name], program.places[member.name], strict=True
-            )
-        ]
+    def group(name: str, spaces: list[Space | None], others: Collection[str]) -> list[Any]:
+        found: list[Any] = [None] * len(spaces)
+        for member, entries in fields[name].items():
+            for stored, place in zip(entries, program.places[member], strict=True):
+                found[place] = value(stored, spaces[place], others)
+        return found
 
-    multipliers = group("multipliers", lifted.constraints, program.row_spaces)
+    multipliers = group("multipliers", program.row_spaces, {v.name for v in lifted.variables})
     if fields["kind"] == "infeasible":
         return Claim("infeasible", None, (), multipliers)
     low, high = [sign * number(bound) for bound in fields["bounds"]][::sign]
-    variables = group("variables", lifted.variables, program.variable_spaces)
-    return Claim(fields["kind"], (low, high), variables, multipliers)
+    variables = group("variables", program.variable_spaces, fields["multipliers"])
+    return Claim(fields["kind"], (low, high), variables, multipliers, fields["as_written"])

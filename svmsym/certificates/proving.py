@@ -11,6 +11,7 @@ from svmsym.certificates.certificate import Certificate
 from svmsym.certificates.checking.checker import PRECISION, Claim
 from svmsym.certificates.checking.program import expand
 from svmsym.certificates.search import prove_infeasible, prove_optimum
+from svmsym.certificates.search.shifts import psd_shifts
 from svmsym.errors import DataError
 from svmsym.ground.balls import ball_precision
 from svmsym.numeric.data import Data
@@ -40,8 +41,10 @@ def _certified(
     fields |= document.instance_fields(problem, data)
     made = Certificate(problem, fields, data)
     with ball_precision(PRECISION):
-        program = expand(made._lifted, data)
-        claim, fields["reason"] = prove(program, made._lifted, data)
+        shifts = psd_shifts(made._lifted, data)
+        fields["shifts"] = {name: str(shift) for name, shift in shifts.items()}
+        program = expand(made._lifted, data, shifts)
+        claim, fields["reason"] = prove(problem, made._lifted, program, data)
         fields |= document.claim_to_json(claim, made._lifted, program, made._sign)
         for row in made._judge(program):
             if not row.ok:

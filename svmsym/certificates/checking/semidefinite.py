@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 import numpy as np
-from flint import fmpz_mat
+from flint import fmpq, fmpz_mat
 
 from svmsym.errors import DataError
 from svmsym.ground.rationals import exact_value
@@ -39,8 +39,7 @@ def require_semidefinite(table: Any, distinct: list[int]) -> None:
             "cannot certify: the precomputed matrix is not exactly symmetric. Solve with "
             "(X + X.T) / 2"
         )
-    table = table[np.ix_(distinct, distinct)]
-    proved = _by_dominance(table) or _by_elimination(table)
+    proved = is_semidefinite(table[np.ix_(distinct, distinct)], _MOST_WORK)
     if not proved:
         finding = "is too large to be proved" if proved is None else "is not exactly"
         raise DataError(
@@ -48,6 +47,35 @@ def require_semidefinite(table: Any, distinct: list[int]) -> None:
             "problem is not known to be convex. Where rounding is the cause, add a small multiple "
             "of the identity to the matrix, and solve again"
         )
+
+
+def is_semidefinite(table: Any, work: float) -> bool | None:
+    """Of a symmetric matrix. None if that much work does not decide it."""
+    used = np.flatnonzero((table != 0).any(axis=0))
+    table = table[np.ix_(used, used)]
+    matrix = as_integers(table)[0].tolist()
+    return _is_dominant(matrix) or _by_dominance(table) or _by_elimination(matrix, work)
+
+
+def shifted(array: Any, shift: fmpq) -> Any:
+    """(S + Sᵀ)/2 + shift·I over the last two axes, where the shift is of the size of rounding."""
+    exact = np.array(list(map(exact_value, array.flat)), object).reshape(array.shape)
+    if not 0 <= exact_value(shift) <= abs(exact).sum(axis=-1).max() / 2**30:
+        raise DataError("the certificate shifts a psd matrix by more than rounding explains")
+    identity = np.eye(array.shape[-1], dtype=int).astype(object)
+    return (exact + exact.swapaxes(-1, -2)) / 2 + identity * exact_value(shift)
+
+
+def block_diagonal(array: Any) -> Any:
+    blocks, size = array.reshape(-1, *array.shape[-2:]), array.shape[-1]
+    table = np.zeros((len(blocks) * size,) * 2, array.dtype)
+    for k, block in enumerate(blocks):
+        table[k * size : (k + 1) * size, k * size : (k + 1) * size] = block
+    return table
+
+
+def _is_dominant(rows: list[list[Any]]) -> bool:
+    return all(2 * row[p] >= sum(map(abs, row)) for p, row in enumerate(rows))
 
 
 def _by_dominance(table: Any) -> bool:
@@ -65,15 +93,15 @@ def _by_dominance(table: Any) -> bool:
     (matrix, scale), (factor, root) = as_integers(table), as_integers(guess)
     lower = fmpz_mat(factor.tolist())
     rest = fmpz_mat(matrix.tolist()) * root**2 - lower * lower.transpose() * scale
-    return all(2 * row[p] >= sum(map(abs, row)) for p, row in enumerate(rest.tolist()))
+    return _is_dominant(rest.tolist())
 
 
-def _by_elimination(table: Any) -> bool | None:
+def _by_elimination(rows: list[list[int]], most_work: float) -> bool | None:
     """With a positive pivot, a matrix is semidefinite exactly when its Schur complement is."""
-    matrix, count = fmpz_mat(as_integers(table)[0].tolist()), len(table)
+    matrix, count = fmpz_mat(rows), len(rows)
     previous: Any = 1
     work = 0
-    while work < _MOST_WORK:
+    while work < most_work:
         diagonal = [matrix[p, p] for p in range(count)]
         pivot = max(diagonal)
         if min(diagonal) < 0 or pivot == 0:

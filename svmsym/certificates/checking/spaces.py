@@ -1,12 +1,12 @@
 """Inner products with no rounding: rationals where they exist, and rigorous balls for RBF.
 
-A space numbers its data's rows as points. A vector is a list of rationals: its coordinates, or
+A space numbers its data's rows as points. A vector is a list of numbers: its coordinates, or
 under a kernel its weight on each point.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
@@ -18,10 +18,11 @@ from svmsym.errors import DataError
 from svmsym.ground.rationals import exact_value
 
 Real: TypeAlias = Any  # an fmpq, or an arb: a ball whose comparisons are true only when proved
-Vector: TypeAlias = list[fmpq]
+Vector: TypeAlias = list[Real]
 ZERO, ONE = fmpq(0), fmpq(1)
 MOST_KERNEL_VALUES = 50_000_000
 _KEPT_KERNEL_VALUES = 4_000_000
+_LINEAR = {"name": "polynomial", "degree": 1, "gamma": 1, "coef0": 0}
 
 
 class TooLarge(DataError):
@@ -54,8 +55,11 @@ class Space:
         """Σ weights[p]·(point p)."""
         if not weights:
             return [ZERO] * self.size
-        above, below = fmpq_mat([_rationals(weights)]).numer_denom()
-        total = above * fmpz_mat(self.integers[list(weights)].tolist())
+        points, row = fmpz_mat(self.integers[list(weights)].tolist()), list(weights.values())
+        if has_balls(row):
+            return list((arb_mat([row]) * arb_mat(points) / self.scale).entries())
+        above, below = fmpq_mat([row]).numer_denom()
+        total = above * points
         return [fmpq(entry, below * self.scale) for entry in total.entries()]
 
     def products(self, vector: Vector) -> list[Real]:
@@ -64,18 +68,21 @@ class Space:
         below *= self.scale
         return [fmpq(entry, below) for entry in (self._matrix * above).entries()]
 
+    def inner(self, left: Vector, right: Vector) -> Real:
+        return sum((a * b for a, b in zip(left, right, strict=True)), ZERO)
+
     def square(self, vector: Vector) -> Real:
-        return sum((entry * entry for entry in vector), ZERO)
+        return self.inner(vector, vector)
 
     def is_zero(self, vector: Vector) -> bool:
-        return not any(vector) or bool(self.square(vector) == 0)
+        return all(entry == 0 for entry in vector) or bool(self.square(vector) == 0)
 
 
 class KernelSpace(Space):
     """The feature space of a kernel that is positive semidefinite. Equal rows are one point."""
 
     def __init__(self, table: Any, kernel: Mapping[str, Any]) -> None:
-        require_supported(kernel["name"])
+        require_supported(kernel)
         super().__init__(table)
         self.kernel, self.size, self.is_rational = kernel, self.count, kernel["name"] != "rbf"
         first: dict[tuple[int, ...], int] = {}
@@ -130,11 +137,13 @@ class KernelSpace(Space):
 
     def vector(self, weights: Mapping[int, Real]) -> Vector:
         vector = [ZERO] * self.size
-        for p, weight in zip(weights, _rationals(weights), strict=True):
+        for p, weight in weights.items():
             vector[p] = weight
         return vector
 
     def products(self, vector: Vector) -> list[Real]:
+        if has_balls(vector):
+            return self._new_products(tuple((p, w) for p, w in enumerate(vector) if w))
         return self._products(tuple((p, w.p, w.q) for p, w in enumerate(vector) if w))
 
     def _new_products(self, weights: tuple[Any, ...]) -> list[Real]:
@@ -143,15 +152,53 @@ class KernelSpace(Space):
                 f"{self.count:,} rows with {len(weights):,} support vectors need too many kernel "
                 "values for exact arithmetic"
             )
-        terms = (self._column(p) * fmpq(above, below) for p, above, below in weights)
+        terms = (
+            self._column(p) * fmpq(*w) if w[1:] else arb_mat(self._column(p)) * w[0]
+            for p, *w in weights
+        )
         total = next(terms, None)
         return [ZERO] * self.count if total is None else sum(terms, total).entries()
 
-    def square(self, vector: Vector) -> Real:
-        return sum((w * k for w, k in zip(vector, self.products(vector), strict=True) if w), ZERO)
+    def inner(self, left: Vector, right: Vector) -> Real:
+        return sum((w * k for w, k in zip(left, self.products(right), strict=True) if w), ZERO)
 
 
-def require_supported(kernel: str) -> None:
+class ListSpace(KernelSpace):
+    """Several feature spaces at right angles. A row's last entry says which one it is in."""
+
+    def __init__(self, table: Any, kernel: Mapping[str, Any]) -> None:
+        self.table, self.kernel = np.asarray(table, float), kernel
+        self.count = self.size = len(table)
+        self._parts: list[tuple[list[int], Space]] = []
+        for tag, member in enumerate(kernel["kernels"]):
+            rows = np.flatnonzero(table[:, -1] == tag)
+            own = _LINEAR if member["name"] == "linear" else member
+            self._parts.append((rows.tolist(), KernelSpace(table[rows, :-1], own)))
+        self._homes = {
+            p: (rows, space, k) for rows, space in self._parts for k, p in enumerate(rows)
+        }
+        homes = (self._homes[p] for p in range(self.count))
+        self.point = [rows[space.point[k]] for rows, space, k in homes]
+        self.is_rational = all(space.is_rational for _, space in self._parts)
+
+    def between(self, p: int, q: int) -> Real:
+        (_, space, j), (_, other, k) = self._homes[p], self._homes[q]
+        return space.between(j, k) if space is other else ZERO
+
+    def products(self, vector: Vector) -> list[Real]:
+        found: dict[int, Real] = {}
+        for rows, space in self._parts:
+            found |= zip(rows, space.products([vector[p] for p in rows]), strict=True)
+        return [found[p] for p in range(self.count)]
+
+
+def require_supported(stored: Any) -> None:
+    """`stored` is a kernel's JSON."""
+    kernel = str(stored.get("name") if isinstance(stored, Mapping) else stored)[:40]
+    if kernel == "list" and isinstance(stored, Mapping) and isinstance(stored.get("kernels"), list):
+        for member in stored["kernels"]:
+            require_supported(_LINEAR if member == {"name": "linear"} else member)
+        return
     if kernel == "feature-map":
         raise DataError(
             "cannot certify under a feature map, whose values need not be rational: solve on "
@@ -170,10 +217,8 @@ def space_of_tables(tables: list[Any], width: int, kernel: Mapping[str, Any] | N
         return Space(table)
     if not tables or (kernel["name"] == "precomputed" and len(tables) > 1):
         raise DataError("cannot certify: a kernel needs points, and a precomputed one, one set")
-    return KernelSpace(table, kernel)
+    return (ListSpace if kernel["name"] == "list" else KernelSpace)(table, kernel)
 
 
-def _rationals(weights: Mapping[int, Real]) -> Vector:
-    if any(isinstance(weight, arb) for weight in weights.values()):
-        raise DataError("cannot certify: the problem scales a vector by an irrational number")
-    return list(weights.values())
+def has_balls(numbers: Iterable[Real]) -> bool:
+    return any(isinstance(number, arb) for number in numbers)

@@ -12,9 +12,10 @@ from typing import Any
 
 from flint import fmpq
 
-from svmsym.certificates.checking.checker import Tight
-from svmsym.certificates.checking.program import SQUARE, ExpandedProgram, Terms
+from svmsym.certificates.checking.program import ExpandedProgram
 from svmsym.certificates.checking.spaces import ONE, ZERO, KernelSpace, Space
+from svmsym.certificates.checking.terms import SQUARE, Terms
+from svmsym.certificates.checking.tight import Tight
 from svmsym.certificates.search.linear import Budget, Equation, solve
 
 VARIABLE, MULTIPLIER = 0, 1

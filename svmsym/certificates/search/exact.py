@@ -7,9 +7,12 @@ from dataclasses import replace
 
 from flint import fmpq
 
-from svmsym.certificates.checking.checker import Claim, Point, Tight, scaled
-from svmsym.certificates.checking.program import SQUARE, ExpandedProgram
-from svmsym.certificates.checking.spaces import ONE, ZERO, KernelSpace, Space, rational
+from svmsym.certificates.checking.checker import Claim
+from svmsym.certificates.checking.point import Point, scaled
+from svmsym.certificates.checking.program import ExpandedProgram
+from svmsym.certificates.checking.spaces import ONE, ZERO, KernelSpace, Space, has_balls, rational
+from svmsym.certificates.checking.terms import SQUARE
+from svmsym.certificates.checking.tight import Tight
 from svmsym.certificates.search.active_set import Values, zeros
 from svmsym.certificates.search.linear import Budget, GaveUp, solve
 from svmsym.certificates.search.pivoting import Contradiction, Start, pivot
@@ -86,7 +89,7 @@ class _Independent(KernelSpace):
 def independent(program: ExpandedProgram) -> ExpandedProgram:
     spaces = {*program.variable_spaces, *program.row_spaces}
     swap = {s: _Independent(s) if s and not s.is_rational else s for s in spaces}
-    if any(not isinstance(c, fmpq) for terms in program.rows for c in terms.values()):
+    if any(has_balls(terms.values()) for terms in (program.objective, *program.rows)):
         raise GaveUp("the constraints have irrational coefficients")
     return replace(
         program,
@@ -99,6 +102,15 @@ def _unweighted(values: Values, spaces: list[Space | None]) -> Values:
     """A face sets the weights that it uses, and the others must be 0."""
     pairs = zip(values, spaces, strict=True)
     return [[ZERO] * s.size if isinstance(s, KernelSpace) else value for value, s in pairs]
+
+
+def has_quadratic_rows(program: ExpandedProgram, budget: Budget) -> bool:
+    """Whether a row holds a square that no change of variables moves to the objective."""
+    try:
+        _with_linear_rows(program, budget)
+    except GaveUp:
+        return True
+    return False
 
 
 def _with_linear_rows(program: ExpandedProgram, budget: Budget) -> tuple[ExpandedProgram, Shifts]:
@@ -119,7 +131,8 @@ def _with_linear_rows(program: ExpandedProgram, budget: Budget) -> tuple[Expande
             | {None: -terms.get((v, SQUARE), ZERO)}
             for terms in program.rows
         ]
-        found = solve(equations, lambda _: ZERO, budget)
+        is_rational = not any(has_balls(equation.values()) for equation in equations)
+        found = solve(equations, lambda _: ZERO, budget) if is_rational else None
         if found is None:
             raise GaveUp("a quadratic constraint may make the optimum irrational")
         shifts[v] = {z: share for z, share in found.items() if share}

@@ -12,9 +12,10 @@ from dataclasses import replace
 
 from flint import fmpq
 
-from svmsym.certificates.checking.checker import Lagrangian
-from svmsym.certificates.checking.program import CONSTANT, SQUARE, ExpandedProgram, Terms
+from svmsym.certificates.checking.lagrangian import Lagrangian
+from svmsym.certificates.checking.program import ExpandedProgram
 from svmsym.certificates.checking.spaces import ZERO
+from svmsym.certificates.checking.terms import CONSTANT, SQUARE, Terms
 from svmsym.certificates.search.active_set import Values, zeros
 from svmsym.certificates.search.exact import independent
 from svmsym.certificates.search.linear import Budget, GaveUp, solve

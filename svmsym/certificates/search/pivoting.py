@@ -14,7 +14,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from svmsym.certificates.checking.checker import Point
+from svmsym.certificates.checking.point import Point
 from svmsym.certificates.checking.program import ExpandedProgram
 from svmsym.certificates.checking.spaces import ZERO, Real
 from svmsym.certificates.search.active_set import ActiveSetSystem, Values, zeros

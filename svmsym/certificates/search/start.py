@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from svmsym.certificates.checking.checker import Point
-from svmsym.certificates.checking.program import CONSTANT, ExpandedProgram
+from svmsym.certificates.checking.point import Point
+from svmsym.certificates.checking.program import ExpandedProgram
 from svmsym.certificates.checking.spaces import ZERO, Space, rational
+from svmsym.certificates.checking.terms import CONSTANT
 from svmsym.certificates.search.active_set import Values
 from svmsym.certificates.search.pivoting import Start
 from svmsym.errors import DataError
@@ -19,7 +20,9 @@ from svmsym.numeric.data import Data, KernelVectors
 from svmsym.problem.model import Declaration, Problem
 
 
-def starting_point(program: ExpandedProgram, lifted: Problem, data: Data) -> Start:
+def read_solution(program: ExpandedProgram, lifted: Problem, data: Data) -> tuple[Values, Values]:
+    """The variables and the multipliers."""
+
     def read(members: Any, spaces: list[Space | None]) -> Values:
         return [
             value
@@ -33,7 +36,10 @@ def starting_point(program: ExpandedProgram, lifted: Problem, data: Data) -> Sta
         ]
 
     variables = read(lifted.variables, program.variable_spaces)
-    multipliers = read(lifted.constraints, program.row_spaces)
+    return variables, read(lifted.constraints, program.row_spaces)
+
+
+def starting_point(program: ExpandedProgram, variables: Values, multipliers: Values) -> Start:
     point = Point(program, variables)
     scale = arb(point.scale)
     rows = [r for r, equal in enumerate(program.is_equality) if not equal]

@@ -13,9 +13,11 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from svmsym.certificates.checking.checker import Point, Tight
-from svmsym.certificates.checking.program import SQUARE, ExpandedProgram
+from svmsym.certificates.checking.point import Point
+from svmsym.certificates.checking.program import ExpandedProgram
 from svmsym.certificates.checking.spaces import ZERO, KernelSpace, Space, rational
+from svmsym.certificates.checking.terms import SQUARE
+from svmsym.certificates.checking.tight import Tight
 from svmsym.certificates.search.active_set import Values
 from svmsym.certificates.search.linear import Budget, Equation, GaveUp, solve
 from svmsym.certificates.search.pivoting import dyadic
