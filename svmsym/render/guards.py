@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from svmsym.problem import tree as t
-from svmsym.problem.primal import UNKNOWN, Declaration
+from svmsym.problem.primal import UNKNOWN
 from svmsym.problem.tree import Comparison, Fixed, Index, Letter, Node, Where
+from svmsym.symbolic.algebra import Scope
+from svmsym.symbolic.comparisons import implies
 
 _MIRRORED: dict[str, t.Comparator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _FIRST = Fixed("", 1)
@@ -26,20 +28,29 @@ def span(letter: Letter, where: Where) -> Span:
     """A limit is used only if it cannot pass the end of the set, which it replaces."""
     ends: dict[bool, Index] = {}
     others = []
-    for stated in where:
-        if _base(stated.left)[0] != letter and _base(stated.right)[0] == letter:
-            relation = _MIRRORED.get(stated.relation, stated.relation)
-            stated = Comparison(stated.right, relation, stated.left)
-        (own, by), lower = _base(stated.left), stated.relation[0] == ">"
-        if own == letter and stated.relation in _MIRRORED and lower not in ends:
+    for stated in (_led_by(letter, stated) for stated in where):
+        lower = stated.relation[0] == ">"
+        if stated.left == letter and stated.relation in _MIRRORED and lower not in ends:
             assert not isinstance(stated.right, t.Number)
             strict = len(stated.relation) == 1
-            end = t.offset(stated.right, strict * (1 if lower else -1) - by)
+            end = t.offset(stated.right, strict * (1 if lower else -1))
             if letter not in t.free_letters(end) and _stays_inside(end, letter, lower):
                 ends[lower] = end
                 continue
         others.append(stated)
     return Span(ends.get(True, _FIRST), ends.get(False, Fixed(letter.size, 0)), tuple(others))
+
+
+def _led_by(letter: Letter, stated: Comparison) -> Comparison:
+    """With the side that holds the letter on the left, and no offset there."""
+    left, relation, right = stated.left, stated.relation, stated.right
+    if isinstance(left, t.Number) or isinstance(right, t.Number):
+        return stated
+    if letter not in t.free_letters(left) or letter == _base(right)[0]:
+        left, relation, right = right, _MIRRORED.get(relation, relation), left
+    if isinstance(left, t.Offset):
+        left, right = left.base, t.offset(right, -left.by)
+    return Comparison(left, relation, right)
 
 
 def _stays_inside(end: Index, letter: Letter, lower: bool) -> bool:
@@ -56,31 +67,30 @@ def _base(side: Index | t.Number) -> tuple[object, int]:
     return (side.base, side.by) if isinstance(side, t.Offset) else (side, 0)
 
 
-def _difference(stated: Comparison) -> tuple[object, object, str, int]:
-    """As first − second ≥ c, = c or ≠ c."""
-    (first, a), (second, b), relation = _base(stated.left), _base(stated.right), stated.relation
-    if relation[0] == "<" or (relation not in _MIRRORED and repr(first) > repr(second)):
-        first, a, second, b = second, b, first, a
-    return first, second, ">=" if relation in _MIRRORED else relation, b - a + (len(relation) == 1)
+def unimplied(where: Where, given: Where, scope: Scope) -> Where:
+    return tuple(stated for stated in where if not (given and implies(given, [stated], scope)))
 
 
-def unimplied(where: Where, given: Where) -> Where:
-    """The conditions that no single one of those given implies."""
-    known = [_difference(stated) for stated in given]
-
-    def implied(stated: Comparison) -> bool:
-        *form, least = _difference(stated)
-        return any(c == least or (c > least and f[2] == ">=") for *f, c in known if f == form)
-
-    return tuple(stated for stated in where if not implied(stated))
-
-
-def placed(node: Node, scope: Mapping[str, Declaration], given: Where = ()) -> Node:
+def placed(node: Node, scope: Scope, given: Where = ()) -> Node:
     """The same value where `given` holds, with each condition just inside the sum of its letter.
 
     One that no sum takes is left out where an unknown beside it is 0 whenever it fails.
     """
     return _pruned(_raised(node), scope, given)
+
+
+def without_deltas(node: Node) -> Node:
+    """A delta that picks a sum's terms by their data becomes its condition: Σ over y_i = k."""
+    node = t.map_operands(node, without_deltas)
+    if not isinstance(node, t.Sum):
+        return node
+    where, body = t.guarded(node.body)
+    for factor in body.factors if isinstance(body, t.Mul) else ():
+        if isinstance(factor, t.Delta) and node.letter not in t.indices_of(factor):
+            rest = t.multiply(other for other in t.operands(body) if other != factor)
+            picked = Comparison(factor.left, "==", factor.right)
+            return t.Sum(node.letter, t.when((*where, picked), rest))
+    return node
 
 
 def _raised(node: Node) -> Node:
@@ -90,7 +100,9 @@ def _raised(node: Node) -> Node:
     if isinstance(node, t.Sum):
         where, body = t.guarded(node.body)
         own = tuple(stated for stated in where if node.letter in t.free_letters(stated))
-        return t.when(unimplied(where, own), t.Sum(node.letter, t.when(own, body)))
+        return t.when(
+            (stated for stated in where if stated not in own), t.Sum(node.letter, t.when(own, body))
+        )
     if isinstance(node, t.Div):
         where, above = t.guarded(node.numerator)
         return t.when(where, t.Div(above, node.denominator))
@@ -101,19 +113,22 @@ def _raised(node: Node) -> Node:
     return node
 
 
-def _pruned(node: Node, scope: Mapping[str, Declaration], given: Where) -> Node:
+def _pruned(node: Node, scope: Scope, given: Where) -> Node:
     if bound := set(t.binders(node)):
         given = tuple(stated for stated in given if bound.isdisjoint(t.free_letters(stated)))
         where, body = t.guarded(node.body) if isinstance(node, t.Sum) else ((), node.body)  # type: ignore[attr-defined]
+        for stated in where:  # j < k makes j ≤ m − 1 needless
+            others = tuple(other for other in where if other != stated)
+            where = where if unimplied((stated,), others, scope) else others
         given += (*where, *t.indices_of(node))
         return replace(node, body=t.when(where, _pruned(body, scope, given)))  # type: ignore[call-arg]
     if isinstance(node, t.When):
-        where = unimplied(node.where, (*given, *_where_nonzero(node.body, scope)))
+        where = unimplied(node.where, (*given, *_where_nonzero(node.body, scope)), scope)
         return t.when(where, _pruned(node.body, scope, (*given, *where)))
     return t.map_operands(node, lambda part: _pruned(part, scope, given))
 
 
-def _where_nonzero(node: Node, scope: Mapping[str, Declaration]) -> Iterator[Comparison]:
+def _where_nonzero(node: Node, scope: Scope) -> Iterator[Comparison]:
     """An unknown declared under a condition is 0 at every other index, even past the end."""
     if isinstance(node, t.Mul | t.Neg):
         for part in t.operands(node):

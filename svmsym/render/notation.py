@@ -20,6 +20,8 @@ NOTATIONS: dict[str, dict[str, str]] = {
 _GREEK_SPARES = ("kappa", "tau", "eta", "omega", "psi", "chi", "zeta")
 _SPARES = {"c": ("a", "b"), "m": ("M", "N")}
 _INDEX_LETTERS = "ijklpqrstuvwabcefgh"
+SCALE = "%"  # starts the name of a factor that the document adds
+_SCALES = ("s", "t", "kappa", "tau", "omega")
 _NAME = re.compile(rf"(?=.{{1,{limits.NAME_LENGTH}}}$)[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
 
 
@@ -50,7 +52,8 @@ class Notation:
         if name.isdigit():
             return name
         if name not in self._shown:
-            self._shown[name] = self.unused([name, *_INDEX_LETTERS])
+            scale = name.startswith(SCALE)
+            self._shown[name] = self.unused(_SCALES if scale else [name, *_INDEX_LETTERS])
         return self._shown[name]
 
     def unused(self, preferred: Iterable[str]) -> str:

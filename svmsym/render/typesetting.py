@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from svmsym.atoms import LOG, RECIPROCAL, SQRT
+from svmsym.atoms import ATOMS, LOG, RECIPROCAL, SQRT
 from svmsym.problem import tree as t
 from svmsym.problem.formulas import spelt
 from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.tree import Decision
 from svmsym.problem.unparse import decimal
 from svmsym.render import maths as m
-from svmsym.render.guards import placed, span
+from svmsym.render.guards import placed, span, without_deltas
 from svmsym.render.maths import Math, Piece, raw
 from svmsym.render.names import lowered, symbol
 from svmsym.render.tex_width import tex_width
@@ -25,6 +25,7 @@ _WIDEST_FRACTION = 16.0  # ems; a wider one is written on the line, where it can
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _TIMES = Math((Piece(r"\,", "", 2.5, factor=True),))
 _TIGHT_COMMA = raw(r",\,", ",")
+_NAMED = tuple(atom.tex for atom in ATOMS.values() if atom.tex)
 _VULGAR = {"1/2": "½", "1/4": "¼"}
 _BRACKETS = {
     "(": ("(", ")", "(", ")"),
@@ -70,7 +71,8 @@ def fraction(above: Math, below: Math) -> Math:
 class Typesetter:
     """`shown` gives each name's printed name. The coefficients of `vanishing` are marked as 0.
 
-    Inner products in the space `kernel_space` are printed as the function `kernel`.
+    Inner products in the space `kernel_space` are printed as the function `kernel`, which with
+    `kernel_each` takes the points' last index. Without `deltas`, sums take them as conditions.
     """
 
     scope: Mapping[str, Declaration]
@@ -79,11 +81,14 @@ class Typesetter:
     vanishing: frozenset[str] = frozenset()
     kernel: str = ""
     kernel_space: str = ""
+    kernel_each: bool = False
+    deltas: bool = True
 
     def __call__(self, node: t.Node | t.Letter, given: t.Where = ()) -> Math:
         """The formula need be right only where `given` holds."""
         if isinstance(node, t.Letter):
             return self.shaped(node)
+        node = node if self.deltas else without_deltas(node)
         return self.shaped(_spelt(in_vectors(placed(node, self.scope, given), self.scope)))
 
     def shaped(self, node: t.Node | t.Letter) -> Math:
@@ -213,8 +218,15 @@ class Typesetter:
         return bool(self.kernel) and space_of(vector, self.scope) == self.kernel_space
 
     def _inner_product(self, left: t.Node, right: t.Node) -> Math:
-        if self._has_kernel(left):
-            return applied(symbol(self.kernel), self.shaped(left), self.shaped(right))
+        points = [side for side in (left, right) if isinstance(side, t.Ref)]
+        given = all(self.scope[point.name].role != "variable" for point in points)
+        if given and self._has_kernel(left):
+            shared = {point.indices[-1:] for point in points} if self.kernel_each else ()
+            own = next(iter(shared)) if len(shared) == 1 and len(points) == 2 else ()
+            if own:
+                left, right = (t.Ref(point.name, point.indices[:-1]) for point in points)
+            head = symbol(self.kernel, [self._index(index) for index in own])
+            return applied(head, self.shaped(left), self.shaped(right))
         second = self.shaped(right).vanishing() if self._vanishes(left) else self.shaped(right)
         return bracketed(self.shaped(left) + m.COMMA + second, "<")
 
@@ -234,8 +246,8 @@ class Typesetter:
                 worded |= found.pieces[-1].tex.startswith(r"\mathrm")
                 worded |= isinstance(factor, t.Dot) and self._has_kernel(factor.left)
                 spaced = worded or part.text[0] == "Σ" or "_" in found.pieces[-1].text
-                spaced = spaced or (t.is_function(factor) and not factor.atom.fence)
-                spaced = spaced or isinstance(factor, t.Reduction) or _is_call(before, SQRT)
+                spaced = spaced or part.tex.startswith(_NAMED)
+                spaced = spaced or _is_call(before, SQRT)
                 tex, text = (r"\cdot", "·") if dotted else (r"\," * worded, " " * spaced)
                 both = marked and found.pieces[-1].vanishes
                 found += Math((Piece(tex, text, 2.5, factor=not dotted, vanishes=both),))
@@ -266,7 +278,7 @@ def _is_open(node: t.Node) -> bool:
     if isinstance(node, t.Mul | t.When):
         return _is_open(t.operands(node)[-1])
     if _is_call(node, LOG):
-        return isinstance(t.operands(node)[0], t.Ref | t.Sum)
+        return isinstance(t.operands(node)[0], t.Ref | t.Sum) or t.operands(node) == (t.ZERO,)
     return isinstance(node, t.Sum | t.Reduction)
 
 
@@ -282,18 +294,18 @@ def _spelt(node: t.Node) -> t.Node:
     """With each atom as users write it, and the signs and products around it joined up."""
     written = spelt(node)
     found = t.map_operands(written, _spelt)
-    if found == node:
-        return _unguarded_sign(node)
-    if isinstance(written, t.Mul) and _is_call(written.factors[-1], RECIPROCAL):  # C/r
-        *factors, last = t.operands(found)
-        return t.Div(t.multiply(factors), t.operands(last)[1])
-    return t.multiply(found.factors) if isinstance(found, t.Mul) else _unguarded_sign(found)
-
-
-def _unguarded_sign(node: t.Node) -> t.Node:
-    if isinstance(node, t.When) and isinstance(node.body, t.Neg):
-        return t.Neg(t.When(node.where, node.body.operand))
-    return node
+    match found:
+        case t.Mul((*factors, t.Div(_, below))) if _is_call(t.operands(written)[-1], RECIPROCAL):
+            return t.Div(t.multiply(factors), below)
+        case t.Mul((t.Neg(first), *others)):
+            return t.Neg(t.multiply([first, *others]))
+        case t.Mul(factors) if found != node:
+            return t.multiply(factors)
+        case t.When(where, t.Neg(body)):
+            return t.Neg(t.When(where, body))
+        case t.Neg(t.Neg(operand)):
+            return operand
+    return found
 
 
 def _is_number(node: t.Node) -> bool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
@@ -59,7 +59,7 @@ def recoveries(record: Record, analyses: list[Analysis]) -> list[Recovery]:
     # An equation is no use if it holds a slack of its own, whose value is not known either.
     usable = [
         a
-        for a in analyses
+        for a in (_without_slack(record, own, analyses) for own in analyses)
         if a.letters and not a.where
         if not any(
             isinstance(part, Ref) and part.name in slacks and set(part.indices) <= set(a.letters)
@@ -82,6 +82,21 @@ def recoveries(record: Record, analyses: list[Analysis]) -> list[Recovery]:
         found += new
         wanted = [n for n in wanted if all(f.name != n for r in new for f in r.formulas)]
     return found
+
+
+def _without_slack(record: Record, analysis: Analysis, analyses: list[Analysis]) -> Analysis:
+    """An equality of α may hold a slack ξ ≥ 0 whose multiplier is U − α. Where α < U, ξ is 0."""
+    steps = (step for step in record.steps if step.rule == "solve")
+    solved = {step.subject: step.substitution.value for step in steps if step.substitution}
+    for sign in analyses if analysis.equality else ():
+        slack, value = sign.gap, solved.get(sign.multiplier.name)
+        alike = not (sign.equality or sign.where) and sign.letters == analysis.letters
+        if value and alike and isinstance(slack, Ref) and slack in t.walk(analysis.gap):
+            bound = expand(t.add([value, analysis.multiplier]), record.scope)
+            if not bound.multipliers():
+                gap = replaced(analysis.gap, {slack: t.ZERO})
+                return replace(analysis, gap=gap, bound=tidy(bound))
+    return analysis
 
 
 def _slope(gap: Node, name: str, scope: Scope) -> Poly:

@@ -41,15 +41,16 @@ def derivation_document(
     if kernel is not None and kernel is not False:
         kernels.require(found, kernel)
     c, full = Context(found.record, notation, rename), level == "full"
+    c.several_kernels = kernel is None or kernel is True
     blocks = [*primal.problem(c), *(kernels.introduction(c, kernel) if kernel else ())]
     blocks += [*standard_form.section(c), *primal.lagrangian(c), *primal.stationarity(c)]
     if found.record.dual is None:
         blocks += [*dual.kkt(c), *dual.missing(str(found.failure[0]))]
-        return Document(found.record.problem.title, caveats.with_brackets_explained(blocks))
+        return Document(found.record.problem.title, caveats.with_signs_explained(c, blocks))
     blocks += substitution.section(c) if full else ()
     blocks += [*dual.section(c, kernel=bool(kernel)), *dual.kkt(c)]
     if full:
         blocks += [*cases.section(c), *recovery.section(c, kernel=bool(kernel))]
     blocks += dual.decision(c, kernel=bool(kernel))
     blocks += kernels.section(c) if full and kernel is None else ()
-    return Document(found.record.problem.title, caveats.with_brackets_explained(blocks))
+    return Document(found.record.problem.title, caveats.with_signs_explained(c, blocks))

@@ -24,6 +24,7 @@ def section(c: Context) -> Iterator[Block]:
         if analysis not in plain:
             yield _reason(c, analysis)
             yield _lines(c, [analysis])
+            yield from _in_the_dual(c, analysis)
         if analysis.bound is not None and analysis.bound_may_be_zero:
             yield say(
                 "These hold where {positive}. Where it is 0, so are both multipliers, and nothing "
@@ -55,6 +56,24 @@ def _reason(c: Context, analysis: Analysis) -> Paragraph:
         else "Where {u} is positive, its constraint holds with equality."
     )
     return say(tight + " Putting in {formulas} gives", u=own, formulas=formulas)
+
+
+def _in_the_dual(c: Context, analysis: Analysis) -> Iterator[Block]:
+    """Where both multipliers are gone, their signs live on as two bounds in the dual."""
+    dual, pair = c.record.dual, (analysis.multiplier, analysis.partner or analysis.multiplier)
+    if dual is None or pair[0] == pair[1] or any(ref.name in dual.multipliers for ref in pair):
+        return
+    prices = {own.left: own.price for own in c.record.steps[0].after.conditions}
+    ends = {own.price: own for own in dual.conditions}
+    first, last = (ends.get(prices.get(ref, "")) for ref in pair)
+    if first and last and first.left == last.left and first.letters == analysis.letters:
+        yield say(
+            "In the dual's own terms, these are the cases where {value} equals {first}, lies "
+            "strictly between, and equals {last}.",
+            value=c.math(first.left, first.where),
+            first=c.math(first.right, first.where),
+            last=c.math(last.right, last.where),
+        )
 
 
 def _lines(c: Context, analyses: list[Analysis]) -> Equations:

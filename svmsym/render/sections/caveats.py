@@ -1,4 +1,4 @@
-"""What a reader must know beside the formulas: domains, limits, and when there is no gap."""
+"""What a reader must know beside the formulas: implied domains, limits and signs."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from svmsym.atoms import ENTROPY, EXP, RELATIVE_ENTROPY, SQUARE_OVER
 from svmsym.atoms.intervals import NONNEGATIVE, REALS
 from svmsym.problem import tree as t
-from svmsym.problem.primal import Constraint, Primal
+from svmsym.problem.primal import Primal
 from svmsym.problem.ranges import range_of
 from svmsym.render.document import Block, Equations, Text, listed, phrase, say
-from svmsym.render.sections.context import Context, plural
+from svmsym.render.sections.context import Context
 from svmsym.symbolic.consequences import Claim
 
 
@@ -74,53 +74,24 @@ def limits(c: Context, nodes: Iterable[t.Node]) -> Text:
     return said
 
 
-def curved_constraints(c: Context) -> list[Constraint]:
-    problem = c.record.lifted.problem
-
-    def is_curved(part: t.Node) -> bool:
-        curved = isinstance(part, t.Call | t.Reduction | t.Norm | t.SquaredNorm)
-        return curved and not problem.is_constant(part)
-
-    return [own for own in problem.constraints if any(map(is_curved, t.walk(own.residual)))]
+def in_the_dual(c: Context) -> Text:
+    dual = c.record.dual
+    sides = (side for own in dual.conditions for side in (own.left, own.right)) if dual else ()
+    return limits(c, [dual.objective if dual else t.ZERO, *sides])
 
 
-def slater(c: Context) -> Text:
-    """What some feasible point must do. Linear constraints need nothing."""
-    curved = curved_constraints(c)
-    inside = [c.relation(Claim(own.left, ">", t.ZERO)) for own in domains(c.record.lifted.problem)]
-    demands = [phrase("has {inside}", inside=listed(inside))] if inside else []
-    if curved:
-        kind = "nonlinear" if c.record.kkt.curved else "quadratic"
-        noun = plural(curved, "constraint", "constraints") if c.record.kkt.curved else "constraints"
-        demands.insert(0, (f"meets its {kind} {noun} strictly",))
-    return listed(demands)
-
-
-def may_be_unattained(c: Context) -> bool:
-    """A QP attains its optimum. So it does beside norms that a square or a constant holds in."""
-    problem = c.record.lifted.problem
-    bounded = {
-        name
-        for own in problem.constraints
-        for small, great in [(own.left, own.right)[:: 1 if own.relation == "<=" else -1]]
-        if isinstance(small, t.Norm) and problem.is_constant(great) and not own.where
-        if set(t.indices_of(small.operand)) == set(own.letters)
-        for name in t.names_in(small)
-    }
-    return not all(
-        isinstance(term.function, t.Norm)
-        and (term.variables[0] in bounded or range_of(term.curvature, c.scope).is_positive)
-        for term in c.record.kkt.curved
-    )
-
-
-def with_brackets_explained(blocks: list[Block]) -> tuple[Block, ...]:
+def with_signs_explained(c: Context, blocks: list[Block]) -> tuple[Block, ...]:
     """With a sentence after the first display that holds a condition as a factor."""
-    for number, block in enumerate(blocks, 1):
+    glosses = {
+        r"\lbrack": "A condition in square brackets is 1 where it holds. Elsewhere its whole term "
+        "is 0."
+    }
+    named = (c.notation[name] for name in c.record.problem.declarations)
+    if not c.math.deltas and not any(name.startswith("delta") for name in named):
+        glosses[r"\delta_"] = "The Kronecker delta is 1 where its two indices agree, and else 0."
+    found: list[Block] = []
+    for block in blocks:
         lines = block.lines if isinstance(block, Equations) else ()
-        if any(r"\lbrack" in (line.left + line.right + line.note).tex for line in lines):
-            gloss = say(
-                "A condition in square brackets is 1 where it holds. Elsewhere its whole term is 0."
-            )
-            return (*blocks[:number], gloss, *blocks[number:])
-    return tuple(blocks)
+        tex = "".join((line.left + line.right + line.note).tex for line in lines)
+        found += [block, *(say(glosses.pop(sign)) for sign in list(glosses) if sign in tex)]
+    return tuple(found)

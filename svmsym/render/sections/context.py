@@ -10,13 +10,16 @@ from typing import TypeAlias
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Constraint
+from svmsym.problem.primal import space_of
+from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition, Record
 from svmsym.render import maths as m
 from svmsym.render.document import Equations, Line, Text, listed
-from svmsym.render.guards import unimplied
+from svmsym.render.guards import span, unimplied
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
 from svmsym.render.notation import Notation
+from svmsym.render.terms import directions
 from svmsym.render.typesetting import Typesetter
 from svmsym.render.vectors import as_vectors
 from svmsym.symbolic.canonical import expand
@@ -34,9 +37,13 @@ class Context:
     def __init__(
         self, record: Record, notation: str = "theta", rename: Mapping[str, str] | None = None
     ) -> None:
-        self.record, self.scope = record, record.scope
+        self.record, self.directions = record, directions(record)
+        self.scope = {**record.scope, **{own.scale.name: own.scale for own in self.directions}}
         self.notation = Notation(record, notation, rename)
+        self.several_kernels = True  # whether x[i, m] may be one sample under the m-th kernel
         self.math = Typesetter(self.scope, self.notation.__getitem__, self.notation.unused("fghF"))
+        own = (part for node in record.problem.expressions for part in t.walk(node))
+        self.math = replace(self.math, deltas=any(isinstance(part, t.Delta) for part in own))
         self.decision = decision_at_input(record)
         plain = self.notation.unused("L") == "L"
         self.lagrangian = raw("L") if plain else raw(r"\mathcal{L}", "ℒ")
@@ -56,13 +63,44 @@ class Context:
     @cached_property
     def kernel_math(self) -> Typesetter:
         letter = self.notation.unused(("k", "K", "kappa"))
-        return replace(self.math, kernel=letter, kernel_space=main_space(self.record.problem) or "")
+        space = main_space(self.record.problem) or ""
+        each = self.several_kernels and self._is_a_direct_sum(space)
+        return replace(self.math, kernel=letter, kernel_space=space, kernel_each=each)
+
+    def _is_a_direct_sum(self, space: str) -> bool:
+        """Whether there is a vector for each m, which meets only the points x[i, m]."""
+        problem = self.record.problem
+        points = [d for d in problem.givens if d.is_vector_of(space)]
+        if len(points) != 1 or len(points[0].letters) != 2:
+            return False
+        products = (
+            part
+            for node in (*problem.expressions, problem.decision or t.ZERO)
+            for part in t.walk(node)
+            if isinstance(part, t.Dot | t.Norm | t.SquaredNorm)
+        )
+        lasts = [
+            {
+                ref.indices[-1:]
+                for ref in t.walk(part)
+                if isinstance(ref, t.Ref) and self.scope[ref.name].is_vector
+            }
+            for part in products
+        ]
+        return all(len(last) == 1 and () not in last for last in lasts)
 
     def formula(self, node: t.Node, given: t.Where = (), *, kernel: bool = False) -> Math:
         if not kernel:
             return self.math(node, given)
-        opened = between_points(node, self.kernel_math.kernel_space, self.scope)
-        return self.kernel_math(opened, given)
+        space = self.kernel_math.kernel_space
+
+        def rooted(part: t.Node) -> t.Node:
+            if isinstance(part, t.Norm) and space_of(part.operand, self.scope) == space:
+                held = {self.scope[name].role for name in t.names_in(part)}
+                return part if "variable" in held else t.call("sqrt", [t.SquaredNorm(part.operand)])
+            return t.map_operands(part, rooted)
+
+        return self.kernel_math(between_points(rooted(node), space, self.scope), given)
 
     def entry(self, name: str) -> Math:
         """The name with its own indices, as in α_i. A vector has none for its coordinates."""
@@ -87,9 +125,12 @@ class Context:
         return self.math.ranges(as_vectors(stated, self.scope).letters, stated.where)
 
     def proviso(self, where: t.Where, *more: Math) -> Math:
-        """ "if j > 1", or nothing."""
-        stated = m.joined(m.COMMA, filter(None, [*map(self.math, where), *more]))
-        return stated and IF + stated
+        """As in "j = 2, …, m" or "if y_i > 1", or nothing."""
+        letters = dict.fromkeys(letter for own in where for letter in t.free_letters(own))
+        limited = [i for i in letters if not span(i, where).others and len(letters) == 1]
+        stated = m.joined(m.COMMA, filter(None, [*map(self.math, () if limited else where), *more]))
+        ranges = self.math.ranges(limited, where if limited else ())
+        return m.joined(m.APART, filter(None, [ranges, stated and IF + stated]))
 
     def claims(self, claims: Sequence[Stated], *, kernel: bool = False) -> list[Math]:
         """A lower and then an upper bound on one thing are printed as one: 0 ≤ α_i ≤ C."""
@@ -112,12 +153,20 @@ class Context:
     ) -> list[tuple[Math, Math]]:
         """Each with the range of its letters, but for those `known`, which run where `given`."""
         found = []
-        for group in map(self._symmetric, boxes(conditions)):
+        for group in map(self._symmetric, boxes(tuple(map(self._narrowed, conditions)))):
             own = as_vectors(group[0], self.scope)
             letters = [letter for letter in own.letters if letter not in known]
-            span = self.math.ranges(letters, unimplied(own.where, given))
-            found.append((self.claims(group, kernel=kernel)[0], span))
+            note = self.math.ranges(letters, unimplied(own.where, given, self.scope))
+            found.append((self.claims(group, kernel=kernel)[0], note))
         return found
+
+    def _narrowed(self, stated: Condition) -> Condition:
+        """α_i ≤ C says nothing where α_i does not exist, and so is 0."""
+        own = self.scope[stated.left.name] if isinstance(stated.left, t.Ref) else None
+        above = stated.relation == "<=" and range_of(stated.right, self.scope).sign > 0
+        if own and own.ref == stated.left and above and not stated.where:
+            return replace(stated, where=own.where)
+        return stated
 
     def _symmetric(self, box: tuple[Condition, ...]) -> tuple[Condition, ...]:
         """−λ ≤ u ≤ λ is |u| ≤ λ."""
@@ -133,7 +182,7 @@ class Context:
         exists = tuple(t.reindex(stated, at) for stated in declared.where)
         target, value = (
             t.Ref(defined.name, defined.letters),
-            t.when(unimplied(where, exists), value),
+            t.when(unimplied(where, exists, self.scope), value),
         )
         own = as_vectors(Condition("", defined.letters, target, "==", value), self.scope)
         return Line(

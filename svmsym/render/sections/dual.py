@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from svmsym.problem.tree import ZERO, names_in
+from svmsym.problem.tree import Node, names_in
 from svmsym.render import maths as m
 from svmsym.render.document import (
     Block,
@@ -18,7 +18,7 @@ from svmsym.render.document import (
     say,
 )
 from svmsym.render.maths import Math, raw
-from svmsym.render.sections import caveats, curved
+from svmsym.render.sections import caveats, curved, directions, regularity
 from svmsym.render.sections.context import Context, Stated
 
 
@@ -41,15 +41,16 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
         kernel=", and the kernel stands for the points' inner products" * kernel,
     )
     yield boxed(c, kernel=kernel)
-    dual = c.record.dual
-    assert dual is not None
-    sides = (side for own in dual.conditions for side in (own.left, own.right))
-    said = caveats.limits(c, [dual.objective, *sides])
-    if c.record.qp is None and (demand := caveats.slater(c)):
+    said, demand = caveats.in_the_dual(c), regularity.slater(c)
+    if c.record.qp is None and demand:
+        way = regularity.strictly_feasible(c)
         said += phrase(
             "Its optimum equals the primal's if some feasible point of the primal {demand} "
-            "(Slater's condition). Otherwise there may be a gap between them.",
+            "(Slater's condition). {verdict}",
             demand=demand,
+            verdict=phrase("If the primal is feasible, there is such a point: take {way}.", way=way)
+            if way
+            else "Otherwise there may be a gap between them.",
         )
     if said:
         yield Paragraph(said)
@@ -99,25 +100,39 @@ def kkt(c: Context) -> Iterator[Block]:
     lifted = c.record.lifted.problem
     indexed = any(declared.letters for declared in (*lifted.variables, *lifted.multipliers))
     linear = " and its constraints are linear" * bool(lifted.constraints)
-    demand = caveats.slater(c)
+    demand = regularity.slater(c)
+    premise = (". Suppose that some feasible point ", *demand) if demand else linear
+    if demand and c.record.dual and not c.record.qp and regularity.strictly_feasible(c):
+        premise = " and meets Slater's condition"
     yield say(
         "The problem is convex{premise}. Then a point is optimal if and only if, together with "
         "some multipliers, it meets these conditions{each}. Where they hold, the primal and the "
         "dual have the same value.",
-        premise=(". Suppose that some feasible point ", *demand) if demand else linear,
+        premise=premise,
         each=" at every index" * indexed,
     )
     yield kkt_lines(c)
-    if caveats.may_be_unattained(c):
+    if regularity.may_be_unattained(c):
         yield say(
             "Unlike a quadratic programme, a problem with such functions may have a finite "
             "optimum that its variables only approach. These conditions then have no solution."
         )
 
 
-def decision_line(c: Context, *, kernel: bool) -> Equations:
+def _decision(c: Context) -> Node:
     assert c.decision and c.record.dual and c.record.dual.decision
-    return equation(c.math(c.decision), c.formula(c.record.dual.decision, kernel=kernel))
+    scaled = directions.in_multipliers(c, c.decision.value) if c.directions else None
+    return scaled or c.record.dual.decision
+
+
+def decision_line(c: Context, *, kernel: bool) -> Equations:
+    """With the factor of each vector that has only a direction."""
+    assert c.decision
+    value = _decision(c)
+    lines = equation(c.math(c.decision), c.formula(value, kernel=kernel)).lines
+    for found in (own for own in c.directions if own.scale.name in names_in(value)):
+        lines += directions.scale_lines(c, found, kernel=kernel).lines
+    return Equations(lines)
 
 
 def decision(c: Context, *, kernel: bool) -> Iterator[Block]:
@@ -125,13 +140,16 @@ def decision(c: Context, *, kernel: bool) -> Iterator[Block]:
     if c.decision is None or dual is None:
         return
     yield Heading("The decision function")
-    if dual.decision == c.decision.value:
+    if (value := _decision(c)) == c.decision.value:
         yield say("The decision function keeps its form, with the optimal values put in:")
     else:
-        gone = sorted(names_in(c.decision.value) - names_in(dual.decision or ZERO))
+        gone = sorted(names_in(c.decision.value) - names_in(value))
         vectors = [name for name in gone if c.scope[name].role == "variable"]
         yield say(
-            "Substituting for {names} writes the decision function in terms of the multipliers:",
+            "Substituting for {names} writes the decision function in terms of the "
+            "multipliers{aside}:",
+            aside=", where the divisor is not 0"
+            * any(own.scale.name in names_in(value) for own in c.directions),
             names=c.entries(vectors) or "the variables",
         )
     yield decision_line(c, kernel=kernel)

@@ -7,8 +7,19 @@ from typing import TYPE_CHECKING
 
 from svmsym.errors import DataError
 from svmsym.problem.primal import quoting, refusal
+from svmsym.problem.tree import Ref
 from svmsym.render import maths as m
-from svmsym.render.document import Block, Equations, Heading, Text, equation, say, text_of
+from svmsym.render.document import (
+    Block,
+    Equations,
+    Heading,
+    Paragraph,
+    Text,
+    equation,
+    phrase,
+    say,
+    text_of,
+)
 from svmsym.render.kernel_formulas import kernel_formula
 from svmsym.render.maths import Math
 from svmsym.render.names import symbol
@@ -47,10 +58,21 @@ class _Letters:
     def __init__(self, c: Context) -> None:
         space = c.kernel_math.kernel_space
         points = (d for d in c.record.problem.givens if d.is_vector and d.size == space)
-        name = c.notation[min(points, key=lambda d: d.name != "x").name]
+        point = min(points, key=lambda d: d.name != "x")
+        name = c.notation[point.name]
         self.first, self.second = symbol(name), symbol(name + "'")
-        self.map = symbol(c.notation.unused(("phi", "psi", "Phi")))
-        self.kernel = applied(symbol(c.kernel_math.kernel), self.first, self.second)
+        each = [c.math(point.letters[-1])] if c.kernel_math.kernel_each else []
+        self.map = symbol(c.notation.unused(("phi", "psi", "Phi")), each)
+        self.kernel = applied(symbol(c.kernel_math.kernel, each), self.first, self.second)
+        self.aside: Text = ()
+        if each:
+            image = applied(self.map, c.math(Ref(point.name, point.letters[:1])))
+            self.aside = phrase(
+                " Each {m} has a kernel of its own, and {x} is {image}.",
+                m=each[0],
+                x=c.entry(point.name),
+                image=image,
+            )
 
     def identity(self) -> Math:
         images = (applied(self.map, point) for point in (self.first, self.second))
@@ -62,7 +84,8 @@ def introduction(c: Context, kernel: Kernel | bool) -> Iterator[Block]:
     formula = None if isinstance(kernel, bool) else kernel.formula()
     yield say(
         "Throughout, a point {x} stands for its image {image} in a feature space, where the kernel "
-        "gives the inner products: {identity}. {caveat}{next}",
+        "gives the inner products: {identity}.{aside} {caveat}{next}",
+        aside=letters.aside,
         x=letters.first,
         image=applied(letters.map, letters.first),
         identity=letters.identity(),
@@ -100,7 +123,7 @@ def section(c: Context) -> Iterator[Block]:
             indices=", with the indices chosen as above" * bool(c.recovered),
         )
         yield Equations(lines)
-    yield say(_CONCAVITY)
+    yield Paragraph((_CONCAVITY, *letters.aside))
 
 
 def _in_notation(c: Context, obstacle: str) -> Text:

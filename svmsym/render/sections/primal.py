@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -146,6 +147,9 @@ def lagrangian(c: Context) -> Iterator[Block]:
         c.entry(k.name) + m.RELATIONS[">="] + raw("0") if k.relation != "==" else c.entry(k.name)
         for k in lifted.constraints
     ]
+    for number, (own, following) in enumerate(itertools.pairwise(lifted.constraints)):
+        if own.relation == "==" != following.relation:  # or "α, μ ≥ 0" would give α a sign
+            signed[number] = _typed(c, c.scope[own.name])
     free = any(k.relation == "==" for k in lifted.constraints)
     if not signed:
         yield say("With no constraints, the Lagrangian is the objective itself:")

@@ -7,14 +7,16 @@ from contextlib import suppress
 
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
+from svmsym.problem.records import CurvedTerm
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Heading, Line, Text, listed, phrase, say
 from svmsym.render.maths import Math
-from svmsym.render.sections import curved
+from svmsym.render.sections import directions
 from svmsym.render.sections.context import IF, Context, plural
-from svmsym.symbolic.consequences import is_corner, minimisers
+from svmsym.render.terms import is_length
+from svmsym.symbolic.consequences import Claim, is_corner, minimisers
 from svmsym.symbolic.offsets import Recovery, offsets, zero_gap
-from svmsym.symbolic.rewriting import Unconfirmed, over_data
+from svmsym.symbolic.rewriting import Unconfirmed
 
 _REMOVING = ("solve", "drop", "centre", "maximise")  # the rules that remove a multiplier
 _SPACE = m.raw(r"\;", "")
@@ -27,11 +29,14 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     if direct:
         yield say("Given a solution of the dual, the substitutions above yield")
         yield c.definitions(direct)
-    terms = [s.term for s in c.record.steps if s.term and not minimisers(s, c.scope)]
-    added = {d.name for d in c.record.lifted.definitions}
-    terms = [term for term in terms if curved.recovers(term) and term.variables[0] not in added]
-    for term in terms:
-        yield from curved.recovery(c, term)
+    weighted = _where_weighted(c)
+    for term in weighted:
+        positive = c.relation(Claim(term.weight, ">", t.ZERO, term.where))
+        yield say("Where {positive}, stationarity gives", positive=positive)
+        yield c.definitions(term.minimisers)
+        yield say("Elsewhere the other KKT conditions decide {v}.", v=c.entries(term.variables))
+    for found in c.directions:
+        yield from directions.recovery(c, found)
     sizes = {  # |r| is briefer than max(r, −r)
         d.name: d
         for d in c.record.lifted.definitions
@@ -43,15 +48,17 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
         if a.slack and a.where == c.scope[a.slack.name].where
     ]
     known = {*c.recovered, *(d.name for d in (*direct, *slacks))}
-    known |= {term.variables[0] for term in terms} | _hidden(c)
+    known |= {term.variables[0] for term in (*weighted, *(d.term for d in c.directions))}
+    known |= _hidden(c)
     lifted = [d for d in c.record.lifted.definitions if d.name not in known]
     known |= {d.name for d in lifted}
     if others := [v.name for v in c.record.lifted.problem.variables if v.name not in known]:
         yield say(
             "No formula in the multipliers is given for {names}. With the multipliers known, any "
             "values that meet the KKT conditions are optimal. A solver finds such values along "
-            "with the dual's solution, from the multipliers of the dual's own constraints.",
+            "with the dual's solution{source}.",
             names=c.entries(others),
+            source=", from the multipliers of the dual's own constraints" * bool(c.record.qp),
         )
     lead = phrase(
         "Stationarity does not give {names}, but a constraint that holds with equality does. ",
@@ -81,6 +88,13 @@ def _hidden(c: Context) -> set[str]:
     return {d.name for d in c.scope.values() if d.is_vector and d.size in spaces}
 
 
+def _where_weighted(c: Context) -> list[CurvedTerm]:
+    """The terms whose minimisers need a positive weight, which they may lack."""
+    terms = (s.term for s in c.record.steps if s.term and not minimisers(s, c.scope))
+    own = c.record.problem.declarations
+    return [u for u in terms if u.minimisers and not is_length(u) and u.variables[0] in own]
+
+
 def _direct(c: Context) -> list[Definition]:
     """The minimised variables, after whichever removed multipliers their formulas hold."""
     found: list[Definition] = []
@@ -92,7 +106,7 @@ def _direct(c: Context) -> list[Definition]:
             needed |= t.names_in(step.substitution.value)
         found += own
         held = [d.value for d in own]
-        if step.term and curved.recovers(step.term):
+        if step.term and step.term in (*_where_weighted(c), *(d.term for d in c.directions)):
             held += [step.term.weight, *step.term.slopes]
         needed = needed.union(*map(t.names_in, held))
     return found
@@ -118,9 +132,8 @@ def formulas(c: Context, recovery: Recovery, *, kernel: bool) -> Equations:
     lines = []
     for formula in recovery.formulas:
         line = c.definition(formula)
-        with suppress(Unconfirmed):
-            value = over_data(formula.value, c.record) if kernel else None
-            if value is not None:
+        if kernel and (value := directions.in_multipliers(c, formula.value)):
+            with suppress(Unconfirmed):
                 line = Line(line.left, m.EQUALS + c.formula(value, kernel=True))
         lines.append(line)
     return Equations(tuple(lines))

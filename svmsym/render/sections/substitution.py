@@ -62,7 +62,13 @@ def working(c: Context, steps: Sequence[Step]) -> Iterator[Block]:
     elif step.rule in ("solve", "centre", "maximise", "implied"):
         old = {condition.price: condition for condition in before.conditions}
         changed = [new for new in after.conditions if new != old.get(new.price, new)]
-        lines = [Line(c.relation(old[new.price]), m.IMPLIES + c.relation(new)) for new in changed]
+        lines = [  # with no letters, both sides stay in coordinates
+            Line(
+                c.relation(replace(old[new.price], letters=())),
+                m.IMPLIES + c.relation(replace(new, letters=())),
+            )
+            for new in changed
+        ]
         if lines:
             yield Equations(tuple(lines))
         if after.function == before.function:

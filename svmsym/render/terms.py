@@ -1,0 +1,107 @@
+"""A curved term as one expression, and what its least point says of a vector under a norm."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import NamedTuple
+
+from svmsym.atoms import LENGTH
+from svmsym.problem import tree as t
+from svmsym.problem.formulas import Applied, atom_of
+from svmsym.problem.lifting import Definition
+from svmsym.problem.primal import Declaration
+from svmsym.problem.ranges import range_of
+from svmsym.problem.records import CurvedTerm, Record
+from svmsym.render.notation import SCALE
+
+
+def applied(term: CurvedTerm) -> Applied:
+    found = term.function.operand if isinstance(term.function, t.Neg) else term.function
+    assert isinstance(found, Applied)
+    return found
+
+
+def is_length(term: CurvedTerm) -> bool:
+    return atom_of(applied(term)) is LENGTH
+
+
+def signed_product(factor: t.Node, node: t.Node, product: type = t.Mul) -> t.Node:
+    """With any minus sign in front."""
+    if isinstance(factor, t.Neg):
+        return t.negate(signed_product(factor.operand, node, product))
+    if isinstance(node, t.Neg):
+        return t.negate(signed_product(factor, node.operand, product))
+    if factor == t.ZERO:
+        return factor
+    return t.Dot(factor, node) if product is t.Dot else t.multiply([factor, node])
+
+
+def linear_part(term: CurvedTerm) -> t.Node:
+    """Σ⟨slope, v⟩."""
+    call = applied(term)
+    product = t.Dot if isinstance(call, t.Norm | t.SquaredNorm) else t.Mul
+    pairs = zip(term.slopes, t.operands(call), strict=True)
+    found = t.add(signed_product(slope, entry, product) for slope, entry in pairs)
+    if not isinstance(call, t.Reduction) or found == t.ZERO:
+        return found
+    total = t.sum_over(call.letters, t.when(call.where, unsigned(found)))
+    return t.Neg(total) if isinstance(found, t.Neg) else total
+
+
+def expression(term: CurvedTerm) -> t.Node:
+    half = t.Div(term.curvature, t.Number(Fraction(2)))
+    square = t.multiply([half, t.SquaredNorm(t.operands(applied(term))[0])])
+    squares = [] if term.curvature == t.ZERO else [square]
+    weighted = signed_product(term.weight, term.function)
+    return t.add([*squares, weighted, t.negate(linear_part(term))])
+
+
+def unsigned(node: t.Node) -> t.Node:
+    """What has the same length, with no minus in front."""
+    return node.operand if isinstance(node, t.Neg) else node
+
+
+def size(term: CurvedTerm) -> t.Node:
+    """The length of the slope of a norm's term."""
+    slopes = map(unsigned, term.slopes)
+    return t.map_operands(applied(term), lambda _: next(slopes))
+
+
+class Direction(NamedTuple):
+    """The variable is `scale` times the slope. `length` is its norm, if the multipliers give it."""
+
+    term: CurvedTerm
+    scale: Declaration
+    length: t.Node | None
+
+    @property
+    def formula(self) -> Definition:
+        [entry] = t.operands(applied(self.term))
+        assert isinstance(entry, t.Ref)
+        letters = t.free_letters(entry)
+        return Definition(entry.name, letters, signed_product(self.scale.ref, self.term.slopes[0]))
+
+
+def directions(record: Record) -> list[Direction]:
+    """For the user's own variables. Cauchy–Schwarz is tight at an optimum."""
+    found = []
+    for term in (step.term for step in record.steps if step.term and is_length(step.term)):
+        name, [slope, *others] = term.variables[0], term.slopes
+        if name in record.problem.declarations and slope != t.ZERO and not others:
+            scale = Declaration(SCALE + name, "data", term.letters, "nonnegative")
+            found.append(Direction(term, scale, _length(record, term)))
+    return found
+
+
+def _length(record: Record, term: CurvedTerm) -> t.Node | None:
+    """Wherever the slope is not 0. A weight is then positive, so a bound that it prices is met."""
+    problem, call = record.lifted.problem, applied(term)
+    if range_of(term.curvature, record.scope).is_positive:
+        excess = t.call("max", (t.ZERO, t.subtract(size(term), term.weight)))
+        return excess if term.curvature == t.ONE else t.Div(excess, term.curvature)
+    [stated] = (own for own in record.kkt.curved if own.variables == term.variables)
+    for own in problem.constraints if term.curvature == t.ZERO else ():
+        small, great = (own.left, own.right) if own.relation == "<=" else (own.right, own.left)
+        if (small, stated.weight) == (call, record.scope[own.name].ref):
+            return great if problem.is_constant(great) else None
+    return None
