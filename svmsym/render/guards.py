@@ -49,7 +49,7 @@ def _led_by(letter: Letter, stated: Comparison) -> Comparison:
     if letter not in t.free_letters(left) or letter == _base(right)[0]:
         left, relation, right = right, _MIRRORED.get(relation, relation), left
     if isinstance(left, t.Offset):
-        left, right = left.base, t.offset(right, -left.by)
+        right, left = t.offset(right, -left.by), left.base
     return Comparison(left, relation, right)
 
 

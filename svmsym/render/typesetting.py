@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from svmsym.atoms import ATOMS, LOG, RECIPROCAL, SQRT
+from svmsym.atoms import ATOMS, LOG, MAX, RECIPROCAL, SQRT
 from svmsym.problem import tree as t
 from svmsym.problem.formulas import spelt
 from svmsym.problem.primal import Declaration, space_of
@@ -261,6 +261,7 @@ class Typesetter:
         top, bottom = self.shaped(above), self.shaped(below)
         raised = t.exponent_of(below) is not None
         simple = isinstance(below, t.Ref | t.Norm) or raised or bottom.text.isdigit()
+        simple = simple or _is_call(below, SQRT)
         on_the_line = bracketed(top) if _is_open(above) or _is_signed(above) else top
         on_the_line += raw("/", "/", 2.5) + (bottom if simple else bracketed(bottom))
         stacked = fraction(top, bottom).tex
@@ -305,6 +306,11 @@ def _spelt(node: t.Node) -> t.Node:
             return t.Neg(t.When(where, body))
         case t.Neg(t.Neg(operand)):
             return operand
+        case t.Call(t.Atom(exponent=2), (t.Reduction(atom, _, body) as most,)) if atom is MAX:
+            if isinstance(body, t.Norm):  # the square of the longest is the greatest square
+                return replace(most, body=t.SquaredNorm(body.operand))
+            if _is_call(body, SQRT):
+                return replace(most, body=t.operands(body)[0])
     return found
 
 

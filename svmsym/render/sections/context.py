@@ -10,7 +10,6 @@ from typing import TypeAlias
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Constraint
-from svmsym.problem.primal import space_of
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition, Record
 from svmsym.render import maths as m
@@ -92,15 +91,8 @@ class Context:
     def formula(self, node: t.Node, given: t.Where = (), *, kernel: bool = False) -> Math:
         if not kernel:
             return self.math(node, given)
-        space = self.kernel_math.kernel_space
-
-        def rooted(part: t.Node) -> t.Node:
-            if isinstance(part, t.Norm) and space_of(part.operand, self.scope) == space:
-                held = {self.scope[name].role for name in t.names_in(part)}
-                return part if "variable" in held else t.call("sqrt", [t.SquaredNorm(part.operand)])
-            return t.map_operands(part, rooted)
-
-        return self.kernel_math(between_points(rooted(node), space, self.scope), given)
+        opened = between_points(node, self.kernel_math.kernel_space, self.scope)
+        return self.kernel_math(opened, given)
 
     def entry(self, name: str) -> Math:
         """The name with its own indices, as in α_i. A vector has none for its coordinates."""

@@ -19,8 +19,9 @@ from svmsym.symbolic.rewriting import Unconfirmed, over_data, substituted
 
 def scale_lines(c: Context, found: Direction, *, kernel: bool) -> Equations:
     call = applied(found.term)
-    scale = t.Div(found.length if isinstance(found.length, t.Number) else call, size(found.term))
-    sides = [(found.scale.ref, scale), *([(call, found.length)] if found.length else [])]
+    known = found.length if isinstance(found.length, t.Number) else None
+    sides: list[tuple[t.Node, t.Node]] = [(found.scale.ref, t.Div(known or call, size(found.term)))]
+    sides += [(call, found.length)] if found.length and not known else []
     lines = (
         Line(c.math(left, where), m.EQUALS + c.formula(right, where, kernel=kernel))
         for where in [found.term.where]

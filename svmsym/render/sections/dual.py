@@ -45,12 +45,14 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     if c.record.qp is None and demand:
         way = regularity.strictly_feasible(c)
         said += phrase(
-            "Its optimum equals the primal's if some feasible point of the primal {demand} "
-            "(Slater's condition). {verdict}",
-            demand=demand,
-            verdict=phrase("If the primal is feasible, there is such a point: take {way}.", way=way)
+            "If the primal is feasible, the two optima are equal, since a point{of} then "
+            "{demand}, which is Slater's condition: take {way}."
             if way
-            else "Otherwise there may be a gap between them.",
+            else "The two optima are equal if some feasible point{of} {demand}, which is Slater's "
+            "condition. Otherwise there may be a gap between them.",
+            of=" of the standard form" if c.record.lifted.definitions else " of the primal",
+            demand=demand,
+            way=way,
         )
     if said:
         yield Paragraph(said)

@@ -50,22 +50,26 @@ def strictly_feasible(c: Context) -> Text:
     """
     problem = c.record.lifted.problem
     left = list(problem.constraints)
-    moves: list[Text] = []
     bounded = {name for own in domains(problem) for name in t.names_in(own.left)}
     free = [v.name for v in problem.variables if not v.is_vector and v.name not in bounded]
+    moves = []
     for name, way in itertools.product(free, (1, -1)):
         slopes = {own: _slope(c, own, name, way) for own in left}
-        harmless = all(s.is_zero or (s.high <= 0 and k.relation != "==") for k, s in slopes.items())
-        if harmless and any(slope.nonzero for slope in slopes.values()):
+        if all(s.is_zero or (s.high <= 0 and own.relation != "==") for own, s in slopes.items()):
+            moves.append((name, way, [own for own in left if slopes[own].nonzero]))
             left = [own for own in left if not slopes[own].nonzero]
-            moves.insert(0, (c.entry(name), " large enough" if way > 0 else " low enough"))
+    moved: set[str] = set()
     if any(_functions(c, own) for own in left):
-        held = {name for own in left for name in t.names_in(own.residual)}
-        if held & bounded or not all(_is_strict_at_zero(c, own) for own in left):
+        moved = {name for own in left for name in t.names_in(own.residual)}
+        moved &= {variable.name for variable in problem.variables}
+        if moved & bounded or not all(_is_strict_at_zero(c, own) for own in left):
             return ()
-        names = [v.name for v in problem.variables if v.name in held]
-        moves[:0] = [(c.entry(name) + m.EQUALS + m.raw("0"),) for name in names]
-    return () if _edges(c) else listed(moves)
+    said: list[Text] = [(c.entry(name) + m.EQUALS + m.raw("0"),) for name in sorted(moved)]
+    for name, way, loosened in reversed(moves):
+        if any(_functions(c, own) or moved & t.names_in(own.residual) for own in loosened):
+            said.append((c.entry(name), " large enough" if way > 0 else " low enough"))
+            moved.add(name)
+    return () if _edges(c) else listed(said)
 
 
 def _slope(c: Context, constraint: Constraint, name: str, way: int) -> Range:
