@@ -26,7 +26,7 @@ _EIGENVALUE_POINTS = 2_000
 def definiteness_rows(record: Record, data: Data) -> Iterator[Row]:
     for space, kernel in data.kernels.items():
         if not kernel.positive_semidefinite:
-            members = [d.name for d in record.problem.givens if d.is_vector and d.size == space]
+            members = [d.name for d in record.lifted.problem.givens if d.is_vector_of(space)]
             yield _row(
                 kernel, stacked([data.values[name] for name in members if name in data.values])
             )

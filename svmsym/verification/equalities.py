@@ -1,25 +1,30 @@
-"""Derivatives of the Lagrangian that must be exactly 0, as linear equations in the multipliers."""
+"""Trees that must be exactly 0, as linear equations in the moves of their unknowns."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmsym.ground.memory import dense, require_memory
 from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes, spread, stacked
-from svmsym.problem import Problem
 from svmsym.problem import tree as t
-from svmsym.problem.records import Record, Stationarity
+from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.tree import Letter, Node, Ref
-from svmsym.symbolic.algebra import Monomial, Poly, sides
-from svmsym.symbolic.canonical import expand
-from svmsym.symbolic.factoring import draft
+from svmsym.verification.differentials import Differential, Term
 from svmsym.verification.estimates import Estimate, joined
 from svmsym.verification.evaluation import Evaluator
+
+
+class Form(NamedTuple):
+    """A tree over its letters. `wanted` chooses its rows, with a last axis for coordinates."""
+
+    tree: Node
+    letters: Axes
+    wanted: Any = True
 
 
 class Equations(NamedTuple):
@@ -50,95 +55,105 @@ class System(NamedTuple):
     spans: dict[str, slice]
 
 
-class _Term(NamedTuple):
-    """Σ_bound weight·multiplier·vector. A multiplier that is a vector has a `partner` in an inner
-    product, or else is the `vector` itself."""
-
-    bound: Axes
-    weight: Node
-    multiplier: Ref
-    vector: Ref | None
-    partner: Ref | None
-
-
-@lru_cache(maxsize=256)
-def _terms(lifted: Problem, conditions: tuple[Stationarity, ...]) -> dict[str, list[_Term]]:
-    scope, found = lifted.declarations, {s.variable: [] for s in conditions}  # type: ignore[var-annotated]
-    multipliers = {declared.name for declared in lifted.multipliers}
-    for condition in conditions:
-        for monomial, coefficient in expand(condition.derivative, scope):
-            atoms = [atom for atom, _ in monomial.factors]
-            vector = next(
-                (a for a in atoms if isinstance(a, Ref) and scope[a.name].is_vector), None
-            )
-            for holder in (atom for atom in atoms if t.names_in(atom) & multipliers):
-                refs = [side for side in sides(holder) if isinstance(side, Ref)]
-                multiplier, *others = sorted(refs, key=lambda ref: ref.name not in multipliers)
-                rest = tuple(
-                    factor for factor in monomial.factors if factor[0] not in (holder, vector)
-                )
-                weight = draft(Poly(scope, [(Monomial((), rest), coefficient)]))
-                term = _Term(monomial.bound, weight, multiplier, vector, next(iter(others), None))
-                found[condition.variable].append(term)
-    return found
+@lru_cache(maxsize=512)
+def _terms(
+    tree: Node, declarations: tuple[Declaration, ...], unknowns: tuple[str, ...]
+) -> tuple[list[Term], dict[Node, Declaration]]:
+    differential = Differential({d.name: d for d in declarations}, unknowns)
+    return list(differential.terms(tree)), differential.frozen
 
 
 class Equalities:
-    """The equations of each variable's `wanted` coordinates, over the multipliers that can move.
+    """The equations of the forms' wanted rows, over the unknowns that can move.
 
-    Under a kernel, a vector is 0 if its weights on each distinct point are.
+    Under a kernel, a vector is 0 if its weights on each distinct point are. `is_steady` marks the
+    entries whose slope holds no unknown.
     """
 
-    def __init__(self, record: Record, evaluator: Evaluator, wanted: Mapping[str, Array]) -> None:
-        self._evaluator, data, scope = evaluator, evaluator.data, record.scope
-        terms = _terms(record.lifted.problem, record.kkt.stationarity)
+    def __init__(
+        self, evaluator: Evaluator, unknowns: Sequence[Declaration], forms: Sequence[Form]
+    ) -> None:
+        self._evaluator, data, scope = evaluator, evaluator.data, evaluator.scope
+        names = tuple(d.name for d in unknowns)
+        found = [
+            _terms(form.tree, tuple(scope[name] for name in sorted(t.names_in(form.tree))), names)
+            for form in forms
+        ]
         held = {
-            term.multiplier.name
-            for name, own in terms.items()
-            for term in own
-            if self._is_held(term, name in wanted)
+            term.unknown.name
+            for form, (terms, _) in zip(forms, found, strict=True)
+            for term in terms
+            if self._is_held(term, bool(np.any(form.wanted)), names)
         }
-        movable = [d for d in record.lifted.problem.multipliers if d.name not in held]
+        movable = [d for d in unknowns if d.name not in held]
         values = [np.ravel(evaluator.numbers(d.name)) for d in movable]
         self._spans = dict(zip((d.name for d in movable), spans_of(values), strict=True))
         signed = np.repeat([d.kind == "nonnegative" for d in movable], list(map(len, values)))
+        exists = np.ones(len(signed), bool)
+        for d, own in ((d, self._spans[d.name]) for d in movable if d.where):
+            exists[own] = np.repeat(data.exists(d), (own.stop - own.start) // data.count(d.letters))
 
         misses: list[Estimate] = []
         nothing = np.zeros(0, int)
-        entries = [(nothing, nothing, Estimate.of(nothing, exact=evaluator.exact).narrowed())]
-        for condition in (s for s in record.kkt.stationarity if s.variable in wanted):
-            variable, chosen = scope[condition.variable], wanted[condition.variable]
-            miss = evaluator.coordinates(condition.derivative, variable.letters).mapped(np.ravel)
-            width, row = len(miss.value) // data.count(variable.letters), np.arange(len(miss.value))
-            if variable.is_vector and variable.size in data.kernels:
-                row = (row[::width, None] + self._first_copies(variable.size)).ravel()
+        none = Estimate.of(nothing, exact=evaluator.exact).narrowed()
+        entries = [(nothing, nothing, nothing > 0, none)]
+        for (tree, letters, wanted), (terms, frozen) in zip(forms, found, strict=True):
+            if not np.any(wanted):
+                misses.append(none)
+                continue
+            miss, space = (
+                evaluator.coordinates(tree, letters).mapped(np.ravel),
+                space_of(tree, scope),
+            )
+            width, row = len(miss.value) // data.count(letters), np.arange(len(miss.value))
+            if space in data.kernels:
+                row = (row[::width, None] + self._first_copies(space)).ravel()
                 miss = miss.scattered(row, len(row))
-            kept = spread(chosen, (*chosen.shape[:-1], width))
+            kept = spread(np.asarray(wanted), (*data.shape(letters), width))
             start: int = sum(len(earlier.value) for earlier in misses)
             row = np.where(kept, start + np.cumsum(kept) - 1, -1)[row]
             misses.append(miss.narrowed()[kept])
-            for term in (term for term in terms[variable.name] if term.multiplier.name not in held):
-                places, columns, slopes = self._entries(term, variable.letters, width)
-                used = np.flatnonzero((row[places] >= 0) & (slopes.size > 0))
-                entries.append((row[places[used]], columns[used], slopes[used]))
+            reader = self._knowing(frozen)
+            for term in terms:
+                if term.unknown.name in held or self._needs_a_kernel(term):
+                    continue
+                places, columns, slopes = self._entries(reader, term, letters, width)
+                used = np.flatnonzero((row[places] >= 0) & (slopes.size > 0) & exists[columns])
+                steady = np.full(len(used), _is_steady(term, names))
+                entries.append((row[places[used]], columns[used], steady, slopes[used]))
         *places_of, every_slope = zip(*entries, strict=True)
-        rows, columns = map(np.concatenate, places_of)
+        rows, columns, self.is_steady = map(np.concatenate, places_of)
         self.system = System(
-            Equations(rows, columns, joined(every_slope), joined([entries[0][2], *misses])),
+            Equations(rows, columns, joined(every_slope), joined([none, *misses])),
             spans_of(miss.value for miss in misses),
             np.concatenate([np.zeros(0), *values]),
             signed.astype(bool),
             self._spans,
         )
 
-    def _is_held(self, term: _Term, is_wanted: bool) -> bool:
-        """A multiplier stays as it is where its move would need a kernel's matrix."""
+    def _knowing(self, frozen: dict[Node, Declaration]) -> Evaluator:
         evaluator = self._evaluator
+        values = {
+            d.name: evaluator.stored(
+                d, evaluator.coordinates(vector, d.letters).value.astype(float)
+            )
+            for vector, d in frozen.items()
+        }
+        return evaluator.at(values, frozen.values()) if values else evaluator
+
+    def _needs_a_kernel(self, term: Term) -> bool:
+        """Whether its move would need a kernel's matrix."""
+        space = self._evaluator.scope[term.unknown.name].size
+        return term.partner is not None and (
+            space in self._evaluator.data.kernels or bool(term.vector)
+        )
+
+    def _is_held(self, term: Term, is_wanted: bool, unknowns: tuple[str, ...]) -> bool:
+        """A slope that only steers may be left out, but an exact one holds its unknown still."""
         if term.partner:
-            in_kernel = evaluator.scope[term.partner.name].size in evaluator.data.kernels
-            return in_kernel or term.vector is not None
-        value = evaluator.data.values[term.vector.name] if term.vector else None
-        return is_wanted and isinstance(value, dict) and term.vector != term.multiplier
+            return self._needs_a_kernel(term) and _is_steady(term, unknowns)
+        value = self._evaluator.data.values[term.vector.name] if term.vector else None
+        return is_wanted and isinstance(value, dict) and term.vector != term.unknown
 
     def _first_copies(self, space: str) -> Array:
         evaluator = self._evaluator
@@ -146,35 +161,42 @@ class Equalities:
         _, first, copy_of = np.unique(points, axis=0, return_index=True, return_inverse=True)
         return first[copy_of.ravel()]
 
-    def _entries(self, term: _Term, letters: Axes, width: int) -> tuple[Array, Array, Estimate]:
+    def _entries(
+        self, evaluator: Evaluator, term: Term, letters: Axes, width: int
+    ) -> tuple[Array, Array, Estimate]:
         """The term's coordinate, column and slope at every value of its letters."""
-        evaluator, data, scope = self._evaluator, self._evaluator.data, self._evaluator.scope
+        data, scope = evaluator.data, evaluator.scope
         vector, weight, axes = term.vector or term.partner, term.weight, letters + term.bound
         space = scope[vector.name].size if vector else ""
 
         def place(ref: Ref) -> Array:
             return data.flat(ref.indices, scope[ref.name].letters, axes)
 
-        if space in data.kernels and vector and vector != term.multiplier:
+        if space in data.kernels and vector and vector != term.unknown:
             coordinate = evaluator.points(space)[vector.name].start + place(vector)
-        elif space in data.kernels:  # the multiplier's own weights, along a further axis
+        elif space in data.kernels:  # the unknown's own weights, along a further axis
             coordinate = np.arange(width)
         elif vector:
             axes += (Letter("$", space),)
             coordinate = data.grid(axes[-1], axes)
-            weight = weight if vector == term.multiplier else t.Mul((weight, vector))
+            weight = weight if vector == term.unknown else t.Mul((weight, vector))
         require_memory(200 * data.count(axes), "checking the dual's equalities")
-        rows, columns = data.flat(letters, letters, axes), place(term.multiplier)
+        rows, columns = data.flat(letters, letters, axes), place(term.unknown)
         slopes, shape = evaluator.table(weight, axes).narrowed(), data.shape(axes)
-        if space in data.kernels and vector == term.multiplier:
+        if space in data.kernels and vector == term.unknown:
             rows, columns, shape = rows[..., None], columns[..., None], (*shape, width)
             slopes = slopes[..., None]
         if term.vector:
             rows = rows * width + coordinate
-        if scope[term.multiplier.name].is_vector:
+        if scope[term.unknown.name].is_vector:
             columns = columns * coordinate.size + coordinate
-        columns = columns + self._spans[term.multiplier.name].start
+        columns = columns + self._spans[term.unknown.name].start
         return spread(rows, shape), spread(columns, shape), slopes.spread(shape)
+
+
+def _is_steady(term: Term, unknowns: tuple[str, ...]) -> bool:
+    names = t.names_in(term.weight) | t.names_in(term.partner or t.ONE)
+    return not any(name in unknowns or name.startswith("#") for name in names)
 
 
 def spans_of(parts: Iterable[Array]) -> list[slice]:

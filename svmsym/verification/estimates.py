@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.atoms import Atom
 from svmsym.ground.precision import EPSILON, WIDE, WIDE_EPSILON
 from svmsym.ground.types import Array
 from svmsym.numeric.data import spread
@@ -75,6 +74,10 @@ class Estimate:
         return self.value.astype(float) + self.radius
 
     @property
+    def lower(self) -> Array:
+        return self.value.astype(float) - self.radius
+
+    @property
     def is_zero(self) -> Array:
         """Where it is surely 0."""
         return (self.value == 0) & (self.radius == 0)
@@ -110,6 +113,14 @@ class Estimate:
         return Estimate(
             self._like(linear(self.value)), linear(self.size), error, self.steps + steps
         )
+
+    def masked(self, kept: Any) -> Estimate:
+        """Elsewhere it is exactly 0, even where it had no value."""
+        if np.all(kept):
+            return self
+        value = np.where(kept, self.value, self.holding(np.zeros(())).value)
+        error = None if self.error is None else np.where(kept, self.error, 0.0)
+        return Estimate(value, np.where(kept, self.size, 0.0), error, self.steps)
 
     def total(self) -> Estimate:
         """NumPy adds a flat array pairwise, in blocks of 128."""
@@ -167,7 +178,11 @@ class Estimate:
         divisor = magnitude(self.value)
         least = np.maximum(divisor - self.radius, 0)
         error = None if self.error is None else self.error / divisor / least
-        return Estimate(1 / self.value, self.size / divisor / least, error, self.steps + 1)
+        value = (
+            np.where(self.value == 0, self.value + 1, self.value) if self.is_exact else self.value
+        )
+        inverse = self._like(1 / value)
+        return Estimate(inverse, self.size / divisor / least, error, self.steps + 1)
 
 
 def plus(first: Any, second: Any) -> Any:
@@ -182,18 +197,3 @@ def joined(parts: Sequence[Estimate]) -> Estimate:
     if any(part.error is not None for part in parts):
         error = np.concatenate([plus(np.zeros(part.value.shape), part.error) for part in parts])
     return Estimate(value, size, error, max(part.steps for part in parts))
-
-
-def applied(atom: Atom, arguments: Sequence[Estimate]) -> Estimate:
-    """An argument whose rounding cannot move the function passes on none of it."""
-    value = arguments[0]._like(atom.value(*(argument.value for argument in arguments)))
-    if all(argument.is_exact and argument.error is None for argument in arguments):
-        return Estimate(value)
-    wide = [argument.converted(exact=False) for argument in arguments]
-    reach = [a.radius + WIDE_EPSILON * magnitude(a.value) for a in wide]
-    ends = (
-        [a.value + side * radius for a, radius in zip(wide, reach, strict=True)] for side in (-1, 1)
-    )
-    low, high = atom.bounds(*ends)
-    error = magnitude(high - low)
-    return Estimate(value, None, error, 2 * len(arguments))

@@ -6,7 +6,7 @@ It reads the trees as they were written and checked, and uses none of the emitte
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import lru_cache, reduce, wraps
 from operator import add, mul
@@ -18,12 +18,14 @@ from scipy import sparse
 from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import EPSILON, WIDE
 from svmsym.ground.types import Array
-from svmsym.numeric.data import Axes, Data, spread
+from svmsym.kernels.wide import lengths
+from svmsym.numeric.data import Axes, Data, KernelVectors, spread
 from svmsym.numeric.products import Products
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.tree import Letter, Node, Ref
-from svmsym.verification.estimates import Estimate, applied, joined, magnitude, widened
+from svmsym.verification.estimates import Estimate, joined, magnitude, widened
+from svmsym.verification.functions import applied, reduced, root
 from svmsym.verification.wide_products import WideProducts
 
 _MOST_COORDINATES = 4_000_000  # past this, ‖a − b‖² is taken from inner products
@@ -56,9 +58,26 @@ class Evaluator:
 
     def shifted(self, shifts: Mapping[str, Estimate]) -> Evaluator:
         """It shares the inner products, since a vector's shift counts only as an error."""
-        other = Evaluator(self.data, self.scope, self.exact, {**self._shifts, **shifts})
+        total = {name: self._shifts[name] + shifts[name] for name in self._shifts.keys() & shifts}
+        other = Evaluator(self.data, self.scope, self.exact, {**self._shifts, **shifts, **total})
         other.products = self.products
         return other
+
+    def at(self, values: Mapping[str, Any], more: Iterable[Declaration] = ()) -> Evaluator:
+        """With these values, some of which may be of `more` names."""
+        scope = {**self.scope, **{declared.name: declared for declared in more}}
+        other = Evaluator(self.data.with_values(values), scope, self.exact, self._shifts)
+        other.products.inherit(self.products, values.keys())
+        return other
+
+    def stored(self, declared: Declaration, numbers: Array) -> Any:
+        """Numbers that are laid out as coordinates are, in the form that the data holds."""
+        if not declared.is_vector:
+            return numbers.reshape(self.data.shape(declared.letters))
+        rows = numbers.reshape(self.data.count(declared.letters), -1)
+        if declared.size not in self.data.kernels:
+            return rows
+        return KernelVectors({n: rows[:, span] for n, span in self.points(declared.size).items()})
 
     @_remembered
     def table(self, node: Node, letters: Axes) -> Estimate:
@@ -193,6 +212,14 @@ class Evaluator:
                 return self._summed(self._value(body, (inner, *axes)), (inner,), axes)
             case t.Call(atom, arguments):
                 return applied(atom, [self._value(argument, axes) for argument in arguments])
+            case t.Reduction():
+                return self._reduction(node, axes)
+            case t.When(where, body):
+                return self._value(body, axes).masked(data.holds(where, axes))
+            case t.Comparison():
+                return self._given(data.holds((node,), axes))
+            case t.Norm(operand):
+                return root(self._squared_norm(operand, axes, two_sided=True))
             case t.Delta(left, right):
                 return self._given(data.grid(left, axes) == data.grid(right, axes))
             case t.Dot(left, right):
@@ -200,6 +227,17 @@ class Evaluator:
             case t.SquaredNorm(operand):
                 return self._squared_norm(operand, axes)
         raise t.unknown(node)
+
+    def _reduction(self, node: t.Reduction, axes: Axes) -> Estimate:
+        """The entries that it joins are laid along a last axis."""
+        data, free = self.data, t.free_letters(node)
+        outer = tuple(letter for letter in axes if letter in free)
+        both, shape = outer + node.letters, (*data.shape(outer), data.count(node.letters))
+        require_memory(256 * data.count(both), f"a {node.atom.name} over an index")
+        body = self.table(node.body, both).mapped(lambda array: array.reshape(shape))
+        allowed = spread(data.holds(node.where, both), data.shape(both)).reshape(shape)
+        found = reduced(node.atom, body, allowed)
+        return found.mapped(lambda array: data.entries(np.asarray(array), outer, axes))
 
     def _summed(self, estimate: Estimate, letters: Axes, axes: Axes) -> Estimate:
         """Over the letters, which are the leading axes."""
@@ -228,6 +266,10 @@ class Evaluator:
                 inner, body = _opened(vector, axes)
                 for letters, weight, atom in self._terms(body, (inner, *axes)):
                     yield (*letters, inner), weight, atom
+            case t.When(where, body):
+                for letters, weight, atom in self._terms(body, axes):
+                    kept = self.data.holds(where, axes)
+                    yield letters, (weight or self._given(1)).masked(kept), atom
             case t.Neg() | t.Mul() | t.Div():
                 [inner_vector] = [part for part in t.operands(vector) if space_of(part, self.scope)]
                 scale = self._value(
@@ -257,6 +299,18 @@ class Evaluator:
         radii = {f"±{v.name}": r for v in (a, b) if (r := self._radii(v.name)) is not None}
         if not radii:
             return product
+        if kernel := self.data.kernels.get(space := self.scope[a.name].size):  # by Cauchy–Schwarz
+            sizes = np.concatenate(
+                [lengths(kernel, self.data.values[n]) for n in self.points(space)]
+            )
+            for own, other in ((a, b), (b, a)):
+                if (radius := radii.get(f"±{own.name}")) is not None:
+                    place = self.data.flat(own.indices, self.scope[own.name].letters, axes)
+                    declared = self.scope[other.name]
+                    most = self.length(declared.ref, declared.letters).upper.ravel()
+                    most = most[self.data.flat(other.indices, declared.letters, axes)]
+                    product = product.blurred((radius @ sizes)[place] * most)
+            return product
         unsigned = {v.name: magnitude(self.data.array(v.name)) for v in (a, b)}
         scope = {**self.scope, **{name: self.scope[name[1:]] for name in radii}}
         bounds = Products(self.data.with_values(unsigned | radii), scope)
@@ -264,18 +318,23 @@ class Evaluator:
         _, *doubtful = itertools.product(*sides)
         return product.blurred(sum(bounds.inner(p, q, axes) for p, q in doubtful))
 
-    def _squared_norm(self, vector: Node, axes: Axes) -> Estimate:
+    def _squared_norm(self, vector: Node, axes: Axes, two_sided: bool = False) -> Estimate:
         """A difference is taken before it is squared where it can be, so that nothing cancels."""
-        if isinstance(vector, Ref):
+        if isinstance(vector, Ref) or vector == t.ZERO:
             return self._dot(vector, vector, axes)
         space, letters = space_of(vector, self.scope), t.free_letters(vector)
         if any(isinstance(part, t.Sum) for part in t.walk(vector)):
             own = tuple(letter for letter in axes if letter in letters)
-            squared = self.squared_length(vector, own)
+            if two_sided and (kernel := self.data.kernels.get(space)):
+                squared = self.products.square(
+                    kernel, self._over_the_data(self._weights(vector, own))
+                )
+            else:
+                squared = self.squared_length(vector, own)
             return squared.mapped(lambda array: self.data.entries(array, own, axes))
         coordinate = Letter("$", space)
         plain = not any(
-            isinstance(part, t.Dot | t.SquaredNorm) for part in t.walk(vector)
+            isinstance(part, t.Dot | t.SquaredNorm | t.Norm) for part in t.walk(vector)
         ) and not any(sparse.issparse(self.data.values.get(name)) for name in t.names_in(vector))
         small = self.data.count((*letters, coordinate)) <= _MOST_COORDINATES
         if space in self.data.kernels or not plain or not small:

@@ -6,19 +6,26 @@ can be worth the whole objective. So unless the dual bounds the price, a feasibl
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from svmsym.ground.precision import WIDE_EPSILON
 from svmsym.problem import tree as t
-from svmsym.verification.equalities import Equalities, Equations, System, spans_of
-from svmsym.verification.estimates import Estimate, joined, magnitude
+from svmsym.problem.curvature import is_affine
+from svmsym.problem.primal import Constraint, Declaration
+from svmsym.problem.records import Record
+from svmsym.verification.equalities import Form, System
+from svmsym.verification.estimates import Estimate, magnitude
 from svmsym.verification.evaluation import Evaluator
+from svmsym.verification.interior import inside, linearised
 from svmsym.verification.measurement import Measurement, Slack
 from svmsym.verification.mending import is_counting, mending
 from svmsym.verification.wide_products import can_sharpen
 from svmsym.verification.zero import ROUNDING, largest_constant
+
+Rewrite = Callable[[t.Node], t.Node]
 
 
 def rise(measured: Measurement, enough: float) -> float:
@@ -26,7 +33,7 @@ def rise(measured: Measurement, enough: float) -> float:
     hard, least = [slack for slack in measured.written if not slack.is_bounded], np.inf
     if not any(slack.violation.any() for slack in hard):
         return 0.0
-    for cost in _costs(measured, hard):
+    for cost in (_costs if measured.record.qp else _proved_costs)(measured, hard):
         if (least := min(least, cost)) <= enough:
             break
     return least
@@ -35,33 +42,126 @@ def rise(measured: Measurement, enough: float) -> float:
 def _costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
     """Where only a kernel's vectors, or those of large data, could help, the price stands: 0."""
     record, kernels = measured.record, measured.data.kernels
-    names = {slack.constraint.name for slack in hard}
-    introduced = {definition.name for definition in record.lifted.definitions}
-    lifted = [slack for slack in measured.slacks if slack.constraint.name in names]
-    if any(introduced & t.names_in(slack.constraint.residual) for slack in lifted):
-        soft = {slack.constraint.name for slack in measured.written if slack.is_bounded}
-        lifted = [slack for slack in measured.slacks if slack.constraint.name not in soft]
-    if any(record.scope[slack.constraint.name].size in kernels for slack in lifted):
+    lifted = _lifted(record, (slack.constraint for slack in hard))
+    if any(record.scope[constraint.name].size in kernels for constraint in lifted):
         yield 0.0
-    variables = [
-        record.scope[s.variable] for s in record.kkt.stationarity if s.derivative != t.ZERO
-    ]
-    scalars = [v.name for v in variables if not v.is_vector]
-    if relief := _relief(_linearised(measured, lifted, scalars)):
+    variables = _variables(record)
+    scalars = [v for v in variables if not v.is_vector]
+    if relief := _relief(linearised(measured.evaluator, scalars, *_forms(lifted))):
         yield _of_moving(measured, relief)  # the model's own cost, which no other model excuses
         return
     yield _of_scaling(measured, hard)
     if not can_sharpen(measured.data, record.scope):
         yield 0.0
-    system = _linearised(measured, lifted, [v.name for v in variables if v.size not in kernels])
-    moves = mending(system)
+    plain = [v for v in variables if v.size not in kernels]
+    yield _of_moving(measured, _mending(measured, plain, lifted))
+    if any(v.size in measured.data.chosen_kernels for v in variables):
+        yield 0.0
+
+
+def _proved_costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
+    """Beyond a QP no price stands. Vectors first move only along themselves, as any kernel's can.
+
+    A constraint that lifts to linear ones is met through those, and any other as it is written.
+    """
+    record, start = measured.record, measured.evaluator
+    linear, bent = [], []
+    for constraint in (slack.constraint for slack in hard):
+        own = _lifted(record, [constraint])
+        if all(is_affine(c.residual, record.lifted.problem) for c in own):
+            linear += own
+        else:
+            bent.append(constraint)
+    linear, variables = list(dict.fromkeys(linear)), _variables(record)
+    scalars = [v for v in variables if not v.is_vector]
+    factors = {
+        v.name: replace(v, name=f"×{v.name}", kind="real", size="")
+        for v in variables
+        if v.is_vector
+    }
+
+    def scaled(node: t.Node) -> t.Node:
+        if isinstance(node, t.Ref) and node.name in factors:
+            return t.Mul((t.Ref(factors[node.name].name, node.indices), node))
+        return t.map_operands(node, scaled)
+
+    ones = {d.name: np.ones(start.data.shape(d.letters)) for d in factors.values()}
+    ways = [(start.at(ones, factors.values()), [*scalars, *factors.values()], scaled)]
+    plain = [v for v in variables if v.size not in start.data.kernels]
+    if len(plain) > len(scalars) and can_sharpen(start.data, record.scope):
+        ways.append((start, plain, _same))
+    for evaluator, unknowns, rewrite in ways:
+        equalities, bounds = _forms(linear, rewrite)
+        limits = [
+            Form(
+                rewrite(t.negate(c.residual)),
+                c.letters,
+                start.data.holds(c.where, c.letters)[..., None],
+            )
+            for c in bent
+        ]
+        within = inside(evaluator, unknowns, limits=limits) if limits else evaluator
+        if (
+            within
+            and (relief := _relief(linearised(within, scalars, equalities, bounds))) is not None
+        ):
+            eased = within.shifted(relief)
+            if all((eased.table(limit.tree, limit.letters).lower >= 0).all() for limit in limits):
+                yield _above(measured, eased, rewrite)
+        if rewrite is scaled:
+            yield _of_scaling(measured, hard)
+        affine = (d for d in measured.breaches if is_affine(d.argument, record.problem))
+        edges = [Form(rewrite(t.when(d.where, d.argument)), d.letters) for d in affine]
+        for more in ([], edges) if edges else ([],):
+            if moved := inside(evaluator, unknowns, equalities, bounds + more, limits):
+                yield _above(measured, moved, rewrite)
+    if not bent and can_sharpen(start.data, record.scope):
+        yield _of_moving(measured, _mending(measured, plain, linear))
+
+
+def _same(node: t.Node) -> t.Node:
+    return node
+
+
+def _variables(record: Record) -> list[Declaration]:
+    return [record.scope[s.variable] for s in record.kkt.stationarity if s.derivative != t.ZERO]
+
+
+def _lifted(record: Record, written: Iterable[Constraint]) -> list[Constraint]:
+    """Their lifted forms, with the constraints that define the new variables in those."""
+    every, names = record.lifted.problem.constraints, {constraint.name for constraint in written}
+    own = {constraint.name for constraint in record.problem.constraints}
+    introduced = {definition.name for definition in record.lifted.definitions}
+    while True:
+        held = introduced & {n for c in every if c.name in names for n in t.names_in(c.residual)}
+        more = {c.name for c in every if c.name not in own and held & t.names_in(c.left)} - names
+        if not more:
+            return [constraint for constraint in every if constraint.name in names]
+        names |= more
+
+
+def _forms(
+    constraints: list[Constraint], rewrite: Rewrite = _same
+) -> tuple[list[Form], list[Form]]:
+    """The equalities, and what the inequalities hold at or above 0."""
+    equalities, bounds = (
+        [Form(rewrite(t.negate(c.residual)), c.letters) for c in constraints if c.relation in own]
+        for own in (("==",), ("<=", ">="))
+    )
+    return equalities, bounds
+
+
+def _mending(
+    measured: Measurement, variables: list[Declaration], constraints: list[Constraint]
+) -> dict[str, Estimate] | None:
+    evaluator, (equalities, bounds) = measured.evaluator, _forms(constraints)
+    moves = mending(system := linearised(evaluator, variables, equalities, bounds))
     if moves is None and is_counting(system.equations.slopes).all():
         # Masses that should have equal totals differ by their rounding. No slope is subtle.
-        sizes = np.minimum(system.equations.miss.size, largest_constant(measured))
+        terms = [evaluator.coordinates(f.tree, f.letters).size for f in (*equalities, *bounds)]
+        sizes = np.minimum(np.concatenate(terms, axis=None), largest_constant(measured))
         moves = mending(system, ROUNDING * sizes)
-    yield _of_moving(measured, moves)
-    if any(v.size in kernels for v in variables):
-        yield 0.0
+    return moves
 
 
 def _of_moving(measured: Measurement, moves: dict[str, Estimate] | None) -> float:
@@ -78,13 +178,18 @@ def _of_moving(measured: Measurement, moves: dict[str, Estimate] | None) -> floa
     return _above(measured, moved if values else evaluator.shifted(shifts))
 
 
-def _above(measured: Measurement, other: Evaluator) -> float:
+def _above(measured: Measurement, other: Evaluator, rewrite: Rewrite = _same) -> float:
     """The other point's objective, with the bounded prices of what it breaks, less this one's."""
     problem, broken = measured.record.problem, 0.0
     for slack in (slack for slack in measured.written if slack.is_bounded):
-        broken += float(np.sum(slack.price * slack.at(other).violation))
-    change = other.table(problem.objective) + -measured.primal
-    return float((change if problem.sense == "minimize" else -change).upper) + broken
+        residual = other.table(rewrite(slack.constraint.residual), slack.constraint.letters)
+        broken += float(np.sum(slack.price * np.maximum(residual.upper, 0)))
+    for domain in measured.breaches:
+        if domain._replace(argument=rewrite(domain.argument)).breach(other).any():
+            return np.inf
+    change = other.table(rewrite(problem.objective)) + -measured.primal
+    cost = float((change if problem.sense == "minimize" else -change).upper) + broken
+    return np.inf if np.isnan(cost) else cost
 
 
 def _of_scaling(measured: Measurement, hard: list[Slack]) -> float:
@@ -104,46 +209,12 @@ def _of_scaling(measured: Measurement, hard: list[Slack]) -> float:
     return share * max(_above(measured, other), 0) + _above(measured, measured.evaluator)
 
 
-def _linearised(measured: Measurement, slacks: list[Slack], variables: list[str]) -> System:
-    """g + s = 0 over the variables and the slacks s ≥ 0. Its slopes are the dual's, transposed."""
-    record, evaluator = measured.record, measured.evaluator
-    wanted = {
-        name: np.ones((*evaluator.data.shape(record.scope[name].letters), 1), bool)
-        for name in variables
-    }
-    dual = Equalities(record, evaluator, wanted).system
-    constraints = [slack.constraint for slack in slacks]
-    misses = [evaluator.coordinates(c.residual, c.letters).mapped(np.ravel) for c in constraints]
-    miss, families = joined(misses), spans_of(part.value for part in misses)
-    row_of, is_bound = np.full(len(dual.values), -1), np.zeros(len(miss.value), bool)
-    for constraint, rows in zip(constraints, families, strict=True):
-        row_of[dual.spans[constraint.name]] = np.arange(rows.start, rows.stop)
-        is_bound[rows] = constraint.relation != "=="
-    slopes, bounds = (
-        dual.equations.chosen(row_of[dual.equations.columns] >= 0),
-        np.flatnonzero(is_bound),
-    )
-    room = np.maximum(-miss.upper, 0) * is_bound
-    values = np.concatenate(
-        [*(np.ravel(evaluator.numbers(name)) for name in variables), room[bounds]]
-    )
-    width, narrow = len(values) - len(bounds), (miss + miss.holding(room)).narrowed()
-    equations = Equations(
-        np.concatenate([row_of[slopes.columns], bounds]),
-        np.concatenate([slopes.rows, width + np.arange(len(bounds))]),
-        joined([slopes.slopes, narrow.holding(np.ones(len(bounds)))]),
-        Estimate(narrow.value, miss.size, narrow.radius),
-    )
-    spans = dict(zip(variables, dual.families, strict=True))
-    return System(equations, families, values, np.arange(len(values)) >= width, spans)
-
-
 def _relief(system: System) -> dict[str, Estimate] | None:
     """Each broken row is left to a variable that eases all its rows, or that is in one alone."""
     rows, columns, slopes, miss = system.equations.chosen(~system.signed[system.equations.columns])
     is_bound = np.zeros(len(miss.value), bool)
     is_bound[system.equations.rows[system.signed[system.equations.columns]]] = True
-    needed = np.where(is_bound, np.maximum(miss.upper, 0), abs(miss).upper)
+    needed = np.where(is_bound, np.maximum(-miss.lower, 0), abs(miss).upper)
     least, width = -(-abs(slopes)).upper, len(system.values)
     signs = np.sign(slopes.value.astype(float)) * (least > 0) * is_bound[rows]
     count, total = np.bincount(columns, minlength=width), np.bincount(columns, signs, width)

@@ -24,7 +24,7 @@ from svmsym.verification.definiteness import definiteness_rows
 from svmsym.verification.evaluation import Evaluator
 from svmsym.verification.feasibility import rise
 from svmsym.verification.margin import margin_row
-from svmsym.verification.measurement import Measurement, Slack
+from svmsym.verification.measurement import Measurement, Slack, steps_of
 from svmsym.verification.rows import Residuals, summarise
 from svmsym.verification.wide_products import MOST_EXACT, can_sharpen, is_large
 from svmsym.verification.zero import is_zero, largest_constant
@@ -78,7 +78,7 @@ def _settle(measured: Measurement, tolerance: float) -> bool:
 def _can_be_exact(measured: Measurement) -> bool:
     """Dependent equalities need fractions even where the data's products cannot have them."""
     data, scope = measured.data, measured.record.scope
-    if not np.isfinite(measured.objective + measured.bare_excess):
+    if not np.isfinite(measured.objective + (0 if measured.curves else measured.bare_excess)):
         return False
     if can_sharpen(data, scope):
         return True
@@ -90,11 +90,16 @@ def kkt_report(measured: Measurement, tolerance: float, notes: tuple[str, ...] =
     allowance, samples = tolerance * measured.scale, sample_set(measured.record.problem)
     holds = bool(measured.gap <= tolerance)
     note = "" if holds or not measured.doubt else f"not established: {measured.doubt}"
+    needed = [v for name, v in measured.dropped.items() if np.any(measured.given.values[name] > 0)]
+    if needed and not holds:
+        reason = f"if the best value needs {' or '.join(needed)} at 0, it is not attained"
+        note = "; ".join(filter(None, (note, reason)))
     if measured.is_zero:
         note = "the optimum is 0, as a lower bound proves, so it has no relative gap"
     with np.errstate(all="ignore"):
         rows = (
             summarise("primal feasibility", _primal_feasibility(measured, tolerance), samples),
+            *_domain_rows(measured, samples),
             summarise("dual feasibility", _dual_feasibility(measured, tolerance), samples),
             summarise("stationarity", _stationarity(measured, tolerance, allowance), samples),
             summarise("complementary slackness", _slackness(measured, allowance), samples),
@@ -127,12 +132,22 @@ def _primal_feasibility(measured: Measurement, tolerance: float) -> Iterator[Res
         yield Residuals(_written(own), own.letters, slack.violation, allowed)
 
 
+def _domain_rows(measured: Measurement, samples: str | None) -> Iterator[Row]:
+    """Nothing is allowed here, as the objective has no value outside."""
+    if measured.breaches:
+        found = (
+            Residuals(str(d), d.letters, breach, 0.0) for d, breach in measured.breaches.items()
+        )
+        yield summarise("inside the domain", found, samples)
+
+
 def _dual_feasibility(measured: Measurement, tolerance: float) -> Iterator[Residuals]:
     """A multiplier that the dual eliminates, such as μ = C − α, has the scale of its formula."""
     record = measured.record
-    formulas = {step.subject: step.substitution for step in record.steps if step.rule == "solve"}
+    formulas = {s.subject: s.substitution for s in steps_of(record) if s.rule == "solve"}
     for sign in record.kkt.signs:
         value = measured.given.values[sign.price]
+        value = value * measured.data.holds(sign.where, sign.letters) if sign.where else value
         scale, formula = np.abs(value).max(), formulas.get(sign.price)
         if (
             formula
@@ -144,6 +159,10 @@ def _dual_feasibility(measured: Measurement, tolerance: float) -> Iterator[Resid
             f", where it is {unparse(formula.value)}" if formula else ""
         )
         yield Residuals(written, sign.letters, np.maximum(-value, 0), tolerance * scale)
+    for curve in measured.curves:
+        for own, letters, miss, size in curve.breaches(measured.unmended):
+            written = f"{unparse(own.left)} {own.relation} {unparse(own.right)}"
+            yield Residuals(written, letters, miss, tolerance * size)
 
 
 def _stationarity(measured: Measurement, tolerance: float, allowance: float) -> Iterator[Residuals]:
@@ -155,6 +174,10 @@ def _stationarity(measured: Measurement, tolerance: float, allowance: float) -> 
         if measured.is_zero:  # the multipliers may be noise, with no scale of their own
             allowed = np.maximum(allowed, np.maximum(tolerance * norm.size, allowance))
         yield Residuals(f"∂L/∂{gradient.name} = 0", gradient.letters, norm.upper, allowed)
+    for curve, gaps in zip(measured.curves, measured.curve_gaps, strict=True):
+        what = f"L least in {', '.join(curve.term.variables)}"
+        above = np.maximum(gaps.upper, 0) if not measured.is_zero else np.zeros(gaps.value.shape)
+        yield Residuals(what, curve.term.letters, above, allowance)
 
 
 def _slackness(measured: Measurement, allowance: float) -> Iterator[Residuals]:

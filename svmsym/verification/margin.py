@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.problem import tree as t
 from svmsym.report import Row
 from svmsym.symbolic.structure import Classifier, structure_of
 from svmsym.verification.estimates import magnitude
@@ -40,10 +41,14 @@ def margin_row(measured: Measurement, tolerance: float, allowance: float) -> Row
         return Row(NAME, None, note="the problem is not a two-class classifier with one θ")
     if classifier.constraint is None:
         return Row(NAME, None, note="no constraint asks for y·f ≥ 1")
+    asking = next(s for s in measured.slacks if s.constraint.name == classifier.constraint)
+    curved = {name for term in measured.record.kkt.curved for name in term.variables}
+    if asking.constraint.where or curved & t.names_in(asking.constraint.residual):
+        return Row(NAME, None, note="no constraint asks for just y·f ≥ 1 of every sample")
     margin, evaluator, letters = data_margin(measured), measured.evaluator, (classifier.letter,)
     if margin is None:
         return Row(NAME, None, note="‖θ‖² is not positive, so there is no boundary to measure from")
-    weight = next(s.weight for s in measured.slacks if s.constraint.name == classifier.constraint)
+    weight = asking.weight
     if not weight.any():
         return Row(NAME, None, note="every multiplier is 0, so no sample need lie on the margin")
     scores, inverse = (

@@ -1,13 +1,15 @@
 """A bound on how far a primal point and its multipliers are from optimal.
 
 For multipliers u ≥ 0, the least of the Lagrangian L(·, u) is a lower bound on the optimum. L is a
-sum of parabolas, one for each entry v of a variable, so that least value is L − Σ‖∂L/∂v‖²/2c_v,
-given that the derivative is 0 wherever c_v = 0. The multipliers are mended until it is. Hence
+sum of parabolas and curved terms, each in its own entries v of the variables. A parabola is
+‖∂L/∂v‖²/2c_v above its least value, given that the derivative is 0 wherever c_v = 0. A curved term
+is above its own by a Fenchel–Young gap, given that u is in its domain. The multipliers are mended
+until both hold. Hence
 
-    primal − dual = Σ u·slack + Σ‖∂L/∂v‖²/2c_v,
+    primal − dual = Σ u·slack + Σ‖∂L/∂v‖²/2c_v + Σ Fenchel–Young gaps,
 
-a sum of nonnegative terms in which nothing cancels. Its rounding is added to it, and so is each
-broken constraint's violation, times the most that its multiplier can be.
+a sum of nonnegative terms. Its rounding is added to it, and so is each broken constraint's
+violation, times the most that its multiplier can be.
 """
 
 from __future__ import annotations
@@ -20,17 +22,22 @@ import numpy as np
 
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
-from svmsym.numeric.data import Axes, Data
+from svmsym.numeric.data import Axes, Data, KernelVectors
 from svmsym.numeric.feature_space import in_features
+from svmsym.numeric.values import masked
 from svmsym.problem import tree as t
-from svmsym.problem.primal import Constraint
-from svmsym.problem.records import Record, Stationarity
-from svmsym.verification.equalities import Equalities
+from svmsym.problem.primal import UNKNOWN, Constraint, Declaration
+from svmsym.problem.records import Condition, Record, Stationarity, Step
+from svmsym.verification.curved import Curve
+from svmsym.verification.domains import domains_of
+from svmsym.verification.equalities import Form
 from svmsym.verification.estimates import Estimate
 from svmsym.verification.evaluation import Evaluator
-from svmsym.verification.mending import mending
+from svmsym.verification.interior import inside
 
 _LEAST_OBJECTIVE = 1e-280  # below this, the bounds on its rounding underflow
+_UNMET = "no nearby multipliers meet the dual's equalities"
+_OUTSIDE = f"{_UNMET} strictly inside its domain, so the infimum may not be attained"
 _CANCELLED = 1e-9  # of a derivative's terms: what mending may yet remove
 
 
@@ -92,34 +99,38 @@ class Measurement:
     ) -> None:
         self.record, self.given = record, data
         lifted = record.lifted.problem
-        signed = (d.name for d in lifted.multipliers if d.kind == "nonnegative")
-        clipped = data.with_values({name: np.maximum(data.values[name], 0) for name in signed})
-        self.data, radii = in_features(clipped, record.scope)
+        self.dropped = _strict_signs(record)
+        usable = {d.name: self._usable(d) for d in lifted.unknowns}
+        self.data, radii = in_features(data.with_values(usable), record.scope)
         self.radii = {name: Estimate.of(0 * r, exact=exact, error=r) for name, r in radii.items()}
-        self._unmended = unmended = Evaluator(self.data, record.scope, exact, self.radii)
+        self.unmended = unmended = Evaluator(self.data, record.scope, exact, self.radii)
         unmended.products.quick = quick
-        wanted = {s.variable: self._to_mend(s, balanced) for s in record.kkt.stationarity}
-        flat = {name: np.asarray(where.all(axis=-1)) for name, where in wanted.items()}
-        wanted = {name: where for name, where in wanted.items() if where.any()}
-        moves = mending(Equalities(record, unmended, wanted).system) if wanted else {}
-        self.is_mended = moves is not None
-        self.doubt = "" if self.is_mended else "no nearby multipliers meet the dual's equalities"
-        self.evaluator = evaluator = unmended.shifted(moves or {})
+        self.curves = [Curve(term, unmended) for term in record.kkt.curved]
+        curved = {name for term in record.kkt.curved for name in term.variables}
+        self._plain = plain = [s for s in record.kkt.stationarity if s.variable not in curved]
+        flat = self._mend(balanced)
+        evaluator = self.evaluator
 
         self.slacks = [self._slack(c) for c in lifted.constraints]
         self.written = self._as_written()
-        self.gradients = [self._gradient(s, flat[s.variable]) for s in record.kkt.stationarity]
+        self.gradients = [self._gradient(s, flat[s.variable]) for s in plain]
         self.primal = primal = evaluator.table(record.problem.objective)
         self.objective = float(primal.value)
         primal = primal if record.problem.sense == "minimize" else -primal
         self._lifting = primal + -evaluator.table(lifted.objective)
-        descents = (self._descent(s, flat[s.variable]) for s in record.kkt.stationarity)
-        between = sum(descents, self._slackness(evaluator))
+        descents = (self._descent(s, flat[s.variable]) for s in plain)
+        self.curve_gaps = [curve.gaps(evaluator) for curve in self.curves]
+        between = sum(
+            (*descents, *(g.total() for g in self.curve_gaps)), self._slackness(evaluator)
+        )
         self._dual = primal + -between
 
         self.bare_excess = float(between.value)
         broken = sum(_total(s.price * s.violation, s.violation > 0) for s in self.written)
         self.excess = max(float(between.upper), 0.0) + broken if self.is_mended else np.inf
+        self.breaches = {domain: domain.breach(evaluator) for domain in domains_of(record.problem)}
+        if any(breach.any() for breach in self.breaches.values()):
+            self.excess, self.doubt = np.inf, "the point is not shown to be inside every domain"
         self.scale = abs(self.objective) or abs(self.bare_excess)
         if not np.isfinite(self.excess + self.objective):
             self.gap = np.inf
@@ -127,6 +138,41 @@ class Measurement:
             self.gap = self.excess / self.scale
         else:  # only a dual bound of 0 can show that such an objective is optimal
             self.gap = max(self.excess / self.scale, 1) if self.scale else 1.0
+
+    def _usable(self, declared: Declaration) -> Any:
+        """Entries that do not exist are 0, and so are a multiplier's that have the wrong sign."""
+        value = self.given.values[declared.name]
+        if declared.name in self.dropped:
+            return np.zeros(np.shape(value))
+        if declared.where and isinstance(value, KernelVectors):
+            kept = KernelVectors({n: masked(w, declared, self.given) for n, w in value.items()})
+            if value.coordinates is not None:
+                kept.coordinates = masked(value.coordinates, declared, self.given)
+            return kept
+        value = masked(value, declared, self.given)
+        return np.maximum(value, 0) if declared.kind == "nonnegative" else value
+
+    def _mend(self, balanced: float | None) -> dict[str, Array]:
+        """Returns where each variable's derivative is then 0, or the variable does not exist."""
+        scope, equalities, flat = self.record.scope, [], {}
+        for condition in self._plain:
+            exists = self.data.exists(scope[condition.variable])
+            wanted = self._to_mend(condition, balanced)
+            flat[condition.variable] = np.asarray(wanted.all(axis=-1) | ~exists)
+            form = Form(
+                condition.derivative, condition.condition.letters, wanted & exists[..., None]
+            )
+            equalities.append(form)
+        equalities += [form for curve in self.curves for form in curve.equalities]
+        limits = [form for curve in self.curves for form in curve.limits]
+        mended: Evaluator | None = self.unmended
+        if limits or any(form.wanted.any() for form in equalities):
+            lifted = self.record.lifted.problem
+            unknowns = [d for d in lifted.multipliers if d.name not in self.dropped]
+            mended = inside(self.unmended, unknowns, equalities, limits=limits)
+        self.is_mended, self.evaluator = mended is not None, mended or self.unmended
+        self.doubt = "" if mended else _OUTSIDE if limits else _UNMET
+        return flat
 
     @cached_property
     def origin(self) -> Data:
@@ -146,12 +192,14 @@ class Measurement:
 
     def may_reach(self, tolerance: float) -> bool:
         """Whether the gap might meet the tolerance, were there no rounding and nothing to mend."""
-        least = -float((-self._slackness(self._unmended)).upper)
+        least = -float((-self._slackness(self.unmended)).upper)
         for slack in self.written:
             surely = slack.violation - 2 * slack.residual.radius
             least += _total(slack.price * surely, surely > 0)
-        for g, condition in zip(self.gradients, self.record.kkt.stationarity, strict=True):
-            given = self._unmended.length(condition.derivative, g.letters)
+        for gaps in self.curve_gaps:
+            least += _total(gaps.lower, gaps.lower > 0)
+        for g, condition in zip(self.gradients, self._plain, strict=True):
+            given = self.unmended.length(condition.derivative, g.letters)
             norm = np.maximum(-(-given).upper - _CANCELLED * given.size, 0)
             least += _total(norm**2 / (2 * g.curvature), ~g.flat)
         return bool(least <= tolerance * abs(self.primal).upper)
@@ -159,10 +207,10 @@ class Measurement:
     def _to_mend(self, condition: Stationarity, balanced: float | None) -> Array:
         """With a last axis for a vector's coordinates."""
         letters = condition.condition.letters
-        curvature = -(-self._unmended.table(condition.curvature, letters)).upper[..., None]
+        curvature = -(-self.unmended.table(condition.curvature, letters)).upper[..., None]
         if not balanced:
             return (curvature <= 0) | (balanced is not None)
-        sizes = self._unmended.coordinates(condition.derivative, letters).size
+        sizes = self.unmended.coordinates(condition.derivative, letters).size
         rounding = EPSILON * np.reshape(sizes, (*curvature.shape[:-1], -1))
         return rounding**2 >= curvature * balanced
 
@@ -170,10 +218,9 @@ class Measurement:
         multiplier = self.record.scope[constraint.name].ref
         residual = _residual(constraint, self.evaluator)
         weight = self.evaluator.length(multiplier, constraint.letters).upper
-        for bound in self.record.dual.conditions if self.record.dual else ():
-            if bound.relation == "<=" and bound.left == t.Ref(constraint.name, bound.letters):
-                most = self.evaluator.table(bound.right, bound.letters).upper
-                return Slack(constraint, residual, weight, np.maximum(weight, most), True)
+        if bound := _price_bound(self.record, constraint):
+            most = self.evaluator.table(t.when(bound.where, bound.right), bound.letters).upper
+            return Slack(constraint, residual, weight, np.maximum(weight, most), True)
         return Slack(constraint, residual, weight, weight.max(), False)
 
     def _as_written(self) -> list[Slack]:
@@ -183,16 +230,15 @@ class Measurement:
         found = []
         for slack in self.slacks:
             constraint = own.get(slack.constraint.name, slack.constraint)
-            if introduced.isdisjoint(t.names_in(constraint.left)):
+            if introduced.isdisjoint(t.names_in(constraint.residual)):
                 found.append(replace(slack, constraint=constraint).at(self.evaluator))
         return found
 
     def _gradient(self, condition: Stationarity, flat: Array) -> Gradient:
         letters = condition.condition.letters
-        norm = (self._unmended if flat.all() else self.evaluator).length(
-            condition.derivative, letters
-        )
-        curvature = self._unmended.table(condition.curvature, letters).value.astype(float)
+        derivative = t.when(self.record.scope[condition.variable].where, condition.derivative)
+        norm = (self.unmended if flat.all() else self.evaluator).length(derivative, letters)
+        curvature = self.unmended.table(condition.curvature, letters).value.astype(float)
         return Gradient(condition.variable, letters, norm, curvature, flat)
 
     def _slackness(self, evaluator: Evaluator) -> Estimate:
@@ -215,6 +261,39 @@ class Measurement:
         curvature = evaluator.table(condition.curvature, letters)[~flat]
         squares = evaluator.squared_length(condition.derivative, letters)[~flat]
         return (squares * (curvature + curvature).reciprocal()).total()
+
+
+def _strict_signs(record: Record) -> dict[str, str]:
+    """The multipliers of variables that are declared positive, with those variables' names.
+
+    They are taken as 0, since an optimum that needs one lies at 0, where it is not attained.
+    """
+    own = {c.name for c in record.problem.constraints}
+    positive = {v.ref: v.name for v in record.problem.variables if v.kind == "positive"}
+    added = (c for c in record.lifted.problem.constraints if c.name not in own)
+    return {c.name: positive[c.left] for c in added if positive and c.left in positive}
+
+
+def _price_bound(record: Record, constraint: Constraint) -> Condition | None:
+    """The dual's constant bound on an inequality's multiplier, wherever that exists."""
+    dual, steps = record.qp or record.dual, steps_of(record)
+    if not dual or constraint.relation == "==":
+        return None
+    if any(step.rule == "centre" and step.subject == constraint.name for step in steps):
+        return None
+    for bound in dual.conditions:
+        if bound.relation == "<=" and bound.left == t.Ref(constraint.name, bound.letters):
+            renamed = dict(zip(bound.letters, constraint.letters, strict=True))
+            covers = {t.reindex(c, renamed) for c in bound.where} <= set(constraint.where)
+            roles = {record.scope[name].role for name in t.names_in(bound.right)}
+            if covers and roles.isdisjoint(UNKNOWN):
+                return bound
+    return None
+
+
+def steps_of(record: Record) -> tuple[Step, ...]:
+    """Those that lead to what is solved."""
+    return record.steps[: record.qp_steps] if record.qp else record.steps
 
 
 def _total(array: Any, where: Any = True) -> float:

@@ -24,15 +24,16 @@ _MOST_WORK = 2e10  # operations in factorising them
 _WIDE_MARGIN = 1e3  # how far a key outweighs, and a push outreaches, what it must absorb
 
 
-def mending(system: System, spare: Any = 0.0) -> dict[str, Estimate] | None:
+def mending(system: System, spare: Any = 0.0, patient: bool = False) -> dict[str, Estimate] | None:
     """Each unknown's move, or None if none is found. Those at 0 rise only if they have to.
 
-    Where rows depend on each other, each may be left to miss by `spare`.
+    Where rows depend on each other, each may be left to miss by `spare`. Where some
+    unknowns are tiny on purpose, being `patient` takes several steps before any is made to rise.
     """
     equations, values = system.equations, np.abs(system.values)
     if equations.miss.is_zero.all():
         return {}
-    move = _inside(system, np.zeros(len(values)), np.inf, 1, spare)
+    move = _inside(system, np.zeros(len(values)), np.inf, _MOST_STEPS if patient else 1, spare)
     if move is None:
         # A multiplier's scale is the least, over its rows, of the mean multiplier in that row.
         rows, columns, slopes = equations.rows, equations.columns, magnitude(equations.slopes.value)
@@ -57,7 +58,8 @@ def is_counting(slopes: Estimate) -> Array:
 def _inside(system: System, start: Array, cap: Any, steps: int, spare: Any) -> Estimate | None:
     """Affine scaling: each multiplier moves in proportion to its distance from 0, up to the cap."""
     equations, signed = system.equations, system.signed
-    families = sorted(system.families, key=lambda rows: rows.stop - rows.start)
+    families = [rows for rows in system.families if rows.stop > rows.start]
+    families.sort(key=lambda rows: rows.stop - rows.start)
     for _ in range(steps):
         room = np.abs(system.values) + start
         shift = equations.miss.holding(start) if start.any() else None

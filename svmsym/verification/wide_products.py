@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from collections.abc import Set as AbstractSet
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,12 @@ class WideProducts(Products):
     def __init__(self, data: Data, scope: Mapping[str, Declaration], exact: bool) -> None:
         super().__init__(data, scope)
         self._exact, self._sharp = exact, exact and can_sharpen(data, scope)
+
+    def inherit(self, other: WideProducts, changed: AbstractSet[str]) -> None:
+        self.quick = other.quick
+        self._tables = {
+            pair: kept for pair, kept in other._tables.items() if changed.isdisjoint(pair)
+        }
 
     def _widened(self, points: Points) -> Any:
         if self.quick:
@@ -146,10 +153,23 @@ class WideProducts(Products):
         return self.combine(table, weights.T)
 
     def length(self, kernel: Kernel, vectors: dict[str, Estimate]) -> Estimate:
-        """Bounds on the norms of combinations of points. The triangle inequality serves near 0."""
+        """Upper bounds on the norms of combinations of points."""
+        bound, size, doubt, _ = self._lengths(kernel, vectors)
+        return Estimate(widened(bound, exact=self._exact), size, doubt)
+
+    def square(self, kernel: Kernel, vectors: dict[str, Estimate]) -> Estimate:
+        """Their squared norms, bounded from both sides."""
+        bound, _, doubt, squares = self._lengths(kernel, vectors)
+        squares = squares or Estimate.of(0 * bound, exact=self._exact, error=bound**2)
+        return squares.blurred(doubt * (2 * bound + doubt))
+
+    def _lengths(
+        self, kernel: Kernel, vectors: dict[str, Estimate]
+    ) -> tuple[Array, Array, Array, Estimate | None]:
+        """`doubt` is for rounding the weights. The triangle inequality serves near 0."""
         weights = {name: estimate.value.astype(float) for name, estimate in vectors.items()}
         size: Any = 0.0
-        bound, doubt = size, size
+        bound, doubt, total = size, size, None
         for name, estimate in vectors.items():
             own, unsigned = lengths(kernel, self.data.values[name]), np.abs(weights[name])
             size, bound = size + estimate.size @ own, bound + unsigned @ own
@@ -161,8 +181,9 @@ class WideProducts(Products):
                 for name, w in weights.items()
             )
             first, *rest = (s.mapped(lambda a: a.sum(axis=1), s.value.shape[1]) for s in squares)
-            bound = np.fmin(bound, np.sqrt(abs(sum(rest, first)).upper))
-        return Estimate(widened(bound, exact=self._exact), size, doubt)
+            total = sum(rest, first)
+            bound = np.fmin(bound, np.sqrt(abs(total).upper))
+        return bound, size, doubt, total
 
 
 def _wide_expansion(kernel: Kernel, weights: Array, own: Points, points: Points) -> Estimate:

@@ -28,6 +28,7 @@ from svmsym.verification.wide_products import MOST_EXACT
 
 ROUNDING = 32 * EPSILON  # of the largest constant
 _UNEVEN = 100  # how far an entry may borrow the rounding of a larger one
+_PRODUCTS = (t.Dot, t.SquaredNorm, t.Norm)
 _MOST_ABSOLUTE = 1e-6  # whatever the constants and the tolerance
 
 
@@ -38,13 +39,23 @@ class _Forgiving(Evaluator):
 
     def _value(self, node: t.Node, axes: Axes) -> Estimate:
         estimate = super()._value(node, axes)
-        return self._forgiven(estimate) if isinstance(node, t.Add) else estimate
+        if not isinstance(node, t.Add):
+            return estimate
+        # A curved function may near a sum's 0 without ever reaching it.
+        forgiven = self._forgiven(estimate)
+        return estimate if any(map(self._is_curved, t.walk(node))) else forgiven
+
+    def _is_curved(self, node: t.Node) -> bool:
+        is_rounded = isinstance(node, t.Call | t.Reduction) and node.atom.ball is not None
+        return (is_rounded or isinstance(node, t.Norm)) and any(
+            self.scope[name].role == "variable" for name in t.names_in(node)
+        )
 
     def _coordinates(self, node: t.Node, letters: Axes) -> Estimate:
         return self._forgiven(super()._coordinates(node, letters))
 
     def _forgiven(self, estimate: Estimate) -> Estimate:
-        size = float(np.max(estimate.size))
+        size = float(np.max(estimate.size, where=np.isfinite(estimate.size), initial=0))
         self.largest = max(self.largest, size)
         kept = abs(estimate).upper > np.minimum(
             self.noise, ROUNDING * np.minimum(size, _UNEVEN * estimate.size)
@@ -68,7 +79,7 @@ def largest_constant(measured: Measurement) -> float:
 
 def is_zero(measured: Measurement, tolerance: float) -> bool:
     record, most, exact = measured.record, min(tolerance, _MOST_ABSOLUTE), measured.evaluator.exact
-    if not abs(measured.primal).upper <= most:
+    if not abs(measured.primal).upper <= most or any(map(np.any, measured.breaches.values())):
         return False
     noise, values = min(ROUNDING * largest_constant(measured), most), measured.given.values
     cleared = {
@@ -83,6 +94,8 @@ def is_zero(measured: Measurement, tolerance: float) -> bool:
     if point is None:
         return False
     reach = range_of(record.problem.objective, record.scope)
+    if reach.nonzero:
+        return False
     if (
         measured.proves_nonnegative
         or (reach if record.problem.sense == "minimize" else -reach).low >= 0
@@ -109,7 +122,7 @@ def _in_monomials(lifted: Problem, point: Data) -> Data | None:
     [space], trees = point.kernels, (lifted.objective, *(c.residual for c in lifted.constraints))
     members = [d for d in lifted.declarations.values() if d.is_vector and d.size == space]
     points = {d.name for d in members if d.name in point.values and d in lifted.givens}
-    products = (p for tree in trees for p in t.walk(tree) if isinstance(p, t.Dot | t.SquaredNorm))
+    products = (p for tree in trees for p in t.walk(tree) if isinstance(p, _PRODUCTS))
     width = point.sizes[space] + bool(kernel.coef0)
     count = math.comb(width + kernel.degree - 1, kernel.degree)
     if (
@@ -135,6 +148,8 @@ def _attains_zero(measured: Measurement, point: Data, noise: float) -> bool:
     )
     evaluator.noise = noise
     if not evaluator.table(measured.record.problem.objective).is_zero:
+        return False
+    if any(domain.breach(evaluator).any() for domain in measured.breaches):
         return False
     for constraint in (slack.constraint for slack in measured.written):
         if constraint.relation == "==":

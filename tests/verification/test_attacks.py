@@ -31,7 +31,7 @@ def test_the_judge_finds_true_optima():
 @pytest.mark.parametrize(
     ("place", "planted", "caught"),
     [
-        ("measurement.mending", lambda equalities: {}, "wrong pass"),
+        ("interior.mending", lambda system, patient: {}, "wrong pass"),
         ("kkt.is_zero", lambda measured, tolerance: abs(measured.objective) < 1e-9, "wrong pass"),
         ("kkt._can_be_exact", lambda measured: False, "true optimum refused"),
     ],

@@ -1,0 +1,93 @@
+"""What a curved term of the Lagrangian asks of the multipliers, and what it adds to the gap.
+
+Its least value is finite only on a domain. The multipliers must lie strictly inside that: then the
+dual is strictly feasible, which proves that the primal's infimum is attained (Rockafellar, Convex
+Analysis, theorem 31.1). On the edge, as for a logistic loss on separable data, it need not be.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from svmsym.ground.types import Array
+from svmsym.numeric.data import Axes
+from svmsym.problem import tree as t
+from svmsym.problem.formulas import atom_of
+from svmsym.problem.records import Condition, CurvedTerm
+from svmsym.problem.tree import Node
+from svmsym.verification.equalities import Form
+from svmsym.verification.estimates import Estimate
+from svmsym.verification.evaluation import Evaluator
+
+_HALF = t.Number(t.ONE.value / 2)
+
+
+def height(condition: Condition) -> Node:
+    """What the condition holds at or above 0."""
+    sides = (condition.left, condition.right)
+    return t.subtract(*(sides[::-1] if condition.relation == "<=" else sides))
+
+
+class Curve:
+    """Where the data makes its weight 0, a term is `idle`: only its slopes and domain are left."""
+
+    def __init__(self, term: CurvedTerm, evaluator: Evaluator) -> None:
+        self.term, self._data, scope = term, evaluator.data, evaluator.scope
+        [self._call] = (
+            n for n in t.walk(term.function) if isinstance(n, t.Call | t.Reduction | t.Norm)
+        )
+        strength = t.add([term.weight, term.curvature])
+        moving = [scope[n] for n in t.names_in(strength) if scope[n].role == "multiplier"]
+        ones = evaluator.at({d.name: 1.0 * self._data.exists(d) for d in moving})
+        self._exists = self._holds(term.where, term.letters)
+        self._idle = self._exists & (ones.table(strength, term.letters).size == 0)
+        self.equalities: list[Form] = []
+        self.limits = [self.form(strength, (), ())] if moving else []
+        for condition in term.domain:
+            form = self.form(height(condition), condition.letters, condition.where)
+            (self.equalities if condition.relation == "==" else self.limits).append(form)
+        own, where = t.binders(self._call), getattr(self._call, "where", ())
+        for position, slope in enumerate(term.slopes):
+            # Even with no row, it holds still what could not be evaluated once it had moved.
+            if atom_of(self._call).argument(position).domain.sign and self._idle.any():
+                self.limits.append(self.form(t.negate(slope), own, where, idle=True))
+            elif slope != t.ZERO:
+                self.equalities.append(self.form(slope, own, where, idle=True))
+
+    def _holds(self, where: t.Where, letters: Axes) -> Array:
+        return np.broadcast_to(self._data.holds(where, letters), self._data.shape(letters))
+
+    def form(self, tree: Node, own: Axes, where: t.Where, idle: bool = False) -> Form:
+        """Over the term's letters and these, where it exists and has a weight, or has none."""
+        letters = tuple(dict.fromkeys((*self.term.letters, *own)))
+        chosen = self._idle if idle else self._exists & ~self._idle
+        chosen = self._data.entries(np.asarray(chosen), self.term.letters, letters)
+        return Form(tree, letters, (chosen & self._holds(where, letters))[..., None])
+
+    def gaps(self, evaluator: Evaluator) -> Estimate:
+        """Fenchel–Young: the term's value less its least, at each value of its letters."""
+        term, call, operands = self.term, self._call, t.operands(self._call)
+        parts = [t.multiply([term.weight, term.function])]
+        if term.curvature != t.ZERO:
+            parts.append(t.multiply([_HALF, term.curvature, t.SquaredNorm(operands[0])]))
+        for slope, operand in zip(term.slopes, operands, strict=True):
+            product = t.Dot(slope, operand) if isinstance(call, t.Norm) else t.Mul((slope, operand))
+            product = t.when(getattr(call, "where", ()), product)
+            parts.append(t.Neg(t.sum_over(t.binders(call), product)))
+        least = evaluator.table(term.least, term.letters).masked(~self._idle)
+        return (evaluator.table(t.add(parts), term.letters) + -least).masked(self._exists)
+
+    def breaches(self, evaluator: Evaluator) -> Iterator[tuple[Condition, Axes, Array, float]]:
+        """How far the multipliers are outside each condition, and the size of its largest terms."""
+        term = self.term
+        over = term.letters + t.binders(self._call)
+        slopes = (evaluator.length(slope, over).size for slope in term.slopes)
+        largest = max(float(np.nanmax(size, initial=0)) for size in slopes)
+        for condition in term.domain:
+            tree, letters, wanted = self.form(height(condition), condition.letters, condition.where)
+            found = evaluator.table(tree, letters).masked(wanted[..., 0])
+            found = found.masked(np.isfinite(found.radius))  # a weight of 0 divides by itself
+            miss = abs(found).upper if condition.relation == "==" else np.maximum(-found.lower, 0)
+            yield condition, letters, miss, max(largest, float(np.max(found.size)))
