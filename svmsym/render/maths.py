@@ -14,7 +14,7 @@ from typing import Any
 import sympy
 
 _NEEDLESS_SPACE = re.compile(r"(?<=[({]) |(?<!\\) (?=[),])|(?<=[\w}]) (?=\()|(?<=^-) ")
-_LEAST_FILL = 0.3  # of a line, before a break is worth its lower cost
+_LEAST_FILL = 0.3  # of a line, before a break is worth its lower cost, unless the rest then fits
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,8 @@ class Math:
                 used = measure(Math(rest[:at]))
                 if used > room and breaks:
                     break
-                breaks.append((used < _LEAST_FILL * room, rest[at].cost, -at))
+                short = used < _LEAST_FILL * room and measure(Math(rest[at:])) > width - indent
+                breaks.append((short, rest[at].cost, -at))
             if not breaks:
                 break
             at = -min(breaks)[2]

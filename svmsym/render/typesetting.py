@@ -142,7 +142,11 @@ class Typesetter:
                 return sign + raw("", " ") + self._operand(body)
             case t.Dot(left, right):
                 return self._inner_product(left, right)
-            case t.SquaredNorm(operand) if self._has_kernel(operand):
+            case t.Call(atom, (t.SquaredNorm(vector),)) if atom is SQRT and not self._is_point(
+                vector
+            ):
+                return bracketed(self.shaped(vector), "||")
+            case t.SquaredNorm(operand) if self._is_point(operand):
                 return self._inner_product(operand, operand)
             case t.SquaredNorm(operand):
                 return _raised(bracketed(self.shaped(operand), "||"), 2)
@@ -214,17 +218,17 @@ class Typesetter:
     def _vanishes(self, node: t.Node) -> bool:
         return isinstance(node, t.Ref) and node.name in self.vanishing
 
-    def _has_kernel(self, vector: t.Node) -> bool:
-        return bool(self.kernel) and space_of(vector, self.scope) == self.kernel_space
+    def _is_point(self, vector: t.Node) -> bool:
+        """Whether the kernel applies to it."""
+        if not self.kernel or space_of(vector, self.scope) != self.kernel_space:
+            return False
+        return all(self.scope[name].role != "variable" for name in t.names_in(vector))
 
     def _inner_product(self, left: t.Node, right: t.Node) -> Math:
-        points = [side for side in (left, right) if isinstance(side, t.Ref)]
-        given = all(self.scope[point.name].role != "variable" for point in points)
-        if given and self._has_kernel(left):
-            shared = {point.indices[-1:] for point in points} if self.kernel_each else ()
-            own = next(iter(shared)) if len(shared) == 1 and len(points) == 2 else ()
-            if own:
-                left, right = (t.Ref(point.name, point.indices[:-1]) for point in points)
+        if self._is_point(left) and self._is_point(right):
+            own = t.indices_of(left)[-1:] if self.kernel_each else ()
+            if own and own == t.indices_of(right)[-1:]:
+                left, right = (replace(p, indices=t.indices_of(p)[:-1]) for p in (left, right))  # type: ignore[call-arg]
             head = symbol(self.kernel, [self._index(index) for index in own])
             return applied(head, self.shaped(left), self.shaped(right))
         second = self.shaped(right).vanishing() if self._vanishes(left) else self.shaped(right)
@@ -244,7 +248,7 @@ class Typesetter:
                 dotted = part.tex[0].isdigit() or (_is_number(factor) and found.tex[-1].isdigit())
                 worded = part.tex.startswith(r"\mathrm") or isinstance(factor, Decision)
                 worded |= found.pieces[-1].tex.startswith(r"\mathrm")
-                worded |= isinstance(factor, t.Dot) and self._has_kernel(factor.left)
+                worded |= isinstance(factor, t.Dot) and self._is_point(factor.left)
                 spaced = worded or part.text[0] == "Σ" or "_" in found.pieces[-1].text
                 spaced = spaced or part.tex.startswith(_NAMED)
                 spaced = spaced or _is_call(before, SQRT)
@@ -304,6 +308,8 @@ def _spelt(node: t.Node) -> t.Node:
             return t.multiply(factors)
         case t.When(where, t.Neg(body)):
             return t.Neg(t.When(where, body))
+        case t.Norm(t.Neg(vector)) | t.SquaredNorm(t.Neg(vector)):
+            return replace(found, operand=vector)
         case t.Neg(t.Neg(operand)):
             return operand
         case t.Call(t.Atom(exponent=2), (t.Reduction(atom, _, body) as most,)) if atom is MAX:

@@ -19,6 +19,7 @@ from svmsym.render.terms import applied, expression, is_length, linear_part, siz
 from svmsym.render.typesetting import bracketed
 from svmsym.symbolic.consequences import Claim
 
+_AND = raw(r"\quad\text{and}\quad", "  and  ", -2)
 _OTHERWISE = m.words("otherwise")
 
 
@@ -124,7 +125,7 @@ def working(c: Context, step: Step) -> Iterator[Block]:
     domain = [formula + (m.APART + span if span else span) for formula, span in _domain(c, term)]
     least = lowest + bracketed(c.math(expression(term), term.where))
     least += (m.EQUALS + c.math(term.least, term.where).nested(2)).nested(-1)
-    yield Equations((Line(Math(), least, IF + m.joined(m.APART, domain) if domain else Math()),))
+    yield Equations((Line(Math(), least, IF + m.joined(_AND, domain) if domain else Math()),))
     points = () if is_length(term) else term.minimisers
     attained = listed([line.left + line.right for line in map(c.definition, points)])
     said = phrase("It is attained at {point}, wherever that is defined. ", point=attained)
