@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -123,19 +122,25 @@ def _pruned(node: Node, scope: Scope, given: Where) -> Node:
         given += (*where, *t.indices_of(node))
         return replace(node, body=t.when(where, _pruned(body, scope, given)))  # type: ignore[call-arg]
     if isinstance(node, t.When):
-        where = unimplied(node.where, (*given, *_where_nonzero(node.body, scope)), scope)
+        where = unimplied(node.where, given, scope)
+        where = tuple(own for own in where if not _is_zero_unless(own, node.body, scope, given))
         return t.when(where, _pruned(node.body, scope, (*given, *where)))
     return t.map_operands(node, lambda part: _pruned(part, scope, given))
 
 
-def _where_nonzero(node: Node, scope: Scope) -> Iterator[Comparison]:
+def _is_zero_unless(stated: Comparison, node: Node, scope: Scope, given: Where) -> bool:
     """An unknown declared under a condition is 0 at every other index, even past the end."""
-    if isinstance(node, t.Mul | t.Neg):
-        for part in t.operands(node):
-            yield from _where_nonzero(part, scope)
-    elif isinstance(node, t.Ref) and (own := scope[node.name]).where and own.role in UNKNOWN:
-        at = dict(zip(own.letters, node.indices, strict=False))
-        yield from (t.reindex(stated, at) for stated in own.where)
-        for letter, index in at.items():
-            yield Comparison(index, ">=", _FIRST)
-            yield Comparison(index, "<=", Fixed(letter.size, 0))
+    if isinstance(node, t.Add | t.Mul | t.Neg | t.Div | t.When):
+        parts = t.operands(node)[: 1 if isinstance(node, t.Div) else None]
+        zeros = (_is_zero_unless(stated, part, scope, given) for part in parts)
+        return all(zeros) if isinstance(node, t.Add) else any(zeros)
+    if not isinstance(node, t.Ref) or not (own := scope[node.name]).where:
+        return False
+    at = dict(zip(own.letters, node.indices, strict=False))
+    inside = [
+        bound
+        for i, index in at.items()
+        for bound in (Comparison(index, ">=", _FIRST), Comparison(index, "<=", Fixed(i.size, 0)))
+    ]
+    exists = (*inside, *(t.reindex(condition, at) for condition in own.where))
+    return own.role in UNKNOWN and implies((*given, *exists), [stated], scope)

@@ -307,7 +307,9 @@ def _spelt(node: t.Node) -> t.Node:
         case t.Mul(factors) if found != node:
             return t.multiply(factors)
         case t.When(where, t.Neg(body)):
-            return t.Neg(t.When(where, body))
+            return t.Neg(_spelt(t.When(where, body)))
+        case t.When(where, t.Mul((t.Number() as number, *others))):
+            return t.Mul((number, t.When(where, t.multiply(others))))
         case t.Norm(t.Neg(vector)) | t.SquaredNorm(t.Neg(vector)):
             return replace(found, operand=vector)
         case t.Neg(t.Neg(operand)):

@@ -253,8 +253,8 @@ def _claim(gap: Node, relation: str, record: Record, flip: bool, where: t.Where)
     """`gap relation 0`, with the samples' own terms on the left, as in y_i − f(x_i) ≤ ε."""
     scope = record.scope
     sizes = {abs(coefficient.as_coeff_Mul()[0]) for _, coefficient in expand(gap, scope)}
-    if len(sizes) == 1:  # 2θ ≥ 0 is θ ≥ 0
-        gap = t.Div(gap, tidy(Poly.constant(scope, sizes.pop())))
+    if len(sizes) == 1 or (sizes and all(size > 1 and size % min(sizes) == 0 for size in sizes)):
+        gap = t.Div(gap, tidy(Poly.constant(scope, min(sizes))))  # 2θ ≥ 0 is θ ≥ 0
     terms, rest = folded(gap, record)
 
     def of_a_sample(name: str) -> bool:

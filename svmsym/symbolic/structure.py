@@ -118,7 +118,11 @@ class Structure:
         if not self.rows:
             return "other"
         if y is None or (y.role != "data" and y.kind != "sign"):
-            return "other" if free else "one class"
+            # Data that points at rows, as a ranking's pairs do, is a kind of label.
+            pointed = any(
+                d.kind == "index" and d.size == self.rows[0].size for d in self.problem.givens
+            )
+            return "other" if free or pointed else "one class"
         if [letter.size for letter in y.letters] != [self.rows[0].size]:
             return "other"
         if y.kind == "index":

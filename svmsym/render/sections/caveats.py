@@ -39,7 +39,10 @@ def domains(problem: Primal) -> list[Claim]:
 
 def implied(c: Context) -> Text:
     problem = c.record.problem
-    needed = [c.relation(claim) for claim in domains(problem)]
+    # The root of a quadratic form became a norm, and needs nothing.
+    forms = {name for name, own in c.scope.items() if own.kind == "psd"}
+    claims = domains(problem) if domains(c.record.lifted.problem) else []
+    needed = [c.relation(claim) for claim in claims if not forms & t.names_in(claim.left)]
     said = phrase(
         "A function's domain is an implied constraint, with no multiplier: here {needed}. ",
         needed=listed(needed),
@@ -63,7 +66,7 @@ def limits(c: Context, nodes: Iterable[t.Node]) -> Text:
         if call.atom is EXP and isinstance(part, t.Div)
     ]
     zero = t.call(ENTROPY.name, [t.ZERO])
-    said = phrase("Here {zero}. ", zero=c.relation(Claim(zero, "==", t.ZERO)))
+    said = phrase("By convention {zero}. ", zero=c.relation(Claim(zero, "==", t.ZERO)))
     said *= any(may_vanish(call.arguments[0]) for call in logarithms)
     if vanishing := [c.math(node) for node in dict.fromkeys(divisors) if may_vanish(node)]:
         said += phrase(

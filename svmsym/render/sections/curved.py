@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from svmsym.atoms.intervals import NONNEGATIVE
 from svmsym.problem import tree as t
@@ -120,7 +121,12 @@ def working(c: Context, step: Step) -> Iterator[Block]:
     term = step.term
     assert term is not None
     call = applied(term)
-    over = m.joined(raw(","), map(c.math, t.operands(call)))
+    wholes = (
+        replace(entry, indices=tuple(i for i in entry.indices if i not in t.binders(call)))
+        for entry in t.operands(call)
+        if isinstance(entry, t.Ref)
+    )
+    over = m.joined(raw(","), map(c.math, wholes))
     lowest = raw(rf"\inf_{{{over.tex}}}", f"inf{lowered(over.text)} ")
     domain = [formula + (m.APART + span if span else span) for formula, span in _domain(c, term)]
     least = lowest + bracketed(c.math(expression(term), term.where))

@@ -130,13 +130,18 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
             "Raising {u} only lowers this function, so {value} is best:", u=subject, value=value
         )
     if step.rule == "maximise":
-        return phrase(
-            "With the other multipliers fixed, the best value that its constraints allow is "
-            "{value}. That removes {u} and those constraints{end}",
-            u=subject,
-            value=value,
-            end="." if _changes(step) == "." else ":",
-        )
+        sides = (side for own in step.before.conditions for side in (own.left, own.right))
+        held = any(step.subject in t.names_in(side) for side in sides)
+        if step.subject not in t.names_in(step.before.function):
+            lead = "Only the constraints hold {u}. If any value meets them, {value} does{end}"
+        elif held:
+            lead = (
+                "With the other multipliers fixed, the best value that its constraints allow is "
+                "{value}, which removes {u} and those constraints{end}"
+            )
+        else:
+            lead = "With the other multipliers fixed, this is greatest at {value}{end}"
+        return phrase(lead, u=subject, value=value, end=_changes(step)[-1])
     if step.introduced is not None:
         new = c.definition(step.introduced)
         return phrase(
