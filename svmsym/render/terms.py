@@ -1,4 +1,4 @@
-"""A curved term as one expression, and what its least point says of a vector under a norm."""
+"""A curved term as one expression, its corners, and the direction of a vector under a norm."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from svmsym.atoms import LENGTH
+from svmsym.atoms.intervals import NONNEGATIVE
 from svmsym.problem import tree as t
 from svmsym.problem.formulas import Applied, atom_of
 from svmsym.problem.lifting import Definition
@@ -13,6 +14,8 @@ from svmsym.problem.primal import Declaration
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import CurvedTerm, Record
 from svmsym.render.notation import SCALE
+from svmsym.symbolic.algebra import Scope
+from svmsym.symbolic.consequences import Case, Claim
 
 
 def applied(term: CurvedTerm) -> Applied:
@@ -65,6 +68,43 @@ def size(term: CurvedTerm) -> t.Node:
     """The length of the slope of a norm's term."""
     slopes = map(unsigned, term.slopes)
     return t.map_operands(applied(term), lambda _: next(slopes))
+
+
+def _edges(term: CurvedTerm) -> list[t.Node]:
+    """The operands that may be 0, and where the function then has no derivative."""
+    call = applied(term)
+    places = enumerate(t.operands(call))
+    return [entry for n, entry in places if atom_of(call).argument(n).domain == NONNEGATIVE]
+
+
+def smooth(term: CurvedTerm) -> list[Claim]:
+    """Where the function has a derivative, unless that is all of its domain."""
+    call = applied(term)
+    if isinstance(call, t.Norm):
+        return [Claim(call.operand, "!=", t.ZERO)]
+    return [Claim(node, ">", t.ZERO) for node in ([call] if is_length(term) else _edges(term))]
+
+
+def corner(term: CurvedTerm, scope: Scope) -> Case | None:
+    """What makes the term least where it has no derivative. The premise says where, if one can.
+
+    None where it cannot be least there: under a positive weight, as a·log(a) is not at 0.
+    """
+    call, edges = applied(term), _edges(term)
+    if is_length(term):
+        zero = Claim(call.operand if isinstance(call, t.Norm) else call, "==", t.ZERO)
+        return Case((zero,), (Claim(size(term), "<=", term.weight),))
+    weighted = range_of(term.weight, scope).is_positive
+    if not edges or (weighted and len(term.slopes) == 1):
+        return None
+    if len(term.slopes) == 1:
+        [slope] = term.slopes
+        falls = Claim(unsigned(slope), "<=" if slope == unsigned(slope) else ">=", t.ZERO)
+        return Case((Claim(edges[0], "==", t.ZERO),), (Claim(term.weight, "==", t.ZERO), falls))
+    least = [Claim(expression(term), "==", term.least)]
+    if weighted:
+        least = [Claim(entry, "==", t.ZERO) for entry in t.operands(call)]
+    return Case((), (*least, *(Claim(own.left, own.relation, own.right) for own in term.domain)))
 
 
 class Direction(NamedTuple):

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from svmsym.atoms.intervals import NONNEGATIVE
 from svmsym.problem import tree as t
 from svmsym.problem.formulas import atom_of
-from svmsym.problem.ranges import range_of
 from svmsym.problem.records import CurvedTerm, Stationarity, Step
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Line, Text, listed, phrase, say
@@ -16,7 +14,16 @@ from svmsym.render.maths import Math, raw
 from svmsym.render.names import lowered
 from svmsym.render.sections import caveats
 from svmsym.render.sections.context import IF, Context, plural
-from svmsym.render.terms import applied, expression, is_length, linear_part, size, unsigned
+from svmsym.render.terms import (
+    applied,
+    corner,
+    expression,
+    is_length,
+    linear_part,
+    size,
+    smooth,
+    unsigned,
+)
 from svmsym.render.typesetting import bracketed
 from svmsym.symbolic.consequences import Claim
 
@@ -24,44 +31,15 @@ _AND = raw(r"\quad\text{and}\quad", "  and  ", -2)
 _OTHERWISE = m.words("otherwise")
 
 
-def _edges(term: CurvedTerm) -> list[t.Node]:
-    """The operands that may be 0, and where the function then has no derivative."""
-    call = applied(term)
-    places = enumerate(t.operands(call))
-    return [entry for n, entry in places if atom_of(call).argument(n).domain == NONNEGATIVE]
+def inside(c: Context, term: CurvedTerm) -> Math:
+    return m.joined(m.COMMA, map(c.relation, smooth(term)))
 
 
-def smooth(c: Context, term: CurvedTerm) -> Math:
-    """Where the function has a derivative, unless that is all of its domain."""
-    call = applied(term)
-    if isinstance(call, t.Norm):
-        return c.relation(Claim(call.operand, "!=", t.ZERO))
-    positive = [call] if is_length(term) else _edges(term)
-    return m.joined(m.COMMA, (c.relation(Claim(node, ">", t.ZERO)) for node in positive))
-
-
-def corner(c: Context, term: CurvedTerm) -> tuple[Math, Math] | None:
-    """What makes the term least where it has no derivative, and where that is.
-
-    None where it cannot be least there: under a positive weight, as a·log(a) is not at 0.
-    """
-    call, edges = applied(term), _edges(term)
-    if is_length(term):
-        zero = Claim(call.operand if isinstance(call, t.Norm) else call, "==", t.ZERO)
-        return c.relation(Claim(size(term), "<=", term.weight)), IF + c.relation(zero)
-    weighted = range_of(term.weight, c.scope).is_positive
-    if not edges or (weighted and len(term.slopes) == 1):
+def corner_line(c: Context, term: CurvedTerm) -> tuple[Math, Math] | None:
+    if (found := corner(term, c.scope)) is None:
         return None
-    if len(term.slopes) == 1:
-        [slope] = term.slopes
-        falls = Claim(unsigned(slope), "<=" if slope == unsigned(slope) else ">=", t.ZERO)
-        claims = [Claim(term.weight, "==", t.ZERO), falls]
-        where = IF + c.relation(Claim(edges[0], "==", t.ZERO))
-        return m.joined(m.APART, map(c.relation, claims)), where
-    least = [Claim(expression(term), "==", term.least)]
-    if weighted:
-        least = [Claim(entry, "==", t.ZERO) for entry in t.operands(call)]
-    return m.joined(m.APART, [*map(c.relation, least), *c.claims(term.domain)]), _OTHERWISE
+    where = IF + c.relation(found.premises[0]) if found.premises else _OTHERWISE
+    return m.joined(m.APART, c.claims(found.conclusions)), where
 
 
 def term_of(c: Context, stated: Stationarity) -> CurvedTerm | None:
@@ -70,23 +48,23 @@ def term_of(c: Context, stated: Stationarity) -> CurvedTerm | None:
 
 def corners(c: Context) -> Iterator[Block]:
     for term in c.record.kkt.curved:
-        if not smooth(c, term):
+        if not smooth(term):
             continue
         function = c.math(applied(term), term.where)
-        if (found := corner(c, term)) is None:
+        if (found := corner_line(c, term)) is None:
             yield say(
                 "The slope of {f} is infinite at the edge of its domain, so {L} is never least "
                 "there, and {inside}.",
                 f=function,
                 L=c.lagrangian,
-                inside=smooth(c, term),
+                inside=inside(c, term),
             )
             continue
         yield say(
             "The derivative of {f} exists only where {inside}. Elsewhere 0 must be a subgradient "
             "of {L}, which says that",
             f=function,
-            inside=smooth(c, term),
+            inside=inside(c, term),
             L=c.lagrangian,
         )
         yield Equations((Line(Math(), *found),))

@@ -69,8 +69,8 @@ def _stationarity(c: Context) -> Iterator[tuple[Math, Math]]:
     last = {curved.term_of(c, stated): stated for stated in system.stationarity}
     for stated in system.stationarity:
         term = curved.term_of(c, stated)
-        corner = term and curved.corner(c, term)
-        inside = curved.smooth(c, term) if term and corner else Math()
+        corner = term and curved.corner_line(c, term)
+        inside = curved.inside(c, term) if term and corner else Math()
         yield c.relation(stated.condition), c.proviso(stated.condition.where, inside)
         if corner and last[term] is stated:
             yield corner

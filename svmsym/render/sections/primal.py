@@ -186,7 +186,7 @@ def partial(c: Context, entry: Math) -> Math:
 
 def stationarity(c: Context) -> Iterator[Block]:
     yield Heading("Stationarity")
-    cornered = any(curved.smooth(c, term) for term in c.record.kkt.curved)
+    cornered = any(curved.inside(c, term) for term in c.record.kkt.curved)
     yield say(
         "{L} is convex in the variables. So where it has derivatives, it is least exactly if they "
         "are 0:"
