@@ -31,7 +31,7 @@ if TYPE_CHECKING:  # these load SciPy, as do the other imports inside methods
 def derive(problem: ProblemLike, *, partial: bool = False) -> Derivation:
     """Derive the Lagrangian, the KKT system and the dual of a catalogue name, a path or a Problem.
 
-    Where the dual is not a QP this raises ProblemError, whose `derivation` holds the rest. With
+    Where the dual has no closed form this raises ProblemError, whose `derivation` holds the rest. With
     `partial=True` that derivation is returned, and only its `dual` raises.
     """
     found = derived(find_problem(problem))
@@ -115,7 +115,7 @@ class Derivation:
         return to_text(self._document(**style))
 
     def python(self) -> str:
-        """A standalone module that builds and solves the dual with NumPy and cvxopt."""
+        """A standalone module that solves the problem with NumPy and cvxopt."""
         from svmsym.codegen.python import generate
 
         return generate(self._derived)

@@ -19,6 +19,7 @@ from svmsym.kernels.listed import KernelList
 from svmsym.numeric.binding import bind, by_name, kernels_by_name, keywords
 from svmsym.numeric.data import Data, KernelVectors
 from svmsym.numeric.decision import decision_values, predictions
+from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.numeric.indices import counted
 from svmsym.numeric.values import parameters, shown
 from svmsym.printing import always_prints
@@ -111,13 +112,22 @@ class Solution(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         name = "lambda" if name == "lambda_" else name
         if name not in self._unknowns:
-            raise NoSuchValue(f"the solution has no {name!r}: it has {', '.join(self)}")
+            return self._merged(name)
         if isinstance(self._data.values[name], KernelVectors):
             raise NoSuchValue(
                 f"{name} lives in the kernel's feature space: use the multipliers or "
                 "decision_function"
             )
         return shown(self._data.values[name], self._unknowns[name], self._data)
+
+    def _merged(self, name: str) -> Any:
+        """A multiplier that the printed dual has in place of the primal's own, as u = α − α*."""
+        found = derived(self.problem, self._data.values)
+        if any(step.introduced and step.introduced.name == name for step in found.record.steps):
+            point = filled_in(self._data, implied_by(found).merged)
+            if name in point.values:
+                return shown(point.values[name], found.record.scope[name], point)
+        raise NoSuchValue(f"the solution has no {name!r}: it has {', '.join(self)}")
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 

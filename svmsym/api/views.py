@@ -137,6 +137,13 @@ class Dual(_Displayed):
         """In the multipliers. The new sample's data x is the symbol x_new."""
         return None if self._dual.decision is None else self._exported(self._dual.decision)
 
+    @property
+    def qp(self) -> Dual | None:
+        """The same dual as a QP in the primal's own multipliers, or None if it has no such form."""
+        record = self._record
+        stage = replace(record, dual=record.qp, steps=record.steps[: record.qp_steps])
+        return Dual(stage, kernel=self._kernel) if record.qp else None
+
     def _exported(self, node: Any) -> sympy.Expr:
         scope = self._record.scope
         if not self._kernel:

@@ -108,11 +108,12 @@ def _minimise_convex(q, terms, inequalities, equalities, exists=None):
     curved = rows[:, computed].any(axis=1)
     curved[0] = True
     weights, cones = rows[curved], [cone[exists[cone]] for cone in cones]
+    z = np.zeros(size)
 
     def functions(x=None, prices=None):
         if x is None:
             return len(weights) - 1, cvxopt.matrix(1.0 * positive[free])
-        z, slopes, hessian = _spread(np.ravel(x), free), weights.copy(), np.zeros((size, size))
+        z[free], slopes, hessian = np.ravel(x), weights.copy(), np.zeros((size, size))
         if np.any(z[positive] <= 0):
             return None
         for term in smooth:
@@ -123,7 +124,7 @@ def _minimise_convex(q, terms, inequalities, equalities, exists=None):
             if prices is not None:
                 scale = np.ravel(prices) @ weights[:, own]
                 hessian[places[:, :, None], places[:, None]] += scale[:, None, None] * second
-        functions.z, found = z, [weights @ z - sides[curved], slopes[:, free]]
+        found = [weights @ z - sides[curved], slopes[:, free]]
         if not all(np.isfinite(M).all() for M in found):
             return None
         return (*map(cvxopt.matrix, found + [hessian[np.ix_(free, free)]] * (prices is not None)),)
@@ -134,9 +135,11 @@ def _minimise_convex(q, terms, inequalities, equalities, exists=None):
     shapes = {"l": int(np.sum(~curved) + np.sum(positive)), "q": [*map(len, cones)], "s": []}
     blocks = [*map(cvxopt.matrix, (G, h)), shapes, *map(cvxopt.matrix, (ties[:, free], b))]
     # Redundant equalities make the Newton system singular, which the regularised LDL copes with.
-    for tolerance in (1e-9, 1e-7):
+    largest = np.abs(rows[0]).max() or 1
+    for tolerance, unit in ((1e-9, largest), (1e-9, 1), (1e-7, largest), (1e-7, 1)):
+        weights[0] = rows[0] / unit
         for solver, extra in ((None, {}), ("ldl", {"kktreg": 1e-11, "refinement": 2})):
-            options = {"abstol": tolerance / 1000, "reltol": tolerance, "feastol": tolerance}
+            options = {"abstol": 1e-3 * tolerance / unit, "reltol": tolerance, "feastol": tolerance}
             options |= {"show_progress": False, **extra}
             try:
                 found = cvxopt.solvers.cp(functions, *blocks, kktsolver=solver, options=options)
@@ -147,7 +150,8 @@ def _minimise_convex(q, terms, inequalities, equalities, exists=None):
                 prices = np.zeros(len(rows))
                 prices[curved] = [1, *found["znl"]]
                 prices[~curved] = [*found["zl"]][: np.sum(~curved)]
-                return functions.z, _spread(prices[1:], signed), _spread([*found["y"]], equal)
+                signed, equal = _spread(prices[1:], signed), _spread([*found["y"]], equal)
+                return z, unit * signed, unit * equal
     raise RuntimeError(
         "cvxopt did not converge: either the problem has no optimum on this data, "
         "or the features need scaling"

@@ -36,6 +36,7 @@ class EmittedFormula:
         self.needs = formula.value.names()
 
     def __call__(self, data: Data) -> Any:
+        data.require(self.needs)
         products, target = Products(data, self.value.scope), self.target
         if target.is_vector:
             return self.value.vectors(products, target.letters, target.size)

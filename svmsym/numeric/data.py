@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from svmsym.errors import DataError
 from svmsym.ground.memory import dense
 from svmsym.ground.rationals import exact_value
 from svmsym.ground.types import Array, Points
@@ -69,6 +70,10 @@ class Data:
     def chosen_kernels(self) -> dict[str, Kernel]:
         """Those that the user asked for, without those that stand for psd data."""
         return {space: k for space, k in self.kernels.items() if not isinstance(k, PsdData)}
+
+    def require(self, names: set[str]) -> None:
+        if missing := sorted(names - {*self.values, *self.sizes}):
+            raise DataError(f"values lacks {', '.join(missing)}")
 
     def shape(self, letters: Axes) -> tuple[int, ...]:
         return tuple([self.sizes[letter.size] for letter in letters])

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from svmsym.errors import DataError
 from svmsym.ground.types import Array
 from svmsym.numeric.binding import bind
 from svmsym.numeric.compiled import Assembly, EmittedFormula, compiled_dual
 from svmsym.numeric.data import Data, KernelVectors
+from svmsym.numeric.gradients import gradients
 from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.numeric.values import read_values, shown
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
+from svmsym.problem.primal import quoting, refusal
 from svmsym.solvers.qp import QP
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.engine import Derived
@@ -29,6 +30,7 @@ class Functions:
     Each takes (values, X, y, kernel=..., **data), with the data as `svmsym.solve` takes it.
     `values` maps the names of variables and multipliers to numbers, as a Solution does. The
     primal's gradient and the residuals belong to the lifted problem, which has no max or abs.
+    Where the problem has a QP for a dual, the dual here is that QP, before it is written briefly.
     """
 
     def __init__(self, derived: Derived) -> None:
@@ -43,7 +45,9 @@ class Functions:
     def primal_gradient(
         self, values: Mapping[str, Any], X: Any = None, y: Any = None, **data: Any
     ) -> dict[str, Any]:
-        return self._each(self._gradient, self._point(values, X, y, data))
+        objective = self._lifted.objective if self._sign > 0 else t.negate(self._lifted.objective)
+        names = [variable.name for variable in self._lifted.variables]
+        return self._gradients(objective, names, self._point(values, X, y, data))
 
     def lagrangian(
         self, values: Mapping[str, Any], X: Any = None, y: Any = None, **data: Any
@@ -73,12 +77,15 @@ class Functions:
     def dual_objective(
         self, values: Mapping[str, Any], X: Any = None, y: Any = None, **data: Any
     ) -> float:
-        return self._dual(self._point(values, X, y, data))[1]
+        point = self._point(values, X, y, data)
+        return self._dual(point)[1] if self._record.qp else self._scalar(self._general_dual, point)
 
     def dual_gradient(
         self, values: Mapping[str, Any], X: Any = None, y: Any = None, **data: Any
     ) -> dict[str, Any]:
         point = self._point(values, X, y, data)
+        if (dual := self._record.dual) and not self._record.qp:
+            return self._gradients(dual.objective, dual.multipliers, point)
         assembly, _, gradient = self._dual(point)
         return {
             name: shown(part, self._scope[name], point)
@@ -91,6 +98,11 @@ class Functions:
         Its variables are the dual's multipliers in sorted order, and then one slack for each
         inequality that is not a bound.
         """
+        self._derived.require_dual()
+        if not self._record.qp:
+            objective = self._record.problem.objective
+            with quoting(self._record.problem.text, self._record.problem.source):
+                raise refusal("the dual is not a QP: use dual_objective instead", objective.place)
         return compiled_dual(self._derived).assemble(bind(self._record, X, y, data, kernel)).qp
 
     def _formula(self, target: Declaration, node: t.Node) -> EmittedFormula:
@@ -105,11 +117,10 @@ class Functions:
         return self._formula(Declaration("", "variable"), self._record.kkt.lagrangian)
 
     @cached_property
-    def _gradient(self) -> list[EmittedFormula]:
-        objective = expand(self._lifted.objective, self._scope).scaled(self._sign)
-        return [
-            EmittedFormula(Formula(v, objective.derivative(v.ref))) for v in self._lifted.variables
-        ]
+    def _general_dual(self) -> EmittedFormula:
+        self._derived.require_dual()
+        assert self._record.dual is not None
+        return self._formula(Declaration("", "variable"), self._record.dual.objective)
 
     @cached_property
     def _stationarity(self) -> list[EmittedFormula]:
@@ -137,37 +148,34 @@ class Functions:
             f for f in (*implied.vectors, *implied.eliminated) if f.target.size in data.kernels
         )
         point = data.with_values(read_values(values, unknowns, data))
-        return filled_in(point, [*implied.introduced, *vectors])
-
-    def _require(self, names: set[str], point: Data) -> None:
-        if missing := sorted(names - {*point.values, *point.sizes}):
-            raise DataError(f"values lacks {', '.join(missing)}")
+        return filled_in(point, [*implied.introduced, *implied.merged, *implied.unmerged, *vectors])
 
     def _value(self, name: str, point: Data) -> Any:
-        self._require({name}, point)
+        point.require({name})
         return shown(point.values[name], self._scope[name], point)
 
     def _scalar(self, formula: EmittedFormula, point: Data) -> float:
-        self._require(formula.needs, point)
         return float(formula(point))
 
     def _each(self, formulas: list[EmittedFormula], point: Data) -> dict[str, Any]:
+        return self._shown({formula.target.name: formula(point) for formula in formulas}, point)
+
+    def _gradients(self, node: t.Node, names: Sequence[str], point: Data) -> dict[str, Any]:
+        return self._shown(gradients(node, names, self._scope, point), point)
+
+    def _shown(self, values: Mapping[str, Any], point: Data) -> dict[str, Any]:
         """A vector under a kernel is given by its weights on the points."""
-        found = {}
-        for formula in formulas:
-            self._require(formula.needs, point)
-            value = formula(point)
-            found[formula.target.name] = (
-                np.hstack(list(value.values())).squeeze()
-                if isinstance(value, KernelVectors)
-                else shown(value, formula.target, point)
-            )
-        return found
+        return {
+            name: np.hstack(list(value.values())).squeeze()
+            if isinstance(value, KernelVectors)
+            else shown(value, self._scope[name], point)
+            for name, value in values.items()
+        }
 
     def _dual(self, point: Data) -> tuple[Assembly, float, Array]:
         """The value and gradient of the QP's objective, turned back into the dual's."""
         dual = compiled_dual(self._derived)
-        self._require(set(dual.multipliers), point)
+        point.require(set(dual.multipliers))
         assembly = dual.assemble(point)
         qp, given = assembly.qp, [np.ravel(point.values[name]) for name in dual.multipliers]
         u = np.concatenate([*given, np.zeros(qp.size - sum(map(len, given)))])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from svmsym.numeric.compiled import EmittedFormula
 from svmsym.numeric.data import Data
 from svmsym.numeric.feature_space import in_features
+from svmsym.problem.lifting import Definition
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.saddle import Formula
@@ -18,6 +19,8 @@ class Implied(NamedTuple):
     eliminated: list[EmittedFormula]  # multipliers that the dual does without, such as μ = C − α
     vectors: list[EmittedFormula]  # vector variables, such as θ = Σ α y x
     introduced: list[EmittedFormula]  # variables from lifting, and the twins from conjugate steps
+    merged: list[EmittedFormula]  # multipliers that stand for others, such as u = α − α*
+    unmerged: list[EmittedFormula]  # those others, from them
 
 
 @lru_cache(maxsize=128)
@@ -30,17 +33,23 @@ def implied_by(derived: Derived) -> Implied:
     def emitted(formulas: Iterable[Formula]) -> list[EmittedFormula]:
         return [EmittedFormula(formula) for formula in formulas]
 
-    recovered = [move.way_back[1] for move in moves if move.rule == "solve"]
-    minimisers = derived.elimination.minimisers() if derived.elimination else []
-    lifted = [
-        Formula(scope[d.name], expand(d.value, scope)) for d in derived.record.lifted.definitions
-    ]
+    def defined(definitions: Iterable[Definition]) -> list[Formula]:
+        return [Formula(scope[d.name], expand(d.value, scope)) for d in definitions]
+
+    record = derived.record
+    recovered = [f for move in moves if move.rule == "solve" for f in move.way_back[1:]]
+    minimisers = derived.elimination.minimisers() if derived.elimination and record.qp else []
+    minimisers += defined(d for step in record.steps if step.term for d in step.term.minimisers)
+    later = record.steps[record.qp_steps :] if record.qp else ()
+    back = defined(d for step in later for d in step.way_back if scope[d.name].role == "multiplier")
     return Implied(
         emitted(substituted("solve", "drop")),
         emitted(
             f for f in (*substituted("minimise"), *minimisers, *recovered) if f.target.is_vector
         ),
-        emitted([*lifted, *substituted("conjugate")]),
+        emitted([*defined(record.lifted.definitions), *substituted("conjugate")]),
+        emitted(defined(step.introduced for step in record.steps if step.introduced)),
+        emitted(back),
     )
 
 

@@ -101,7 +101,7 @@ def _rows(rows: Array, most: int = 8) -> str:
 def unbounded(assembly: Assembly, farkas: Array | None) -> Unbounded:
     """No multipliers meet the dual's constraints. Name them, and how far a parameter may go."""
     dual, data, feasible = assembly.dual, assembly.data, assembly.feasible
-    assert dual.record.dual is not None
+    assert dual.record.qp is not None
     if farkas is None:
         assert feasible.conflict is not None
         prices = {feasible.conflict[0]}
@@ -110,7 +110,7 @@ def unbounded(assembly: Assembly, farkas: Array | None) -> Unbounded:
             feasible.owner(int(row))[0]
             for row in np.flatnonzero(np.abs(farkas) > _NEGLIGIBLE * np.abs(farkas).max())
         }
-    conditions = dual.record.dual.conditions
+    conditions = dual.record.qp.conditions
     written = [
         f"{unparse(c.left)} {c.relation} {unparse(c.right)}"
         for c in conditions
