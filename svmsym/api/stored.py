@@ -23,6 +23,7 @@ from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Linear, Precomputed, kernel_from_json
 from svmsym.kernels.enclosure import few_features
+from svmsym.kernels.listed import KernelList
 from svmsym.kernels.precomputed import PsdData
 from svmsym.numeric.data import Data, KernelVectors
 from svmsym.numeric.psd import hidden_points
@@ -32,7 +33,7 @@ from svmsym.problem.library import catalogue
 from svmsym.problem.lifting import lifted_unknowns
 from svmsym.problem.model import Declaration, Problem
 
-VERSION = 2
+VERSION = 3
 _ANY_SIZE = sys.float_info.max  # a result may be larger than any datum
 # Each solution has its own digests, and verifying compares the points with the data anyway.
 _NO_DIGEST = {"format", "version", "digests", "solutions", "points"}
@@ -59,7 +60,11 @@ class Summary:
 
 
 def write_model(path: str | os.PathLike[str], body: dict[str, Any]) -> None:
-    write_stored(path, "model", VERSION, body)
+    """Version 3 adds lists of kernels and the spaces of psd data. A file without them stays 2."""
+    first = body.get("solutions", [body])[0]
+    listing = any(kernel["name"] == KernelList.name for kernel in first["kernels"].values())
+    recent = listing or hidden_points(_parsed(first["problem"]))
+    write_stored(path, "model", VERSION if recent else 2, body)
 
 
 def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -97,6 +97,11 @@ def bind_values(
         notes += indices.renumbering(problem, list(arrays), found, size in sizes, first)
         sizes.observe(size, len(found), " with ".join(arrays), "different labels")
         values |= {name: np.asarray(np.searchsorted(found, a)) for name, a in arrays.items()}
+    for d in (declared[name] for name in values if 0 in values[name].shape):
+        if d.kind == "sign":
+            labels[d.name] = np.array([-1, 1])
+        elif d.kind == "index" and d.size in sizes:
+            labels.setdefault(d.size, np.arange(sizes[d.size]) + (1 if first is None else first))
     absent = [d for d in problem.givens if d.name in problem.used and d.name not in values]
     for lacking in (d for d in absent if d.name not in fills and d.default is None):
         raise DataError(f"the problem needs {argument_name(lacking.name)}, which has no default")
