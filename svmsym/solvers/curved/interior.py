@@ -131,7 +131,7 @@ def _advanced(equations: Linearised, aim: Point, style: Style) -> Point:
             plain = centring_step(equations, max(level, local.complementarity / count / 2), None)
             if (longer := _length(equations, plain)) > length:
                 step, length = plain, longer
-    if not length > 1e-12:
+    if not length > 1e-40:
         raise ArithmeticError
     return point.moved(step, length)
 
@@ -181,10 +181,20 @@ def _start(newton: Newton, style: Style) -> Point:
     scale = np.append(units[rows], columns[heads])
     primal = np.append(full.slacks[rows], cones.depth(full.z[cones.columns])) / scale
     dual = np.append(full.prices[rows], cones.depth(full.duals)) * scale
-    wide = style.inflation * max(
-        np.abs(primal).max(), np.abs(local.rows / units)[rows].max(initial=0), 1e-3
-    )
+    broken = np.abs(local.rows / units)[rows].max(initial=0)
+    wide = style.inflation * max(np.abs(primal).max(), broken, _reach(local), 1e-3)
     dear = style.inflation * max(np.abs(dual).max(), 1e-3 * force)
     z[heads] = np.where(cones.has_tail, wide, max(np.abs(primal).mean(), 1e-3)) * columns[heads]
     slacks[rows], prices[rows] = wide * units[rows], dear / units[rows]
     return replace(point, duals=cones.unit * wide * dear / z[heads][cones.owner])
+
+
+def _reach(local: Local) -> float:
+    """How many units a variable would go if only its square held it."""
+    program, reach = local.program, 0.0
+    for (terms, _), weights in zip(program.curved, local.weights, strict=True):
+        if terms.is_quadratic and (held := weights[terms.owner] > 0).any():
+            own = terms.columns[0, held]
+            lengths = local.gradient[own] / (2 * weights[terms.owner][held])
+            reach = max(reach, float(np.abs(lengths / program.units[0][own]).max()))
+    return reach
