@@ -38,7 +38,7 @@ def plain_entry(entry: t.Ref) -> bool:
     return len(letters) == len(entry.indices)
 
 
-def as_bound(saddle: SaddleFunction, price: str, name: str) -> Bound | None:
+def _as_bound(saddle: SaddleFunction, price: str, name: str) -> Bound | None:
     margin, own, holder = saddle.margin(price), saddle.scope[name], saddle.scope[price]
     terms = list(margin.holding([name]))
     if own.is_vector or len(terms) != 1 or terms[0][0].bound or degree(terms[0][0], name) != 1:
@@ -60,12 +60,16 @@ def as_bound(saddle: SaddleFunction, price: str, name: str) -> Bound | None:
 
 def holders(saddle: SaddleFunction, name: str) -> list[str]:
     """The prices of the conditions that hold the multiplier."""
-    held = saddle.function.holding([name]).names()
+    held = saddle.holding(name).names()
     return [price for price in saddle.prices if price in held]
 
 
 def bounds_on(saddle: SaddleFunction, name: str) -> list[Bound]:
-    found = (as_bound(saddle, p, name) for p in holders(saddle, name) if p in saddle.inequalities)
+    prices = (price for price in holders(saddle, name) if price in saddle.inequalities)
+    found = (
+        saddle.once(f"bound on {name}", p, lambda _, p=p: _as_bound(saddle, p, name))
+        for p in prices
+    )  # type: ignore[misc]
     return [bound for bound in found if bound]
 
 

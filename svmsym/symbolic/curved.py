@@ -87,7 +87,7 @@ def curved_term(function: Poly, call: formulas.Applied) -> CurvedTerm:
         over = (*letters, *own), tuple(dict.fromkeys((*where, *also)))
         domain.append(as_condition("", *over, expand(margin, scope), equality=relation == "=="))
     minimisers: tuple[Definition, ...] = ()
-    with suppress(ProblemError):  # a slope that is always 0 may leave no minimiser
+    with suppress(ProblemError):  # a slope that is always 0 may leave none: 1/0, or log 0
         minimisers = tuple(
             _definition(entry, expand(point, scope))
             for entry, point in zip(entries(call), least.minimisers, strict=False)
@@ -101,9 +101,15 @@ def curved_term(function: Poly, call: formulas.Applied) -> CurvedTerm:
         slopes=tuple(slopes),
         least=tidy(expand(least.value, scope).assuming(where)),
         domain=tuple(domain),
-        minimisers=minimisers,
+        minimisers=() if any(is_infinite(d.value) for d in minimisers) else minimisers,
         curvature=tidy(curvature),
     )
+
+
+def is_infinite(node: t.Node) -> bool:
+    """Whether it calls a function at a 0 that is outside its domain."""
+    calls = (part for part in t.walk(node) if isinstance(part, t.Call))
+    return any(c.arguments == (t.ZERO,) and c.atom.argument(0).domain.nonzero for c in calls)
 
 
 def _definition(entry: t.Ref, value: Poly) -> Definition:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeAlias
 
 from svmsym.problem import limits
@@ -18,7 +19,7 @@ from svmsym.symbolic import multiplier_rules, tidying_rules, variable_rules
 from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.curved import curved_calls
-from svmsym.symbolic.factoring import draft, name_letters, tidy
+from svmsym.symbolic.factoring import draft, name_letters
 from svmsym.symbolic.lagrangian import kkt_system
 from svmsym.symbolic.legendre import legendre
 from svmsym.symbolic.maximise import maximise
@@ -63,7 +64,7 @@ def state_conditions(problem: Problem) -> Record:
     return Record(problem, lifted, scope, kkt_system(lifted.problem, scope))
 
 
-def eliminate(record: Record) -> tuple[Record, Elimination]:
+def eliminate(record: Record, *, shorten: bool = True) -> tuple[Record, Elimination]:
     """Where the dual is a QP, the elimination that is returned stops there. The record goes on."""
     saddle = _start(record)
     stage = Stage(record.kkt.lagrangian, saddle.conditions(), saddle.variables, saddle.multipliers)
@@ -73,7 +74,7 @@ def eliminate(record: Record) -> tuple[Record, Elimination]:
         record = replace(
             record, qp=_dual(record.problem, run, steps[-1].after), qp_steps=len(steps)
         )
-    whole = run if record.qp else _advanced(run, steps, (*_RULES, *_FURTHER))
+    whole = _advanced(run, steps, (*_RULES, *(_FURTHER if shorten else (legendre,))))
     dual = record.qp
     if dual is None or whole is not run:
         dual = _dual(record.problem, whole, steps[-1].after)
@@ -133,11 +134,16 @@ def _start(record: Record) -> SaddleFunction:
     return SaddleFunction(function, scope, *names, curved=curved_calls(problem), pairs=pairs)
 
 
+def _never_zero(saddle: SaddleFunction, price: str, _: Poly) -> t.Node | None:
+    coefficient = draft(saddle.constraint(price))
+    nonzero = range_of(coefficient, saddle.scope).nonzero
+    return name_letters(coefficient, saddle.scope) if nonzero else None
+
+
 def _refuse_impossible(saddle: SaddleFunction) -> None:
     """An equality that no multipliers can meet shows a variable that nothing holds back."""
     for price in saddle.equalities:
-        coefficient = tidy(saddle.constraint(price))
-        if range_of(coefficient, saddle.scope).nonzero:
+        if coefficient := saddle.once("never 0", price, partial(_never_zero, saddle, price)):
             reason = (
                 f"the problem has no finite optimum: {price} enters the Lagrangian linearly, and "
                 f"its coefficient {unparse(coefficient)} is never 0"

@@ -86,16 +86,25 @@ def _weights_of_squares(problem: Problem) -> frozenset[str]:
 @lru_cache(maxsize=128)
 def _derived(stated: Problem, source: str | None, positive: frozenset[str]) -> Derived:
     with quoting(stated.text, source):
-        record, elimination, failure = state_conditions(_with_positive(stated, positive)), None, ()
-        try:
-            record, elimination = eliminate(record)
-        except ProblemError as error:
-            failure = error.args
-        checks = check_record(record)
+        conditions = state_conditions(_with_positive(stated, positive))
+        found = _eliminated(stated, conditions, shorten=True)
+        checks = check_record(found.record)
+        if not checks.ok or found.failure:
+            # The steps that only shorten a dual must not cost the problem its dual.
+            longer = _eliminated(stated, conditions, shorten=False)
+            if len(longer.record.steps) != len(found.record.steps):
+                found, checks = longer, check_record(longer.record)
         if not checks.ok:
             row = checks.failures[0]
             reason = (
                 f"the derivation could not be confirmed, so it is withheld ({row.name}: {row.note})"
             )
             raise refusal(reason, stated.objective.place)
-    return Derived(stated, record, elimination, failure)
+    return found
+
+
+def _eliminated(stated: Problem, conditions: Record, *, shorten: bool) -> Derived:
+    try:
+        return Derived(stated, *eliminate(conditions, shorten=shorten))
+    except ProblemError as error:
+        return Derived(stated, conditions, None, error.args)

@@ -12,7 +12,7 @@ from svmsym.problem.records import Condition, CurvedTerm
 from svmsym.problem.unparse import unparse
 from svmsym.symbolic.algebra import Scope
 from svmsym.symbolic.canonical import expand
-from svmsym.symbolic.curved import curved_term
+from svmsym.symbolic.curved import curved_term, is_infinite
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
 
@@ -65,10 +65,7 @@ def _falls_for_ever(term: CurvedTerm, scope: Scope) -> bool:
             and (margin.high <= 0 or condition.relation == "==")
         ):
             return True
-    if term.where or not range_of(term.weight, scope).is_positive:
-        return False
-    calls = (part for part in t.walk(term.least) if isinstance(part, t.Call))
-    return any(c.arguments == (t.ZERO,) and c.atom.argument(0).domain.nonzero for c in calls)
+    return not term.where and range_of(term.weight, scope).is_positive and is_infinite(term.least)
 
 
 def _unbounded(term: CurvedTerm, scope: Scope) -> ProblemError:

@@ -51,7 +51,7 @@ def to_its_bound(saddle: SaddleFunction, own: Declaration) -> Move | None:
     """
     name, bounds = own.name, bounds_on(saddle, own.name)
     paired = any(name in pair.names for pair in saddle.pairs)
-    inside = name in curved_part(saddle.function.holding([name])).names()
+    inside = name in curved_part(saddle.holding(name)).names()
     for side in (1, -1):
         near = [bound for bound in bounds if bound.side == side]
         if not near or not (paired or (inside and len(near) == 1) or _is_a_norm(near)):
@@ -147,7 +147,10 @@ def _directions(saddle: SaddleFunction, name: str, prices: list[str]) -> set[int
 
 def _closed(saddle: SaddleFunction, name: str, root: t.Node) -> SaddleFunction:
     """With −root²/2c in the place of a minimised scalar's terms."""
-    own, weight = saddle.scope[name], saddle.square(name).weight
+    own, weight = (
+        saddle.scope[name],
+        reciprocal(saddle.form(name)[0]).when(saddle.scope[name].where),
+    )
     square = (weight * expand(t.power(root, 2), saddle.scope)).summed(own.letters)
     function = saddle.function.without([name]) - square.scaled(_HALF)
     return replace(saddle.without(name), function=function)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
@@ -60,12 +61,19 @@ def solved(saddle: SaddleFunction, name: str, price: str, entry: t.Ref, factor: 
 def pivots(saddle: SaddleFunction) -> Iterator[tuple[str, str, t.Ref, Poly]]:
     """Each multiplier with each equality that gives it. A way back needs S to be linear in it."""
     for price in saddle.equalities:
-        equality = saddle.margin(price)
-        for name in equality.multipliers():
-            found = pivot(equality, saddle.scope[price], saddle.scope[name])
-            terms = saddle.function.holding([name]) if found and price not in saddle.domains else ()
-            if found and all(degree(monomial, name) == 1 for monomial, _ in terms):
+        for name, found in saddle.once("pivots", price, partial(_pivots_of, saddle, price)).items():
+            if price in saddle.domains or saddle.once("linear", name, partial(_is_linear, name)):
                 yield name, price, *found
+
+
+def _pivots_of(saddle: SaddleFunction, price: str, _: Poly) -> dict[str, tuple[t.Ref, Poly]]:
+    equality, scope = saddle.margin(price), saddle.scope
+    found = {name: pivot(equality, scope[price], scope[name]) for name in equality.multipliers()}
+    return {name: own for name, own in found.items() if own}
+
+
+def _is_linear(name: str, terms: Poly) -> bool:
+    return all(degree(monomial, name) == 1 for monomial, _ in terms)
 
 
 def _solvable(saddle: SaddleFunction) -> Iterator[tuple[int, str, str, t.Ref, Poly]]:
@@ -76,7 +84,7 @@ def _solvable(saddle: SaddleFunction) -> Iterator[tuple[int, str, str, t.Ref, Po
         multiplier, equality = saddle.scope[found[0]], equalities[found[1]]
         held = equality.multipliers()
         if multiplier.name not in in_objective:
-            alone = sum(multiplier.name in other.names() for other in equalities.values()) == 1
+            alone = len(saddle.holding(multiplier.name).names() & equalities.keys()) == 1
             yield 3 if alone else 2, *found
         elif multiplier.kind != "nonnegative" and (multiplier.is_vector or len(held) > 1):
             yield 1, *found

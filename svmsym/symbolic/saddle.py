@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 import sympy
@@ -47,6 +47,8 @@ class Formula:
     def put_into(self, poly: Poly) -> Poly:
         """Each use of the target is under its conditions already."""
         target = self.target
+        if target.name not in poly.names():
+            return poly
         return poly.substitute(target.name, target.letters, self.value.assuming(target.where))
 
 
@@ -73,25 +75,35 @@ class SaddleFunction:
     pairs: tuple[Pair, ...] = ()
     written: dict[Hashable, Any] = field(default_factory=dict)  # a memo, shared along a run
 
-    def _once(self, job: str, name: str, work: Callable[[Poly], T]) -> T:
+    @cached_property
+    def _memos(self) -> dict[str, dict[str, Any]]:
+        return {}
+
+    def once(self, job: str, name: str, work: Callable[[Poly], T]) -> T:
         """Most steps leave most names' terms alone, so what is read from those is kept."""
-        terms = self.function.holding([name])
-        key = job, name, frozenset(terms)
-        if key not in self.written:
-            self.written[key] = work(terms)
-        return self.written[key]
+        if name not in self._memos:
+            terms = self.function.holding([name])
+            self._memos[name] = self.written.setdefault((name, *terms), {"": terms})
+        memo = self._memos[name]
+        if job not in memo:
+            memo[job] = work(memo[""])
+        return memo[job]
+
+    def holding(self, name: str) -> Poly:
+        return self.once("", name, lambda terms: terms)
 
     def constraint(self, price: str) -> Poly:
-        return self._once("constraint", price, lambda own: own.derivative(self.scope[price].ref))
+        return self.once("constraint", price, lambda own: own.derivative(self.scope[price].ref))
 
     def margin(self, price: str) -> Poly:
         """The constraint as it reads where it applies."""
-        return self.constraint(price).assuming(self.scope[price].where)
+        where = self.scope[price].where
+        return self.once("margin", price, lambda _: self.constraint(price).assuming(where))
 
     def form(self, name: str) -> tuple[Poly, ...]:
         """The name's curvature and slope, as they read where it has entries."""
         own = self.scope[name]
-        return self._once(
+        return self.once(
             "form",
             name,
             lambda terms: tuple(p.assuming(own.where) for p in quadratic_form(terms, own)),
@@ -122,15 +134,18 @@ class SaddleFunction:
         self.scope[own.name] = own
         return own
 
-    def square(self, name: str) -> Square:
+    def _square(self, name: str, _: Poly) -> Square:
         """What a minimised variable leaves."""
         own, (curvature, slope) = self.scope[name], self.form(name)
-        return Square(own, reciprocal(curvature).when(own.where), (-slope).when(own.where))
+        parts = (poly.when(own.where) for poly in (reciprocal(curvature), -slope))
+        return Square(own, *parts)
 
     def squares(self) -> tuple[Poly, list[Square]]:
         """The objective's squares, and its other terms, which in a QP are affine."""
         rest = self.objective.without((*self.variables, *self.minimised))
-        squares = [self.square(name) for name in self.minimised]
+        squares = [
+            self.once("square", name, partial(self._square, name)) for name in self.minimised
+        ]
         for name in self.multipliers:
             if curved := rest.holding([name]).select(self._is_a_square):
                 declared = self.scope[name]
@@ -155,7 +170,7 @@ class SaddleFunction:
         terms = [
             term
             for name in self.variables
-            for term in self._once("terms", name, lambda _, name=name: self._collected(name))  # type: ignore[misc]
+            for term in self.once("terms", name, partial(self._collected, name))
         ]
         function = name_letters(t.add([*terms, dual_function(*self.squares())]), self.scope)
         return Stage(function, self.conditions(), self.variables, self.multipliers)
@@ -170,16 +185,16 @@ class SaddleFunction:
             margin = self.constraint(price)
             return as_condition(price, own.letters, own.where, margin, equality=equality)
 
-        return self._once("equality" if equality else "inequality", price, write)
+        return self.once("equality" if equality else "inequality", price, write)
 
-    def _collected(self, name: str) -> list[t.Node]:
+    def _collected(self, name: str, terms: Poly) -> list[t.Node]:
         """Σ weight·call + ½c‖v‖² + ⟨v, r⟩, as separate terms."""
-        variable, (curvature, slope), terms = self.scope[name], self.form(name), []
+        variable, (curvature, slope), found = self.scope[name], self.form(name), []
         ref, over = variable.ref, (variable.letters, variable.where)
         parts = [(curvature.scaled(sympy.Rational(1, 2)), variable.squared(ref), *over)]
         if (call := self.curved.get(name)) and entries(call)[0].name == name:
-            outer, where = span(call, self.function)
-            parts.append((weight_of(self.function, call).assuming(where), call, outer, where))
+            outer, where = span(call, terms)
+            parts.append((weight_of(terms, call).assuming(where), call, outer, where))
         for poly, part, letters, where in (*parts, (slope, ref, *over)):
             if not poly:
                 continue
@@ -194,8 +209,8 @@ class SaddleFunction:
                     [part, factor] if monomial.bound and not others else [factor, part]
                 )
             product = Product(coefficient, letters, (), (t.when(where, body),))
-            terms.append(product_node(product, self.scope))
-        return terms
+            found.append(product_node(product, self.scope))
+        return found
 
 
 @dataclass(frozen=True)
