@@ -64,7 +64,9 @@ def in_brackets(entries: Iterable[Math]) -> Math:
 
 
 def fraction(above: Math, below: Math) -> Math:
-    return raw(rf"\frac{{{above.tex}}}{{{below.tex}}}", f"{above.text}/{below.text}")
+    """Its sums are set small, and so are their brackets."""
+    top, bottom = (part.tex.replace(r"\bigg", r"\big") for part in (above, below))
+    return raw(rf"\frac{{{top}}}{{{bottom}}}", f"{above.text}/{below.text}")
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,7 @@ class Typesetter:
             case t.Reduction(atom, letters, body, where):
                 over = self._below(letters, where)
                 sign = raw(f"{_name(atom).tex}_{{{over.tex}}}", atom.name + lowered(over.text))
-                return sign + raw("", " ") + self._operand(body)
+                return sign + raw(r"\,", " ") + self._operand(body)
             case t.Dot(left, right):
                 return self._inner_product(left, right)
             case t.Call(atom, (t.SquaredNorm(vector),)) if atom is SQRT and not self._is_point(

@@ -14,7 +14,7 @@ from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition, Record
 from svmsym.render import maths as m
 from svmsym.render.document import Equations, Line, Text, listed
-from svmsym.render.guards import span, unimplied
+from svmsym.render.guards import placed, span, unimplied
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
 from svmsym.render.notation import Notation
@@ -154,6 +154,7 @@ class Context:
 
     def _narrowed(self, stated: Condition) -> Condition:
         """α_i ≤ C says nothing where α_i does not exist, and so is 0."""
+        stated = replace(stated, left=placed(stated.left, self.scope, stated.where))
         own = self.scope[stated.left.name] if isinstance(stated.left, t.Ref) else None
         above = stated.relation == "<=" and range_of(stated.right, self.scope).sign > 0
         if own and own.ref == stated.left and above and not stated.where:

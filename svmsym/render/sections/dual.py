@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from svmsym.problem.tree import Node, names_in
+from svmsym.problem.tree import Node, When, names_in, walk
 from svmsym.render import maths as m
 from svmsym.render.document import (
     Block,
@@ -45,8 +45,8 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     if c.record.qp is None and demand:
         way = regularity.strictly_feasible(c)
         said += phrase(
-            "If the primal is feasible, the two optima are equal, since a point{of} then "
-            "{demand}, which is Slater's condition: take {way}."
+            "If the primal is feasible, the two optima are equal: with {way}, a feasible "
+            "point{of} {demand}, which is Slater's condition."
             if way
             else "The two optima are equal if some feasible point{of} {demand}, which is Slater's "
             "condition. Otherwise there may be a gap between them.",
@@ -123,8 +123,10 @@ def kkt(c: Context) -> Iterator[Block]:
 
 def _decision(c: Context) -> Node:
     assert c.decision and c.record.dual and c.record.dual.decision
-    scaled = directions.in_multipliers(c, c.decision.value) if c.directions else None
-    return scaled or c.record.dual.decision
+    # Multiplying out would scatter a sum under a condition over its terms.
+    in_place = c.directions or any(isinstance(part, When) for part in walk(c.decision.value))
+    written = directions.in_multipliers(c, c.decision.value) if in_place else None
+    return written or c.record.dual.decision
 
 
 def decision_line(c: Context, *, kernel: bool) -> Equations:
