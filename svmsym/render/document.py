@@ -101,6 +101,12 @@ def say(template: str, /, **values: Inline | Text) -> Paragraph:
     return Paragraph(phrase(template, **values))
 
 
+def sentences(parts: Text) -> Paragraph:
+    """From sentences that may each end in a space."""
+    *rest, last = parts
+    return Paragraph((*rest, last.rstrip() if isinstance(last, str) else last))
+
+
 def listed(items: Sequence[Inline | Text], last: str = "and") -> Text:
     """a, b and c."""
     parts: Text = ()

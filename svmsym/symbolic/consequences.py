@@ -197,7 +197,8 @@ def _unbounded(record: Record, constraint: Constraint) -> Analysis:
     scope, multiplier = record.scope, Ref(constraint.name, constraint.letters)
     margin, used, where = _margin(constraint), [], constraint.where
     dropped = [s.substitution for s in record.steps if s.rule == "drop" and s.substitution]
-    for formula in (found for step in record.steps for found in minimisers(step, scope)):
+    steps = (step for step in record.steps if not step.term or constraint.relation == "==")
+    for formula in (found for step in steps for found in minimisers(step, scope)):
         if scope[formula.name].is_vector or scope[formula.name].where != where:
             continue
         own = set(formula.letters) == set(constraint.letters) and bool(formula.letters)

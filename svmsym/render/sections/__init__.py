@@ -41,7 +41,7 @@ def derivation_document(
     if kernel is not None and kernel is not False:
         kernels.require(found, kernel)
     c, full = Context(found.record, notation, rename), level == "full"
-    c.several_kernels = kernel is None or kernel is True
+    c.several_kernels = kernel is None or kernel is True or bool(kernels.listed_in(kernel))
     blocks = [*primal.problem(c), *(kernels.introduction(c, kernel) if kernel else ())]
     blocks += [*standard_form.section(c), *primal.lagrangian(c), *primal.stationarity(c)]
     if found.record.dual is None:

@@ -11,11 +11,13 @@ from svmsym.render.document import (
     Equations,
     Heading,
     Line,
-    Paragraph,
+    Text,
     equation,
+    listed,
     phrase,
     program,
     say,
+    sentences,
 )
 from svmsym.render.maths import Math, raw
 from svmsym.render.sections import caveats, curved, directions, regularity
@@ -42,6 +44,7 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     )
     yield boxed(c, kernel=kernel)
     said, demand = caveats.in_the_dual(c), regularity.slater(c)
+    said = _introduced(c) + said
     if c.record.qp is None and demand:
         way = regularity.strictly_feasible(c)
         said += phrase(
@@ -55,7 +58,21 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
             way=way,
         )
     if said:
-        yield Paragraph(said)
+        yield sentences(said)
+
+
+def _introduced(c: Context) -> Text:
+    """The multipliers of the dual that the Lagrangian does not have."""
+    assert c.record.dual is not None
+    new = (step.introduced for step in c.record.steps if step.introduced)
+    kept = [defined for defined in new if defined.name in c.record.dual.multipliers]
+    said = phrase(
+        "Here {new}{outside}. ",
+        new=listed([line.left + line.right for line in map(c.definition, kept)]),
+        outside=", and a multiplier is 0 at any index outside its range"
+        * any(c.scope[defined.name].where for defined in kept),
+    )
+    return said * bool(kept)
 
 
 def missing(reason: str) -> Iterator[Block]:

@@ -13,9 +13,9 @@ from svmsym.render.document import (
     Block,
     Equations,
     Heading,
+    Line,
     Paragraph,
     Text,
-    equation,
     phrase,
     say,
     text_of,
@@ -24,7 +24,7 @@ from svmsym.render.kernel_formulas import kernel_formula
 from svmsym.render.maths import Math
 from svmsym.render.names import symbol
 from svmsym.render.sections import dual, recovery
-from svmsym.render.sections.context import Context
+from svmsym.render.sections.context import Context, plural
 from svmsym.render.typesetting import applied, bracketed
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.kernel_form import kernel_obstacle
@@ -38,12 +38,18 @@ _CONCAVITY = (
 )
 
 
+def listed_in(kernel: object) -> tuple[Kernel, ...]:
+    """The members of a list of kernels, and none for anything else."""
+    members = kernel if isinstance(kernel, list | tuple) else getattr(kernel, "kernels", ())
+    return tuple(members)
+
+
 def require(found: Derived, kernel: object = True) -> None:
     """Raise unless the kernel is one, and the problem has a kernel form."""
     if kernel is not True:
         from svmsym.kernels import Kernel
 
-        if not isinstance(kernel, Kernel):
+        if not all(isinstance(own, Kernel) for own in listed_in(kernel) or [kernel]):
             raise DataError(f"kernel is {kernel!r}; give True, or a kernel such as RBF(gamma=0.5)")
     found.require_dual()
     problem = found.record.problem
@@ -81,7 +87,16 @@ class _Letters:
 
 def introduction(c: Context, kernel: Kernel | bool) -> Iterator[Block]:
     letters = _Letters(c)
-    formula = None if isinstance(kernel, bool) else kernel.formula()
+    if (members := listed_in(kernel)) and not c.kernel_math.kernel_each:
+        raise DataError("kernel is a list, which needs points x[i, m] and a vector for each m")
+    heads = [symbol(c.kernel_math.kernel, [m.raw(str(n + 1))]) for n in range(len(members))]
+    sides = [applied(head, letters.first, letters.second) for head in heads] or [letters.kernel]
+    formulas = [None if own is True else own.formula() for own in members or [kernel]]  # type: ignore[union-attr]
+    lines = tuple(
+        Line(side, m.EQUALS + kernel_formula(formula, letters.first, letters.second))
+        for side, formula in zip(sides, formulas, strict=True)
+        if formula is not None
+    )
     yield say(
         "Throughout, a point {x} stands for its image {image} in a feature space, where the kernel "
         "gives the inner products: {identity}.{aside} {caveat}{next}",
@@ -90,10 +105,10 @@ def introduction(c: Context, kernel: Kernel | bool) -> Iterator[Block]:
         image=applied(letters.map, letters.first),
         identity=letters.identity(),
         caveat=_CONCAVITY,
-        next=" The kernel is" * (formula is not None),
+        next=plural(sides, " The kernel is", " The kernels include") * bool(lines),
     )
-    if formula is not None:
-        yield equation(letters.kernel, kernel_formula(formula, letters.first, letters.second))
+    if lines:
+        yield Equations(lines)
 
 
 def section(c: Context) -> Iterator[Block]:

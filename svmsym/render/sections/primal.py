@@ -22,6 +22,7 @@ from svmsym.render.document import (
     phrase,
     program,
     say,
+    sentences,
 )
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
@@ -40,7 +41,7 @@ def problem(c: Context) -> Iterator[Block]:
     yield Paragraph(tuple(part for sentence in _symbols(c) for part in (" ", *sentence))[1:])
     yield statement(c, stated)
     if (implied := caveats.implied(c)) and not c.decision:
-        yield Paragraph(implied)
+        yield sentences(implied)
     if c.decision:
         yield say(
             "{implied}{its} solution gives the decision function",
