@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from dataclasses import replace
 
 from svmsym.errors import DataError
 from svmsym.render import document as d
@@ -14,6 +15,7 @@ from svmsym.render.tex_width import tex_width
 
 # In ems. A fragment fits the article class's own text width, at any of its three sizes.
 _PAGE, _FRAGMENT = 40.0, 32.0
+_WIDE, _RAGGED = 8.0, r"\hfil\penalty100\hfilneg "
 _UNBROKEN = 6  # a display of this many rows stays on one page
 _TALLEST_TABLE = 26  # lines
 _PACKAGES = {d.Table: ("booktabs",), d.Figure: ("graphicx",)}
@@ -47,7 +49,12 @@ def to_latex(document: d.Document, *, standalone: bool = True) -> str:
 def _inline(parts: d.Text) -> str:
     def shown(part: d.Inline) -> str:
         if isinstance(part, Math):
-            return f"${inline_tex(part)}$"
+            # A line may end short before a wide root or fraction, which cannot break.
+            pieces = (
+                replace(piece, tex=_RAGGED + piece.tex) if tex_width(piece.tex) > _WIDE else piece
+                for piece in part.pieces
+            )
+            return f"${inline_tex(Math(tuple(pieces)))}$"
         text = escape(d.plain((part,)))
         return rf"\texttt{{{text}}}" if isinstance(part, d.Code) else text
 

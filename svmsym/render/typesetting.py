@@ -285,7 +285,7 @@ def _is_open(node: t.Node) -> bool:
     if isinstance(node, t.Mul | t.When):
         return _is_open(t.operands(node)[-1])
     if _is_call(node, LOG):
-        return isinstance(t.operands(node)[0], t.Ref | t.Sum) or t.operands(node) == (t.ZERO,)
+        return isinstance(t.operands(node)[0], t.Ref | t.Sum)
     return isinstance(node, t.Sum | t.Reduction)
 
 
@@ -304,6 +304,8 @@ def _spelt(node: t.Node) -> t.Node:
     match found:
         case t.Mul((*factors, t.Div(_, below))) if _is_call(t.operands(written)[-1], RECIPROCAL):
             return t.Div(t.multiply(factors), below)
+        case t.Div(t.Div(above, below), t.Number() as number) if found != node:
+            return t.Div(above, t.multiply([number, below]))
         case t.Mul((t.Neg(first), *others)):
             return t.Neg(t.multiply([first, *others]))
         case t.Mul(factors) if found != node:

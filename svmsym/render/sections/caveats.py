@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from svmsym.atoms import ENTROPY, EXP, RELATIVE_ENTROPY, SQUARE_OVER
+from svmsym.atoms import ENTROPY, EXP, LOG, RECIPROCAL, RELATIVE_ENTROPY, SQUARE_OVER, Atom
 from svmsym.atoms.intervals import NONNEGATIVE, REALS
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Primal
 from svmsym.problem.ranges import range_of
 from svmsym.render.document import Block, Equations, Text, listed, phrase, say
+from svmsym.render.maths import raw
 from svmsym.render.sections.context import Context
 from svmsym.symbolic.consequences import Claim
 
@@ -57,17 +58,26 @@ def limits(c: Context, nodes: Iterable[t.Node]) -> Text:
     def may_vanish(node: t.Node) -> bool:
         return not range_of(node, c.scope).nonzero
 
-    logarithms = (call for call in calls if call.atom in (ENTROPY, RELATIVE_ENTROPY))
+    def at_an_edge(atom: Atom) -> list[t.Node]:
+        """A dual's constraints let these reach 0, where the primal's domains would not."""
+        found = (call.arguments[0] for call in calls if call.atom is atom)
+        return [a for a in found if any(c.scope[n].role == "multiplier" for n in t.names_in(a))]
+
+    entropies = (call for call in calls if call.atom in (ENTROPY, RELATIVE_ENTROPY))
     divisors = [call.arguments[1] for call in calls if call.atom in (RELATIVE_ENTROPY, SQUARE_OVER)]
+    divisors += at_an_edge(RECIPROCAL)
     divisors += [
         part.denominator
         for call in calls
         for part in t.walk(call)
         if call.atom is EXP and isinstance(part, t.Div)
     ]
-    zero = t.call(ENTROPY.name, [t.ZERO])
-    said = phrase("By convention {zero}. ", zero=c.relation(Claim(zero, "==", t.ZERO)))
-    said *= any(may_vanish(call.arguments[0]) for call in logarithms)
+    conventions = []
+    if any(may_vanish(call.arguments[0]) for call in entropies):
+        conventions.append(raw(r"0 \log 0 = 0", "0 log 0 = 0"))
+    if any(map(may_vanish, at_an_edge(LOG))):
+        conventions.append(raw(r"\log 0 = -\infty", "log 0 = −∞"))
+    said = phrase("By convention {these}. ", these=listed(conventions)) * bool(conventions)
     if vanishing := [c.math(node) for node in dict.fromkeys(divisors) if may_vanish(node)]:
         said += phrase(
             "Where the divisor {b} is 0, its term stands for the limit as that divisor falls to "

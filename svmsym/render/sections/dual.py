@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-from svmsym.problem.tree import Node, When, names_in, walk
+from svmsym.problem.tree import Div, Node, Ref, When, names_in, walk
 from svmsym.render import maths as m
 from svmsym.render.document import (
     Block,
@@ -20,6 +21,7 @@ from svmsym.render.document import (
     sentences,
 )
 from svmsym.render.maths import Math, raw
+from svmsym.render.notation import SCALE
 from svmsym.render.sections import caveats, curved, directions, regularity
 from svmsym.render.sections.context import Context, Stated
 
@@ -156,6 +158,13 @@ def decision_line(c: Context, *, kernel: bool) -> Equations:
     return Equations(lines)
 
 
+def _may_divide(c: Context, part: Node) -> bool:
+    """Whether it divides by multipliers, or is the factor of a direction."""
+    if isinstance(part, Div):
+        return any(c.scope[name].role == "multiplier" for name in names_in(part.denominator))
+    return isinstance(part, Ref) and part.name.startswith(SCALE)
+
+
 def decision(c: Context, *, kernel: bool) -> Iterator[Block]:
     dual = c.record.dual
     if c.decision is None or dual is None:
@@ -169,8 +178,7 @@ def decision(c: Context, *, kernel: bool) -> Iterator[Block]:
         yield say(
             "Substituting for {names} writes the decision function in terms of the "
             "multipliers{aside}:",
-            aside=", where the divisor is not 0"
-            * any(own.scale.name in names_in(value) for own in c.directions),
+            aside=", wherever no divisor is 0" * any(map(partial(_may_divide, c), walk(value))),
             names=c.entries(vectors) or "the variables",
         )
     yield decision_line(c, kernel=kernel)

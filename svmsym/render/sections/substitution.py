@@ -98,6 +98,8 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
     if step.rule == "implied":
         kept = {condition.price for condition in step.after.conditions}
         gone = c.claims([own for own in step.before.conditions if own.price not in kept])
+        if set(gone) <= {c.relation(own) for own in step.after.conditions}:
+            return phrase("The dual already requires {gone}.", gone=listed(gone))
         return phrase(
             "The {noun} {gone} {holds} wherever the others do, so the dual does without {it}.",
             noun=plural(gone, "constraint", "constraints"),
