@@ -102,11 +102,17 @@ class KKT(_Displayed):
 
 
 class Dual(_Displayed):
-    """The dual problem. In the kernel form, the SymPy function k stands for an inner product."""
+    """The dual problem. In the kernel form, the SymPy function k stands for an inner product.
+
+    A QP may be printed in multipliers of its own, such as ν = α − α*. Its SymPy parts then keep the
+    primal's multipliers, which a Solution lists, and `printed` has the others.
+    """
 
     def __init__(self, record: Record, *, kernel: bool = False) -> None:
         assert record.dual is not None
         self._record, self._dual, self._kernel = record, record.dual, kernel
+        if record.qp and not set(record.dual.multipliers) <= set(record.qp.multipliers):
+            self._dual = record.qp
 
     @property
     def sense(self) -> str:
@@ -138,11 +144,11 @@ class Dual(_Displayed):
         return None if self._dual.decision is None else self._exported(self._dual.decision)
 
     @property
-    def qp(self) -> Dual | None:
-        """The same dual as a QP in the primal's own multipliers, or None if it has no such form."""
-        record = self._record
-        stage = replace(record, dual=record.qp, steps=record.steps[: record.qp_steps])
-        return Dual(stage, kernel=self._kernel) if record.qp else None
+    def printed(self) -> Dual:
+        """The same dual, with its SymPy parts in the multipliers that it is printed in."""
+        view = Dual(self._record, kernel=self._kernel)
+        view._dual = self._record.dual or self._dual
+        return view
 
     def _exported(self, node: Any) -> sympy.Expr:
         scope = self._record.scope

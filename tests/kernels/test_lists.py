@@ -32,10 +32,10 @@ def test_squared_norms_give_the_sum_of_the_kernels(method):
 
 
 def test_it_matches_the_kernels_own_coordinates():
-    solution = svmsym.solve("mkl", sparse.csr_array(X), SIGNS, kernel=KERNELS)
+    solution = svmsym.solve("mkl", sparse.csr_array(X), SIGNS, C=10, kernel=KERNELS)
     spectra = [np.linalg.eigh(kernel.between(X, X)) for kernel in KERNELS]
     points = np.stack([vectors * np.sqrt(abs(values)) for values, vectors in spectra], axis=1)
-    expected = svmsym.solve("mkl", points, SIGNS)
+    expected = svmsym.solve("mkl", points, SIGNS, C=10)
     assert solution.verified and solution.kernel == KERNELS
     assert solution.objective == pytest.approx(expected.objective)
     assert solution.decision_function(X) == pytest.approx(expected.decision_function(points), 1e-5)

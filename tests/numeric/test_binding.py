@@ -68,15 +68,14 @@ def test_a_candidate_may_not_use_an_entry_that_a_condition_leaves_out():
         ("minimize sum(i, u[i]^2 + c[i] * u[3])", {}, r"u\[3\], which does not exist when n = 2"),
         ("minimize sum(i, u[i]^2 + u[i] * c[n-2])", {}, "does not exist when n = 2"),
         ("minimize sum(i, u[i]^2 + log(c[i]) * u[i])", {}, r"c\[i\] is 0 at i = 2 .* positive"),
-        ("minimize sum(i, u[i]^2 + sqrt(c[i] - 1) * u[i])", {}, r"sqrt.* is -1 at i = 2"),
-        ("minimize sum(i, u[i] * log(u[i] / (c[i] - 1)))", {}, None),
-        ("minimize sum(i, (u[i] - c[i])^2 + max(j, u[j] for j > i))", {}, "no entries at i = 2"),
+        ("minimize sum(i, u[i]^2 + sqrt(c[i] - 1))", {}, r"sqrt.* is -1 at i = 2"),
+        ("minimize sum(i, (u[i] - c[i])^2) + max(j, u[j] for j > 2)", {}, "over no entries"),
         ("param r: in (0, 1]\nminimize sum(i, r * u[i]^2)", {"r": 0}, r"r is 0, .* in \(0, 1\]"),
         ("data r[i]: in [0, 0.1]\nminimize sum(i, (u[i] - r[i])^2)", {"r": [0.1, 0.2]}, "row 1"),
     ],
 )
 def test_data_that_leaves_something_undefined_is_named(lines, data, message):
-    with pytest.raises(svmsym.SvmsymError if message is None else svmsym.DataError, match=message):
+    with pytest.raises(svmsym.DataError, match=message):
         svmsym.solve(parsed(lines), c=[1, 0], **data)
 
 

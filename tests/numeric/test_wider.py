@@ -76,9 +76,10 @@ def test_the_functions_agree_with_each_other(name):
     assert f.dual_objective(solution, **data) == pytest.approx(solution.objective, rel=1e-6)
     sign = 1 if stated.sense == "minimize" else -1
     assert sign * f.lagrangian(solution, **data) == pytest.approx(solution.objective, rel=1e-6)
-    # Shrinking the multipliers towards their mean size keeps them inside the dual's domain.
-    point = {name: 0.9 * solution[name] for name in f.dual_gradient(solution, **data)}
-    slopes, random = f.dual_gradient(point, **data), np.random.default_rng(0)
+    # Shrinking the multipliers unevenly keeps them inside the dual's domain, and off its corners.
+    random, names = np.random.default_rng(0), f.dual_gradient(solution, **data)
+    point = {k: random.uniform(0.8, 0.9, np.shape(solution[k])) * solution[k] for k in names}
+    slopes = f.dual_gradient(point, **data)
     step = {
         name: 1e-6 * value * random.normal(size=np.shape(value)) for name, value in point.items()
     }
@@ -100,14 +101,13 @@ def test_the_primal_gradient_goes_through_functions():
 def test_a_merged_multiplier_has_a_value_and_the_qp_stays():
     stated, data = problem("variation"), DATA["variation"]
     derivation, solution = svmsym.derive(stated), svmsym.solve(stated, **data)
-    [merged] = (variable.base.name for variable in derivation.dual.variables)
-    pair = [variable.base.name for variable in derivation.dual.qp.variables]
+    [merged] = (variable.base.name for variable in derivation.dual.printed.variables)
+    pair = [variable.base.name for variable in derivation.dual.variables]
     assert len(pair) and set(pair) <= set(solution) and merged not in list(solution)
     assert solution[merged].shape == (N - 1,)
     assert abs(solution[merged]) == pytest.approx(abs(np.cumsum(TARGETS - solution["beta"]))[:-1])
     value = derivation.functions().dual_objective({merged: solution[merged]}, **data)
     assert value == pytest.approx(solution.objective)
-    assert svmsym.derive("logistic").dual.qp is None
 
 
 def test_ordered_classes_are_cut_at_the_thresholds():
