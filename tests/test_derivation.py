@@ -6,10 +6,11 @@ import pytest
 import sympy
 
 import svmsym
+from svmsym.checks.inexact import Near
 from svmsym.checks.instances import Instance
 from svmsym.checks.interpreter import Vector, evaluate
 from svmsym.symbolic.engine import derived
-from tests.support.problems import CATALOGUE, QCQP
+from tests.support.problems import CATALOGUE
 from tests.support.sums import unrolled
 
 alpha, mu, xi, theta, x, y = map(sympy.IndexedBase, ("alpha", "mu", "xi", "theta", "x", "y"))
@@ -109,12 +110,18 @@ def test_sympy_and_the_exact_interpreter_agree(name):
     sizes = {own: values[own][()] for own, known in record.scope.items() if known.role == "size"}
     pairs = [
         (derivation.lagrangian, record.kkt.lagrangian),
-        (derivation.dual.objective, record.dual.objective),
+        (derivation.dual.printed.objective, record.dual.objective),
     ]
-    labels = {key: value for key, value in numbers.items() if str(key).startswith("y[")}
+    indices = {own for own, known in record.scope.items() if known.kind in ("sign", "index")}
+    labels = {key: value for key, value in numbers.items() if str(key).split("[")[0] in indices}
     for expression, tree in pairs:
-        opened = unrolled(expression.subs(sizes)).xreplace(labels).xreplace(numbers)
-        assert opened == evaluate(tree, values, {})
+        opened = unrolled(expression.subs(sizes)).xreplace(labels)
+        if isinstance(expected := evaluate(tree, values, {}), Near):
+            # The interpreter takes log|a| where a < 0, which is the logarithm's real part.
+            found = opened.xreplace({key: sympy.Float(value, 60) for key, value in numbers.items()})
+            assert abs(sympy.re(found.evalf(60)) - sympy.Rational(expected.value)) < 1e-30
+        else:
+            assert opened.xreplace(numbers) == expected
 
 
 def test_the_steps(soft):
@@ -152,11 +159,12 @@ def test_the_kernel_dual(soft):
 
 
 def test_a_partial_derivation_has_all_but_the_dual():
-    partial = svmsym.derive(svmsym.Problem.parse(QCQP), partial=True)
-    assert partial.stationarity.keys() == ("w",) and not partial.steps
+    unbounded = "variable w\nvariable b\nminimize w^2 + b\nsubject to\nalpha: w >= 1"
+    partial = svmsym.derive(svmsym.Problem.parse(unbounded), partial=True)
+    assert partial.stationarity.keys() == ("w", "b") and not partial.steps
     assert r"\alpha" in partial._repr_latex_() and partial.kernel_obstacle
     for name in ("dual", "kernel_dual"):
-        with pytest.raises(svmsym.ProblemError, match="not a QP"):
+        with pytest.raises(svmsym.ProblemError, match="no finite optimum"):
             getattr(partial, name)
     assert str(pickle.loads(pickle.dumps(partial))) == str(partial)
 

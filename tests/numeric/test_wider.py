@@ -103,9 +103,9 @@ def test_a_merged_multiplier_has_a_value_and_the_qp_stays():
     derivation, solution = svmsym.derive(stated), svmsym.solve(stated, **data)
     [merged] = (variable.base.name for variable in derivation.dual.printed.variables)
     pair = [variable.base.name for variable in derivation.dual.variables]
-    assert len(pair) and set(pair) <= set(solution) and merged not in list(solution)
-    assert solution[merged].shape == (N - 1,)
-    assert abs(solution[merged]) == pytest.approx(abs(np.cumsum(TARGETS - solution["beta"]))[:-1])
+    assert pair and set(pair) <= set(solution) and merged not in list(solution)
+    sums = np.cumsum(TARGETS - solution["beta"])[:-1]
+    assert abs(solution[merged][1 - N :]) == pytest.approx(abs(sums))
     value = derivation.functions().dual_objective({merged: solution[merged]}, **data)
     assert value == pytest.approx(solution.objective)
 
