@@ -62,8 +62,7 @@ def prove_optimum(
             raise GaveUp("the objective is too large at the nearest feasible point")
         multipliers, lower = bounding_multipliers(program, multipliers, enough, True, budget)
     except (GaveUp, TooLarge, Undefined) as error:
-        reasons = dict.fromkeys([reason, str(error).removeprefix("cannot certify: ")])
-        raise DataError(f"cannot certify: {', and '.join(reasons)}") from None
+        raise DataError(f"cannot certify: {str(error).removeprefix('cannot certify: ')}") from None
     return Claim("interval", _bounds(lower, upper), variables, multipliers, True), reason
 
 

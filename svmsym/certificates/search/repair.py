@@ -7,7 +7,7 @@ equalities is far less than that room, so they can then be solved exactly.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
@@ -17,7 +17,7 @@ from scipy import linalg, sparse
 from scipy.optimize import linprog
 
 from svmsym.certificates.checking.spaces import ZERO, Real, has_balls, rational
-from svmsym.certificates.checking.tight import MOST_TOGETHER, Tight
+from svmsym.certificates.checking.tight import MOST_TOGETHER, Tight, peeled
 from svmsym.certificates.search.active_set import Values
 from svmsym.certificates.search.linear import Budget, solve
 
@@ -159,11 +159,16 @@ def _with_equalities(values: Values, equalities: list[Condition], budget: Budget
     """Rational ones are solved, and an irrational one is left to define a value."""
     gradients = {k: {x: c for x, c in e.gradient().items() if c} for k, e in enumerate(equalities)}
     irrational = {k for k, g in gradients.items() if has_balls([equalities[k].value, *g.values()])}
-    named = {k for k, e in enumerate(equalities) if e.number is not None}
-    defining = _own_unknowns(gradients, irrational & named)
-    if irrational - defining.keys():
-        rest = {k: g for k, g in gradients.items() if k not in defining}
-        defining |= _basis(rest, sorted(named & rest.keys()), values)
+    defining: dict[int, int] = {}
+    if irrational:
+        unnamed = {k for k, equality in enumerate(equalities) if equality.number is None}
+        barred = {key for k in unnamed for key in gradients[k]}
+        scalars = {
+            k: {key[0]: c for key, c in gradient.items() if key[1] is None and key not in barred}
+            for k, gradient in gradients.items()
+            if k not in unnamed
+        }
+        defining = _defined_values(scalars, irrational, values)
         if irrational - defining.keys():
             return None
     equations = [g | {None: equalities[k].value} for k, g in gradients.items() if k not in defining]
@@ -176,34 +181,30 @@ def _with_equalities(values: Values, equalities: list[Condition], budget: Budget
     return values
 
 
-def _own_unknowns(gradients: dict[int, Gradient], wanting: set[int]) -> dict[int, int]:
-    """For each of these equations that has one, a scalar that no other is left to depend on."""
-    uses = Counter(key for gradient in gradients.values() for key in gradient)
-    found: dict[int, int] = {}
-    before = -1
-    while len(found) > before:
-        before = len(found)
-        for k in sorted(wanting - found.keys()):
-            own = [
-                x for x, c in gradients[k].items() if x[1] is None and uses[x] == 1 and abs(c) > 0
-            ]
-            if own:
-                found[k] = max(own, key=lambda x: abs(float(gradients[k][x])))[0]
-                uses.subtract(gradients[k].keys())
+def _defined_values(
+    equations: dict[int, dict[int, Real]], irrational: set[int], values: Values
+) -> dict[int, int]:
+    """A value for each irrational equation to define, and for each that holds such a value."""
+    last = peeled(equations)
+    core = sorted(equations.keys() - last.keys())
+    found = _basis({k: equations[k] for k in core}, values) if irrational & set(core) else {}
+    defined = set(found.values())
+    for k, number in reversed(last.items()):
+        if k in irrational or not defined.isdisjoint(equations[k]):
+            found[k] = number
+            defined.add(number)
     return found
 
 
-def _basis(gradients: dict[int, Gradient], chosen: list[int], values: Values) -> dict[int, int]:
-    """A scalar for each chosen equation, such that together they are well determined."""
-    barred = {key for k in gradients.keys() - set(chosen) for key in gradients[k]}
-    columns: dict[int, Any] = defaultdict(lambda: np.zeros(len(chosen)))
-    for row, k in enumerate(chosen):
-        for key, c in gradients[k].items():
-            if key[1] is None and key not in barred:
-                columns[key[0]][row] = float(c)
-    if not 0 < len(chosen) <= min(len(columns), MOST_TOGETHER):
+def _basis(equations: dict[int, dict[int, Real]], values: Values) -> dict[int, int]:
+    """As many values as equations, which those determine well, and which are far from 0."""
+    columns: dict[int, Any] = defaultdict(lambda: np.zeros(len(equations)))
+    for row, equation in enumerate(equations.values() if len(equations) <= MOST_TOGETHER else ()):
+        for number, c in equation.items():
+            columns[number][row] = float(c)
+    if len(columns) < len(equations):
         return {}
     sizes = np.array([abs(float(values[number])) for number in columns])
     table = np.array(list(columns.values())).T * (sizes + 1e-9 * sizes.max() + 1e-100)
     order = linalg.qr(table, mode="r", pivoting=True)[1]
-    return dict(zip(chosen, np.array(list(columns))[order].tolist(), strict=False))
+    return dict(zip(equations, np.array(list(columns))[order].tolist(), strict=False))
