@@ -55,7 +55,9 @@ def solved(equations: Mapping[int, Mapping[int | None, Real]]) -> dict[int, Real
         try:
             found = matrix.solve(arb_mat([[-row.get(None, ZERO)] for row in rows]))
         except ZeroDivisionError:
-            raise DataError("the certificate's equations do not fix the values that they define") from None
+            raise DataError(
+                "the certificate's equations do not fix the values that they define"
+            ) from None
         values = dict(zip(unknowns, found.entries(), strict=True))
     for k, x in reversed(last.items()):
         rest = (c if y is None else c * values[y] for y, c in equations[k].items() if y != x)

@@ -22,7 +22,7 @@ class WrittenPoint(Expander):
         base = program.expander
         require_steps(problem, base.data, 2 * base.products_left)
         entries = dict(base.entries)
-        super().__init__(problem.declarations, base.data, base.spaces, entries, base.products_left)
+        super().__init__(base.declared, base.data, base.spaces, entries, base.products_left)
         self.problem, self.program, self.values = problem, program, list(values)
         spaces: list[Any] = program.variable_spaces
         self._products = cache(lambda v: spaces[v].products(values[v]))
@@ -73,7 +73,7 @@ class WrittenPoint(Expander):
                 yield r
                 continue
             if space:
-                holds = space.is_zero(self._vector(terms, space))
+                holds = space.is_zero(self.vector(terms, space))
             else:
                 g = ZERO if r in self._tight_rows else constant(terms)
                 holds = g == 0 if self.program.is_equality[r] else g <= 0
@@ -88,7 +88,7 @@ class WrittenPoint(Expander):
         if space is None or any(None not in term for term in (*left, *right)):
             raise DataError("the certificate takes a variable from inside an inner product")
         if min(len(left), len(right)) > 2:
-            return {CONSTANT: space.inner(self._vector(left, space), self._vector(right, space))}
+            return {CONSTANT: space.inner(self.vector(left, space), self.vector(right, space))}
         self.spend(len(left) * len(right))
         value = ZERO
         for (v, p), a in left.items():
@@ -99,7 +99,7 @@ class WrittenPoint(Expander):
                     value += a * b * (self._products(v)[q] if w is None else self._between(v, w))
         return {CONSTANT: value}
 
-    def _vector(self, terms: Terms, space: Space) -> list[Real]:
+    def vector(self, terms: Terms, space: Space) -> list[Real]:
         found = space.vector({p: c for (v, p), c in terms.items() if v is None})
         for (v, _), c in terms.items():
             if v is not None:

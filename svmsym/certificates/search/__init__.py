@@ -22,7 +22,7 @@ from svmsym.certificates.search.exact import exact_optimum, farkas_ray, has_quad
 from svmsym.certificates.search.linear import Budget, GaveUp
 from svmsym.certificates.search.lower import feasible_multipliers
 from svmsym.certificates.search.pivoting import Contradiction, Start, dyadic
-from svmsym.certificates.search.primal import written_point
+from svmsym.certificates.search.primal import forms_of, written_point
 from svmsym.certificates.search.start import read_solution, starting_point
 from svmsym.certificates.search.upper import feasible_point
 from svmsym.errors import DataError
@@ -60,7 +60,8 @@ def prove_optimum(
         enough = float(upper) - 1e-11 * abs(float(upper))
         if not math.isfinite(enough):
             raise GaveUp("the objective is too large at the nearest feasible point")
-        multipliers, lower = bounding_multipliers(program, multipliers, enough, True, budget)
+        forms = {r for form in forms_of(problem, lifted) for r in program.places[form.name]}
+        multipliers, lower = bounding_multipliers(program, multipliers, forms, enough, True, budget)
     except (GaveUp, TooLarge, Undefined) as error:
         raise DataError(f"cannot certify: {str(error).removeprefix('cannot certify: ')}") from None
     return Claim("interval", _bounds(lower, upper), variables, multipliers, True), reason
@@ -78,10 +79,8 @@ def _why_irrational(program: ExpandedProgram) -> str:
 
 def _is_plain(problem: Problem, lifted: Problem, program: ExpandedProgram) -> bool:
     """Whether it is a QP whose lifted point is cheap to make exact, as version 1 stores it."""
-    own = {constraint.name for constraint in problem.constraints}
-    added = (constraint for constraint in lifted.constraints if constraint.name not in own)
     return not (
-        any(isinstance(constraint.left, t.Dot) for constraint in added)
+        forms_of(problem, lifted)
         or any(variable.kind == "positive" for variable in problem.variables)
         or has_quadratic_rows(program, _budget(program, _REPAIR_WORK))
     )
@@ -147,7 +146,7 @@ def _curved_contradiction(
     multipliers = zeros(program.row_spaces)
     for r, weight in weights.items():
         multipliers[r] = rational(weight)
-    multipliers, lower = bounding_multipliers(program, multipliers, 0, False, budget)
+    multipliers, lower = bounding_multipliers(program, multipliers, set(), 0, False, budget)
     if not lower > 0:
         raise GaveUp("no weighted sum of the constraints was found to be a contradiction")
     return Claim("infeasible", None, (), multipliers)

@@ -9,10 +9,11 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from flint import arb, fmpq
+from flint import fmpq
 
 from svmsym.atoms import LENGTH
 from svmsym.certificates.checking import curves
@@ -22,7 +23,14 @@ from svmsym.certificates.checking.program import ExpandedProgram
 from svmsym.certificates.checking.spaces import ONE, ZERO, Real, Space, rational
 from svmsym.certificates.checking.terms import SQUARE, Curve, is_point, root
 from svmsym.certificates.search.active_set import Values
-from svmsym.certificates.search.gradients import along, combined, differences, metric, size_of
+from svmsym.certificates.search.gradients import (
+    along,
+    combined,
+    differences,
+    metric,
+    middle,
+    size_of,
+)
 from svmsym.certificates.search.linear import Budget, GaveUp
 from svmsym.certificates.search.repair import Condition, Gradient, repaired
 from svmsym.errors import DataError
@@ -32,9 +40,17 @@ _FLOORS = (1e-20, 1e-15, 1e-13, 1e-11, 1e-9, 1e-7)  # for it, against the larges
 
 
 def bounding_multipliers(
-    program: ExpandedProgram, multipliers: Values, enough: float, objective: bool, budget: Budget
+    program: ExpandedProgram,
+    multipliers: Values,
+    forms: set[int],
+    enough: float,
+    objective: bool,
+    budget: Budget,
 ) -> tuple[Values, Real]:
-    """The multipliers, and L's least value. The search ends once that is `enough`."""
+    """The multipliers, and L's least value. The search ends once that is `enough`.
+
+    `forms` are the rows that tie a quadratic form to its vector.
+    """
     dual, found = _Dual(program, objective), []
     largest = size_of(u for u in multipliers if not isinstance(u, list))
 
@@ -51,13 +67,15 @@ def bounding_multipliers(
             found.append((values, lower))
         return True
 
-    tried = None
-    for floor in (rational(share * largest) for share in _FLOORS):
-        start = [max(u, floor) if r in dual.bending else u for r, u in enumerate(multipliers)]
-        if start != tried:
-            repaired(tried := start, dual.conditions, is_accepted, dual.bending, budget)
-        if found and float(found[-1][1]) > enough:
-            break
+    # A form's matrix may be singular in floats. Then only exact arithmetic finds its multipliers.
+    for late in (set(), forms)[: 1 + bool(forms)]:
+        tried = None
+        for floor in (rational(share * largest) for share in _FLOORS):
+            start = [max(u, floor) if r in dual.bending else u for r, u in enumerate(multipliers)]
+            if start != tried and not any(float(lower) > enough for _, lower in found):
+                with suppress(GaveUp):
+                    conditions = partial(dual.conditions, late)
+                    repaired(tried := start, conditions, is_accepted, dual.bending, budget)
     if not found:
         raise GaveUp("no multipliers near the solution's are provably feasible")
     return max(found, key=lambda pair: float(pair[1]))
@@ -91,11 +109,11 @@ class _Dual:
         held = {v for curve in self.curves for v in curve.variables}
         self.linear = sorted(set(range(len(self.spaces))) - held - self.squared)
 
-    def conditions(self, multipliers: Values) -> list[Condition]:
+    def conditions(self, late: set[int], multipliers: Values) -> list[Condition]:
         at = Lagrangian(self.program, multipliers, self.objective)
         signed = (r for r, equal in enumerate(self.program.is_equality) if not equal)
         found = [
-            Condition(r, -multipliers[r], "<=", partial(dict, {(r, None): -ONE}))
+            Condition(r, -at.multipliers[r] / at.scale, "<=", partial(dict, {(r, None): -ONE}))
             for r in signed
             if self.program.rows[r]
         ]
@@ -104,7 +122,9 @@ class _Dual:
                 found += self._flat_vector(v, space, at)
             elif column := self.columns.get((v, None)):
                 value, size = at.slopes[v] / at.scale, size_of(column.values())
-                found.append(Condition(("flat", v), value, "==", column.copy, size, number=v))
+                own = {key: c for key, c in column.items() if key[0] in late}
+                relation, gradient = ("last", own) if own else ("==", column)
+                found.append(Condition(("flat", v), value, relation, gradient.copy, size, number=v))
         for curve in self.curves:
             if curve.atom is not LENGTH:
                 found += self._domain(curve, at)
@@ -172,7 +192,7 @@ class _Dual:
         if space is None:
             yield at.slopes[v], column
             return
-        slope = [x.mid().fmpq() if isinstance(x, arb) else x for x in at.slopes[v]]
+        slope = list(map(middle, at.slopes[v]))
         products = space.products(slope)
         for r, weights in self.points[v].items():
             yield sum(c * products[p] for p, c in weights.items()), {(r, None): ONE}

@@ -8,6 +8,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from svmsym.certificates.checking.spaces import KernelSpace, Real, Space
+from svmsym.certificates.search.pivoting import dyadic
 from svmsym.certificates.search.repair import Gradient
 
 TINY = fmpq(1, 2**100)
@@ -37,6 +38,10 @@ def differences(function: Callable[[Sequence[Real]], Real], numbers: Sequence[Re
         step = (abs(arb(number).mid()) + TINY) / 2**48
         found.append((function([*numbers[:k], number + step, *numbers[k + 1 :]]) - start) / step)
     return found
+
+
+def middle(number: Real) -> fmpq:
+    return dyadic(number, 100) if isinstance(number, arb) else number
 
 
 def size_of(coefficients: Iterable[Any]) -> float:

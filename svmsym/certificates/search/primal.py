@@ -19,12 +19,22 @@ from svmsym.certificates.checking.spaces import ONE, ZERO, Real, Space, has_ball
 from svmsym.certificates.checking.terms import SQUARE, Curve, Terms, applied, is_point, root
 from svmsym.certificates.checking.written import WrittenPoint, outside_types
 from svmsym.certificates.search.active_set import Values
-from svmsym.certificates.search.gradients import TINY, along, combined, differences, metric, size_of
+from svmsym.certificates.search.gradients import (
+    TINY,
+    along,
+    combined,
+    differences,
+    metric,
+    middle,
+    size_of,
+)
 from svmsym.certificates.search.linear import Budget, GaveUp
 from svmsym.certificates.search.repair import Condition, Gradient, repaired
 from svmsym.errors import DataError
 from svmsym.problem import tree as t
+from svmsym.problem.lifting import lift
 from svmsym.problem.model import Problem
+from svmsym.problem.primal import Constraint
 
 
 def written_point(
@@ -65,10 +75,34 @@ def written_point(
         return True
 
     cheap = set(range(len(variables))) - own - bent
+    variables = _with_forms_defined(problem, lifted, program, variables, rows)
     found = repaired(variables, conditions_at, is_accepted, cheap, budget)
     if found is None:
         raise GaveUp("no point near the solution is provably feasible")
     return written(found), objectives[-1]
+
+
+def forms_of(problem: Problem, lifted: Problem) -> list[Constraint]:
+    """The constraints ⟨e, pⱼ⟩ = Σᵢ Mᵢⱼuᵢ that lifting adds for quadratic forms."""
+    return [c for c in lifted.constraints[len(problem.constraints) :] if isinstance(c.left, t.Dot)]
+
+
+def _with_forms_defined(
+    problem: Problem,
+    lifted: Problem,
+    program: ExpandedProgram,
+    values: Values,
+    rows: dict[int, str],
+) -> Values:
+    """Each e as Σᵢ uᵢpᵢ. Where M is nearly singular, a solver's can be far from that."""
+    forms = (c for c in forms_of(problem, lifted) if rows.keys() & program.places[c.name])
+    names, values = {name for c in forms for name in t.names_in(c.left)}, list(values)
+    for definition in (d for d in lift(problem).definitions if d.name in names):
+        point, places = WrittenPoint(problem, program, values), program.places[definition.name]
+        for v, at in zip(places, point.grid(definition.letters), strict=True):
+            if space := program.variable_spaces[v]:
+                values[v] = list(map(middle, point.vector(point.of(definition.value, at), space)))
+    return values
 
 
 def _needed_rows(
@@ -77,14 +111,13 @@ def _needed_rows(
     """The problem's own, and those that bound the wanted variables. Each with its origin."""
     needed = {v.name for v in lifted.variables if not wanted.isdisjoint(program.places[v.name])}
     origins = {constraint.name: "own" for constraint in problem.constraints}
-    before = -1
+    forms, before = forms_of(problem, lifted), -1
     while len(needed) + len(origins) > before:
         before = len(needed) + len(origins)
         for constraint in lifted.constraints:
-            is_form = isinstance(constraint.left, t.Dot)
             held = {n for n in t.names_in(constraint.left) if n in program.places}
             if constraint.name in origins or held & needed:
-                origins.setdefault(constraint.name, "form" if is_form else "lifted")
+                origins.setdefault(constraint.name, "form" if constraint in forms else "lifted")
                 needed |= t.names_in(constraint.residual)
     return {
         r: how for name, how in origins.items() for r in program.places[name] if program.rows[r]

@@ -29,6 +29,7 @@ _ROOM, _NEAR, _LONGEST_SCALING = 1e-3, 1e6, 1e4  # in units of the worst violati
 
 class Condition(NamedTuple):
     """`value` must be at most 0, or 0, or for "~" only much nearer to 0 than the room is wide.
+    For "last" it must be 0, by a change made after all the others.
 
     `size` is that of its coefficients. A value that it defines is stored as Tight(`number`).
     """
@@ -53,13 +54,16 @@ def repaired(
     held: set[Hashable] = set()
     conditions = conditions_at(values)
     for _ in range(_ROUNDS):
-        found = _stepped(values, conditions, held, cheap)
+        found = _stepped(values, [c for c in conditions if c.relation != "last"], held, cheap)
         if found is None:
             return None
         values, pinned = found
         conditions = conditions_at(values)
         equalities = [c for c in conditions if c.relation == "==" or c.label in pinned]
         candidate = _with_equalities(values, equalities, budget)
+        if candidate is not None and any(c.relation == "last" for c in conditions):
+            last = [c for c in conditions_at(candidate) if c.relation == "last"]
+            candidate = _with_equalities(candidate, last, budget)
         if candidate is not None and is_accepted(candidate):
             return candidate
     return None
