@@ -7,58 +7,15 @@ import numpy as np
 import pytest
 
 import svmsym
-from svmsym.checks.interpreter import Vector, evaluate, positions, tabulate
+from svmsym.checks.interpreter import evaluate, tabulate
 from svmsym.problem import tree as t
 from svmsym.symbolic import consequences, offsets, rewriting
 from svmsym.symbolic.consequences import Claim, analyses
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.offsets import recoveries
 from svmsym.symbolic.rewriting import Unconfirmed, confirm, over_data, unfolded
+from tests.render.optima import holds, optimum, where
 from tests.support.problems import CATALOGUE, PROBLEMS, data_for
-
-TOLERANCE = 1e-6
-
-
-def optimum(problem, data):
-    """The solution and the data, as the interpreter's tables."""
-    record, solution = derived(problem).record, svmsym.solve(problem, **data)
-    assert solution.verified
-    arrays = {name: solution[name] for name in solution}
-    for given in problem.givens:
-        key = {"x": "X", "lambda": "lambda_"}.get(given.name, given.name)
-        arrays[given.name] = data.get(key, given.default and float(given.default))
-    values = {}
-    for name, array in arrays.items():
-        declared = record.scope[name]
-        sizes = [i.size for i in declared.letters] + [declared.size] * declared.is_vector
-        values |= {size: {(): n} for size, n in zip(sizes, np.shape(array), strict=False)}
-    for name, array in arrays.items():
-        declared, array = record.scope[name], np.asarray(array, dtype=float)
-        if declared.is_vector and not array.ndim:
-            array = np.full(values[declared.size][()], array)
-        kind = Vector if declared.is_vector else int if declared.kind == "index" else float
-        entries = np.ndindex(array.shape[: len(declared.letters)])
-        values[name] = {entry: kind(array[entry]) for entry in entries}
-    for lifted in record.lifted.definitions:
-        values.setdefault(lifted.name, tabulate(lifted.value, lifted.letters, values))
-    for twin in (step.substitution for step in record.steps if step.rule == "conjugate"):
-        values[twin.name] = tabulate(twin.value, twin.letters, values)
-    return record, values
-
-
-def holds(claim, values, at):
-    gap = float(evaluate(unfolded(t.Add((claim.left, t.Neg(claim.right)))), values, at))
-    return {
-        "==": abs(gap) <= TOLERANCE,
-        ">=": gap >= -TOLERANCE,
-        "<=": gap <= TOLERANCE,
-        ">": gap > TOLERANCE,
-        "<": gap < -TOLERANCE,
-    }[claim.relation]
-
-
-def where(premises, letters, values):
-    return [at for at in positions(letters, values) if all(holds(p, values, at) for p in premises)]
 
 
 def broken_cases(found, values):
@@ -68,7 +25,7 @@ def broken_cases(found, values):
         for analysis in found
         for positive in [[Claim(analysis.bound, ">", t.ZERO)] if analysis.bound_may_be_zero else []]
         for case in analysis.cases
-        for at in where([*positive, *case.premises], analysis.letters, values)
+        for at in where([*positive, *case.premises], analysis.letters, values, analysis.where)
         for conclusion in case.conclusions
     ]
     return results.count(False), len(results)
@@ -79,10 +36,10 @@ def test_every_case_and_formula_holds_at_the_optimum(name):
     record, values = optimum(PROBLEMS[name], data_for(PROBLEMS[name]))
     found = analyses(record)
     broken, tried = broken_cases(found, values)
-    assert tried and not broken
+    assert not broken and (tried or not record.lifted.problem.constraints)
     for slack in (analysis.slack for analysis in found if analysis.slack):
         [analysis] = [a for a in found if a.slack is slack]
-        costly = where([Claim(analysis.bound, ">", t.ZERO)], slack.letters, values)
+        costly = where([Claim(analysis.bound, ">", t.ZERO)], slack.letters, values, analysis.where)
         claim = Claim(t.Ref(slack.name, slack.letters), "==", slack.value)
         assert all(holds(claim, values, at) for at in costly)
     for recovery in recoveries(record, found):

@@ -9,7 +9,7 @@ import pytest
 import svmsym
 from svmsym.render.text import to_text
 from tests.render.printed import document
-from tests.support.problems import PROBLEMS, QCQP
+from tests.support.problems import PROBLEMS
 from tests.support.random_problems import random_problem
 
 EXPECTED = {
@@ -41,6 +41,29 @@ EXPECTED = {
     "l1-svm": ["|Σᵢ αᵢyᵢxᵢₖ| ≤ 1", "x enters through its coordinates"],
     "svm-plus": ["k(xᵢ, xⱼ)", "(αᵢ + βᵢ − C)(αⱼ + βⱼ − C)⟨xᵢ*, xⱼ*⟩"],
     "crammer-singer": ["fₖ(x) = Σᵢ (Cδ_{k,yᵢ} − αᵢₖ) K(xᵢ, x)"],
+    "max-margin": ["minimise ‖Σᵢ αᵢyᵢxᵢ‖", "‖Σᵢ αᵢyᵢxᵢ‖ ≤ λ if θ = 0", "s = 1/‖Σᵢ αᵢyᵢxᵢ‖"],
+    "logistic": [
+        "log(1 + exp(−yᵢ(⟨θ, xᵢ⟩ + θ₀)))",
+        "inf_{eᵢ} (C log(1 + exp(eᵢ)) − αᵢeᵢ)",
+        "(C − αᵢ) log(C − αᵢ)",
+        "0 log 0 = 0",
+        "f(x) = Σᵢ αᵢyᵢ k(xᵢ, x) + θ₀",
+    ],
+    "softmax": ["log Σₖ exp(eᵢₖ)", "αᵢₖ log(αᵢₖ/C)", "Σₖ αᵢₖ = C", "The Kronecker delta is 1"],
+    "lasso": ["θ ∈ ℝᵈ", "(yᵢ − ⟨θ, xᵢ⟩ − θ₀)² + λ‖θ‖₁", "‖Σᵢ αᵢxᵢ‖∞ ≤ λ"],
+    "elastic-net": ["ρ ∈ (0, 1)", "(λ(1 − ρ)/2)‖θ‖²", "Σₖ max(0, |Σᵢ αᵢxᵢₖ| − λρ)²"],
+    "robust-svm": ["½ max(0, ‖Σᵢ αᵢyᵢxᵢ‖ − Σᵢ αᵢrᵢ)²", "f(x) = s Σᵢ αᵢyᵢ k(xᵢ, x) + θ₀"],
+    "dwd": ["here rᵢ > 0", "2 Σᵢ √αᵢ − ‖Σᵢ αᵢyᵢxᵢ‖", "√(ΣᵢΣⱼ αᵢαⱼyᵢyⱼ k(xᵢ, xⱼ))", "i with αᵢ < C"],
+    "mkl": ["½ maxₘ ‖Σᵢ αᵢyᵢxᵢₘ‖²", "½ maxₘ ΣᵢΣⱼ αᵢαⱼyᵢyⱼ kₘ(xᵢ, xⱼ)", "sₘ = ‖θₘ‖/"],
+    "ordinal": [
+        "bⱼ₋₁ ≤ bⱼ j = 2, …, m − 1",
+        "Σ_{i:yᵢ=j} αᵢ − Σ_{i:yᵢ=j+1} αᵢ* + ηⱼ − ηⱼ₊₁ = 0",
+        "0 ≤ αᵢ ≤ C i = 1, …, n, yᵢ < m",
+        "are read as 0",
+    ],
+    "rank-svm": ["⟨x_{aₚ} − x_{bₚ}, x_{a_q} − x_{b_q}⟩", "Only the terms with αₚ > 0"],
+    "structured": ["Σ_{k≠yᵢ} αᵢₖ ≤ C/n"],
+    "laplacian": ["semidefinite matrix Lᵢⱼ", "Lᵢⱼ = ⟨pᵢ, pⱼ⟩", "ΣᵢΣⱼ βᵢβⱼLᵢⱼ"],
     "quantile": ["Σᵢ αᵢ = Cn(1 − τ)"],
     "lpboost": ["Maximising a function is minimising its negative", "│ minimise −β"],
 }
@@ -63,7 +86,8 @@ def test_the_textbook_formulas_are_there(name):
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_no_internal_name_shows_and_every_line_fits_a_terminal(name):
     text = to_text(document(name))
-    assert not re.search(r"σ|sigma|[@#&%]", text)
+    internal = "[@#$&%]|sigma" + "|σ" * ("sigma" not in PROBLEMS[name].text)
+    assert not re.search(internal, text)
     assert max(map(len, text.splitlines())) <= 88
 
 
@@ -113,6 +137,15 @@ def test_a_kernel_goes_into_the_dual_and_the_decision_function(level):
     assert "kernel" not in derivation.text(level=level, kernel=False)
 
 
+def test_each_kernel_of_a_list_is_printed():
+    kernels = [svmsym.Linear(), svmsym.RBF(gamma=0.25)]
+    text = flat(svmsym.derive("mkl").text(level="brief", kernel=kernels))
+    assert "k₁(x, x′) = ⟨x, x′⟩ k₂(x, x′) = exp(−‖x − x′‖²/4)" in text and "kₘ(xᵢ, xⱼ)" in text
+    assert "k(xᵢₘ, xⱼₘ)" in svmsym.derive("mkl").text(level="brief", kernel=kernels[1])
+    with pytest.raises(svmsym.DataError, match="is a list"):
+        svmsym.derive("structured").text(kernel=kernels)
+
+
 def test_a_kernel_is_refused_with_the_obstacle():
     derivation = svmsym.derive("l1-svm")
     with pytest.raises(svmsym.ProblemError, match=derivation.kernel_obstacle):
@@ -120,9 +153,12 @@ def test_a_kernel_is_refused_with_the_obstacle():
 
 
 def test_a_partial_derivation_prints_what_it_has():
-    text = flat(svmsym.derive(svmsym.Problem.parse(QCQP), partial=True).text())
-    assert "α(‖w‖² − 1) = 0" in text and "because the dual is not a QP" in text
-    assert "meets its quadratic constraints strictly" in text
+    problem = svmsym.Problem.parse(
+        "variable a\nvariable b\nminimize a + b\nsubject to\n u: exp(b) <= 2"
+    )
+    text = flat(svmsym.derive(problem, partial=True).text())
+    assert "u(exp(b) − 2) = 0" in text and "because the problem has no finite optimum" in text
+    assert "Suppose that some feasible point meets its nonlinear constraint strictly" in text
 
 
 @pytest.mark.parametrize(
