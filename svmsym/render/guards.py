@@ -56,6 +56,8 @@ def _stays_inside(end: Index, letter: Letter, lower: bool) -> bool:
     base, by = _base(end)
     if lower:
         return by >= (base == "")
+    if base == "" and letter.size.isdigit():
+        return by <= int(letter.size)
     return by <= 0 and (base.size if isinstance(base, Letter) else base) == letter.size
 
 
