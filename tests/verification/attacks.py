@@ -291,7 +291,7 @@ def attack(seed, candidates=10):
             yield "optimum beyond float64"
 
 
-if __name__ == "__main__":
+def run(attack):
     first, cases = map(int, sys.argv[1:])
     counts = Counter()
     for seed in range(first, first + cases // 10):
@@ -301,3 +301,7 @@ if __name__ == "__main__":
             print(f"seed {seed}, candidate {verdicts.index(fault)}: {fault}", flush=True)
     print(dict(counts))
     sys.exit(bool(counts["wrong pass"] + counts["true optimum refused"]))
+
+
+if __name__ == "__main__":
+    run(attack)
