@@ -113,7 +113,8 @@ def ball(random, tame):
     def judge(v):
         return 1 + v @ v / 2 - c @ v, [length(v) - B]
 
-    return Case(_ROWS + text, data, {"v": c * B / max(length(c), B)}, {"nu": nu}, judge, prices=nu)
+    v = c * B / max(length(c), B)
+    return Case(_ROWS + text, data, {"v": v}, {"nu": nu, "beta": c - v}, judge, prices=nu)
 
 
 def shrinkage(random, tame):
@@ -121,12 +122,11 @@ def shrinkage(random, tame):
     data, c, _, B = _rows(random, tame)
     text = "variable v[i]\nminimize sum(i, (v[i] - c[i])^2) / 2 + B * sqrt(sum(i, v[i]^2))"
     v = c * max((1 - B / length(c)).mid(), arb(0))
-    copy = c - v
     return Case(
         _ROWS + text,
         data,
         {"v": v},
-        {"beta": -copy},
+        {"beta": c - v},
         lambda v: ((v - c) @ (v - c) / 2 + B * length(v), []),
     )
 
