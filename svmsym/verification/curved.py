@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from svmsym.atoms import LENGTH
 from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes
 from svmsym.problem import tree as t
@@ -30,25 +31,32 @@ def height(condition: Condition) -> Node:
     return t.subtract(*(sides[::-1] if condition.relation == "<=" else sides))
 
 
-class Curve:
-    """Where the data makes its weight 0, a term is `idle`: only its slopes and domain are left."""
+def call_of(term: CurvedTerm) -> t.Call | t.Reduction | t.Norm:
+    return next(n for n in t.walk(term.function) if isinstance(n, t.Call | t.Reduction | t.Norm))
 
-    def __init__(self, term: CurvedTerm, evaluator: Evaluator) -> None:
+
+class Curve:
+    """Where the data makes its weight 0, a term is idle: only its slopes and domain are left.
+
+    To prove a bound of 0 that a point attains, a norm is idle too where its multipliers are 0.
+    """
+
+    def __init__(self, term: CurvedTerm, evaluator: Evaluator, at_zero: bool = False) -> None:
         self.term, self._data, scope = term, evaluator.data, evaluator.scope
-        [self._call] = (
-            n for n in t.walk(term.function) if isinstance(n, t.Call | t.Reduction | t.Norm)
-        )
+        self._call = call_of(term)
         strength = t.add([term.weight, term.curvature])
         moving = [scope[n] for n in t.names_in(strength) if scope[n].role == "multiplier"]
-        ones = evaluator.at({d.name: 1.0 * self._data.exists(d) for d in moving})
+        if not (at_zero and atom_of(self._call) is LENGTH):
+            evaluator = evaluator.at({d.name: 1.0 * self._data.exists(d) for d in moving})
         self._exists = self._holds(term.where, term.letters)
-        self._idle = self._exists & (ones.table(strength, term.letters).size == 0)
+        self._idle = self._exists & (evaluator.table(strength, term.letters).size == 0)
         self.equalities: list[Form] = []
         self.limits = [self.form(strength, (), ())] if moving else []
         for condition in term.domain:
             form = self.form(height(condition), condition.letters, condition.where)
             (self.equalities if condition.relation == "==" else self.limits).append(form)
-        own, where = t.binders(self._call), getattr(self._call, "where", ())
+        own = t.binders(self._call)
+        self._own_where = where = self._call.where if isinstance(self._call, t.Reduction) else ()
         for position, slope in enumerate(term.slopes):
             # Even with no row, it holds still what could not be evaluated once it had moved.
             if atom_of(self._call).argument(position).domain.sign and self._idle.any():
@@ -74,8 +82,7 @@ class Curve:
             parts.append(t.multiply([_HALF, term.curvature, t.SquaredNorm(operands[0])]))
         for slope, operand in zip(term.slopes, operands, strict=True):
             product = t.Dot(slope, operand) if isinstance(call, t.Norm) else t.Mul((slope, operand))
-            product = t.when(getattr(call, "where", ()), product)
-            parts.append(t.Neg(t.sum_over(t.binders(call), product)))
+            parts.append(t.Neg(t.sum_over(t.binders(call), t.when(self._own_where, product))))
         least = evaluator.table(term.least, term.letters).masked(~self._idle)
         return (evaluator.table(t.add(parts), term.letters) + -least).masked(self._exists)
 

@@ -78,8 +78,7 @@ def _enclosed(
         outer = [np.abs(a.value) + radius for a, radius in zip(wide, reach, strict=True)]
         corners = (lows, highs) if atom.direction(0) else (outer,)
     change = np.max([magnitude(value(*corner) - middle) for corner in corners], axis=0)
-    is_moved = sum(radius > 0 for radius in reach) > 0
-    is_moved = is_moved.any(axis=-1) if is_list else is_moved
+    is_moved = np.any(np.asarray(sum(reach)) > 0, axis=-1 if is_list else ())
     error = 2 * change + 2 * rounding * magnitude(middle) + _UNDERFLOW * is_moved
     return Estimate(middle, None, np.where(np.isnan(error), np.inf, error))
 

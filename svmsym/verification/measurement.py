@@ -105,7 +105,7 @@ class Measurement:
         self.radii = {name: Estimate.of(0 * r, exact=exact, error=r) for name, r in radii.items()}
         self.unmended = unmended = Evaluator(self.data, record.scope, exact, self.radii)
         unmended.products.quick = quick
-        self.curves = [Curve(term, unmended) for term in record.kkt.curved]
+        self.curves = [Curve(term, unmended, balanced == 0) for term in record.kkt.curved]
         curved = {name for term in record.kkt.curved for name in term.variables}
         self._plain = plain = [s for s in record.kkt.stationarity if s.variable not in curved]
         flat = self._mend(balanced)
@@ -196,8 +196,9 @@ class Measurement:
         for slack in self.written:
             surely = slack.violation - 2 * slack.residual.radius
             least += _total(slack.price * surely, surely > 0)
-        for gaps in self.curve_gaps:
-            least += _total(gaps.lower, gaps.lower > 0)
+        for curve, gaps in zip(self.curves, self.curve_gaps, strict=True):
+            lower = np.fmin(gaps.lower, curve.gaps(self.unmended).lower)
+            least += _total(lower, lower > 0)
         for g, condition in zip(self.gradients, self._plain, strict=True):
             given = self.unmended.length(condition.derivative, g.letters)
             norm = np.maximum(-(-given).upper - _CANCELLED * given.size, 0)

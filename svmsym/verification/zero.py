@@ -101,7 +101,11 @@ def is_zero(measured: Measurement, tolerance: float) -> bool:
         or (reach if record.problem.sense == "minimize" else -reach).low >= 0
     ):
         return True
-    starts = [(_zeroed(point, record.lifted.problem.multipliers), None), (point, 0.0)]
+    multipliers, curved = record.lifted.problem.multipliers, record.kkt.curved
+    weights = t.names_in(t.add(term.weight for term in curved))
+    weights -= t.names_in(t.add(slope for term in curved for slope in term.slopes))
+    point = _zeroed(point, (d for d in multipliers if d.name in weights))
+    starts = [(_zeroed(point, multipliers), None), (point, 0.0)]
     if exact and (monomials := _in_monomials(record.lifted.problem, point)):
         starts.append((monomials, 0.0))
     return any(

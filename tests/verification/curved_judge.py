@@ -50,7 +50,10 @@ def length(vector):
 
 def _rows(random, tame):
     n = random.integers(1, 6)
-    c, w = _column(random, random.normal(size=n), tame), np.abs(_column(random, 0.1 + random.random(n), tame))
+    c, w = (
+        _column(random, random.normal(size=n), tame),
+        np.abs(_column(random, 0.1 + random.random(n), tame)),
+    )
     if not tame and random.random() < 0.3:
         w = w * 10 ** random.uniform(-10, 10, n)
     B = float(np.abs(_column(random, 0.5 + random.random(), tame)))
@@ -75,7 +78,12 @@ def budget(random, tame):
     """Σ w·f(r) under Σ r ≤ B, for a reciprocal, a logarithm or a root."""
     data, _, w, B = _rows(random, tame)
     term, share, value, slope = [
-        ("w[i] / r[i]", each("sqrt", w), lambda r: 1 / r if r > 0 else arb.nan(), lambda r: 1 / (r * r)),
+        (
+            "w[i] / r[i]",
+            each("sqrt", w),
+            lambda r: 1 / r if r > 0 else arb.nan(),
+            lambda r: 1 / (r * r),
+        ),
         ("-w[i] * log(r[i])", w, lambda r: -r.log(), lambda r: 1 / r),
         ("-w[i] * sqrt(r[i])", w * w, lambda r: -r.sqrt(), lambda r: 1 / r.sqrt() / 2),
     ][random.integers(3)]
@@ -97,7 +105,12 @@ def exponentials(random, tame):
     text = "variable v[i]\nmaximize sum(i, w[i] * v[i])\nnu: sum(i, exp(v[i])) <= B"
     best, nu = {"v": each("log", B * w / w.sum())}, w.sum() / B
     return Case(
-        _ROWS + text, data, best, {"nu": nu}, lambda v: (w @ v, [each("exp", v).sum() - B]), prices=nu
+        _ROWS + text,
+        data,
+        best,
+        {"nu": nu},
+        lambda v: (w @ v, [each("exp", v).sum() - B]),
+        prices=nu,
     )
 
 
@@ -144,7 +157,9 @@ def ellipsoid(random, tame):
     v, nu = way * (B / (c @ way)).sqrt(), (c @ way / B).sqrt() / 2
     data = {"c": data["c"], "B": data["B"], "S": S}
     multipliers = {"nu": nu, "beta": 2 * nu * v}
-    return Case(text, data, {"v": v}, multipliers, lambda v: (c @ v, [v @ wide(S) @ v - B]), prices=nu)
+    return Case(
+        text, data, {"v": v}, multipliers, lambda v: (c @ v, [v @ wide(S) @ v - B]), prices=nu
+    )
 
 
 def unattained(random, tame):
