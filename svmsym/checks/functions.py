@@ -74,6 +74,9 @@ class _Tester:
             yield "range", bool(value) or not stated.nonzero
             written = self.at(formulas.spelt(self.call), v)
             yield "spelling", written == value if written is not None else 0 in v
+            if atom.pieces:
+                levels = (side * (_dot(p.slopes, v) + p.offset) for p in atom.pieces(self.count))
+                yield "pieces", max(levels) == height
             for formula in atom.with_constant if all(v) else ():
                 yield "with_constant", self.at(formulas.written(self.call, formula), v) == value
         for (v, low), (w, high) in itertools.combinations(heights.items(), 2):
