@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 
 from svmsym.checks.curved import is_curved
 from svmsym.checks.interpreter import evaluate, tabulate
@@ -21,14 +22,15 @@ def check_stationarity(probe: Probe, name: str) -> None:
     found = [stated for stated in probe.record.kkt.stationarity if stated.variable == name]
     require(len(found) == 1, f"{name} has one stationarity condition")
     stated, letters = found[0], probe.record.scope[name].letters
-    values, direction = dict(probe.point()), probe.instance.draw([name])
+    values, direction = dict(probe.usual), probe.instance.draw([name])
     where = probe.record.scope[name].where
     inside = [own for term in probe.record.kkt.curved for own in term.variables]
     for own in (own for own in inside if not probe.record.scope[own].is_vector):
-        values[own] = {entry: abs(a) for entry, a in values[own].items()}  # in every domain
+        if min(values[own].values()) < 0:  # every domain holds the positive numbers
+            values[own] = {entry: abs(a) for entry, a in values[own].items()}
     first, second = derivatives(probe.lagrangian, values, direction)
     if name in inside:
-        squares = _without_curved_terms(probe)
+        squares = _without_curved_terms(probe.lifted)
         second = derivatives(lambda point: probe.lagrangian(point, squares), values, direction)[1]
     derivative = tabulate(t.when(where, stated.derivative), letters, values)
     require(inner(derivative, direction[name]) == first, f"this is ∂L/∂{name}")
@@ -37,15 +39,18 @@ def check_stationarity(probe: Probe, name: str) -> None:
     agrees = stated.condition.relation == "==" and same(
         margins(stated.condition, values), derivative
     )
+    extents = (t.when(own, t.ONE) for own in (where, stated.condition.where))
+    agrees = agrees and same(*(tabulate(extent, letters, values) for extent in extents))
     require(agrees, "the condition says that the derivative is 0")
 
 
-def _without_curved_terms(probe: Probe) -> Primal:
+@lru_cache(maxsize=1)
+def _without_curved_terms(lifted: Primal) -> Primal:
     def flat(node: t.Node) -> t.Node:
-        return t.ZERO if is_curved(node, probe) else t.map_operands(node, flat)
+        return t.ZERO if is_curved(node, lifted) else t.map_operands(node, flat)
 
-    own = (replace(c, left=flat(c.left), right=flat(c.right)) for c in probe.lifted.constraints)
-    return replace(probe.lifted, objective=flat(probe.lifted.objective), constraints=tuple(own))
+    own = (replace(c, left=flat(c.left), right=flat(c.right)) for c in lifted.constraints)
+    return replace(lifted, objective=flat(lifted.objective), constraints=tuple(own))
 
 
 def check_signs_and_slackness(probe: Probe) -> None:

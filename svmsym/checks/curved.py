@@ -11,6 +11,7 @@ from svmsym.checks.interpreter import Values, evaluate, tabulate
 from svmsym.checks.probe import Probe, Refuted, defined, margins, require, same
 from svmsym.problem import formulas
 from svmsym.problem import tree as t
+from svmsym.problem.primal import Primal
 from svmsym.problem.records import Condition, CurvedTerm
 
 
@@ -19,10 +20,10 @@ def check_function(probe: Probe, atom: t.Atom) -> None:
     require(not wrong, f"its value agrees with its {wrong}")
 
 
-def is_curved(node: t.Node, probe: Probe) -> bool:
+def is_curved(node: t.Node, lifted: Primal) -> bool:
     """Whether it is a function of the lifted problem's variables, other than a square."""
     applied = t.is_function(node) or isinstance(node, t.Reduction | t.Norm)
-    return applied and not probe.lifted.is_constant(node)
+    return applied and not lifted.is_constant(node)
 
 
 def call_of(term: CurvedTerm) -> formulas.Applied:
@@ -52,7 +53,7 @@ def expression(term: CurvedTerm) -> t.Node:
 
 def check_term(probe: Probe, term: CurvedTerm, function: Callable[[Values], Any]) -> None:
     """The least of the function over the term's variables has `term.least` in the term's place."""
-    call, values, scope = call_of(term), probe.point(), probe.record.scope
+    call, values, scope = call_of(term), probe.usual, probe.record.scope
     operands, whole = t.operands(call), expression(term)
     require([t.names_in(v) for v in operands] == [{n} for n in term.variables], "these are its own")
     require(len(set(term.variables)) == len(operands), "its variables differ")
@@ -100,7 +101,11 @@ def has_signs(terms: Iterable[CurvedTerm], values: Values) -> bool:
 def check_curved_terms(probe: Probe) -> None:
     terms, parts = probe.record.kkt.curved, t.walk(t.Add(probe.lifted.expressions))
     inside = {
-        name for p in parts if is_curved(p, probe) for v in t.operands(p) for name in t.names_in(v)
+        name
+        for p in parts
+        if is_curved(p, probe.lifted)
+        for v in t.operands(p)
+        for name in t.names_in(v)
     }
     listed = [name for term in terms for name in term.variables]
     require(sorted(listed) == sorted(inside), "each function's variables are listed once")

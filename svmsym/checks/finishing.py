@@ -52,12 +52,12 @@ def check_centre(probe: Probe, step: Step) -> None:
 
 def check_implied(probe: Probe, step: Step) -> None:
     """Wherever a dropped condition is seen to fail, so does one that stays."""
-    dropped, values = _dropped(step), probe.point()
+    dropped, values = _dropped(step), probe.usual
     require(step.substitution is None and not step.way_back, "nothing is substituted")
-    functions = (evaluate(stage.function, values, {}) for stage in (step.before, step.after))
+    functions = (probe.value(stage.function, values) for stage in (step.before, step.after))
     require(next(functions) == next(functions), "the function keeps its value")
     old = {condition.price: condition for condition in step.before.conditions}
-    for kept in step.after.conditions:
+    for kept in (c for c in step.after.conditions if c is not old[c.price]):
         unchanged = same(margins(kept, values), margins(old[kept.price], values))
         require(unchanged, "the other conditions remain")
     for condition in dropped:
@@ -88,12 +88,16 @@ def check_maximise(probe: Probe, step: Step) -> None:
     require(all(name in _names(c) for c in dropped), "only its own conditions are dropped")
     old = {condition.price: condition for condition in step.before.conditions}
     values = defined(probe.point(typed=True), [best])
-    functions = (evaluate(stage.function, values, {}) for stage in (step.before, step.after))
+    functions = (probe.value(stage.function, values) for stage in (step.before, step.after))
     require(next(functions) == next(functions), "the function keeps its value")
     goals = []
     for new in step.after.conditions:
+        if new is old[new.price] and name not in _names(new):
+            continue
         ours, theirs = margins(new, values), margins(old[new.price], values)
-        is_loosened = old[new.price].relation == "==" != new.relation
+        is_loosened = old[new.price].relation == "==" != new.relation and name in _names(
+            old[new.price]
+        )
         sign = -1 if is_loosened and not same(ours, theirs) else 1
         require(
             same(ours, {e: sign * m for e, m in theirs.items()}), "the conditions take the value"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from svmsym.atoms import Atom
@@ -31,6 +32,8 @@ def _arithmetic(operation: Callable[[Any, Any], Any], *, swapped: bool = False) 
 
 def _comparison(operation: Callable[[Any, Any], bool]) -> Any:
     def method(self: Near, other: Any) -> bool:
+        if not isinstance(other, Near | Fraction | int):
+            return NotImplemented  # type: ignore[no-any-return]
         difference = self.value - plain(other)
         return operation(difference if abs(difference) > _SAME else 0, 0)
 
@@ -81,13 +84,17 @@ def plain(number: Any) -> Any:
 
 def rounded(atom: Atom, arguments: Sequence[Any]) -> Near:
     """Raises Undefined outside the atom's domain."""
+    return _rounded(atom, *(Fraction(plain(a) if a else 0) for a in arguments))
+
+
+@lru_cache(maxsize=1024)
+def _rounded(atom: Atom, *exact: Fraction) -> Near:
     from flint import arb, fmpq
 
     from svmsym.ground.balls import ball_precision
 
     assert atom.ball is not None
     with ball_precision(_BITS):
-        exact = (Fraction(plain(argument) if argument else 0) for argument in arguments)
         ball = atom.ball(*(arb(fmpq(a.numerator, a.denominator)) for a in exact))
         if not abs(ball) < _LARGEST:
             raise Undefined

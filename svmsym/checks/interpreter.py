@@ -77,7 +77,7 @@ def holds(where: t.Where, values: Values, at: Position) -> bool:
 def evaluate(node: Node | Letter, values: Values, at: Position) -> Any:
     match node:
         case t.Ref(name, indices):
-            return values[name][tuple(evaluate(index, values, at) for index in indices)]
+            return values[name][indices and tuple([evaluate(i, values, at) for i in indices])]
         case Letter():
             return at[node]
         case t.Number(value):
@@ -85,7 +85,7 @@ def evaluate(node: Node | Letter, values: Values, at: Position) -> Any:
         case t.Mul(factors):
             return math.prod(evaluate(factor, values, at) for factor in factors)
         case t.Add(terms):
-            return sum(evaluate(term, values, at) for term in terms)
+            return _total(terms, values, at)
         case t.Neg(operand):
             return -evaluate(operand, values, at)
         case t.Sum(letter, body):
@@ -125,6 +125,28 @@ def evaluate(node: Node | Letter, values: Values, at: Position) -> Any:
         case t.Delta(left, right):
             return Fraction(evaluate(left, values, at) == evaluate(right, values, at))
     raise t.unknown(node)
+
+
+def _total(terms: tuple[Node, ...], values: Values, at: Position) -> Any:
+    """Rational terms are added in whole numbers and reduced once, which is several times faster."""
+    above, below, others = 0, 1, []
+    for term in terms:
+        top, bottom, rest = 1, 1, []
+        if type(term) is t.Neg:
+            top, term = -1, term.operand
+        for factor in term.factors if type(term) is t.Mul else (term,):
+            value = factor.value if type(factor) is t.Number else evaluate(factor, values, at)
+            if type(value) is Fraction:
+                numerator, denominator = value.as_integer_ratio()
+                top, bottom = top * numerator, bottom * denominator
+            else:
+                rest.append(value)
+        if rest:
+            others.append(math.prod(rest, start=Fraction(top, bottom)))
+        else:
+            common = math.lcm(below, bottom)
+            above, below = above * (common // below) + top * (common // bottom), common
+    return sum(others, Fraction(above, below))
 
 
 def _applied(atom: Atom, arguments: list[Any], values: Values) -> Any:

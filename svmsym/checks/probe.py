@@ -52,12 +52,30 @@ class Probe:
         deep = t.sum_depth(last) > 4
         self.instance = Instance(record.scope, trial, attempt, deep=deep, nodes=nodes)
         self.point = self.instance.point
+        self.usual = self.point()  # shared by the checks, so that they can share its values
+        self._known: dict[tuple[int, ...], tuple[Any, ...]] = {}
+        self._names: dict[int, list[str]] = {}
+
+    def value(self, part: t.Node | Condition | Constraint, values: Values) -> Any:
+        """A node's value or a relation's margins, found again only if a name in it has changed."""
+        if id(part) not in self._names:
+            sides = [part] if isinstance(part, t.Node) else [part.left, part.right, *part.where]
+            sides += [part.scale] if isinstance(part, Condition) else []
+            self._names[id(part)] = sorted(t.names_in(t.Add(tuple(sides))))
+            self._known[id(part),] = (part,)  # kept alive, as are the tables, for their ids' sake
+        tables = [values[name] for name in self._names[id(part)]]
+        if (key := (id(part), *map(id, tables), 0)) not in self._known:
+            found = (
+                evaluate(part, values, {}) if isinstance(part, t.Node) else margins(part, values)
+            )
+            self._known[key] = found, tables
+        return self._known[key][0]
 
     def lagrangian(self, values: Values, problem: Primal | None = None) -> Any:
         """From its definition, with no use of the recorded one."""
         problem = problem or self.lifted
-        weighted = (inner(values[c.name], margins(c, values)) for c in problem.constraints)
-        return evaluate(problem.objective, values, {}) - sum(weighted)
+        weighted = (inner(values[c.name], self.value(c, values)) for c in problem.constraints)
+        return self.value(problem.objective, values) - sum(weighted)
 
     def are_signs(self, conditions: Iterable[Condition], values: Values) -> bool:
         """Whether they say u ≥ 0 of exactly the inequalities' multipliers."""

@@ -32,12 +32,12 @@ def _saddle(probe: Probe, stage: Stage, values: Values) -> Any:
     own = {
         name: values[name] for name in (*probe.instance.given, *stage.variables, *stage.multipliers)
     }
-    priced = sum(inner(values[c.price], margins(c, own)) for c in stage.conditions)
-    return evaluate(stage.function, own, {}) + priced
+    priced = sum(inner(values[c.price], probe.value(c, own)) for c in stage.conditions)
+    return probe.value(stage.function, own) + priced
 
 
 def check_step(probe: Probe, number: int) -> None:
-    step, values = probe.record.steps[number], probe.point()
+    step, values = probe.record.steps[number], probe.usual
     if number:
         require(
             step.before == probe.record.steps[number - 1].after, "it starts where the last ended"
@@ -75,9 +75,11 @@ def _keeps_the_rest(probe: Probe, step: Step, values: Values) -> None:
     new = {added.name} if added and step.rule in ("conjugate", "centre") else set()
     require(new.isdisjoint(before.multipliers), "a new multiplier has a new name")
     require(set(after.multipliers) == kept | new, "the other multipliers remain")
+    require(all(c.price not in after.variables for c in after.conditions), "a price is no variable")
     free = {c.price for c in before.conditions if c.relation == "=="} | gone
     old = {condition.price for condition in before.conditions} | gone
-    for condition in after.conditions:
+    unchanged = set(map(id, before.conditions if step.rule != "collect" else ()))
+    for condition in (c for c in after.conditions if id(c) not in unchanged):
         equality = condition.relation == "=="
         is_judged = step.rule == "maximise" or (
             step.rule == "legendre" and condition.price not in old
@@ -85,7 +87,9 @@ def _keeps_the_rest(probe: Probe, step: Step, values: Values) -> None:
         require(
             is_judged or equality == (condition.price in free), "only free prices give equalities"
         )
-        require(condition.price not in after.variables, "a price is no longer a variable")
+        price = probe.record.scope[condition.price]
+        extents = (tabulate(t.when(e.where, t.ONE), e.letters, values) for e in (condition, price))
+        require(next(extents) == next(extents), "a condition applies just where its price exists")
         scales = _existing(condition.scale, condition, values)
         require(
             all(scale if equality else scale > 0 for scale in scales), "scaling keeps the relation"
@@ -145,13 +149,19 @@ def _shift(probe: Probe, step: Step, values: Values) -> None:
 
 
 def _solve(probe: Probe, step: Step, values: Values) -> None:
-    multiplier, variable = step.way_back
+    multiplier, *variable = step.way_back
+    kept = {condition.price for condition in step.after.conditions}
     require(multiplier == step.substitution and multiplier.name == step.subject, "it is recovered")
-    [used] = [c for c in step.before.conditions if c.price == variable.name and c.relation == "=="]
+    equalities = [c for c in step.before.conditions if c.relation == "==" and c.price not in kept]
+    primal = {declared.name for declared in probe.lifted.variables}
+    # The price of a domain's equality is no variable of the problem, so nothing recovers it.
+    named = {v.name for v in variable} or {c.price for c in equalities} - primal
+    used, *_ = (c for c in equalities if c.price in named)
     require(not any(margins(used, values).values()), "the substitution solves the equality")
-    require(all(c.price != variable.name for c in step.after.conditions), "the equality is used up")
+    if not variable:
+        return
     earlier = probe.record.steps[: probe.record.steps.index(step)]
-    recovered = defined(values, [*_substituted_so_far(earlier), variable])
+    recovered = defined(values, [*_substituted_so_far(earlier), *variable])
     _stationary(probe, step.before, step.subject, recovered)
 
 
@@ -181,7 +191,7 @@ def _drop(probe: Probe, step: Step, values: Values) -> None:
 
 
 def _legendre(probe: Probe, step: Step) -> None:
-    term, values = step.term, probe.point()
+    term, values = step.term, probe.usual
     assert term is not None
     require(step.subject == term.variables[0], "the term is the subject's")
     require(step.way_back == term.minimisers, "the minimisers are the way back")
@@ -252,7 +262,7 @@ def _is_the_dual(probe: Probe, dual: DualProblem, steps: Sequence[Step]) -> None
     require((dual.decision is None) == (problem.decision is None), "the decision function is kept")
     if problem.decision is None or dual.decision is None:
         return
-    prices = [s.way_back[1] for s in reversed(steps) if s.rule == "solve"]
+    prices = [price for s in reversed(steps) if s.rule == "solve" for price in s.way_back[1:]]
     scope, letters = probe.record.scope, t.free_letters(problem.decision)
     values = defined(
         values,

@@ -20,7 +20,6 @@ from svmsym.problem.tree import Letter, Node, Where
 from svmsym.problem.unparse import unparse
 
 Typed: TypeAlias = tuple[Node, str]  # with its vector space, or "" for a scalar
-_FUNCTIONS = {a.name: a for a in ATOMS.values() if a.exponent is None and not a.spelling}
 _OTHER_SPELLINGS = {
     "ln": "log(a)",
     "log2": "log(a) / log(2)",
@@ -191,7 +190,8 @@ class ExpressionReader(ReferenceReader):
 
     def _call(self, syntax: Tree, live: Scope) -> Typed:
         name, *arguments = syntax.children
-        atom, place = _FUNCTIONS.get(name), place_of(syntax)
+        functions = {a.name: a for a in ATOMS.values() if a.exponent is None and not a.spelling}
+        atom, place = functions.get(name), place_of(syntax)
         if name == "sum":
             letters, inner, where, term = self._over(syntax, live)
             body, space = self.read(term, inner)
@@ -211,7 +211,7 @@ class ExpressionReader(ReferenceReader):
             return self._norm(syntax, live), ""
         if name == "delta":
             return self._delta(syntax, live), ""
-        known = ", ".join(("sum", "dot", "norm", *_FUNCTIONS, "delta"))
+        known = ", ".join(("sum", "dot", "norm", *functions, "delta"))
         rewrite = _OTHER_SPELLINGS.get(name, f"one of {known}")
         if name in self.declarations:
             rewrite = f"{name}[…] for an index, or {name} * (…) for a product"

@@ -155,8 +155,8 @@ def test_a_variable_may_be_called_min():
         ("maximize min(w, 1)", "must be a scalar"),
         ("minimize tent(b)", "pushed downwards"),
         ("maximize tent(abs(b) - 1)", "known sign"),
-        ("minimize b^2 + sum(i, cube(r[i]))", "domain"),
-        ("minimize cube(abs(b))", "not convex and quadratic"),
+        ("maximize cube(b)", "pushed upwards"),
+        ("minimize cube(-abs(b))", "never positive"),
         ("minimize square(b)", "not a function"),
     ],
 )

@@ -31,7 +31,9 @@ def corrupted_trees(node):
 
 def corruptions(value):
     """Every copy of a record's part with one thing wrong in it."""
-    if isinstance(value, t.Node):
+    if isinstance(value, t.Comparison):
+        yield replace(value, relation=">=" if value.relation in ("<", "<=", "!=") else "<=")
+    elif isinstance(value, t.Node):
         yield from corrupted_trees(value)
     elif isinstance(value, tuple) and all(is_dataclass(item) for item in value):
         for place, item in enumerate(value):
@@ -54,7 +56,7 @@ def test_a_corrupted_step_fails_its_own_check(name):
     for number, step in enumerate(record.steps):
         for wrong in corruptions(step):
             probe = Probe(replace(record, steps=(*record.steps[:number], wrong)), trial=0)
-            with pytest.raises((Refuted, KeyError, ValueError)):
+            with pytest.raises((Refuted, KeyError, TypeError, ValueError)):
                 steps.check_step(probe, number)
             count += 1
     assert count > 40
