@@ -86,11 +86,8 @@ def check_term(probe: Probe, term: CurvedTerm, function: Callable[[Values], Any]
 
 
 def is_same_condition(first: Condition, second: Condition, values: Values) -> bool:
-    ours, theirs = margins(first, values), margins(second, values)
-    if (first.relation == "==") != (second.relation == "=="):
-        return False
-    turned = first.relation == "==" and same(ours, {entry: -m for entry, m in theirs.items()})
-    return same(ours, theirs) or turned
+    is_alike = (first.relation == "==") == (second.relation == "==")
+    return is_alike and same(margins(first, values), margins(second, values))
 
 
 def has_signs(terms: Iterable[CurvedTerm], values: Values) -> bool:

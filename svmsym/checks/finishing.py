@@ -51,7 +51,6 @@ def check_centre(probe: Probe, step: Step) -> None:
 
 
 def check_implied(probe: Probe, step: Step) -> None:
-    """Wherever a dropped condition is seen to fail, so does one that stays."""
     dropped, values = _dropped(step), probe.usual
     require(step.substitution is None and not step.way_back, "nothing is substituted")
     functions = (probe.value(stage.function, values) for stage in (step.before, step.after))
@@ -70,13 +69,28 @@ def check_implied(probe: Probe, step: Step) -> None:
             ours, *theirs = sizes
             require(not any(ours.values()) or ours in theirs, "the equality is repeated")
             continue
-        for _ in range(_DRAWS):
-            point = dict(probe.point(typed=True, spread=True))
-            for name in own:
-                entry = probe.instance.random.choice([*point[name], *[None] * len(point[name])])
-                point[name] = {e: -a if e == entry else a for e, a in point[name].items()}
-            implied = _meets([condition], point) or not _meets(others, point)
-            require(implied, "the other conditions imply it")
+        is_implied = any(_implies(probe, step, other, condition) for other in (None, *others))
+        require(is_implied, "another condition implies it")
+
+
+def _implies(probe: Probe, step: Step, kept: Condition | None, dropped: Condition) -> bool:
+    """Given the signs that stay, `dropped` always holds by more, or wherever `kept` does."""
+    if kept and kept.relation == "==":
+        return False
+    signs = {c.left for c in step.after.conditions if (c.relation, c.right) == (">=", t.ZERO)}
+    signed = {name for name in step.after.multipliers if probe.record.scope[name].ref in signs}
+    names = (_names(dropped) | _names(kept or dropped)) & {*step.before.multipliers}
+    seen, is_weaker = 0, kept is not None
+    for number in range(_DRAWS):
+        point = dict(probe.point(names, typed=True, spread=True))
+        for name in sorted(names - signed):
+            entry = probe.instance.random.choice([*point[name], None]) if number % 2 else None
+            point[name] = {e: -a if e == entry else a for e, a in point[name].items()}
+        ours, theirs = (min(margins(c, point).values()) if c else 0 for c in (dropped, kept))
+        if ours < 0 <= theirs:
+            return False
+        seen, is_weaker = seen + (theirs >= 0), is_weaker and ours >= min(theirs, 0)
+    return is_weaker or seen >= _DRAWS // 6
 
 
 def check_maximise(probe: Probe, step: Step) -> None:
@@ -118,11 +132,17 @@ def _points(probe: Probe, step: Step) -> list[Values]:
     assert step.substitution is not None
     held = t.names_in(step.substitution.value) & {*step.after.multipliers}
     near = [c for c in step.after.conditions if _names(c) & held]
-    found = []
+    found: list[Values] = []
+    names, point = (
+        held.union(*map(_names, near)) & {*step.after.multipliers},
+        probe.point(typed=True),
+    )
     for _ in range(_DRAWS):
-        if len(found) < _POINTS and _meets(near, point := probe.point(typed=True, spread=True)):
-            found.append(point)
-    return found or [probe.point(typed=True, spread=True)]
+        point = {**point, **probe.instance.draw(names, typed=True, spread=True)}
+        found += [point] * _meets(near, point)
+        if len(found) == _POINTS:
+            break
+    return found or [point]
 
 
 def _is_best(

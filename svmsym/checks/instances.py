@@ -46,6 +46,7 @@ class Instance:
             (n for n, d in scope.items() if d.role == "size"), key=lambda n: (-uses.count(n), n)
         )
         turn, room = 1 if deep else trial // 2, _room(parts, scope)
+        self._ends = () if trial else room  # the sets whose two ends index data takes
         self.given: dict[str, Any] = {}
         for rank, name in enumerate(sizes):
             count = 3 - (rank + turn) % 2 + attempt // 8 + room[name]
@@ -95,7 +96,9 @@ class Instance:
 
     def _entry(self, declared: Declaration, number: int, scale: Fraction, typed: bool) -> Any:
         if declared.kind == "index":
-            return self.random.randrange(int(self.given[declared.size][()]))
+            count = int(self.given[declared.size][()])
+            at_an_end = declared.size in self._ends and number < 2
+            return number * (count - 1) if at_an_end else self.random.randrange(count)
         if declared.kind == "sign":
             return Fraction(
                 (-1, 1)[number] if declared.letters and number < 2 else self.random.choice((-1, 1))

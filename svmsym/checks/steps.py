@@ -213,7 +213,9 @@ def _has_its_sign(probe: Probe, step: Step) -> bool:
     """A weight such as 1 − β stands for what was nonnegative in the Lagrangian."""
     term, record = step.term, probe.record
     assert term is not None
-    if all(curved.has_signs([term], probe.point(typed=True, spread=True)) for _ in range(4)):
+    names = t.names_in(t.Add((term.weight, term.curvature))) & {*step.before.multipliers}
+    points = (probe.point(names, typed=True, spread=True) for _ in range(12 if names else 1))
+    if all(curved.has_signs([term], point) for point in points):
         return True
     earlier = [s for s in record.steps[: record.steps.index(step)] if s.rule in ("solve", "drop")]
     values = defined(probe.point(), _substituted_so_far(earlier))
