@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from svmsym.checks.inexact import Undefined
-from svmsym.checks.interpreter import InDomain, Values, evaluate
+from svmsym.checks.interpreter import InDomain, Values, evaluate, tabulate
 from svmsym.checks.probe import Probe, defined, margins, require, same
 from svmsym.problem import tree as t
 from svmsym.problem.records import Condition, Step
@@ -77,20 +77,27 @@ def _implies(probe: Probe, step: Step, kept: Condition | None, dropped: Conditio
     """Given the signs that stay, `dropped` always holds by more, or wherever `kept` does."""
     if kept and kept.relation == "==":
         return False
-    signs = {c.left for c in step.after.conditions if (c.relation, c.right) == (">=", t.ZERO)}
-    signed = {name for name in step.after.multipliers if probe.record.scope[name].ref in signs}
+    signs = (c for c in step.after.conditions if (c.relation, c.right) == (">=", t.ZERO))
+    signed = {c.left.name for c in signs if isinstance(c.left, t.Ref) and _is_whole(c, probe)}
     names = (_names(dropped) | _names(kept or dropped)) & {*step.before.multipliers}
     seen, is_weaker = 0, kept is not None
-    for number in range(_DRAWS):
+    for number in range(2 * _DRAWS if kept else _DRAWS):
         point = dict(probe.point(names, typed=True, spread=True))
         for name in sorted(names - signed):
-            entry = probe.instance.random.choice([*point[name], None]) if number % 2 else None
+            entry = probe.instance.random.choice(list(point[name])) if number % 3 else None
             point[name] = {e: -a if e == entry else a for e, a in point[name].items()}
         ours, theirs = (min(margins(c, point).values()) if c else 0 for c in (dropped, kept))
         if ours < 0 <= theirs:
             return False
         seen, is_weaker = seen + (theirs >= 0), is_weaker and ours >= min(theirs, 0)
     return is_weaker or seen >= _DRAWS // 6
+
+
+def _is_whole(sign: Condition, probe: Probe) -> bool:
+    """Whether it is on every entry of one name."""
+    entries = tabulate(t.when(sign.where, sign.left), sign.letters, probe.usual).values()
+    own = probe.usual[sign.left.name].values() if isinstance(sign.left, t.Ref) else ()
+    return set(own) - {0} <= set(entries)
 
 
 def check_maximise(probe: Probe, step: Step) -> None:

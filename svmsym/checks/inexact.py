@@ -33,7 +33,7 @@ def _arithmetic(operation: Callable[[Any, Any], Any], *, swapped: bool = False) 
 def _comparison(operation: Callable[[Any, Any], bool]) -> Any:
     def method(self: Near, other: Any) -> bool:
         if not isinstance(other, Near | Fraction | int):
-            return NotImplemented  # type: ignore[no-any-return]
+            return NotImplemented
         difference = self.value - plain(other)
         return operation(difference if abs(difference) > _SAME else 0, 0)
 

@@ -77,7 +77,9 @@ def holds(where: t.Where, values: Values, at: Position) -> bool:
 def evaluate(node: Node | Letter, values: Values, at: Position) -> Any:
     match node:
         case t.Ref(name, indices):
-            return values[name][indices and tuple([evaluate(i, values, at) for i in indices])]
+            return values[name][
+                tuple([evaluate(i, values, at) for i in indices]) if indices else ()
+            ]
         case Letter():
             return at[node]
         case t.Number(value):
@@ -158,7 +160,7 @@ def _applied(atom: Atom, arguments: list[Any], values: Values) -> Any:
         return rounded(atom, arguments)
     if not atom.spelling:
         return rounded(atom, [abs(argument) for argument in arguments])
-    named = {str(k): {(): argument} for k, argument in enumerate(arguments)}
+    named: Values = {str(k): {(): argument} for k, argument in enumerate(arguments)}
     return evaluate(spelt(t.Call(atom, tuple(map(t.Ref, named)))), named, {})
 
 

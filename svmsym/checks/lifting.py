@@ -73,7 +73,8 @@ def _moving_gains_nothing(
     probe: Probe, at_definitions: Values, values: Values, added: list[Constraint]
 ) -> None:
     """`values` lie in every domain. Each new variable moves away from its own constraints."""
-    moved, owner = dict(values), {}
+    moved = dict(values)
+    owner: dict[str, str] = {}
     for definition in probe.record.lifted.definitions:
         name, declared = definition.name, probe.record.scope[definition.name]
         own = [c for c in added if declared.ref in (c.left, getattr(c.left, "left", None))]
