@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 from svmsym.checks.functions import false_claims
+from svmsym.checks.inexact import Undefined
 from svmsym.checks.interpreter import Values, evaluate, tabulate
 from svmsym.checks.probe import Probe, Refuted, defined, margins, require, same
 from svmsym.problem import formulas
@@ -69,19 +71,21 @@ def check_term(probe: Probe, term: CurvedTerm, function: Callable[[Values], Any]
     require(first == second, "nothing else holds its variables")
 
     true = formulas.least(call, term.weight, term.slopes, term.curvature)
-    stated, wanted = (_table(term, node, values) for node in (term.least, true.value))
-    require(same(stated, wanted), "this is its least value")
+    # With a slope of 0, the least may be −∞ everywhere, as that of −log v is.
+    with suppress(*[Undefined] * (t.ZERO in term.slopes)):
+        stated, wanted = (_table(term, node, values) for node in (term.least, true.value))
+        require(same(stated, wanted), "this is its least value")
+        at_stated = defined(values, term.minimisers)
+        pairs = zip(operands, true.minimisers, strict=True) if term.minimisers else ()
+        for variable, formula in pairs:
+            tables = (_table(term, node, at_stated) for node in (variable, formula))
+            require(same(*tables), "the least is attained there")
     require(len(term.domain) == len(true.domain), "its domain is whole")
     for condition, needed in zip(term.domain, true.domain, strict=True):
         ours = Condition(
             "", term.letters + needed.letters, *needed[:3], where=term.where + needed.where
         )
         require(is_same_condition(condition, ours, values), "this is where the least is finite")
-    at_stated = defined(values, term.minimisers)
-    pairs = zip(operands, true.minimisers, strict=True) if term.minimisers else ()
-    for variable, formula in pairs:
-        tables = (_table(term, node, at_stated) for node in (variable, formula))
-        require(same(*tables), "the least is attained there")
     require(all(scope[name].role == "variable" for name in term.variables), "they are variables")
 
 

@@ -74,23 +74,21 @@ def check_implied(probe: Probe, step: Step) -> None:
 
 
 def _implies(probe: Probe, step: Step, kept: Condition | None, dropped: Condition) -> bool:
-    """Given the signs that stay, `dropped` always holds by more, or wherever `kept` does."""
+    """Given the signs that stay, `dropped` holds by more than `kept`, or is a multiple of it."""
     if kept and kept.relation == "==":
         return False
     signs = (c for c in step.after.conditions if (c.relation, c.right) == (">=", t.ZERO))
     signed = {c.left.name for c in signs if isinstance(c.left, t.Ref) and _is_whole(c, probe)}
     names = (_names(dropped) | _names(kept or dropped)) & {*step.before.multipliers}
-    seen, is_weaker = 0, kept is not None
-    for number in range(2 * _DRAWS if kept else _DRAWS):
-        point = dict(probe.point(names, typed=True, spread=True))
-        for name in sorted(names - signed):
-            entry = probe.instance.random.choice(list(point[name])) if number % 3 else None
-            point[name] = {e: -a if e == entry else a for e, a in point[name].items()}
-        ours, theirs = (min(margins(c, point).values()) if c else 0 for c in (dropped, kept))
-        if ours < 0 <= theirs:
-            return False
-        seen, is_weaker = seen + (theirs >= 0), is_weaker and ours >= min(theirs, 0)
-    return is_weaker or seen >= _DRAWS // 6
+    pairs = []
+    for _ in range(_DRAWS):
+        point = dict(probe.point(names, spread=True))
+        for name in names & signed:
+            point[name] = {entry: abs(value) for entry, value in point[name].items()}
+        pairs.append([min(margins(c, point).values()) if c else 0 for c in (dropped, kept)])
+    (first, second), *_ = sorted(pairs, key=lambda pair: not pair[1])
+    is_multiple = first * second > 0 and all(a * second == b * first for a, b in pairs)
+    return is_multiple or all(ours >= theirs for ours, theirs in pairs)
 
 
 def _is_whole(sign: Condition, probe: Probe) -> bool:
@@ -131,7 +129,8 @@ def check_maximise(probe: Probe, step: Step) -> None:
             require(new.relation != "==", "no equality that stays holds it")
             goals.append((old[new.price], sign, is_loosened))
     for point in _points(probe, step):
-        _is_best(probe, step, defined(point, [best]), dropped, goals)
+        with suppress(Undefined):  # the dual has no value there
+            _is_best(probe, step, defined(point, [best]), dropped, goals)
 
 
 def _points(probe: Probe, step: Step) -> list[Values]:
@@ -146,10 +145,16 @@ def _points(probe: Probe, step: Step) -> list[Values]:
     )
     for _ in range(_DRAWS):
         point = {**point, **probe.instance.draw(names, typed=True, spread=True)}
-        found += [point] * _meets(near, point)
+        found += [point] * (_meets(near, point) and _has_value(step, point))
         if len(found) == _POINTS:
             break
     return found or [point]
+
+
+def _has_value(step: Step, values: Values) -> bool:
+    with suppress(Undefined):
+        return evaluate(step.after.function, InDomain(values), {}) is not None
+    return False
 
 
 def _is_best(
@@ -160,12 +165,12 @@ def _is_best(
     goals: list[tuple[Condition, int, bool]],
 ) -> None:
     def scores(point: Values) -> Iterator[Any]:
-        yield evaluate(step.before.function, point, {})
+        yield evaluate(step.before.function, InDomain(point), {})
         for condition, sign, _ in goals:
             yield from (sign * margin for margin in margins(condition, point).values())
 
-    require(_meets(dropped, values), "the value meets the conditions that are dropped")
     name, best = step.subject, list(scores(values))
+    require(_meets(dropped, values), "the value meets the conditions that are dropped")
     table, exists = values[name], probe.instance.draw([name])[name]
     for moving in ({entry for entry in table if exists[entry]}, *({e} for e in table if exists[e])):
         for length in _LENGTHS:

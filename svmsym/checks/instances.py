@@ -9,10 +9,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from svmsym.checks.interpreter import Values, Vector, holds, positions
+from svmsym.checks.interpreter import InDomain, Values, Vector, evaluate, holds, positions
 from svmsym.problem import tree as t
 from svmsym.problem.primal import UNKNOWN, Bounds, Declaration
 
+_MOST_REDRAWS = 40
 _MOST_COMPARED = 6  # a set grows to hold a number in a condition, up to this one
 
 
@@ -40,7 +41,6 @@ class Instance:
         parts = [part for node in (*nodes, *own) for part in t.walk(node)]
         self.is_tame = any(map(is_inexact, parts))
         self._unit = Fraction(1, 256 << attempt) if self.is_tame else Fraction(1)
-        self._positive = _under_a_domain(parts)
         uses = [letter.size for declared in scope.values() for letter in declared.letters]
         sizes = sorted(
             (n for n, d in scope.items() if d.role == "size"), key=lambda n: (-uses.count(n), n)
@@ -55,6 +55,7 @@ class Instance:
         self.given |= self.draw(
             (n for n, d in scope.items() if d.role in ("data", "param", "input")), typed=True
         )
+        self._enter_domains([p for p in parts if is_inexact(p) and t.names_in(p) <= {*self.given}])
         for points in (declared for declared in scope.values() if declared.gram):
             self._make_gram(points)
 
@@ -80,6 +81,19 @@ class Instance:
                 table = {e: table[(*e[:-2], *sorted(e[-2:]))] for e in table}
             drawn[name] = table
         return drawn
+
+    def _enter_domains(self, calls: list[t.Node]) -> None:
+        """The data of a function such as log(1 − p) is drawn again until that has a value."""
+        for _ in range(_MOST_REDRAWS):
+            outside = (call for call in calls if not _has_value(call, self.given))
+            if (call := next(outside, None)) is None:
+                return
+            self.with_zeros = False
+            names = (n for n in t.names_in(call) if self.scope[n].role != "size")
+            for name, table in self.draw(names, typed=True, spread=True).items():
+                is_free = self.scope[name].kind == "real" and not self.scope[name].bounds
+                turn = is_free and self.random.random() < 0.7
+                self.given[name] = {e: abs(a) if turn else a for e, a in table.items()}
 
     def _make_gram(self, points: Declaration) -> None:
         """Points of different matrices lie in orthogonal parts of their space."""
@@ -110,12 +124,10 @@ class Instance:
             )
         if typed and declared.bounds:
             return self._between(declared.bounds)
-        in_domain = declared.name in self._positive and declared.role not in UNKNOWN
-        has_zero = self.with_zeros and number == 0 and not in_domain
-        if typed and declared.kind == "nonnegative" and has_zero:
+        if typed and declared.kind == "nonnegative" and self.with_zeros and number == 0:
             return Fraction(0)
         value = scale * self._number()
-        return abs(value) if typed and (declared.kind != "real" or in_domain) else value
+        return abs(value) if typed and declared.kind != "real" else value
 
     def _between(self, bounds: Bounds) -> Fraction:
         low, high = bounds.low, bounds.high
@@ -135,15 +147,15 @@ def is_inexact(node: t.Node) -> bool:
     )
 
 
-def _under_a_domain(parts: Iterable[t.Node]) -> set[str]:
-    return {
-        name
-        for part in parts
-        if isinstance(part, t.Call)
-        for position, argument in enumerate(part.arguments)
-        if part.atom.argument(position).domain.sign
-        for name in t.names_in(argument)
-    }
+def _has_value(node: t.Node, values: Values) -> bool:
+    for at in positions(t.free_letters(node), values):
+        try:
+            evaluate(node, InDomain(values), at)
+        except KeyError:  # an entry that a condition shuts out
+            continue
+        except ZeroDivisionError:
+            return False
+    return True
 
 
 def _room(parts: Iterable[t.Node], scope: Mapping[str, Declaration]) -> Counter[str]:

@@ -119,7 +119,7 @@ def evaluate(node: Node | Letter, values: Values, at: Position) -> Any:
             places = ({**at, **here} for here in positions(letters, values))
             entries = [evaluate(body, values, p) for p in places if holds(where, values, p)]
             if not entries and atom.neutral:
-                raise Undefined
+                raise Undefined(f"has no entries in one {atom.name} over an index")
             return _applied(atom, entries or [0], values)
         case t.Norm(operand):
             vector = evaluate(operand, values, at)

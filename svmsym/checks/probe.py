@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from svmsym.checks.inexact import STEP
+from svmsym.checks.inexact import STEP, Undefined
 from svmsym.checks.instances import Instance
 from svmsym.checks.interpreter import Values, evaluate, tabulate
 from svmsym.problem import tree as t
@@ -35,12 +35,12 @@ def objection(check: Callable[[int, int], None]) -> str:
             try:
                 check(trial, attempt)
                 break
-            except ZeroDivisionError:
-                continue
+            except ZeroDivisionError as error:
+                cause = isinstance(error, Undefined) and str(error)
             except Refuted as claim:
                 return f"it is false that {claim}"
         else:
-            return "every instance that was tried divides by zero or overflows"
+            return f"every instance that was tried {cause or 'divides by zero or overflows'}"
     return ""
 
 
