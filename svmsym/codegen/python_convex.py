@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from svmsym.atoms import ATOMS, LENGTH, Atom
+from svmsym.atoms import ATOMS, LENGTH, SQUARE_OVER, Atom
 from svmsym.codegen.python_arrays import ArrayPrinter, coordinate, infinite
 from svmsym.codegen.python_program import Matrices
 from svmsym.codegen.python_text import Names, comment, listed
@@ -22,6 +22,8 @@ from svmsym.symbolic.canonical import expand
 
 Curved = t.Call | t.Reduction | t.Norm
 _ENTRY, _ARGUMENT = t.Letter("i", "n"), t.Letter("k", "m")
+# These have a corner at 0, so they go to second-order cones: s ≥ a²/b is s + b ≥ ‖(2a, s − b)‖.
+_CONES = {LENGTH: [], SQUARE_OVER: ["turn=[[1, 0, 1], [0, 2, 0], [1, 0, -1]]"]}
 
 
 class ConvexSource(Matrices):
@@ -101,7 +103,7 @@ class ConvexSource(Matrices):
             axes += (coordinate(space_of(node.operand, self.scope)),)
         arguments = [self.printer.table(operand, axes).text for operand in t.operands(node)]
         fields = [self.names(values.name), f"[{', '.join(arguments)}]"]
-        return fields if atom is LENGTH else [*fields, *_formulas(atom)]
+        return [*fields, *(_CONES[atom] if atom in _CONES else _formulas(atom))]
 
     def solving(self, needed: set[str]) -> list[str]:
         own, families = self.names.own, self._families()

@@ -61,12 +61,18 @@ def _minimise_within(P, q, G=None, h=None, A=None, b=None, exists=None):
 
 CONVEX = '''\
 class _Term:
-    """z[own] is a function of z[arguments], entry by entry. With no `value`, it is their norm."""
+    """z[own] is a function of z[arguments], entry by entry.
 
-    def __init__(self, own, arguments, value=None, slopes=None, positive=(), neutral=None):
+    With no `value`, it is bounded by their norm: that is, after the linear map `turn` of them all.
+    """
+
+    def __init__(
+        self, own, arguments, value=None, slopes=None, positive=(), neutral=None, turn=None
+    ):
         self.own = np.ravel(own)
         self.places = np.hstack([np.reshape(places, (len(self.own), -1)) for places in arguments])
         self.value, self.slopes, self.positive, self.neutral = value, slopes, positive, neutral
+        self.turn = np.eye(1 + self.places.shape[1]) if turn is None else np.array(turn)
 
     def at(self, z, exists, wanted):
         """The values, gradients and Hessians. Hessians come from a tiny imaginary step."""
@@ -99,7 +105,8 @@ def _minimise_convex(q, terms, inequalities, equalities, exists=None):
         free[term.places[weighted[term.own]]] = True
         positive[term.places[:, list(term.positive)]] = True
         if not term.value:
-            cones += [*np.column_stack([term.own, term.places])[weighted[term.own]]]
+            entries = np.column_stack([term.own, term.places])[weighted[term.own]]
+            cones += [(term.turn, places) for places in entries]
     smooth, computed = [term for term in terms if term.value], np.zeros(size, dtype=bool)
     for term in smooth:
         computed[term.own] = True
@@ -107,8 +114,7 @@ def _minimise_convex(q, terms, inequalities, equalities, exists=None):
     free = (free | positive) & exists & ~computed
     curved = rows[:, computed].any(axis=1)
     curved[0] = True
-    weights, cones = rows[curved], [cone[exists[cone]] for cone in cones]
-    z = np.zeros(size)
+    weights, z, columns = rows[curved], np.zeros(size), np.flatnonzero(free)
 
     def functions(x=None, prices=None):
         if x is None:
@@ -129,9 +135,10 @@ def _minimise_convex(q, terms, inequalities, equalities, exists=None):
             return None
         return (*map(cvxopt.matrix, found + [hessian[np.ix_(free, free)]] * (prices is not None)),)
 
-    bounded = np.concatenate([np.flatnonzero(positive), *cones])
-    G = np.vstack([rows[~curved][:, free], -1.0 * (bounded[:, None] == np.flatnonzero(free))])
-    h = np.append(sides[~curved], np.zeros(len(bounded)))
+    cones = [-turn @ (places[:, None] == columns) for turn, places in cones]
+    signs = -1.0 * (np.flatnonzero(positive)[:, None] == columns)
+    G = np.vstack([rows[~curved][:, free], signs, *cones])
+    h = np.append(sides[~curved], np.zeros(len(G) - np.sum(~curved)))
     shapes = {"l": int(np.sum(~curved) + np.sum(positive)), "q": [*map(len, cones)], "s": []}
     blocks = [*map(cvxopt.matrix, (G, h)), shapes, *map(cvxopt.matrix, (ties[:, free], b))]
     # Redundant equalities make the Newton system singular, which the regularised LDL copes with.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,7 @@ from svmsym.numeric.gradients import gradients
 from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.numeric.values import read_values, shown
 from svmsym.problem import tree as t
+from svmsym.problem.formulas import atom_of, least
 from svmsym.problem.model import Declaration
 from svmsym.problem.primal import quoting, refusal
 from svmsym.solvers.qp import QP
@@ -57,7 +59,11 @@ class Functions:
     def kkt_residuals(
         self, values: Mapping[str, Any], X: Any = None, y: Any = None, **data: Any
     ) -> dict[str, dict[str, Any]]:
-        """For each of the four conditions, arrays by name that are all 0 exactly at an optimum."""
+        """For each of the four conditions, arrays by name that are all 0 exactly at an optimum.
+
+        At a corner, such as a norm's at 0, stationarity is how far the other terms' slope exceeds
+        what the corner can balance.
+        """
         point = self._point(values, X, y, data)
         residuals = self._each(self._constraints, point)
         signed = {
@@ -66,7 +72,7 @@ class Functions:
             if c.relation != "=="
         }
         return {
-            "stationarity": self._each(self._stationarity, point),
+            "stationarity": self._balance(point),
             "primal_feasibility": {
                 name: np.maximum(g, 0) if name in signed else g for name, g in residuals.items()
             },
@@ -159,6 +165,31 @@ class Functions:
 
     def _each(self, formulas: list[EmittedFormula], point: Data) -> dict[str, Any]:
         return self._shown({formula.target.name: formula(point) for formula in formulas}, point)
+
+    def _balance(self, point: Data) -> dict[str, Any]:
+        with np.errstate(all="ignore"):
+            found = self._each(self._stationarity, point)
+            for term in self._record.kkt.curved:
+                [call] = (
+                    t.operands(term.function)
+                    if isinstance(term.function, t.Neg)
+                    else [term.function]
+                )
+                if atom_of(call).conjugate != "0":  # type: ignore[arg-type]
+                    continue
+                [limit] = least(call, term.weight, term.slopes).domain  # type: ignore[arg-type]
+                excess = t.call("max", (t.ZERO, t.subtract(limit.left, limit.right)))
+                for entry in (ref for ref in t.operands(call) if isinstance(ref, t.Ref)):
+                    name, declared = entry.name, self._scope[entry.name]
+                    if (corner := np.isnan(found[name])).any():
+                        own = t.reindex(
+                            excess, dict(zip(entry.indices, declared.letters, strict=True))
+                        )  # type: ignore[arg-type]
+                        scalar = replace(declared, kind="real")
+                        table = shown(self._formula(scalar, own)(point), scalar, point)
+                        spread = np.repeat(table, corner.size // np.size(table))
+                        found[name] = np.where(corner, spread.reshape(corner.shape), found[name])
+        return found
 
     def _gradients(self, node: t.Node, names: Sequence[str], point: Data) -> dict[str, Any]:
         return self._shown(gradients(node, names, self._scope, point), point)

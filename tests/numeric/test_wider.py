@@ -98,6 +98,21 @@ def test_the_primal_gradient_goes_through_functions():
         f.qp(X, SIGNS)
 
 
+def test_stationarity_at_a_corner_is_the_slope_that_is_left_over():
+    f, data = svmsym.derive("robust-svm").functions(), {"X": X, "y": SIGNS}
+    point = {
+        "theta": np.zeros(3),
+        "alpha": np.ones(N),
+        "mu": np.zeros(N),
+        "theta_0": 0,
+        "xi": SIGNS,
+    }
+    pull = np.linalg.norm(SIGNS @ X)
+    for r in (0.1, 5):
+        left = f.kkt_residuals(point, **data, r=r)["stationarity"]["theta"]
+        assert left == pytest.approx([max(0, pull - N * r)] * 3)
+
+
 def test_a_merged_multiplier_has_a_value_and_the_qp_stays():
     stated, data = problem("variation"), DATA["variation"]
     derivation, solution = svmsym.derive(stated), svmsym.solve(stated, **data)

@@ -42,6 +42,7 @@ TEXTS = {
     "kappa: sum(i, p[i] * y[i]) >= 1",
     "water": "index i in 1..n\ndata c[i]: positive\nvariable p[i]: nonnegative\n"
     "maximize sum(i, log(c[i] + p[i]) for i > 1) + sqrt(p[1])\nsubject to\nnu: sum(i, p[i]) <= 2",
+    "shares": f"{SERIES}variable s[i]\n{FIT} + sum(i, beta[i]^2 / s[i] + s[i])",
     "poisson": "index i in 1..n\ndata x[i]: vector\ndata y[i]: real\nvariable w: vector\n"
     "minimize sum(i, exp(dot(w, x[i])) - y[i] * dot(w, x[i]))\nsubject to\nnu: norm(w)^2 <= 0.1\n"
     "decision exp(dot(w, x))",
@@ -52,6 +53,7 @@ TEXTS = {
 }
 DATA = {
     "variation": {"y": TARGETS, "c": WEIGHTS[1:]},
+    "shares": {"y": TARGETS},
     "trend": {"y": TARGETS},
     "isotonic": {"y": np.sort(TARGETS) + SIGNS},
     "some": {"y": TARGETS, "s": SIGNS, "c": WEIGHTS * (SIGNS > 0)},
@@ -104,6 +106,7 @@ def optimum(name):
     low, high, root = GRADES < 2, GRADES > 0, np.linalg.cholesky(COVARIANCES.sum(axis=0)).T
     twins = {
         "variation": lambda: [fit + WEIGHTS[1:] @ cp.abs(cp.diff(beta))],
+        "shares": lambda: [fit + 2 * cp.norm1(beta)],
         "trend": lambda: [fit + cp.sum_squares(cp.diff(beta, 2))],
         "isotonic": lambda: [fit, cp.diff(beta) >= 0, beta[-1] - beta[1] <= 0.1],
         "some": lambda: [fit + (SIGNS > 0) / WEIGHTS @ cp.abs(beta)],
