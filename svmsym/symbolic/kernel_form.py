@@ -13,11 +13,18 @@ def features(problem: Problem) -> Declaration | None:
 
 
 def main_space(problem: Problem) -> str | None:
-    """The space of x, or else of the first vector data by name. A lone kernel acts there."""
-    vectors = sorted(
-        (d for d in problem.givens if d.is_vector and d.role == "data"), key=lambda d: d.name
-    )
-    return next((d.size for d in (features(problem), *vectors) if d and d.is_vector), None)
+    """The space of x, or else of the first vector data by name. A lone kernel acts there.
+
+    There is none if those vectors were opened into coordinates.
+    """
+    points = _points(problem)
+    return points.size if points and not points.opened else None
+
+
+def _points(problem: Problem) -> Declaration | None:
+    data = sorted((d for d in problem.givens if d.role == "data"), key=lambda d: d.name)
+    candidates = (d for d in (features(problem), *data) if d and not d.gram)
+    return next((d for d in candidates if d.is_vector or d.opened), None)
 
 
 def sample_set(problem: Problem) -> str | None:
@@ -39,7 +46,7 @@ def kernel_obstacle(record: Record, space: str | None = None) -> str | None:
     if record.dual is None:
         return "the problem has no dual in closed form"
     if space is None:
-        if (x := features(problem)) and len(x.letters) > 1:
+        if (x := _points(problem) or features(problem)) and (x.opened or len(x.letters) > 1):
             return f"{x.name} enters through its coordinates, not through inner products"
         return "the problem has no vector data"
     used = problem.used
@@ -53,10 +60,11 @@ def kernel_obstacle(record: Record, space: str | None = None) -> str | None:
                 f"{name} is a fixed vector beside the data, and has no counterpart in "
                 "a feature space"
             )
-    for name in record.dual.multipliers:
+    dual = record.qp or record.dual  # the QP is what is solved, and later steps add no vector
+    for name in dual.multipliers:
         if scope[name].is_vector_of(space):
             return f"the dual keeps the vector {name}, which would live in the feature space"
-    for condition in record.dual.conditions:
+    for condition in dual.conditions:
         if scope[condition.price].is_vector_of(space):
             return (
                 f"{condition.price} has no squared norm of its own, so it is not a "

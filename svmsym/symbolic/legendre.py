@@ -59,11 +59,9 @@ def _falls_for_ever(term: CurvedTerm, scope: Scope) -> bool:
     """Whether no multipliers lie in the domain, or the least value is −∞ there too, as −log v's."""
     for condition in term.domain:
         margin = range_of(_margin(condition), scope)
-        if (
-            not condition.where
-            and margin.nonzero
-            and (margin.high <= 0 or condition.relation == "==")
-        ):
+        # One that is only approached, as exp(u) ≤ 0 is, may be a gap and no fall.
+        missed = margin.high < 0 or (margin.low > 0 and condition.relation == "==")
+        if missed and not condition.where:
             return True
     return not term.where and range_of(term.weight, scope).is_positive and is_infinite(term.least)
 

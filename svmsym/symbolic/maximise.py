@@ -50,7 +50,7 @@ def to_its_bound(saddle: SaddleFunction, own: Declaration) -> Move | None:
     inequality, since raising u takes up any slack.
     """
     name, bounds = own.name, bounds_on(saddle, own.name)
-    paired = any(name in pair.names for pair in saddle.pairs)
+    paired = _is_paired(saddle, name)
     inside = name in curved_part(saddle.holding(name)).names()
     for side in (1, -1):
         near = [bound for bound in bounds if bound.side == side]
@@ -68,6 +68,10 @@ def to_its_bound(saddle: SaddleFunction, own: Declaration) -> Move | None:
         moves = (Move("maximise", name, relaxed.substituted(f), f, (f,)) for f in formulas)
         return min(moves, key=lambda move: len(move.result.function))
     return None
+
+
+def _is_paired(saddle: SaddleFunction, name: str) -> bool:
+    return any(name in pair.names for pair in saddle.pairs)
 
 
 def _is_a_norm(bounds: list[Bound]) -> bool:
@@ -119,6 +123,8 @@ def _relaxed(
     if entry is None or degree(monomial, own.name) != 1 or not plain_entry(entry):
         return None
     if not set(holder.letters) <= set(entry.indices) or holder.where:
+        return None
+    if own.where and not _is_paired(saddle, own.name):  # a max over nothing is refused
         return None
     names = renaming(entry, own.letters)
     others = Monomial((), monomial.but(((entry, 1),))).reindexed(names)
