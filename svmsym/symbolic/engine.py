@@ -95,6 +95,7 @@ def _derived(stated: Problem, source: str | None, positive: frozenset[str]) -> D
             if len(longer.record.steps) != len(found.record.steps):
                 found, checks = longer, check_record(longer.record)
         if not checks.ok:
+            found.require_dual()  # if there is none, its reason says more
             row = checks.failures[0]
             reason = (
                 f"the derivation could not be confirmed, so it is withheld ({row.name}: {row.note})"

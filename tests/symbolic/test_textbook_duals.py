@@ -1,13 +1,16 @@
-"""Each catalogue dual is the textbook's, written out here in plain SymPy at n = 3."""
+"""Each catalogue dual is the textbook's, written out here in plain SymPy, or in NumPy."""
 
 import itertools
 
+import numpy as np
 import pytest
 import sympy as sp
+from numpy.linalg import norm
 
 import svmsym
 from tests.support.problems import CATALOGUE
 from tests.support.sums import unrolled
+from tests.symbolic.duals import assert_dual
 
 N, D, P, M = 3, 2, 2, 3
 ROWS, CLASSES = range(1, N + 1), range(1, M + 1)
@@ -103,8 +106,106 @@ TEXTBOOK = {
 }
 
 
-def test_the_catalogue_is_the_sixteen():
-    assert set(CATALOGUE) == set(TEXTBOOK) and len(TEXTBOOK) == 16
+def xlogx(u):
+    return np.sum(u * np.log(u))
+
+
+def pull(p):
+    """v = Σ α y x, for each kernel if there are several."""
+    return np.tensordot(p.alpha * p.y, p.x, 1)
+
+
+def soft(p, objective):
+    return objective, [p.alpha @ p.y], [p.alpha, p.C - p.alpha]
+
+
+def fit(p):
+    return p.alpha @ p.y - p.n / 2 * p.alpha @ p.alpha
+
+
+def softmax(p):
+    theta = (p.C * np.eye(p.m)[p.y] - p.alpha).T @ p.x
+    entropy = -np.sum(p.alpha * np.log(p.alpha / p.C))
+    return entropy - np.sum(theta**2) / 2, [p.alpha.sum(1) - p.C], [p.alpha]
+
+
+def elastic_net(p):
+    shrunk = np.maximum(0, abs(p.alpha @ p.x) - p.lam * p.rho)
+    assert 0 < np.count_nonzero(shrunk) < p.d
+    return fit(p) - shrunk @ shrunk / (2 * p.lam * (1 - p.rho)), [p.alpha.sum()], []
+
+
+def robust(p):
+    excess = norm(pull(p)) - p.alpha @ p.r
+    assert excess > 0
+    return soft(p, p.alpha.sum() - excess**2 / 2)
+
+
+def ordinal(p):
+    below, above = p.alpha, p.alpha_star
+    thresholds = [
+        below[p.y == j].sum() - above[p.y == j + 1].sum() + p.eta[j] - p.eta[j + 1]
+        for j in range(p.m - 1)
+    ]
+    signs = [below[p.y < p.m - 1], above[p.y > 0], p.eta[1:-1], p.C - below, p.C - above]
+    return np.sum(below + above) - norm((above - below) @ p.x) ** 2 / 2, thresholds, signs
+
+
+def ranking(p):
+    theta = p.alpha @ (p.x[p.a] - p.x[p.b])
+    return p.alpha.sum() - theta @ theta / 2, [], [p.alpha, p.C - p.alpha]
+
+
+def structured(p):
+    theta = np.tensordot(p.alpha, p.x[np.arange(p.n), p.y][:, None] - p.x, 2)
+    signs = [p.alpha[np.arange(p.m) != p.y[:, None]], p.C / p.n - p.alpha.sum(1)]
+    return np.sum(p.alpha * p.Delta[p.y]) - theta @ theta / 2, [], signs
+
+
+def laplacian(p):
+    ambient = norm((p.alpha * p.y - p.L @ p.beta) @ p.x) ** 2 / (4 * p.gamma_A)
+    intrinsic = p.n**2 * p.beta @ p.L @ p.beta / (4 * p.gamma_I)
+    return p.alpha.sum() - ambient - intrinsic, [p.alpha @ p.y], [p.alpha, p.s / p.n - p.alpha]
+
+
+WIDER = {
+    "max-margin": lambda p: (norm(pull(p)), [p.alpha.sum() - 1, p.alpha @ p.y], [p.alpha]),
+    "logistic": lambda p: soft(
+        p, p.n * xlogx(p.C) - xlogx(p.alpha) - xlogx(p.C - p.alpha) - norm(pull(p)) ** 2 / 2
+    ),
+    "softmax": softmax,
+    "lasso": lambda p: (fit(p), [p.alpha.sum()], [p.lam - p.alpha @ p.x, p.lam + p.alpha @ p.x]),
+    "elastic-net": elastic_net,
+    "robust-svm": robust,
+    "dwd": lambda p: soft(p, 2 * np.sqrt(p.alpha).sum() - norm(pull(p))),
+    "mkl": lambda p: soft(p, p.alpha.sum() - max(norm(pull(p), axis=1) ** 2) / 2),
+    "ordinal": ordinal,
+    "rank-svm": ranking,
+    "structured": structured,
+    "laplacian": laplacian,
+}
+
+
+def test_every_entry_of_the_catalogue_is_here():
+    assert set(CATALOGUE) == {*TEXTBOOK, *WIDER} and (len(TEXTBOOK), len(WIDER)) == (16, 12)
+
+
+@pytest.mark.parametrize("name", WIDER)
+def test_the_wider_dual_is_the_papers(name):
+    multipliers = {"ordinal": "alpha alpha_star eta", "laplacian": "alpha beta"}.get(name, "alpha")
+    sense = "minimize" if name == "max-margin" else "maximize"
+    assert_dual(CATALOGUE[name], multipliers, WIDER[name], sense)
+
+
+@pytest.mark.parametrize("part", range(3))
+def test_a_wrong_formula_would_be_caught(part):
+    def wrong(p):
+        found = list(WIDER["dwd"](p))
+        found[part] = [*found[part][1:], p.alpha.sum()] if part else found[0] + 1e-6
+        return found
+
+    with pytest.raises(AssertionError):
+        assert_dual(CATALOGUE["dwd"], "alpha", wrong)
 
 
 @pytest.mark.parametrize("name", TEXTBOOK)
@@ -131,7 +232,11 @@ def test_the_dual_is_the_textbooks(name):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("l1-svm", "coordinates"), ("hinge-prior", "theta_prior"), ("soft-margin", None)],
+    [
+        ("hinge-prior", "theta_prior"),
+        *((name, "coordinates") for name in ("l1-svm", "lasso", "elastic-net")),
+        *((name, None) for name in ("soft-margin", *WIDER) if name not in ("lasso", "elastic-net")),
+    ],
 )
 def test_the_engine_says_what_prevents_a_kernel(name, words):
     obstacle = svmsym.derive(name).kernel_obstacle
