@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from svmsym.problem import tree as t
@@ -11,7 +11,7 @@ from svmsym.problem.ranges import range_of
 from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.canonical import is_positive, reciprocal
 from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.reading import degree, renaming
+from svmsym.symbolic.reading import curved_part, degree, renaming
 from svmsym.symbolic.saddle import SaddleFunction
 
 
@@ -65,11 +65,11 @@ def holders(saddle: SaddleFunction, name: str) -> list[str]:
 
 
 def bounds_on(saddle: SaddleFunction, name: str) -> list[Bound]:
+    def read(price: str, _: Poly) -> Bound | None:
+        return _as_bound(saddle, price, name)
+
     prices = (price for price in holders(saddle, name) if price in saddle.inequalities)
-    found = (
-        saddle.once(f"bound on {name}", p, lambda _, p=p: _as_bound(saddle, p, name))
-        for p in prices
-    )  # type: ignore[misc]
+    found = (saddle.once(f"bound on {name}", price, partial(read, price)) for price in prices)
     return [bound for bound in found if bound]
 
 
@@ -87,16 +87,34 @@ def is_nonnegative(node: t.Node, scope: Scope) -> bool:
     return range_of(node, scope).low >= 0
 
 
-def signed(saddle: SaddleFunction, names: Iterable[str], but: str = "") -> Scope:
-    """A scope in which these multipliers are nonnegative only if a condition says so outright."""
+def signed(saddle: SaddleFunction, but: str = "") -> Scope:
+    """A scope in which a multiplier is nonnegative only if one condition says so outright."""
     free = unsigned(saddle.scope)
-    return {**free} | {
-        name: replace(free[name], kind="nonnegative")
-        for name in names
-        for bound in bounds_on(saddle, name)
-        if bound.side > 0 and bound.price != but and not bound.where
-        if is_nonnegative(tidy(bound.value), free)
-    }
+
+    def given_a_sign(price: str, _: Poly) -> list[str]:
+        return [
+            name
+            for name in _lone_multipliers(saddle.margin(price))
+            if (bound := _as_bound(saddle, price, name)) and bound.side > 0 and not bound.where
+            if is_nonnegative(tidy(bound.value), free)
+        ]
+
+    prices = (price for price in saddle.inequalities if price != but)
+    names = (n for p in prices for n in saddle.once("signs", p, partial(given_a_sign, p)))
+    return {**free, **{name: replace(free[name], kind="nonnegative") for name in names}}
+
+
+def _lone_multipliers(margin: Poly) -> list[str]:
+    names = (margin - curved_part(margin)).multipliers()
+    return names if len(names) == 1 else []
+
+
+def follows(saddle: SaddleFunction, poly: Poly, but: str = "") -> bool:
+    """Whether the multipliers' signs make it nonnegative, without the condition `but`."""
+    outside = poly.holding(saddle.multipliers) - curved_part(poly)
+    if any(value.could_extract_minus_sign() for _, value in outside):
+        return False
+    return is_nonnegative(tidy(poly), signed(saddle, but))
 
 
 def directions(node: t.Node, name: str, scope: Scope) -> set[int]:

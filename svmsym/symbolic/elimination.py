@@ -130,7 +130,7 @@ def _start(record: Record) -> SaddleFunction:
     variables = sorted(problem.variables, key=lambda d: (not d.is_vector, len(d.letters), d.name))
     multipliers = sorted(d.name for d in problem.multipliers)
     names = tuple(d.name for d in variables), tuple(multipliers), tuple(prices)
-    pairs = tidying_rules.pairs_of(replace(record, scope=scope))
+    pairs = tidying_rules.pairs_of(record, scope)
     return SaddleFunction(function, scope, *names, curved=curved_calls(problem), pairs=pairs)
 
 

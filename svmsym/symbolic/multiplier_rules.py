@@ -98,11 +98,12 @@ def drop(saddle: SaddleFunction) -> Move | None:
     signed = {
         name: price
         for price in saddle.inequalities
+        if saddle.minimised and len(saddle.margin(price)) == 1
         for name in saddle.margin(price).multipliers()[:1]
         if saddle.margin(price) == Poly.of(scope, scope[name].ref)
     }
     for name, price in sorted(signed.items(), reverse=True):
-        terms = saddle.function.without([price]).holding([name])
+        terms = saddle.holding(name).without([price])
         holders = terms.names() & set(saddle.minimised)
         if len(terms) != 1 or len(holders) != 1 or (variable := scope[holders.pop()]).is_vector:
             continue

@@ -10,9 +10,8 @@ from svmsym.problem import tree as t
 from svmsym.problem.primal import Constraint, Declaration
 from svmsym.problem.records import Record
 from svmsym.symbolic.algebra import Poly, Scope
-from svmsym.symbolic.bounds import bounds_on, is_nonnegative, signed, strict_sign
+from svmsym.symbolic.bounds import bounds_on, follows, holders, strict_sign
 from svmsym.symbolic.canonical import expand, reciprocal
-from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.maximise import to_its_bound
 from svmsym.symbolic.multiplier_rules import pivot, pivots, solved
 from svmsym.symbolic.reading import curved_part, renaming
@@ -23,12 +22,10 @@ _MERGED = ("nu", "omega", "psi", "chi", "kappa")
 
 def define(saddle: SaddleFunction) -> Move | None:
     """Remove a multiplier that an equality merely defines, as γ = β + β* does: its sign follows."""
-    for name, price, entry, factor in sorted(pivots(saddle), key=lambda p: p[:2], reverse=True):
-        value = -saddle.margin(price).without([name]) * reciprocal(factor)
-        free = all(bound.value or bound.side < 0 for bound in bounds_on(saddle, name))
-        if len(saddle.multipliers) > 1 and (
-            free or is_nonnegative(tidy(value), signed(saddle, value.multipliers()))
-        ):
+    found = pivots(saddle) if len(saddle.multipliers) > 1 else ()
+    for name, price, entry, factor in sorted(found, key=lambda own: own[:2], reverse=True):
+        is_free = all(bound.value or bound.side < 0 for bound in bounds_on(saddle, name))
+        if is_free or follows(saddle, -saddle.margin(price).without([name]) * reciprocal(factor)):
             return solved(saddle, name, price, entry, factor)
     return None
 
@@ -43,24 +40,19 @@ def implied(saddle: SaddleFunction) -> Move | None:
 
 
 def _is_implied(saddle: SaddleFunction, price: str) -> bool:
+    """Whether its margin is nonnegative, or a multiple of another's plus something that is."""
     margin = saddle.margin(price)
-    linear = margin.holding(saddle.multipliers) - curved_part(margin)
-
-    def holds(poly: Poly) -> bool:
-        return is_nonnegative(tidy(poly), signed(saddle, poly.multipliers(), but=price))
-
-    if not any(value.could_extract_minus_sign() for _, value in linear) and holds(margin):
+    if follows(saddle, margin, but=price):
         return True
-    names = linear.multipliers()
-    for other in saddle.inequalities if linear else ():
-        if other != price and set(names) <= saddle.margin(other).names():
+    for lead, value in itertools.islice(
+        margin.holding(saddle.multipliers) - curved_part(margin), 1
+    ):
+        sharing = holders(saddle, min(lead.names() & set(saddle.multipliers)))
+        for other in (p for p in sharing if p != price and p in saddle.inequalities):
             for stronger in _instances(saddle, other, saddle.scope[price]):
-                lead, value = next(iter(linear))
-                if lead not in stronger.terms:
-                    continue
-                ratio = value / stronger.terms[lead]
-                positive = strict_sign(Poly.constant(saddle.scope, ratio)) > 0
-                if positive and holds(margin - stronger.scaled(ratio)):
+                ratio = value / stronger.terms[lead] if lead in stronger.terms else 0
+                is_multiple = ratio and strict_sign(Poly.constant(saddle.scope, ratio)) > 0
+                if is_multiple and follows(saddle, margin - stronger.scaled(ratio), but=price):
                     return True
     return False
 
@@ -76,12 +68,12 @@ def _instances(saddle: SaddleFunction, price: str, over: Declaration) -> Iterato
             yield saddle.margin(price).reindexed(names)
 
 
-def pairs_of(record: Record) -> tuple[Pair, ...]:
+def pairs_of(record: Record, scope: Scope) -> tuple[Pair, ...]:
     """The multipliers of each u ≥ a·r and u ≥ b·r that lifting made, with a > 0 > b: an abs."""
     stated = {constraint.name for constraint in record.problem.constraints}
     added = [c for c in record.lifted.problem.constraints if c.name not in stated]
     groups = (list(group) for _, group in itertools.groupby(added, key=lambda c: c.left))
-    found = (_pair(both[0], both[1], record.scope) for both in groups if len(both) == 2)
+    found = (_pair(both[0], both[1], scope) for both in groups if len(both) == 2)
     return tuple(pair for pair in found if pair)
 
 
