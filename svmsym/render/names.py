@@ -49,6 +49,8 @@ def lowered(text: str, *, spelt_out: bool = False) -> str:
 
 
 def _word(word: str) -> Math:
+    if word == "Sigma":  # in plain text its letter is the sign of a sum
+        return raw(GREEK[word][0], word)
     if word in GREEK:
         return raw(*GREEK[word])
     if len(word) == 1 or word.isdigit():

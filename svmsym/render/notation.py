@@ -33,6 +33,7 @@ class Notation:
             raise DataError(f"notation is {name!r}; choose {' or '.join(map(repr, NOTATIONS))}")
         prices = {c.price for step in record.steps for c in step.after.conditions}
         internal = prices - record.lifted.problem.declarations.keys()
+        internal |= {declared.size for declared in record.scope.values() if declared.gram}
         self._letters = {
             own: [letter.name for letter in declared.letters]
             for own, declared in record.scope.items()

@@ -232,7 +232,7 @@ class Typesetter:
             if own and own == t.indices_of(right)[-1:]:
                 left, right = (replace(p, indices=t.indices_of(p)[:-1]) for p in (left, right))  # type: ignore[call-arg]
             head = symbol(self.kernel, [self._index(index) for index in own])
-            return applied(head, self.shaped(left), self.shaped(right))
+            return applied(head, self.shaped(left), self.shaped(right)).nested(3)
         second = self.shaped(right).vanishing() if self._vanishes(left) else self.shaped(right)
         return bracketed(self.shaped(left) + m.COMMA + second, "<")
 
@@ -251,12 +251,15 @@ class Typesetter:
                 worded = part.tex.startswith(r"\mathrm") or isinstance(factor, Decision)
                 worded |= found.pieces[-1].tex.startswith(r"\mathrm")
                 worded |= isinstance(factor, t.Dot) and self._is_point(factor.left)
-                spaced = worded or part.text[0] == "Σ" or "_" in found.pieces[-1].text
+                spaced = (
+                    worded or part.text.startswith(("Σ", "Sigma")) or "_" in found.pieces[-1].text
+                )
                 spaced = spaced or part.tex.startswith(_NAMED)
                 spaced = spaced or _is_call(before, SQRT)
                 tex, text = (r"\cdot", "·") if dotted else (r"\," * worded, " " * spaced)
                 both = marked and found.pieces[-1].vanishes
-                found += Math((Piece(tex, text, 2.5, factor=not dotted, vanishes=both),))
+                cost = 5 if number == 1 and isinstance(before, t.Div | t.Number) else 2.5
+                found += Math((Piece(tex, text, cost, factor=not dotted, vanishes=both),))
             found += part
         return found
 
@@ -285,7 +288,7 @@ def _is_open(node: t.Node) -> bool:
     if isinstance(node, t.Mul | t.When):
         return _is_open(t.operands(node)[-1])
     if _is_call(node, LOG):
-        return isinstance(t.operands(node)[0], t.Ref | t.Sum)
+        return isinstance(t.operands(node)[0], t.Ref)
     return isinstance(node, t.Sum | t.Reduction)
 
 

@@ -49,7 +49,7 @@ EXPECTED = {
         "0 log 0 = 0",
         "f(x) = Σᵢ αᵢyᵢ k(xᵢ, x) + θ₀",
     ],
-    "softmax": ["log Σₖ exp(eᵢₖ)", "αᵢₖ log(αᵢₖ/C)", "Σₖ αᵢₖ = C", "The Kronecker delta is 1"],
+    "softmax": ["log(Σₖ exp(eᵢₖ))", "αᵢₖ log(αᵢₖ/C)", "Σₖ αᵢₖ = C", "The Kronecker delta is 1"],
     "lasso": ["θ ∈ ℝᵈ", "(yᵢ − ⟨θ, xᵢ⟩ − θ₀)² + λ‖θ‖₁", "‖Σᵢ αᵢxᵢ‖∞ ≤ λ"],
     "elastic-net": ["ρ ∈ (0, 1)", "(λ(1 − ρ)/2)‖θ‖²", "Σₖ max(0, |Σᵢ αᵢxᵢₖ| − λρ)²"],
     "robust-svm": ["½ max(0, ‖Σᵢ αᵢyᵢxᵢ‖ − Σᵢ αᵢrᵢ)²", "f(x) = s Σᵢ αᵢyᵢ k(xᵢ, x) + θ₀"],

@@ -112,16 +112,19 @@ def working(c: Context, step: Step) -> Iterator[Block]:
     yield Equations((Line(Math(), least, IF + m.joined(_AND, domain) if domain else Math()),))
     points = () if is_length(term) else term.minimisers
     attained = listed([line.left + line.right for line in map(c.definition, points)])
-    said = phrase("It is attained at {point}, wherever that is defined. ", point=attained)
-    sides = (side for own in term.domain for side in (own.left, own.right))
-    limits = caveats.limits(c, [term.least, *sides])
-    said = said * bool(attained) + (() if limits == caveats.in_the_dual(c) else limits)
-    if domain:
+    said = phrase(
+        "Where {that} the term has no lower bound, so the dual takes {it}. ",
+        that=plural(domain, "that condition fails,", "those conditions fail,"),
+        it=plural(domain, "it as a constraint", "them as constraints"),
+    ) * bool(domain)
+    if attained:
         said += phrase(
-            "Where {that} the term has no lower bound, so the dual takes {it}. ",
-            that=plural(domain, "that condition fails,", "those conditions fail,"),
-            it=plural(domain, "it as a constraint", "them as constraints"),
+            "The least is attained at {point}, wherever that is defined. ", point=attained
         )
+    limits = caveats.limits(
+        c, [term.least, *(s for own in term.domain for s in (own.left, own.right))]
+    )
+    said += () if limits == caveats.in_the_dual(c) else limits
     yield say("{said}Put the least value in:", said=said)
 
 
