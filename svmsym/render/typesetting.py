@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from svmsym.atoms import ATOMS, LOG, MAX, RECIPROCAL, SQRT
+from svmsym.atoms import ATOMS, SQRT
 from svmsym.problem import tree as t
-from svmsym.problem.formulas import spelt
 from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.tree import Decision
 from svmsym.problem.unparse import decimal
@@ -18,6 +17,7 @@ from svmsym.render import maths as m
 from svmsym.render.guards import placed, span, without_deltas
 from svmsym.render.maths import Math, Piece, raw
 from svmsym.render.names import lowered, symbol
+from svmsym.render.spelling import is_call, is_open, is_signed, spelt_out
 from svmsym.render.tex_width import tex_width
 from svmsym.render.vectors import in_vectors
 
@@ -91,7 +91,7 @@ class Typesetter:
         if isinstance(node, t.Letter):
             return self.shaped(node)
         node = node if self.deltas else without_deltas(node)
-        return self.shaped(_spelt(in_vectors(placed(node, self.scope, given), self.scope)))
+        return self.shaped(spelt_out(in_vectors(placed(node, self.scope, given), self.scope)))
 
     def shaped(self, node: t.Node | t.Letter) -> Math:
         """Just as the tree stands."""
@@ -130,7 +130,7 @@ class Typesetter:
             case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
                 shown = self.shaped(base)
                 plain = isinstance(base, t.Ref | t.Dot | t.Norm | Decision) or t.is_function(base)
-                plain = plain and not (_is_open(base) or _is_call(base, SQRT))
+                plain = plain and not (is_open(base) or is_call(base, SQRT))
                 plain = plain and not re.search(r"\^\{[^{}]*\}$", shown.tex)
                 return _raised(shown if plain else bracketed(shown), exponent)
             case t.Sum(letter, guarded):
@@ -158,7 +158,7 @@ class Typesetter:
                 return self._root(operand)
             case t.Call(atom, (operand,)) if atom.fence:
                 return bracketed(self.shaped(operand), atom.fence)
-            case t.Call(atom, (operand,)) if _is_open(node):
+            case t.Call(atom, (operand,)) if is_open(node):
                 return _name(atom) + raw("", " ") + self.shaped(operand)
             case t.Call(atom, arguments):
                 return applied(_name(atom), *map(self.shaped, arguments))
@@ -215,7 +215,7 @@ class Typesetter:
         return raw(rf"\sqrt{{{shown.tex}}}", f"√{shown.text}" if plain else f"√({shown.text})")
 
     def _operand(self, node: t.Node) -> Math:
-        return bracketed(self.shaped(node)) if _is_signed(node) else self.shaped(node)
+        return bracketed(self.shaped(node)) if is_signed(node) else self.shaped(node)
 
     def _vanishes(self, node: t.Node) -> bool:
         return isinstance(node, t.Ref) and node.name in self.vanishing
@@ -240,7 +240,7 @@ class Typesetter:
         found, marking = Math(), any(map(self._vanishes, factors))
         for number, factor in enumerate(factors):
             before, last = factors[number - 1], number == len(factors) - 1
-            part = bracketed(self.shaped(factor)) if _is_open(factor) and not last else None
+            part = bracketed(self.shaped(factor)) if is_open(factor) and not last else None
             part = part or self._operand(factor)
             if isinstance(factor, t.Div) and not last and part.text not in _VULGAR.values():
                 part = raw("", "(") + part + raw("", ")")
@@ -255,7 +255,7 @@ class Typesetter:
                     worded or part.text.startswith(("Σ", "Sigma")) or "_" in found.pieces[-1].text
                 )
                 spaced = spaced or part.tex.startswith(_NAMED)
-                spaced = spaced or _is_call(before, SQRT)
+                spaced = spaced or is_call(before, SQRT)
                 tex, text = (r"\cdot", "·") if dotted else (r"\," * worded, " " * spaced)
                 both = marked and found.pieces[-1].vanishes
                 cost = 5 if number == 1 and isinstance(before, t.Div | t.Number) else 2.5
@@ -270,8 +270,8 @@ class Typesetter:
         top, bottom = self.shaped(above), self.shaped(below)
         raised = t.exponent_of(below) is not None
         simple = isinstance(below, t.Ref | t.Norm) or raised or bottom.text.isdigit()
-        simple = simple or _is_call(below, SQRT)
-        on_the_line = bracketed(top) if _is_open(above) or _is_signed(above) else top
+        simple = simple or is_call(below, SQRT)
+        on_the_line = bracketed(top) if is_open(above) or is_signed(above) else top
         on_the_line += raw("/", "/", 2.5) + (bottom if simple else bracketed(bottom))
         stacked = fraction(top, bottom).tex
         if tex_width(stacked) > _WIDEST_FRACTION:
@@ -279,54 +279,8 @@ class Typesetter:
         return raw(stacked, _VULGAR.get(on_the_line.text, on_the_line.text))
 
 
-def _is_signed(node: t.Node) -> bool:
-    return isinstance(node, t.Add | t.Neg) or (isinstance(node, t.Number) and node.value < 0)
-
-
-def _is_open(node: t.Node) -> bool:
-    """Whether it ends in a sum, or in a logarithm with no brackets, which would swallow more."""
-    if isinstance(node, t.Mul | t.When):
-        return _is_open(t.operands(node)[-1])
-    if _is_call(node, LOG):
-        return isinstance(t.operands(node)[0], t.Ref)
-    return isinstance(node, t.Sum | t.Reduction)
-
-
-def _is_call(node: t.Node, atom: t.Atom) -> bool:
-    return isinstance(node, t.Call) and node.atom is atom
-
-
 def _name(atom: t.Atom) -> Math:
     return raw(atom.tex or rf"\mathrm{{{atom.name}}}", atom.name)
-
-
-def _spelt(node: t.Node) -> t.Node:
-    """With each atom as users write it, and the signs and products around it joined up."""
-    written = spelt(node)
-    found = t.map_operands(written, _spelt)
-    match found:
-        case t.Mul((*factors, t.Div(_, below))) if _is_call(t.operands(written)[-1], RECIPROCAL):
-            return t.Div(t.multiply(factors), below)
-        case t.Div(t.Div(above, below), t.Number() as number) if found != node:
-            return t.Div(above, t.multiply([number, below]))
-        case t.Mul((t.Neg(first), *others)):
-            return t.Neg(t.multiply([first, *others]))
-        case t.Mul(factors) if found != node:
-            return t.multiply(factors)
-        case t.When(where, t.Neg(body)):
-            return t.Neg(_spelt(t.When(where, body)))
-        case t.When(where, t.Mul((t.Number() as number, *others))):
-            return t.Mul((number, t.When(where, t.multiply(others))))
-        case t.Norm(t.Neg(vector)) | t.SquaredNorm(t.Neg(vector)):
-            return replace(found, operand=vector)
-        case t.Neg(t.Neg(operand)):
-            return operand
-        case t.Call(t.Atom(exponent=2), (t.Reduction(atom, _, body) as most,)) if atom is MAX:
-            if isinstance(body, t.Norm):  # the square of the longest is the greatest square
-                return replace(most, body=t.SquaredNorm(body.operand))
-            if _is_call(body, SQRT):
-                return replace(most, body=t.operands(body)[0])
-    return found
 
 
 def _is_number(node: t.Node) -> bool:

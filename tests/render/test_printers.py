@@ -8,6 +8,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from svmsym.atoms import LOG, SQRT
+from svmsym.checks.inexact import rounded
 from svmsym.checks.interpreter import evaluate
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
@@ -24,24 +26,41 @@ from tests.support.problems import PROBLEMS
 INDEX = t.Letter("i", "n")
 VALUES = {"a": {(): Fraction(3, 7)}, "x": {(0,): Fraction(5), (1,): Fraction(-2)}, "n": {(): 2}}
 NUMBERS = [2, 3, -4, Fraction(1, 2), Fraction(1, 3), Fraction(7, 10), 10**12, Fraction(25, 10**11)]
+AFTER_THE_FIRST = (t.Comparison(INDEX, ">", t.Fixed("", 1)),)
+FORMS = [
+    *(lambda a, b, kind=kind: kind((a, b)) for kind in (t.Add, t.Mul, t.Mul)),
+    *(lambda a, b, f=f: t.call(f, (a, b)) for f in ("max", "square_over", "relative_entropy")),
+    *(lambda a, _, f=f: t.call(f, [a]) for f in ("abs", "log", "sqrt", "entropy", "reciprocal")),
+    *(lambda a, _, exponent=exponent: t.power(a, exponent) for exponent in (2, 3, -1)),
+    t.Div,
+    lambda a, _: t.Neg(a),
+    lambda a, _: t.Sum(INDEX, a),
+    lambda a, _: t.reduction("max", [INDEX], a),
+    lambda a, _: t.when(AFTER_THE_FIRST, a),
+]
 trees = st.recursive(
     st.sampled_from([t.Ref("a"), t.Ref("x", (INDEX,)), *map(t.Number, map(Fraction, NUMBERS))]),
-    lambda inner: st.one_of(
-        *(st.builds(kind, st.tuples(inner, inner)) for kind in (t.Add, t.Mul)),
-        st.builds(t.call, st.just("max"), st.tuples(inner, inner)),
-        st.builds(t.Neg, inner),
-        st.builds(t.call, st.just("abs"), st.tuples(inner)),
-        st.builds(t.Div, inner, inner),
-        st.builds(t.power, inner, st.sampled_from([2, 3, -1])),
-        st.builds(t.Sum, st.just(INDEX), inner),
-    ),
+    lambda inner: st.tuples(st.sampled_from(FORMS), inner, inner).map(lambda s: s[0](*s[1:])),
     max_leaves=7,
 )
+SIGNS = {
+    r"\sum_{i=1}^{n}": "S",
+    r"\sum_{i=2}^{n}": "T",
+    r"\max_{i}": "M",
+    r"\lbrack i > 1 \rbrack": "I",
+}
+
+
+def logarithm(value):
+    """Of the magnitude, as the interpreter takes it. At 0 it is only ever multiplied by 0."""
+    return rounded(LOG, [abs(value) or 1])
 
 
 def read(tex, i):
-    """The value of LaTeX, read as a mathematician reads it: a sum takes the product after it."""
-    tex = re.sub(r"\\[bB]igg?[lr]|\\,", "", tex.replace(r"\sum_{i=1}^{n}", "S"))
+    """The value of LaTeX, as a mathematician reads it: a sum or a log takes the next product."""
+    tex = re.sub(r"\\[bB]igg?[lr]|\\,", "", tex)
+    for sign, token in SIGNS.items():
+        tex = tex.replace(sign, token)
     tokens = [*re.findall(r"x_\{i\}|\\[a-z]+|[\d.]+|\S", tex), "end"]
     closers = {"(": ")", "{": "}", r"\lvert": r"\rvert"}
 
@@ -55,14 +74,17 @@ def read(tex, i):
     def product(at, i):
         value = 1
         while tokens[at] not in ("+", "-", ",", "end", *closers.values()):
-            if tokens[at] == "S":
+            if (sign := tokens[at]) in ("S", "T", "M"):
                 (first, _), (second, at) = product(at + 1, 0), product(at + 1, 1)
-                return value * (first + second), at
+                return value * {"S": first + second, "T": second, "M": max(first, second)}[sign], at
+            if sign == r"\log" and tokens[at + 1] != "(":
+                inside, at = product(at + 1, i)
+                return value * logarithm(inside), at
             divide = tokens[at] == "/"
             factor, at = atom(at + (tokens[at] in (r"\cdot", "/")), i)
             if tokens[at] == "^":
                 exponent, at = atom(at + 1, i)
-                factor **= exponent
+                factor = rounded(SQRT, [abs(factor)]) if exponent == 0.5 else factor**exponent
             value *= 1 / factor if divide else factor
         return value, at
 
@@ -76,6 +98,11 @@ def read(tex, i):
             above, at = atom(at + 1, i)
             below, at = atom(at, i)
             return above / below, at
+        if token in (r"\log", r"\sqrt"):
+            inside, at = atom(at + 1, i)
+            return logarithm(inside) if token == r"\log" else rounded(SQRT, [abs(inside)]), at
+        if token == "I":
+            return Fraction(i), at + 1
         if token == r"\max":
             first, at = total(at + 2, i)
             second, at = total(at + 1, i)
@@ -89,12 +116,12 @@ def read(tex, i):
 @settings(max_examples=250)
 @given(trees)
 def test_the_latex_means_what_the_tree_means(tree):
+    tex = Typesetter({name: Declaration(name, "data") for name in VALUES})(tree).tex
     try:
-        value = evaluate(tree, VALUES, {INDEX: 0})
+        value, printed = evaluate(tree, VALUES, {INDEX: 0}), read(tex, 0)
     except ZeroDivisionError:
         assume(False)
-    tex = Typesetter({name: Declaration(name, "data") for name in VALUES})(tree).tex
-    assert read(tex, 0) == value, tex
+    assert printed == value, tex
 
 
 def test_that_reader_sees_a_lost_bracket():
