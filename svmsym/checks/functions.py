@@ -108,7 +108,11 @@ class _Tester:
             return all(a is not None and b is not None and t.COMPARE[r](a, b) for a, r, b in sides)
 
         far = {tuple(scale * a for a in v) for v in self.heights for scale in _FAR}
-        reached = [(v, _WEIGHT * g) for v in far if (g := self.g(v)) is not None]
+        reached = [
+            ([*map(float, v)], float(_WEIGHT * g)) for v in far if (g := self.g(v)) is not None
+        ]
+        nudges = list(itertools.product(_NUDGES, repeat=self.count))
+        others: list[Sequence[Any]] = [*nudges]
         gradients = {v: self.gradient(v) for v in self.heights if all(v)}
         for number, (v, gradient) in enumerate(gradients.items()):
             slopes = [self.at(formula, v) for formula in stated]
@@ -122,10 +126,9 @@ class _Tester:
             yield "conjugate_domain", is_allowed(u)
             yield "conjugate", self.at(least.value, (), u) == _WEIGHT * tangent
             yield "maximiser", [self.at(m, (), u) for m in least.minimisers] in ([], list(v))
-            nudges = itertools.product(_NUDGES, repeat=self.count)
-            for nudge in itertools.islice(nudges, number % self.count**3, None, self.count**3):
-                other = [a + b for a, b in zip(u, nudge, strict=True)]
-                if is_allowed(other):
-                    bound = self.at(least.value, (), other)
-                    lowest = min(float(g) - _dot([*map(float, other)], w) for w, g in reached)
-                    yield "conjugate_domain", bound is not None and lowest >= float(bound) - 1e-6
+            for nudge in nudges[number % self.count**3 :: self.count**3]:
+                others.append([a + b for a, b in zip(u, nudge, strict=True)])
+        for other in filter(is_allowed, others):
+            bound, slopes = self.at(least.value, (), other), [*map(float, other)]
+            lowest = min(g - _dot(slopes, w) for w, g in reached)
+            yield "conjugate_domain", bound is not None and lowest >= float(bound) - 1e-6
