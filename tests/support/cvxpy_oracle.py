@@ -8,6 +8,7 @@ import itertools
 import keyword
 import math
 import operator
+import warnings
 
 import cvxpy as cp
 import numpy as np
@@ -226,8 +227,15 @@ class Instance:
 
 
 def solved(program):
-    program.solve(cp.CLARABEL, tol_gap_abs=1e-9, tol_gap_rel=1e-9, tol_feas=1e-9)
-    return program.status, program.value
+    """On cones Clarabel may stall just short of 1e-9, and then its own default must do."""
+    for target in (1e-9, 1e-8):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Solution may be inaccurate")
+            program.solve(cp.CLARABEL, tol_gap_abs=target, tol_gap_rel=target, tol_feas=target)
+        if program.status not in cp.settings.INACCURATE:
+            break
+    # program.value is the objective worked out again, at a point that may be just off its domain.
+    return program.status, program.solution.opt_val
 
 
 def solve_primal(problem, data):

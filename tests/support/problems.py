@@ -10,17 +10,24 @@ from svmsym.problem import find_problem
 from tests.support.cvxpy_oracle import keyword_of
 
 CATALOGUE = svmsym.catalogue()
-LITERATURE = {
+_FILES = {
     path.stem: find_problem(path)
     for path in sorted((Path(__file__).parents[1] / "problems").glob("*.svm"))
 }
+_IN_EVERY_LAYER = """class-costs doubly-regularised enclosing-ball huber laplacian-pairs
+    lee-lin-wahba lpboost multi-task-coupled multi-task nearest-points no-vectors quantile ranking
+    twin universum weighted-least-squares weston-watkins"""
+LITERATURE = {name: _FILES[name] for name in _IN_EVERY_LAYER.split()}
 PROBLEMS = CATALOGUE | LITERATURE
+# Any other file is taken from end to end once, by tests/problems/test_end_to_end.py.
+FURTHER = {name: problem for name, problem in _FILES.items() if name not in LITERATURE}
+EVERY = PROBLEMS | FURTHER
 
 
 def data_for(problem, seed=0, n=24):
     """Keywords for `solve`. The classes overlap, except where the problem has no slack."""
     random, sizes = np.random.default_rng(seed), {"n": n, "N": n, "d": 3, "p": 2}
-    name = next((name for name, known in PROBLEMS.items() if known is problem), None)
+    name = next((name for name, known in EVERY.items() if known is problem), None)
 
     def length(size):
         return int(size) if size.isdigit() else sizes.get(size, 4)
