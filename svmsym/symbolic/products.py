@@ -14,7 +14,7 @@ from svmsym.problem import tree as t
 from svmsym.problem.primal import UNKNOWN, Declaration
 from svmsym.problem.ranges import range_of
 from svmsym.problem.tree import Letter, Node, Ref
-from svmsym.symbolic.comparisons import Guard, Scope, as_where, base_key, base_names
+from svmsym.symbolic.comparisons import Guard, Scope, as_where, base_names
 from svmsym.symbolic.monomials import Factors, has_offset, sides
 
 
@@ -110,7 +110,7 @@ def _signed(node: Node, scope: Scope) -> tuple[bool, Node]:
         own = sorted(name for name in base_names(term) if scope[name].role == "multiplier")
         bare = term.operand if isinstance(term, t.Neg) else term
         point = is_vector(bare, scope) and roles(bare, scope) == {"data"}
-        return own or [base_key(bare)] * point
+        return own or ([bare.name] if point and isinstance(bare, Ref) else [])
 
     terms = sorted(node.terms, key=lead)
     if lead(terms[0]) and isinstance(terms[0], t.Neg):
