@@ -37,6 +37,8 @@ from svmsym.symbolic.naming import sealed
 class Poly:
     """An expression in canonical form. Treat it as immutable."""
 
+    drafted: Node | None = None
+
     def __init__(
         self, scope: Scope, terms: Iterable[Term] = (), *, canonical: bool = False
     ) -> None:
@@ -131,26 +133,40 @@ class Poly:
         return self._part(term for term in self if keep(term[0]))
 
     def _part(self, terms: Iterable[Term]) -> Poly:
-        part = Poly(self.scope)
-        part.terms = dict(terms)
+        part = Poly.__new__(Poly)
+        part.scope, part.terms = self.scope, dict(terms)
         return part
 
     @cached_property
-    def _named(self) -> list[tuple[set[str], Term]]:
-        return [(term[0].names(), term) for term in self]
+    def _places(self) -> dict[str, list[int]]:
+        """Which terms hold each name."""
+        places: dict[str, list[int]] = {}
+        for place, monomial in enumerate(self.terms):
+            for name in monomial.names():
+                places.setdefault(name, []).append(place)
+        return places
+
+    @cached_property
+    def _parts(self) -> dict[frozenset[str], Poly]:
+        return {}
+
+    def _holders(self, names: Iterable[str]) -> set[int]:
+        return {place for name in names for place in self._places.get(name, ())}
 
     def holding(self, names: Iterable[str]) -> Poly:
-        wanted = set(names)
-        return self._part(term for held, term in self._named if not held.isdisjoint(wanted))
+        if (wanted := frozenset(names)) not in self._parts:
+            terms = list(self)
+            self._parts[wanted] = self._part(terms[n] for n in sorted(self._holders(wanted)))
+        return self._parts[wanted]
 
     def without(self, names: Iterable[str]) -> Poly:
         """What is left when these names are zero."""
-        unwanted = set(names)
-        return self._part(term for held, term in self._named if held.isdisjoint(unwanted))
+        unwanted = self._holders(names)
+        return self._part(term for n, term in enumerate(self) if n not in unwanted)
 
     def names(self) -> set[str]:
         """The names in its bases, and not those in its coefficients."""
-        return {name for monomial in self.terms for name in monomial.names()}
+        return set(self._places)
 
     def multipliers(self) -> list[str]:
         return sorted(name for name in self.names() if self.scope[name].role == "multiplier")

@@ -26,6 +26,7 @@ class Terms(Protocol):
     """What is read here of a `Poly`."""
 
     scope: Scope
+    drafted: Node | None  # its tree, once that has been asked for
 
     def __iter__(self) -> Iterator[Term]: ...
 
@@ -36,11 +37,14 @@ def tidy(poly: Terms) -> Node:
 
 def draft(poly: Terms) -> Node:
     """The tidy tree, with its sums' letters still to be named."""
+    if poly.drafted is not None:
+        return poly.drafted
     scope = poly.scope
     terms = [_spread(term, scope) for term in poly]
     if any(guarded(monomial.factors, scope) != monomial.factors for monomial, _ in terms):
         terms = [(Monomial(m.bound, as_conditions(m.factors)), value) for m, value in terms]
-    return _written(terms, scope)
+    poly.drafted = _written(terms, scope)
+    return poly.drafted
 
 
 def length(node: Node) -> int:

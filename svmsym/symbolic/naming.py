@@ -13,6 +13,8 @@ from svmsym.symbolic.comparisons import Scope, base_key
 
 def name_letters(node: Node, scope: Scope) -> Node:
     """Give each sum the first free letter declared for its set, or else an unused one."""
+    if not t.sum_depth(node):
+        return node
     declared = tuple(dict.fromkeys(i for name in sorted(scope) for i in scope[name].letters))
     taken = {*scope, *(letter.name for letter in declared)}
 

@@ -107,6 +107,10 @@ class Square:
         polys[0] = polys[0].scaled(scale**2)
         return _product(first.letters + second.letters, polys, t.Dot(*points))
 
+    @cached_property
+    def _as_it_is(self) -> Node:
+        return self._whole(self.root)
+
     def _whole(self, root: Poly) -> Node:
         weight, (coefficient, shared, _) = self.weight.scaled(-_HALF), _split(root)
         where = tuple(base for base, _ in shared if isinstance(base, t.Comparison))
@@ -129,8 +133,11 @@ def dual_function(rest: Poly, squares: Iterable[Square]) -> Node:
             pairs |= {key: pairs[key] + own[key] if key in pairs else own[key] for key in own}
         else:
             root = _completed(square, rest)
-            rest = rest if root is square.root else rest + square._beyond(root)
-            apart += [square._whole(root)] if root else []
+            if root is square.root:
+                apart.append(square._as_it_is)
+            else:
+                rest += square._beyond(root)
+                apart += [square._whole(root)] if root else []
     known = rest.without(rest.multipliers())
     squared = t.add([*_written(pairs), *apart])
     ways = [t.add([draft(rest - known), squared, draft(known)])]
