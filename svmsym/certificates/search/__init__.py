@@ -46,7 +46,7 @@ def prove_optimum(
             claim = exact_optimum(program, start, _budget(program, EXACT_WORK))
             if not outside_types(problem, program, Point(program, claim.variables).values):
                 return claim, "every KKT condition holds in rational arithmetic"
-            reason = "a positive variable tends to 0"
+            reason = "a positive variable is 0 at the exact optimum that was found"
         except Contradiction as error:
             raise DataError(f"cannot certify: {error}") from None
         except (GaveUp, TooLarge) as error:

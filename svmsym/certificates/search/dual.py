@@ -67,11 +67,14 @@ def bounding_multipliers(
             found.append((values, lower))
         return True
 
-    # A form's matrix may be singular in floats. Then only exact arithmetic finds its multipliers.
-    for late in (set(), forms)[: 1 + bool(forms)]:
+    # Where a form's matrix is singular in floats, they do not determine its multipliers. Those may
+    # need solving for exactly, or in a slack constraint setting to 0.
+    cleared = [ZERO if r in forms else u for r, u in enumerate(multipliers)]
+    attempts = [(multipliers, set()), (multipliers, forms), (cleared, set())]
+    for given, late in attempts if forms else attempts[:1]:
         tried = None
         for floor in (rational(share * largest) for share in _FLOORS):
-            start = [max(u, floor) if r in dual.bending else u for r, u in enumerate(multipliers)]
+            start = [max(u, floor) if r in dual.bending else u for r, u in enumerate(given)]
             if start != tried and not any(float(lower) > enough for _, lower in found):
                 with suppress(GaveUp):
                     conditions = partial(dual.conditions, late)
