@@ -85,7 +85,8 @@ def analyses(record: Record) -> list[Analysis]:
                     found[boxed.multiplier.name] = boxed
                     covered |= names
     for constraint in problem.constraints:
-        if constraint.name not in covered and not record.scope[constraint.name].is_vector:
+        hidden = any(record.scope[name].gram for name in t.names_in(constraint.residual))
+        if not (constraint.name in covered or hidden or record.scope[constraint.name].is_vector):
             try:
                 found[constraint.name] = _unbounded(record, constraint)
             except Unconfirmed:
