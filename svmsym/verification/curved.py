@@ -43,7 +43,7 @@ class Curve:
 
     def __init__(self, term: CurvedTerm, evaluator: Evaluator, at_zero: bool = False) -> None:
         self.term, self._data, scope = term, evaluator.data, evaluator.scope
-        self._call = call_of(term)
+        self._call, given = call_of(term), evaluator
         strength = t.add([term.weight, term.curvature])
         moving = [scope[n] for n in t.names_in(strength) if scope[n].role == "multiplier"]
         if not (at_zero and atom_of(self._call) is LENGTH):
@@ -55,6 +55,10 @@ class Curve:
         for condition in term.domain:
             form = self.form(height(condition), condition.letters, condition.where)
             (self.equalities if condition.relation == "==" else self.limits).append(form)
+        if term.curvature != t.ZERO:  # where that is 0, the norm is on its own
+            limit = self.form(t.subtract(term.weight, t.Norm(term.slopes[0])), (), ())
+            is_alone = given.table(term.curvature, term.letters).size[..., None] == 0
+            self.limits += [limit._replace(wanted=limit.wanted & is_alone)] * bool(is_alone.any())
         own = t.binders(self._call)
         self._own_where = where = self._call.where if isinstance(self._call, t.Reduction) else ()
         for position, slope in enumerate(term.slopes):

@@ -11,13 +11,14 @@ from collections.abc import Collection, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
+from svmsym.atoms import ABS
 from svmsym.numeric.data import Axes
 from svmsym.problem import tree as t
 from svmsym.problem.formulas import derivatives
 from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.tree import Letter, Node, Ref
 
-_TWO, _NUDGE = t.Number(Fraction(2)), t.Number(Fraction(1, 2**30))
+_TWO = t.Number(Fraction(2))
 
 
 class Term(NamedTuple):
@@ -117,17 +118,9 @@ class Differential:
 
 
 def _rates(node: t.Call | t.Reduction) -> list[Node]:
-    """With corners, it is a difference quotient, so that all the pieces that nearly meet count."""
-    if node.atom.derivative:
-        return derivatives(node)
-    nudge = t.add([t.multiply([_NUDGE, t.call("abs", [node])]), t.power(_NUDGE, 8)])
-    # Against the rest of a list, an entry can move the value one way only.
-    rest, width = ((node,), nudge) if node.atom.variadic else ((), t.multiply([_TWO, nudge]))
-
-    def moved(argument: Node, by: Node) -> Node:
-        return t.Call(node.atom, (t.add([argument, by]), *rest))
-
-    return [
-        t.Div(t.subtract(moved(argument, nudge), moved(argument, t.Neg(nudge))), width)
-        for argument in t.operands(node)
-    ]
+    """Corners are lifted away before they come here, but for a norm of one number."""
+    if node.atom is ABS:
+        return [t.Div(t.operands(node)[0], node)]
+    if node.atom.pieces:
+        raise t.unknown(node)
+    return derivatives(node)

@@ -179,7 +179,7 @@ class Equalities:
         elif vector:
             axes += (Letter("$", space),)
             coordinate = data.grid(axes[-1], axes)
-            weight = weight if vector == term.unknown else t.Mul((weight, vector))
+            weight = weight if term.vector == term.unknown else t.Mul((weight, vector))
         require_memory(200 * data.count(axes), "checking the dual's equalities")
         rows, columns = data.flat(letters, letters, axes), place(term.unknown)
         slopes, shape = evaluator.table(weight, axes).narrowed(), data.shape(axes)

@@ -58,8 +58,11 @@ class Evaluator:
 
     def shifted(self, shifts: Mapping[str, Estimate]) -> Evaluator:
         """It shares the inner products, since a vector's shift counts only as an error."""
-        total = {name: self._shifts[name] + shifts[name] for name in self._shifts.keys() & shifts}
-        other = Evaluator(self.data, self.scope, self.exact, {**self._shifts, **shifts, **total})
+        total = {**self._shifts, **shifts}
+        for name in self._shifts.keys() & shifts:
+            both = (own[name].converted(exact=self.exact) for own in (self._shifts, shifts))
+            total[name] = reduce(add, (shift.mapped(np.ravel) for shift in both))
+        other = Evaluator(self.data, self.scope, self.exact, total)
         other.products = self.products
         return other
 

@@ -60,19 +60,11 @@ def _costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
 
 
 def _proved_costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
-    """Beyond a QP no price stands. Vectors first move only along themselves, as any kernel's can.
-
-    A constraint that lifts to linear ones is met through those, and any other as it is written.
-    """
+    """Beyond a QP no price stands. Vectors first move only along themselves, as a kernel's can."""
     record, start = measured.record, measured.evaluator
-    linear, bent = [], []
-    for constraint in (slack.constraint for slack in hard):
-        own = _lifted(record, [constraint])
-        if all(is_affine(c.residual, record.lifted.problem) for c in own):
-            linear += own
-        else:
-            bent.append(constraint)
-    linear, variables = list(dict.fromkeys(linear)), _variables(record)
+    smooth, variables = _without_corners(record, hard), _variables(record)
+    linear = [c for c in smooth if is_affine(c.residual, record.lifted.problem)]
+    bent = [c for c in smooth if c not in linear]
     scalars = [v for v in variables if not v.is_vector]
     factors = {
         v.name: replace(v, name=f"×{v.name}", kind="real", size="")
@@ -93,18 +85,12 @@ def _proved_costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
     for evaluator, unknowns, rewrite in ways:
         equalities, bounds = _forms(linear, rewrite)
         limits = [
-            Form(
-                rewrite(t.negate(c.residual)),
-                c.letters,
-                start.data.holds(c.where, c.letters)[..., None],
-            )
-            for c in bent
+            form._replace(wanted=start.data.holds(c.where, c.letters)[..., None])
+            for c, form in zip(bent, _forms(bent, rewrite)[1], strict=True)
         ]
         within = inside(evaluator, unknowns, limits=limits) if limits else evaluator
-        if (
-            within
-            and (relief := _relief(linearised(within, scalars, equalities, bounds))) is not None
-        ):
+        relief = within and _relief(linearised(within, scalars, equalities, bounds))
+        if within and relief is not None:
             eased = within.shifted(relief)
             if all((eased.table(limit.tree, limit.letters).lower >= 0).all() for limit in limits):
                 yield _above(measured, eased, rewrite)
@@ -117,6 +103,29 @@ def _proved_costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
                 yield _above(measured, moved, rewrite)
     if not bent and can_sharpen(start.data, record.scope):
         yield _of_moving(measured, _mending(measured, plain, linear))
+
+
+def _without_corners(record: Record, hard: list[Slack]) -> list[Constraint]:
+    """Those with a corner are lifted, but each copy of a vector stays the vector that it copies."""
+    scope, problem = record.scope, record.problem
+    copies = {d.name: d for d in record.lifted.definitions if scope[d.name].is_vector}
+
+    def has_corner(node: t.Node) -> bool:
+        is_corner = isinstance(node, t.Call | t.Reduction) and node.atom.pieces is not None
+        return is_corner and not problem.is_constant(node)
+
+    def restored(node: t.Node) -> t.Node:
+        if isinstance(node, t.Ref) and (copy := copies.get(node.name)):
+            return t.reindex(copy.value, dict(zip(copy.letters, node.indices, strict=True)))
+        return t.map_operands(node, restored)
+
+    cornered = [s.constraint for s in hard if any(map(has_corner, t.walk(s.constraint.residual)))]
+    own = {constraint.name for constraint in cornered}
+    return [s.constraint for s in hard if s.constraint.name not in own] + [
+        replace(c, left=restored(c.left), right=restored(c.right))
+        for c in _lifted(record, cornered)
+        if c.name in own or copies.keys().isdisjoint(t.names_in(c.left))
+    ]
 
 
 def _same(node: t.Node) -> t.Node:
@@ -175,7 +184,7 @@ def _of_moving(measured: Measurement, moves: dict[str, Estimate] | None) -> floa
         error = move.radius + WIDE_EPSILON * magnitude(values[name]).ravel()
         shifts[name] = Estimate.of(0 * error, exact=evaluator.exact, error=error)
     moved = Evaluator(measured.data.with_values(values), scope, evaluator.exact, shifts)
-    return _above(measured, moved if values else evaluator.shifted(shifts))
+    return _above(measured, moved if values else evaluator.shifted(moves))
 
 
 def _above(measured: Measurement, other: Evaluator, rewrite: Rewrite = _same) -> float:

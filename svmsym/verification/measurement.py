@@ -203,7 +203,8 @@ class Measurement:
             given = self.unmended.length(condition.derivative, g.letters)
             norm = np.maximum(-(-given).upper - _CANCELLED * given.size, 0)
             least += _total(norm**2 / (2 * g.curvature), ~g.flat)
-        return bool(least <= tolerance * abs(self.primal).upper)
+        # At the edge of a domain the rounding has no bound, and these may not be numbers.
+        return bool(np.isfinite(self.objective) and not least > tolerance * abs(self.primal).upper)
 
     def _to_mend(self, condition: Stationarity, balanced: float | None) -> Array:
         """With a last axis for a vector's coordinates."""
