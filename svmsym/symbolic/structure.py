@@ -14,7 +14,7 @@ from svmsym.symbolic.algebra import Monomial, Poly
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.kernel_form import features
-from svmsym.symbolic.lagrangian import degree, quadratic_form
+from svmsym.symbolic.reading import degree, quadratic_form
 
 Kind = Literal["two classes", "classes", "regression", "one class", "other"]
 
