@@ -77,7 +77,7 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
             their=plural(least, "its", "their"),
         )
         yield c.definitions(least)
-    if claim := zero_gap(c.record):
+    if (claim := zero_gap(c.record)) and not _hidden(c) & t.names_in(claim.left):
         yield say("At the optimum the primal and the dual have the same value, which says that")
         yield Equations((Line(Math(), c.relation(claim)),))
 
