@@ -60,11 +60,14 @@ class Summary:
 
 
 def write_model(path: str | os.PathLike[str], body: dict[str, Any]) -> None:
+    write_stored(path, "model", _version(body), body)
+
+
+def _version(body: dict[str, Any]) -> int:
     """Version 3 adds lists of kernels and the spaces of psd data. A file without them stays 2."""
     first = body.get("solutions", [body])[0]
     listing = any(kernel["name"] == KernelList.name for kernel in first["kernels"].values())
-    recent = listing or hidden_points(_parsed(first["problem"]))
-    write_stored(path, "model", VERSION if recent else 2, body)
+    return VERSION if listing or hidden_points(_parsed(first["problem"])) else 2
 
 
 def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -74,6 +77,7 @@ def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
         expect(isinstance(parts, list) and parts, "it holds no solutions")
         sealed = all("digests" in part for part in (stored, *parts))
         expect(sealed or stored["version"] == 1, "it lacks 'digests'")
+        expect(stored["version"] <= _version(stored), "its version is not that of its fields")
     return stored
 
 

@@ -195,13 +195,17 @@ class Functions:
         return self._shown(gradients(node, names, self._scope, point), point)
 
     def _shown(self, values: Mapping[str, Any], point: Data) -> dict[str, Any]:
-        """A vector under a kernel is given by its weights on the points."""
-        return {
-            name: np.hstack(list(value.values())).squeeze()
-            if isinstance(value, KernelVectors)
-            else shown(value, self._scope[name], point)
-            for name, value in values.items()
-        }
+        return {name: self._one(name, value, point) for name, value in values.items()}
+
+    def _one(self, name: str, value: Any, point: Data) -> Any:
+        """A vector under a kernel is given by its weights on the points.
+
+        For psd data it is that matrix times them, since a singular one leaves the weights open.
+        """
+        if not isinstance(value, KernelVectors):
+            return shown(value, self._scope[name], point)
+        parts = [w @ point.values[n] if self._scope[n].gram else w for n, w in value.items()]
+        return np.hstack(parts).squeeze()
 
     def _dual(self, point: Data) -> tuple[Assembly, float, Array]:
         """The value and gradient of the QP's objective, turned back into the dual's."""

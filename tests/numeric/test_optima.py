@@ -5,10 +5,12 @@ import pytest
 from scipy import sparse
 
 import svmsym
-from tests.support.cvxpy_oracle import solve_primal
+from svmsym.symbolic.engine import derived
+from tests.support.cvxpy_oracle import keyword_of, solve_primal
 from tests.support.problems import CATALOGUE, LITERATURE, PROBLEMS, data_for
 
 WITH_KERNELS = [name for name, p in PROBLEMS.items() if svmsym.derive(p).kernel_obstacle is None]
+WITH_TABLES = [name for name, p in PROBLEMS.items() if np.ndim(data_for(p).get("X")) == 2]
 
 
 def inputs(problem, data):
@@ -21,7 +23,7 @@ def test_the_optimum_is_cvxpys(name):
     problem = PROBLEMS[name]
     data = data_for(problem)
     tunable = [d for d in problem.givens if d.role == "param" and d.name not in ("nu", "D")]
-    data |= {d.name: [0.3, -0.2, 0.1] if d.is_vector else 0.7 for d in tunable}
+    data |= {keyword_of(d.name): [0.3, -0.2, 0.1] if d.is_vector else 0.7 for d in tunable}
     if name == "nearest-points":
         data["z"] += 5
     solution, (status, optimum) = svmsym.solve(problem, **data), solve_primal(problem, data)
@@ -32,8 +34,11 @@ def test_the_optimum_is_cvxpys(name):
     functions = svmsym.derive(problem).functions()
     assert functions.primal_objective(solution, **data) == pytest.approx(optimum, rel=1e-6)
     assert functions.dual_objective(solution, **data) == pytest.approx(optimum, rel=1e-6)
-    for residuals in functions.kkt_residuals(solution, **data).values():
-        assert all(np.abs(residual).max() < 1e-8 for residual in residuals.values())
+    # Only a QP's answer is polished. Elsewhere a gradient is as large as the root of the gap.
+    curved = 0 if derived(problem).record.qp else 10 * np.sqrt(solution.gap)
+    for part, residuals in functions.kkt_residuals(solution, **data).items():
+        allowed = 1e-8 + curved * (part == "stationarity")
+        assert all(np.abs(residual).max() < allowed for residual in residuals.values())
 
 
 def test_at_least_six_problems_come_from_outside_the_catalogue():
@@ -44,7 +49,10 @@ def test_at_least_six_problems_come_from_outside_the_catalogue():
 def test_a_kernel_solves_the_problem_on_its_features(name):
     problem, kernel = PROBLEMS[name], svmsym.Polynomial(degree=2, gamma=0.5, coef0=1)
     data, features = data_for(problem), kernel.feature_map(3)
-    mapped = data | {key: features.transform(data[key]) for key in data.keys() & {"X", "z"}}
+    mapped = data | {
+        key: features.transform(data[key].reshape(-1, 3)).reshape(*data[key].shape[:-1], -1)
+        for key in data.keys() & {"X", "z"}
+    }
     implicit, explicit = (
         svmsym.solve(problem, kernel=kernel, **data),
         svmsym.solve(problem, **mapped),
@@ -59,7 +67,7 @@ def test_a_kernel_solves_the_problem_on_its_features(name):
     assert scores[1:6] - scores[0] == pytest.approx(expected[1:6] - expected[0], abs=1e-6)
 
 
-@pytest.mark.parametrize("name", [name for name, p in PROBLEMS.items() if "x" in p.declarations])
+@pytest.mark.parametrize("name", WITH_TABLES)
 def test_sparse_input_gives_the_same_optimum(name):
     problem = PROBLEMS[name]
     data = data_for(problem)

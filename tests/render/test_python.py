@@ -14,6 +14,7 @@ import pytest
 
 import svmsym
 from svmsym.codegen.python import generate
+from svmsym.numeric.values import read_values
 from svmsym.symbolic.engine import derived
 from tests.support.problems import PROBLEMS, data_for
 from tests.support.random_problems import random_problem
@@ -89,8 +90,8 @@ def test_the_optimum_and_the_decision_function_match(name, kernel):
         keys = ["X" if d.name == "@x" else d.name[1:] for d in problem.inputs]
         new = {key: data[key][:7] + (0.3 if key == "X" else 0) for key in keys}
         # Offsets need not be unique, so compare at the module's own.
-        stored = expected._data
-        stored.values.update({v.name: found[v.name] for v in problem.variables if not v.is_vector})
+        stored, scalars = expected._data, {v.name: v for v in problem.variables if not v.is_vector}
+        stored.values.update(read_values({name: found[name] for name in scalars}, scalars, stored))
         scores = module_of(problem).decision_function(found, **new)
         np.testing.assert_allclose(scores, expected.decision_function(**new), atol=1e-4)
 
@@ -197,7 +198,8 @@ def test_it_imports_only_numpy_and_cvxopt_and_passes_ruff(tmp_path):
             for node in ast.walk(ast.parse(source))
             if isinstance(node, ast.Import | ast.ImportFrom)
         ]
-        assert imports == ["import cvxopt", "import numpy as np"]
+        warns = ["import warnings"] * ("warnings.warn(" in source)
+        assert imports == [*warns, "import cvxopt", "import numpy as np"]
         (tmp_path / f"generated_{number}.py").write_text(source, encoding="utf-8")
     config = Path(__file__).parents[2] / "pyproject.toml"
     command = [sys.executable, "-m", "ruff", "check", "--no-cache", "--config", config, tmp_path]
