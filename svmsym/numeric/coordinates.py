@@ -11,6 +11,16 @@ from svmsym.problem.tree import Letter, Ref
 from svmsym.symbolic.algebra import Monomial, Poly, Scope, sides
 
 
+def closed(scope: Scope) -> Scope:
+    """With the vectors that `Coordinates` opened as vectors again. Calls and norms hold them so."""
+    return {
+        name: replace(d, letters=d.letters[:-1], kind="vector", size=d.letters[-1].size)
+        if d.letters and d.letters[-1].name == "$"
+        else d
+        for name, d in scope.items()
+    }
+
+
 class Coordinates:
     """In the opened spaces, each vector becomes a scalar with one more index."""
 

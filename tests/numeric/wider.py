@@ -43,6 +43,8 @@ TEXTS = {
     "water": "index i in 1..n\ndata c[i]: positive\nvariable p[i]: nonnegative\n"
     "maximize sum(i, log(c[i] + p[i]) for i > 1) + sqrt(p[1])\nsubject to\nnu: sum(i, p[i]) <= 2",
     "shares": f"{SERIES}variable s[i]\n{FIT} + sum(i, beta[i]^2 / s[i] + s[i])",
+    "centre": "index i in 1..n\ndata x[i]: vector\nvariable c: vector\nvariable r\nmaximize r\n"
+    "subject to\nnu[i]: dot(x[i], c) + r * norm(x[i]) <= 1 / (1 + dot(x[i], x[i]))",
     "poisson": "index i in 1..n\ndata x[i]: vector\ndata y[i]: real\nvariable w: vector\n"
     "minimize sum(i, exp(dot(w, x[i])) - y[i] * dot(w, x[i]))\nsubject to\nnu: norm(w)^2 <= 0.1\n"
     "decision exp(dot(w, x))",
@@ -54,6 +56,7 @@ TEXTS = {
 DATA = {
     "variation": {"y": TARGETS, "c": WEIGHTS[1:]},
     "shares": {"y": TARGETS},
+    "centre": {"X": X},
     "trend": {"y": TARGETS},
     "isotonic": {"y": np.sort(TARGETS) + SIGNS},
     "some": {"y": TARGETS, "s": SIGNS, "c": WEIGHTS * (SIGNS > 0)},
@@ -86,6 +89,7 @@ def optimum(name):
     fit, ridge = cp.sum_squares(DATA[name].get("y", beta) - beta) / 2, cp.sum_squares(w) / 2
     margins, scores = cp.multiply(SIGNS, X @ w + b), X @ table
     lasso = cp.sum_squares(TARGETS - X @ w - b) / (2 * N)
+    lengths = np.linalg.norm(X, axis=1)
     simplex = [shares >= 0, cp.sum(shares, axis=1) == 1]
 
     def hinge(values):
@@ -107,6 +111,7 @@ def optimum(name):
     twins = {
         "variation": lambda: [fit + WEIGHTS[1:] @ cp.abs(cp.diff(beta))],
         "shares": lambda: [fit + 2 * cp.norm1(beta)],
+        "centre": lambda: [-b, X @ w + b * lengths <= 1 / (1 + lengths**2)],
         "trend": lambda: [fit + cp.sum_squares(cp.diff(beta, 2))],
         "isotonic": lambda: [fit, cp.diff(beta) >= 0, beta[-1] - beta[1] <= 0.1],
         "some": lambda: [fit + (SIGNS > 0) / WEIGHTS @ cp.abs(beta)],
