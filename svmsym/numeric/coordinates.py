@@ -7,18 +7,9 @@ from dataclasses import replace
 
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
+from svmsym.problem.primal import space_of
 from svmsym.problem.tree import Letter, Ref
 from svmsym.symbolic.algebra import Monomial, Poly, Scope, sides
-
-
-def closed(scope: Scope) -> Scope:
-    """With the vectors that `Coordinates` opened as vectors again. Calls and norms hold them so."""
-    return {
-        name: replace(d, letters=d.letters[:-1], kind="vector", size=d.letters[-1].size)
-        if d.letters and d.letters[-1].name == "$"
-        else d
-        for name, d in scope.items()
-    }
 
 
 class Coordinates:
@@ -26,7 +17,7 @@ class Coordinates:
 
     def __init__(self, scope: Scope, spaces: Collection[str]) -> None:
         self.opened = {name for name, d in scope.items() if d.is_vector and d.size in spaces}
-        self.original = scope
+        self.original, self.spaces = scope, spaces
         self.scope = {
             name: self._declaration(d) if name in self.opened else d for name, d in scope.items()
         }
@@ -36,6 +27,22 @@ class Coordinates:
         return replace(
             vector, letters=(*vector.letters, Letter("$", vector.size)), kind="real", size=""
         )
+
+    def _inside(self, node: t.Node, letters: tuple[Letter, ...] = ()) -> t.Node:
+        """With inner products and norms written out. A vector takes the last letter."""
+        if self.opened.isdisjoint(t.names_in(node)):
+            return node
+        if isinstance(node, Ref):
+            return Ref(node.name, (*node.indices, letters[-1]))
+        if isinstance(node, t.Dot | t.SquaredNorm | t.Norm):
+            space = space_of(t.operands(node)[0], self.original)
+            if space in self.spaces:
+                own = Letter(f"$${len(letters)}", space)
+                first, *second = (self._inside(v, (*letters, own)) for v in t.operands(node))
+                if isinstance(node, t.Norm):
+                    return t.reduction("length", (own,), first)
+                return t.Sum(own, t.multiply([first, *(second or [first])]))
+        return t.map_operands(node, lambda operand: self._inside(operand, letters))
 
     def __call__(self, poly: Poly) -> Poly:
         terms = []
@@ -47,11 +54,9 @@ class Coordinates:
                     for side in sides(atom)
                     if isinstance(side, Ref) and side.name in self.opened
                 ]
-                if not refs:
-                    factors.append((atom, power))
-                    continue
-                if power < 0:  # a divisor stays whole, as a one-term sum
-                    factors.append((t.Add((atom,)), power))
+                if not refs or power < 0:  # a call or a divisor stays whole
+                    inside = self._inside(atom)
+                    factors.append((t.Add((inside,)) if refs else inside, power))
                     continue
                 for _ in range(power):
                     letter = Letter("$", self.original[refs[0].name].size)

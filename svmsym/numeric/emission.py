@@ -20,7 +20,6 @@ from svmsym.errors import DataError
 from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import WIDE
 from svmsym.ground.types import Array
-from svmsym.numeric.coordinates import closed
 from svmsym.numeric.data import Axes, Data, KernelVectors, spread
 from svmsym.numeric.products import Products
 from svmsym.problem import limits
@@ -75,7 +74,7 @@ def _conditions(base: Node) -> t.Where:
 def _nested(node: Node, scope: Scope) -> Reader:
     """Its free letters are renamed, since its own canonical form might bind the same ones."""
     names = {i: Letter(f"~{number}", i.size) for number, i in enumerate(t.free_letters(node))}
-    inner = Emitted(expand(t.reindex(node, names), closed(scope)))
+    inner = Emitted(expand(t.reindex(node, names), scope))
 
     def table(products: Products, axes: Axes) -> Array:
         own = tuple(names.get(i, Letter(f"~~{number}", i.size)) for number, i in enumerate(axes))
