@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TypeAlias
@@ -26,7 +27,7 @@ from svmsym.symbolic.consequences import FLIPPED, Analysis, Claim, analyses
 from svmsym.symbolic.elimination import boxes
 from svmsym.symbolic.kernel_form import main_space
 from svmsym.symbolic.offsets import Recovery, recoveries
-from svmsym.symbolic.rewriting import between_points, decision_at_input
+from svmsym.symbolic.rewriting import Unconfirmed, between_points, decision_at_input
 
 Stated: TypeAlias = Condition | Constraint | Claim
 IF = raw(r"\text{if}\;\;", "if  ")
@@ -89,10 +90,13 @@ class Context:
         return all(len(last) == 1 and () not in last for last in lasts)
 
     def formula(self, node: t.Node, given: t.Where = (), *, kernel: bool = False) -> Math:
-        if not kernel:
-            return self.math(node, given)
-        opened = between_points(node, self.kernel_math.kernel_space, self.scope)
-        return self.kernel_math(opened, given)
+        """An inner product that cannot be confirmed in the kernel's terms stays as it is."""
+        with suppress(Unconfirmed):
+            if kernel:
+                space = self.kernel_math.kernel_space
+                opened = between_points(t.when(given, node), space, self.scope)
+                return self.kernel_math(opened, given)
+        return self.math(node, given)
 
     def entry(self, name: str) -> Math:
         """The name with its own indices, as in α_i. A vector has none for its coordinates."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
@@ -16,7 +15,6 @@ from svmsym.render.sections.context import IF, Context, plural
 from svmsym.render.terms import is_length
 from svmsym.symbolic.consequences import Claim, is_corner, minimisers
 from svmsym.symbolic.offsets import Recovery, offsets, zero_gap
-from svmsym.symbolic.rewriting import Unconfirmed
 
 _REMOVING = ("solve", "drop", "centre", "maximise")  # the rules that remove a multiplier
 _SPACE = m.raw(r"\;", "")
@@ -133,8 +131,7 @@ def formulas(c: Context, recovery: Recovery, *, kernel: bool) -> Equations:
     for formula in recovery.formulas:
         line = c.definition(formula)
         if kernel and (value := directions.in_multipliers(c, formula.value)):
-            with suppress(Unconfirmed):
-                line = Line(line.left, m.EQUALS + c.formula(value, kernel=True))
+            line = Line(line.left, m.EQUALS + c.formula(value, kernel=True))
         lines.append(line)
     return Equations(tuple(lines))
 

@@ -96,8 +96,7 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
     if step.term is not None:
         return curved.reason(c, step.term)
     if step.rule == "implied":
-        kept = {condition.price for condition in step.after.conditions}
-        gone = c.claims([own for own in step.before.conditions if own.price not in kept])
+        gone = c.claims(_dropped(step))
         if set(gone) <= {c.relation(own) for own in step.after.conditions}:
             return phrase("The dual already requires {gone}.", gone=listed(gone))
         return phrase(
@@ -132,8 +131,7 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
             "Raising {u} only lowers this function, so {value} is best:", u=subject, value=value
         )
     if step.rule == "maximise":
-        sides = (side for own in step.before.conditions for side in (own.left, own.right))
-        held = any(step.subject in t.names_in(side) for side in sides)
+        held = any(step.subject in _held(own) for own in step.before.conditions)
         if step.subject not in t.names_in(step.before.function):
             lead = "Only the constraints hold {u}. If any value meets them, {value} does{end}"
         elif held:
@@ -156,7 +154,9 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
         )
     if step.rule == "shift":
         return _shift(c, step, step.substitution)
-    used = _condition(step, step.way_back[-1].name)
+    used = next(
+        own for own in _dropped(step) if own.relation == "==" and step.subject in _held(own)
+    )
     return phrase(
         "The constraint {used} gives {value}, which removes {u}{changes}",
         used=c.relation(used),
@@ -173,6 +173,15 @@ def _is_long(c: Context, step: Step) -> bool:
 
 def _condition(step: Step, price: str) -> Condition:
     return next(condition for condition in step.before.conditions if condition.price == price)
+
+
+def _dropped(step: Step) -> list[Condition]:
+    kept = {own.price for own in step.after.conditions}
+    return [own for own in step.before.conditions if own.price not in kept]
+
+
+def _held(condition: Condition) -> set[str]:
+    return t.names_in(condition.left) | t.names_in(condition.right)
 
 
 def _changes(step: Step) -> str:
