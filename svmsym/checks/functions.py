@@ -112,7 +112,7 @@ class _Tester:
             ([*map(float, v)], float(_WEIGHT * g)) for v in far if (g := self.g(v)) is not None
         ]
         nudges = list(itertools.product(_NUDGES, repeat=self.count))
-        others: list[Sequence[Any]] = [*nudges]
+        others: list[Sequence[Any]] = [*filter(all, nudges)]  # at 0 the least may be −∞
         gradients = {v: self.gradient(v) for v in self.heights if all(v)}
         for number, (v, gradient) in enumerate(gradients.items()):
             slopes = [self.at(formula, v) for formula in stated]
