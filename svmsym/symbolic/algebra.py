@@ -8,21 +8,20 @@ holds one vector, and Dot joins two of them.
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property, lru_cache, reduce
 
 import sympy
 
 from svmsym.problem import limits
 from svmsym.problem import tree as t
-from svmsym.problem.primal import Declaration, refusal
+from svmsym.problem.primal import refusal
 from svmsym.problem.ranges import range_of
 from svmsym.problem.tree import Index, Letter, Node, Ref, Where
 from svmsym.symbolic import calls, monomials
+from svmsym.symbolic.arguments import marked, settled
 from svmsym.symbolic.comparisons import Scope as Scope
-from svmsym.symbolic.comparisons import as_where, base_key, base_names, narrowed, simplified
+from svmsym.symbolic.comparisons import as_where, base_names, narrowed, simplified
 from svmsym.symbolic.factoring import all_minus, common_coefficient, draft
 from svmsym.symbolic.monomials import Factors as Factors
 from svmsym.symbolic.monomials import Monomial as Monomial
@@ -247,8 +246,9 @@ def _canonical(scope: Scope, terms: Iterable[Term], given: Where = ()) -> Iterat
         if any(_opened(*factor) for factor in monomial.factors):
             longest = max((len(i.name) for i in letters_in(monomial.factors)), default=1)
             apart = monomial.apart("~" * longest)
-            kept = tuple(factor for factor in apart.factors if not _opened(*factor))
-            parts = (_shielded(_opened(*factor), scope) for factor in apart.but(kept))
+            trees = {factor: _opened(*factor) for factor in apart.factors}
+            kept = tuple(factor for factor, tree in trees.items() if not tree)
+            parts = (_shielded(tree, scope) for tree in trees.values() if tree)
             product = reduce(Poly.__mul__, parts, Poly.product(scope, kept, coefficient))
             yield from product.summed(apart.bound)
         else:
@@ -357,52 +357,11 @@ def _called(node: t.Call | t.Reduction | t.Norm, scope: Scope) -> Poly:
     return (_shielded(simpler, scope) if simpler else Poly.of(scope, base)).scaled(common)
 
 
-def _marks(node: Node) -> dict[Letter, Letter]:
-    return {i: Letter("^" + i.name, i.size) for i in monomials.base_letters(node)}
-
-
 def _shielded(node: Node, scope: Scope) -> Poly:
     """`expand`, for a tree whose free letters may be those that products use for their own."""
-    marks = _marks(node)
+    marks = marked(node)
     return expand(t.reindex(node, marks), scope).reindexed({new: i for i, new in marks.items()})
 
 
 def _settled(base: Node, scope: Scope) -> Node:
-    return _settled_among(base, narrowed(scope, [base]))
-
-
-@lru_cache(maxsize=4096)
-def _settled_among(base: Node, declarations: tuple[Declaration, ...]) -> Node:
-    """An opaque base with canonical arguments."""
-    scope, marks = {declared.name: declared for declared in declarations}, _marks(base)
-    node = t.reindex(base, marks)
-
-    def written(operand: Node, where: Where = ()) -> Node:
-        poly = expand(operand, scope).assuming(where)
-        signs = (poly, -poly) if calls.is_even(node) else (poly,)
-        return min((sealed(draft(signed)) for signed in signs), key=_brevity)
-
-    def over(order: tuple[Letter, ...]) -> Node:
-        assert isinstance(node, t.Reduction)
-        own = {letter: Letter(f"!{number}", letter.size) for number, letter in enumerate(order)}
-        where = tuple(t.reindex(comparison, own) for comparison in node.where)
-        if fewest := simplified(where, scope):
-            where = as_where(sorted(fewest.guards, key=base_key))
-        body = written(t.reindex(node.body, own), where)
-        return sealed(t.Reduction(node.atom, tuple(own.values()), body, where))
-
-    if isinstance(node, t.Reduction):
-        orders = itertools.permutations(node.letters)
-        node = min(map(over, orders), key=lambda n: (base_key(n), [i.size for i in t.binders(n)]))
-    elif isinstance(node, t.Call | t.Norm):
-        node = t.map_operands(node, written)
-        if isinstance(node, t.Call) and node.atom.variadic:
-            node = replace(node, arguments=tuple(sorted(node.arguments, key=_brevity)))
-    else:
-        node = written(node)
-    return t.reindex(node, {new: letter for letter, new in marks.items()})
-
-
-def _brevity(node: Node) -> tuple[int, bool, str]:
-    text = base_key(node)
-    return text.count("-"), not isinstance(node, t.Number), text
+    return settled(base, narrowed(scope, [base]), expand)

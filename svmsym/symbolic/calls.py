@@ -52,41 +52,42 @@ def simpler(node: Node, scope: Scope) -> Node | None:
         return t.call("sqrt", [t.SquaredNorm(node.operand)]) if hidden else None
     if not isinstance(node, t.Call):
         return None
-    match node.atom.name, *node.arguments:
-        case "max" | "min" | "log_sum_exp", a:
-            return a
-        case "length", a:
-            return t.call("abs", [a])
-        case "abs", a if positive(a):
+    name, a, b = node.atom.name, node.arguments[0], node.arguments[-1]
+    if node.atom.variadic:
+        return None if node.arguments[1:] else t.call("abs", [a]) if name == "length" else a
+    match name, a:
+        case "abs", _ if positive(a):
             return a
         case ("log", t.Number(1)) | ("entropy", t.Number(0 | 1)):
             return ZERO
-        case "relative_entropy" | "square_over", t.Number(0), _:
+        case "relative_entropy" | "square_over", t.Number(0):
             return ZERO
-        case "log", t.Call(t.Atom(name="exp"), (a,)):
-            return a
-        case "exp", a:
+        case "log", t.Call(t.Atom(name="exp"), (exponent,)):
+            return exponent
+        case "log", t.Div(t.Number(1), below) if positive(below):
+            return t.Neg(t.call("log", [below]))
+        case "exp", _:
             return _without_logarithms(a)
         case "sqrt", t.Number(value) if value >= 0:
             root = Fraction(math.isqrt(value.numerator), math.isqrt(value.denominator))
             return t.Number(root) if root**2 == value else None
-        case "relative_entropy", a, t.Number(1):
-            return t.call("entropy", [a])
-        case "relative_entropy", a, b if positive(a):
-            return t.multiply([a, t.subtract(t.call("log", [a]), t.call("log", [b]))])
-        case "square_over", a, b if positive(b):
-            return t.Div(t.power(a, 2), b)
-        case "square_over", a, b if positive(a):
-            return t.multiply([t.power(a, 2), t.call("reciprocal", [b])])
-        case "square_over", t.Neg(a), b:
-            return t.call("square_over", [a, b])
-        case "square_over", t.Mul((t.Number() as size, *a)), b:
-            return t.multiply([t.power(size, 2), t.call("square_over", [t.multiply(a), b])])
-        case "entropy", a if positive(a):
+        case "sqrt", t.Div(t.Number(1), below) if positive(below):
+            return t.Div(ONE, t.call("sqrt", [below]))
+        case "entropy", _ if positive(a):
             return t.multiply([a, t.call("log", [a])])
-        case "log", t.Div(t.Number(1), a) if positive(a):
-            return t.Neg(t.call("log", [a]))
-        case "reciprocal", a if positive(a):
+        case "relative_entropy", _ if (
+            positive(a) or b == ONE or (isinstance(b, t.Div) and positive(b))
+        ):
+            return t.subtract(t.call("entropy", [a]), t.multiply([a, t.call("log", [b])]))
+        case "square_over", _ if positive(b):
+            return t.Div(t.power(a, 2), b)
+        case "square_over", _ if positive(a):
+            return t.multiply([t.power(a, 2), t.call("reciprocal", [b])])
+        case "square_over", t.Neg(operand):
+            return t.call(name, [operand, b])
+        case "square_over", t.Mul((t.Number() as size, *others)):
+            return t.multiply([t.power(size, 2), t.call(name, [t.multiply(others), b])])
+        case "reciprocal", _ if positive(a):
             return t.Div(ONE, a)
     return None
 

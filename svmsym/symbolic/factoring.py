@@ -61,7 +61,8 @@ def _written(terms: list[Term], scope: Scope, *, inner: bool = False) -> Node:
         for product in _factored(group, scope)
     )
     flat = positive_first(
-        product_node(drawn_out(product, scope, inner), scope) for product in products
+        product_node(drawn_out(product, scope, inner), scope)
+        for product in _sharing_a_bracket(products, scope)
     )
     opened = _sharing_a_factor(terms, scope)
     if not opened:
@@ -72,6 +73,27 @@ def _written(terms: list[Term], scope: Scope, *, inner: bool = False) -> Node:
     nested = product_node(drawn_out(_nested(letters, group, scope), scope, inner), scope)
     order = (nested, rest) if terms[0] in opened else (rest, nested)
     return min(flat, positive_first(order), key=length)
+
+
+def _sharing_a_bracket(products: Iterable[Product], scope: Scope) -> Iterator[Product]:
+    """Σ (1 − α)a + Σ (α − 1)b is Σ (1 − α)(a − b)."""
+    groups: dict[Hashable, list[Product]] = {}
+    for product in products:
+        key: Hashable = product
+        conditional = any(isinstance(base, t.Comparison) for base, _ in product.factors)
+        match product.brackets:
+            case (t.Add() as bracket,) if product.bound and not conditional:
+                turned = product.bound, frozenset(t.operands(t.negate(bracket)))
+                key = turned if turned in groups else (product.bound, frozenset(bracket.terms))
+                if key is turned:
+                    product = product._replace(coefficient=-product.coefficient)
+        groups.setdefault(key, []).append(product)
+    for first, *others in groups.values():
+        if others:
+            terms = [(Monomial((), p.factors), p.coefficient) for p in (first, *others)]
+            own = _nested(first.bound, terms, scope)
+            first = own._replace(brackets=first.brackets + own.brackets)
+        yield first
 
 
 def _sharing_a_factor(terms: list[Term], scope: Scope) -> dict[Term, tuple[Letters, Term]]:

@@ -83,8 +83,8 @@ def _position(node: Node, scope: Scope) -> int:
     held = roles(node, scope)
     if isinstance(node, t.Sum | t.Reduction):
         return 6
-    if t.is_function(node):
-        return 5
+    if any(map(t.is_function, t.walk(node))) and not isinstance(node, t.Norm):
+        return 5 if held & UNKNOWN or t.free_letters(node) else -1
     if holds_vector(node, scope):
         return 5
     if held & UNKNOWN:
@@ -94,13 +94,13 @@ def _position(node: Node, scope: Scope) -> int:
     return 3 if isinstance(node, t.Delta | t.Add) else 2
 
 
-def _signed(node: Node, scope: Scope) -> tuple[bool, Node]:
-    """Whether a minus comes out, and what is left: α* − α is −(α − α*), and z − x is −(x − z)."""
+def _signed(node: Node, scope: Scope, points: bool) -> tuple[bool, Node]:
+    """Whether a minus comes out, and what is left: α* − α is −(α − α*). `points` turn likewise."""
     if isinstance(node, t.Neg):
-        negative, inner = _signed(node.operand, scope)
+        negative, inner = _signed(node.operand, scope, points)
         return not negative, inner
     if isinstance(node, t.Sum | t.Mul | t.Dot | t.When):
-        parts = [_signed(operand, scope) for operand in t.operands(node)]
+        parts = [_signed(operand, scope, points) for operand in t.operands(node)]
         rest = (part for _, part in parts)
         return sum(sign for sign, _ in parts) % 2 == 1, t.map_operands(node, lambda _: next(rest))
     if not isinstance(node, t.Add):
@@ -109,7 +109,7 @@ def _signed(node: Node, scope: Scope) -> tuple[bool, Node]:
     def lead(term: Node) -> list[str]:
         own = sorted(name for name in base_names(term) if scope[name].role == "multiplier")
         bare = term.operand if isinstance(term, t.Neg) else term
-        point = is_vector(bare, scope) and roles(bare, scope) == {"data"}
+        point = points and is_vector(bare, scope) and roles(bare, scope) == {"data"}
         return own or ([bare.name] if point and isinstance(bare, Ref) else [])
 
     terms = sorted(node.terms, key=lead)
@@ -134,7 +134,8 @@ def _power_node(base: Node, power: int, scope: Scope) -> Node:
 
 
 def product_node(product: Product, scope: Scope) -> Node:
-    turned, brackets = _signed(t.multiply(product.brackets), scope)
+    minus = product.coefficient.could_extract_minus_sign()
+    turned, brackets = _signed(t.multiply(product.brackets), scope, minus)
     coefficient = -product.coefficient if turned else product.coefficient
     named = (scope[name] for name in _in_brackets(coefficient))
     bounded = tuple(declared for declared in named if declared.bounds)

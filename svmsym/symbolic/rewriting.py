@@ -180,9 +180,12 @@ def _applications(record: Record, refs: list[Ref], free: set[t.Letter]) -> Itera
             if scope[r.name].size == declared.size and len(r.indices) == len(declared.letters) + 1
         )
         choices.append(list(dict.fromkeys(alike)))
-    indices: list[t.Index] = [*sorted(free), *(r for r in refs if scope[r.name].kind == "index")]
+    indices: list[t.Letter | Ref] = [
+        *sorted(free),
+        *(r for r in refs if scope[r.name].kind == "index"),
+    ]
 
-    def size(index: t.Index) -> str:
+    def size(index: t.Letter | Ref) -> str:
         return index.size if isinstance(index, t.Letter) else scope[index.name].size
 
     letters, bound = t.free_letters(general.value), t.bound_letters(general.value)

@@ -116,7 +116,8 @@ class Square:
         where = tuple(base for base, _ in shared if isinstance(base, t.Comparison))
         if coefficient.could_extract_minus_sign() and not all_minus(root):
             coefficient = -coefficient
-        square = self.variable.squared(draft(root.assuming(where).scaled(1 / coefficient)))
+        inner = draft(root.assuming(where).scaled(1 / coefficient))
+        square = self.variable.squared(inner.operand if isinstance(inner, t.Neg) else inner)
         return _product(self.variable.letters, [weight.when(where).scaled(coefficient**2)], square)
 
 
@@ -140,10 +141,15 @@ def dual_function(rest: Poly, squares: Iterable[Square]) -> Node:
                 apart += [square._whole(root)] if root else []
     known = rest.without(rest.multipliers())
     squared = t.add([*_written(pairs), *apart])
-    ways = [t.add([draft(rest - known), squared, draft(known)])]
+    ways = [t.add([draft(rest - known), squared, _with_norms(draft(known))])]
     if known and any(monomial.bound for monomial, _ in known):
         ways.append(t.add([draft(rest), squared]))
     return name_letters(min(ways, key=length), rest.scope)
+
+
+def _with_norms(node: Node) -> Node:
+    is_square = isinstance(node, t.Dot) and node.left == node.right
+    return t.SquaredNorm(t.operands(node)[0]) if is_square else t.map_operands(node, _with_norms)
 
 
 def double_sums(vector: Poly) -> Iterator[Node]:

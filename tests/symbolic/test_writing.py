@@ -57,6 +57,14 @@ def test_listed_pairs_give_an_inner_product_of_differences():
     assert "dot(x[a[p]] - x[b[p]], x[a[q]] - x[b[q]])" in unparse(dual(PROBLEMS["rank-svm"]))
 
 
+def test_sums_that_share_a_bracket_are_one():
+    share = t.subtract(t.ONE, u(j))
+    tree = t.Sum(j, times(share, t.subtract(t.Delta(i, trees.r(j)), a(j))))
+    written = tidy(expand(tree, SCOPE))
+    assert count(written, t.Sum) == 1 and unparse(written).count("u[j]") == 1
+    trees.assert_same_values(written, tree)
+
+
 def test_a_divisor_is_written_as_the_positive_number_that_it_is():
     tree = t.Div(a(i), t.subtract(t.ONE, t.Ref("rho")))
     assert unparse(tidy(expand(tree, SCOPE))) == "a[i] / (1 - rho)"
