@@ -1,6 +1,7 @@
 """The whole notation through the public interface: solving, saving, functions and Python."""
 
 import types
+from functools import cache
 
 import numpy as np
 import pytest
@@ -14,6 +15,12 @@ RBF = svmsym.RBF(gamma=0.5)
 WITH_KERNELS = ["laplacian", "logistic", "ordinal", "rank-svm", "structured", "max-margin"]
 
 
+@cache
+def solved(name):
+    return svmsym.solve(problem(name), **DATA[name])
+
+
+@cache
 def module_of(stated):
     module = types.ModuleType("generated")
     exec(svmsym.derive(stated).python(), module.__dict__)
@@ -27,7 +34,7 @@ def rbf(A, B):
 @pytest.mark.parametrize("name", DATA)
 def test_it_solves_saves_and_generates(name, tmp_path):
     stated, data = problem(name), DATA[name]
-    solution, module = svmsym.solve(stated, **data), module_of(stated)
+    solution, module = solved(name), module_of(stated)
     assert solution.verified and solution.objective == pytest.approx(optimum(name), rel=1e-6)
     solution.save(tmp_path / "saved.json")
     loaded, found = svmsym.load(tmp_path / "saved.json"), module.solve(**data)
@@ -71,7 +78,7 @@ def test_kernels(name, tmp_path):
 @pytest.mark.parametrize("name", DATA)
 def test_the_functions_agree_with_each_other(name):
     stated, data = problem(name), DATA[name]
-    f, solution = svmsym.derive(stated).functions(), svmsym.solve(stated, **data)
+    f, solution = svmsym.derive(stated).functions(), solved(name)
     assert f.primal_objective(solution, **data) == pytest.approx(solution.objective, rel=1e-9)
     assert f.dual_objective(solution, **data) == pytest.approx(solution.objective, rel=1e-6)
     sign = 1 if stated.sense == "minimize" else -1
