@@ -14,7 +14,7 @@ from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.problem.primal import Declaration
 from svmsym.verification.equalities import Equalities, Equations, Form, System
-from svmsym.verification.estimates import joined, magnitude
+from svmsym.verification.estimates import joined, magnitude, plus
 from svmsym.verification.evaluation import Evaluator
 from svmsym.verification.mending import mending
 
@@ -61,7 +61,9 @@ def inside(
             holds &= not failing.any()
         if holds:
             return moved
-        evaluator = _at(evaluator, {name: move.value.astype(float) for name, move in moves.items()})
+        evaluator = moved_by(
+            evaluator, {name: move.value.astype(float) for name, move in moves.items()}
+        )
     return None
 
 
@@ -118,7 +120,9 @@ def _raised(
     value = np.asarray(height.value, float)
     scalars = (evaluator.numbers(d.name) for d in unknowns if not d.is_vector)
     seed = _SEED * (max((float(np.abs(numbers).max()) for numbers in scalars), default=0) or 1)
-    least = 4 * height.radius + _LEAST_MARGIN * height.size + 16 * EPSILON * np.maximum(-value, 0)
+    # A move adds roundings, but leaves a kernel's errors as they are.
+    least = 4 * height.radius - 2.9 * plus(0, height.error) + _LEAST_MARGIN * height.size
+    least = least + 16 * EPSILON * np.maximum(-value, 0)
     least = np.where(height.size < seed, seed, least)
     np.fmax(margin, np.where(np.isfinite(least), least, 0), out=margin)
     lacking = _wanted(limit) & (value < margin) & np.isfinite(value)
@@ -127,7 +131,7 @@ def _raised(
     found = Equalities(evaluator, unknowns, [limit._replace(wanted=lacking[..., None])])
     (rows, columns, slopes, _), _, values, signed, spans = found.system
     rates = slopes.value.astype(float)
-    steps = (2 * margin - value)[lacking][rows] / rates
+    steps = (1.25 * margin - value)[lacking][rows] / rates
     steps += np.sign(steps) * 2 * EPSILON * np.abs(values[columns])
     able = found.is_steady & np.isfinite(steps) & ~(signed[columns] & (values[columns] + steps < 0))
     outwards = able & (steps * values[columns] >= 0)
@@ -137,10 +141,10 @@ def _raised(
     rises, falls = np.zeros((2, len(values)))
     np.maximum.at(rises, columns[chosen], steps[chosen])
     np.minimum.at(falls, columns[chosen], steps[chosen])
-    return _at(evaluator, {name: (rises + falls)[span] for name, span in spans.items()})
+    return moved_by(evaluator, {name: (rises + falls)[span] for name, span in spans.items()})
 
 
-def _at(evaluator: Evaluator, moves: Mapping[str, Array]) -> Evaluator:
+def moved_by(evaluator: Evaluator, moves: Mapping[str, Array]) -> Evaluator:
     values = {}
     for name in (name for name, move in moves.items() if move.any()):
         declared, numbers = evaluator.scope[name], np.ravel(evaluator.numbers(name)) + moves[name]

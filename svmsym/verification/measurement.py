@@ -33,6 +33,7 @@ from svmsym.verification.domains import domains_of
 from svmsym.verification.equalities import Form
 from svmsym.verification.estimates import Estimate
 from svmsym.verification.evaluation import Evaluator
+from svmsym.verification.gram_rows import absorbed, without_matrix
 from svmsym.verification.interior import inside
 
 _LEAST_OBJECTIVE = 1e-280  # below this, the bounds on its rounding underflow
@@ -154,22 +155,23 @@ class Measurement:
 
     def _mend(self, balanced: float | None) -> dict[str, Array]:
         """Returns where each variable's derivative is then 0, or the variable does not exist."""
-        scope, equalities, flat = self.record.scope, [], {}
+        scope, lifted, start = self.record.scope, self.record.lifted.problem, self.unmended
+        equalities, flat = [], {}
         for condition in self._plain:
             exists = self.data.exists(scope[condition.variable])
-            wanted = self._to_mend(condition, balanced)
+            wanted = self._to_mend(condition, balanced) & exists[..., None]
             flat[condition.variable] = np.asarray(wanted.all(axis=-1) | ~exists)
-            form = Form(
-                condition.derivative, condition.condition.letters, wanted & exists[..., None]
-            )
+            form = Form(condition.derivative, condition.condition.letters, wanted)
+            if wanted.all() and (found := without_matrix(lifted, condition.variable, form.tree)):
+                form = form._replace(tree=found[0])
+                start = absorbed(start, form, found[1])
             equalities.append(form)
         equalities += [form for curve in self.curves for form in curve.equalities]
         limits = [form for curve in self.curves for form in curve.limits]
         mended: Evaluator | None = self.unmended
         if limits or any(form.wanted.any() for form in equalities):
-            lifted = self.record.lifted.problem
             unknowns = [d for d in lifted.multipliers if d.name not in self.dropped]
-            mended = inside(self.unmended, unknowns, equalities, limits=limits)
+            mended = inside(start, unknowns, equalities, limits=limits)
         self.is_mended, self.evaluator = mended is not None, mended or self.unmended
         self.doubt = "" if mended else _OUTSIDE if limits else _UNMET
         return flat
