@@ -14,6 +14,7 @@ import numpy as np
 
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration, Primal
+from svmsym.problem.records import Record
 from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.verification.equalities import Equalities, Form
 from svmsym.verification.evaluation import Evaluator
@@ -31,6 +32,8 @@ def without_matrix(lifted: Primal, variable: str, derivative: Node) -> tuple[Nod
     declared = scope[variable]
     if free is None or declared.where or declared.is_vector:
         return None
+    if t.bound_letters(derivative) & set(declared.letters):
+        return None
     for letter in declared.letters:
         tree, products = _divided(derivative, letter, scope)
         # Every term must have the same factors in the letter: the matrix, and the variable's own.
@@ -42,8 +45,17 @@ def without_matrix(lifted: Primal, variable: str, derivative: Node) -> tuple[Nod
     return None
 
 
-def absorbed(evaluator: Evaluator, form: Form, free: str) -> Evaluator:
-    """With the form's multiplier moved to meet the rows, however far that is."""
+def absorbed(record: Record, evaluator: Evaluator, form: Form, free: str) -> Evaluator:
+    """With the form's multiplier moved to meet the rows, however far that is.
+
+    The vector that the form is the square of may have any value too, so it has the plainer of two.
+    """
+    [held] = (t.names_in(c.left) for c in record.lifted.problem.constraints if c.name == free)
+    for copy in (d for d in record.lifted.definitions if d.name in held):
+        declared = evaluator.scope[copy.name]
+        defined = evaluator.coordinates(copy.value, copy.letters).value.astype(float)
+        if np.abs(defined).sum() < np.abs(evaluator.numbers(copy.name)).sum() / 2:
+            evaluator = evaluator.at({copy.name: evaluator.stored(declared, defined)})
     system = Equalities(evaluator, [evaluator.scope[free]], [form]).system
     rows, columns, slopes, miss = system.equations
     if np.bincount(rows).max(initial=0) != 1:
@@ -56,7 +68,7 @@ def absorbed(evaluator: Evaluator, form: Form, free: str) -> Evaluator:
 def _divided(
     node: Node, letter: Letter, scope: Mapping[str, Declaration]
 ) -> tuple[Node, set[tuple[Node, ...]]]:
-    """The node with δ for the matrix and 1 for other factors in the letter, and those of each term."""
+    """With δ for the matrix and 1 for other factors in the letter; and each term's such factors."""
     if letter not in t.free_letters(node):
         return node, {()}
     rest = (
@@ -82,7 +94,7 @@ def _factor(
             if own == letter and letter not in t.free_letters(Ref("", (*leading, other))):
                 return t.Delta(own, other), {(Ref(node.name, (*leading, own, _OTHER)),)}
     sides = t.operands(node) if isinstance(node, t.Dot) else ()
-    for one, two in itertools.permutations(side for side in sides if isinstance(side, Ref)):
+    for one, two in itertools.permutations([s for s in sides if isinstance(s, Ref)], 2):
         if one.name == two.name and letter in one.indices and letter not in t.free_letters(two):
             other = two.indices[one.indices.index(letter)]
             if t.reindex(one, {letter: other}) == two:

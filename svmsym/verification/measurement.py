@@ -164,7 +164,7 @@ class Measurement:
             form = Form(condition.derivative, condition.condition.letters, wanted)
             if wanted.all() and (found := without_matrix(lifted, condition.variable, form.tree)):
                 form = form._replace(tree=found[0])
-                start = absorbed(start, form, found[1])
+                start = absorbed(self.record, start, form, found[1])
             equalities.append(form)
         equalities += [form for curve in self.curves for form in curve.equalities]
         limits = [form for curve in self.curves for form in curve.limits]
