@@ -90,11 +90,9 @@ def balanced(saddle: SaddleFunction, own: Declaration) -> Move | None:
     elif not is_nonnegative(size, unsigned(saddle.scope)):
         size = t.call("abs", [size])
     ratio = found.weight * reciprocal(found.rate)
-    best, value = (
-        t.multiply([_root(ratio * cost), size])
-        for cost in (reciprocal(-found.slope), found.slope.scaled(-4))
-    )
-    return _settled(saddle, own, best, t.Neg(value))
+    price = _root((ratio * found.slope).scaled(-4))
+    best = t.Div(t.multiply([tidy(ratio.scaled(2)), size]), price)
+    return _settled(saddle, own, best, t.Neg(t.multiply([price, size])))
 
 
 def _root(poly: Poly) -> t.Node:
