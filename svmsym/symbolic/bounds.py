@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from svmsym.problem import tree as t
+from svmsym.problem.formulas import spelt
 from svmsym.problem.ranges import range_of
 from svmsym.symbolic.algebra import Poly, Scope
 from svmsym.symbolic.canonical import is_positive, reciprocal
@@ -84,7 +85,10 @@ def unsigned(scope: Scope) -> Scope:
 
 
 def is_nonnegative(node: t.Node, scope: Scope) -> bool:
-    return range_of(node, scope).low >= 0
+    """A quotient does not count if its divisor may be 0, where a reader would see no bound."""
+    quotients = (spelt(part) for part in t.walk(node))
+    divisors = (part.denominator for part in quotients if isinstance(part, t.Div))
+    return range_of(node, scope).low >= 0 and all(range_of(d, scope).nonzero for d in divisors)
 
 
 def signed(saddle: SaddleFunction, but: str = "") -> Scope:

@@ -15,7 +15,7 @@ from svmsym.problem.primal import Declaration, altering
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition, DualProblem, Record, Stage, Step
 from svmsym.problem.unparse import unparse
-from svmsym.symbolic import multiplier_rules, tidying_rules, variable_rules
+from svmsym.symbolic import multiplier_rules, variable_rules
 from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.curved import curved_calls
@@ -23,7 +23,9 @@ from svmsym.symbolic.factoring import draft, name_letters
 from svmsym.symbolic.lagrangian import kkt_system
 from svmsym.symbolic.legendre import legendre
 from svmsym.symbolic.maximise import maximise
+from svmsym.symbolic.representer import represent
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
+from svmsym.symbolic.tidying_rules import centre, define, implied, pairs_of
 
 Rule: TypeAlias = Callable[[SaddleFunction], Move | None]
 _RULES = (
@@ -35,7 +37,7 @@ _RULES = (
     multiplier_rules.drop,
 )
 # Those above reach the QP, if there is one. These remove curved terms, and shorten what is left.
-_FURTHER = (tidying_rules.define, legendre, tidying_rules.implied, tidying_rules.centre, maximise)
+_FURTHER = (define, represent, legendre, implied, centre, maximise)
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ def _start(record: Record) -> SaddleFunction:
     variables = sorted(problem.variables, key=lambda d: (not d.is_vector, len(d.letters), d.name))
     multipliers = sorted(d.name for d in problem.multipliers)
     names = tuple(d.name for d in variables), tuple(multipliers), tuple(prices)
-    pairs = tidying_rules.pairs_of(record, scope)
+    pairs = pairs_of(record, scope)
     return SaddleFunction(function, scope, *names, curved=curved_calls(problem), pairs=pairs)
 
 

@@ -32,6 +32,7 @@ from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 from svmsym.symbolic.tradeoffs import balanced, normalising
 
 _HALF = sympy.Rational(1, 2)
+_FARTHEST = {1: "max", -1: "min"}  # of the lower bounds, and of the upper
 
 
 def maximise(saddle: SaddleFunction) -> Move | None:
@@ -53,7 +54,8 @@ def to_its_bound(saddle: SaddleFunction, own: Declaration) -> Move | None:
     inside = name in curved_part(saddle.holding(name)).names()
     for side in (1, -1):
         near = [bound for bound in bounds if bound.side == side]
-        if not near or not (paired or (inside and len(near) == 1) or _is_a_norm(near)):
+        is_lone = inside and len(near) == 1 and not near[0].letters
+        if not near or not (paired or is_lone or _is_a_norm(near)):
             continue
         dropped = [bound.price for bound in near]
         kept = [price for price in holders(saddle, name) if price not in dropped]
@@ -63,7 +65,7 @@ def to_its_bound(saddle: SaddleFunction, own: Declaration) -> Move | None:
         relaxed = replace(
             relaxed.without(name, *dropped), function=relaxed.function.without(dropped)
         )
-        formulas = (Formula(own, value.scaled(side)) for value in _greatest(_options(near), paired))
+        formulas = (Formula(own, value) for value in _farthest(_options(near), side, paired))
         moves = (Move("maximise", name, relaxed.substituted(f), f, (f,)) for f in formulas)
         return min(moves, key=lambda move: len(move.result.function))
     return None
@@ -80,31 +82,31 @@ def _is_a_norm(bounds: list[Bound]) -> bool:
 
 
 def _options(bounds: list[Bound]) -> list[Poly]:
-    """The bounds' values, with a and −a as |a|, and without a 0 that another one passes."""
-    options, rest = [], list(bounds)
+    """The bounds on u itself, with a and −a as |a|, and without a 0 that another one passes."""
+    side, scope = bounds[0].side, unsigned(bounds[0].value.scope)
+    has_sign, options, rest = any(not (b.value or b.where) for b in bounds), [], list(bounds)
+    passed = False
     while rest:
         _, _, value, letters, where = rest.pop(0)
-        node, scope = tidy(value), value.scope
-        opposite = [
-            b for b in rest if (b.letters, b.where) == (letters, where) and b.value == -value
-        ]
-        if value and opposite:
-            rest.remove(opposite[0])
+        node, alike = tidy(value), (b for b in rest if (b.letters, b.where) == (letters, where))
+        if value and (opposite := next((b for b in alike if b.value == -value), None)):
+            rest.remove(opposite)
             node = t.call("abs", [node])
-        options.append(expand(t.reduction("max", letters, node, where) if letters else node, scope))
-    if any(bound.where for bound in bounds):
-        return options
-    signs = any(is_nonnegative(tidy(o), unsigned(o.scope)) for o in options if o)
-    return [option for option in options if option or not signs]
+        if value and is_nonnegative(node, scope) and (has_sign or not where):
+            node, where, passed = t.when(where, node), (), True
+        node = node if side > 0 else t.negate(node)
+        whole = t.reduction(_FARTHEST[side], letters, node, where) if letters else node
+        options.append(expand(whole, value.scope))
+    return [option for option in options if option or not passed]
 
 
-def _greatest(options: list[Poly], paired: bool) -> Iterable[Poly]:
-    """Ways to write their maximum. For two it is also their mean plus half their distance."""
+def _farthest(options: list[Poly], side: int, paired: bool) -> Iterable[Poly]:
+    """Ways to write the bound that binds. Of two, it is half their distance from their mean."""
     scope = options[0].scope
     if len(options) == 2 and paired:
         distance = expand(t.call("abs", [tidy(options[0] - options[1])]), scope)
-        yield (options[0] + options[1] + distance).scaled(_HALF)
-    yield options[0] if len(options) == 1 else expand(t.call("max", map(tidy, options)), scope)
+        yield (options[0] + options[1] + distance.scaled(side)).scaled(_HALF)
+    yield expand(t.call(_FARTHEST[side], map(tidy, options)), scope)
 
 
 def _relaxed(

@@ -62,7 +62,7 @@ def pivots(saddle: SaddleFunction) -> Iterator[tuple[str, str, t.Ref, Poly]]:
     """Each multiplier with each equality that gives it. A way back needs S to be linear in it."""
     for price in saddle.equalities:
         for name, found in saddle.once("pivots", price, partial(_pivots_of, saddle, price)).items():
-            if price in saddle.domains or saddle.once("linear", name, partial(_is_linear, name)):
+            if price in saddle.domains or saddle.once("linear", name, partial(is_linear, name)):
                 yield name, price, *found
 
 
@@ -72,7 +72,7 @@ def _pivots_of(saddle: SaddleFunction, price: str, _: Poly) -> dict[str, tuple[t
     return {name: own for name, own in found.items() if own}
 
 
-def _is_linear(name: str, terms: Poly) -> bool:
+def is_linear(name: str, terms: Poly) -> bool:
     return all(degree(monomial, name) == 1 for monomial, _ in terms)
 
 

@@ -118,6 +118,17 @@ CASES = {
         "nu",
         lambda p: (2 * np.sqrt(p.nu).sum(), [], [p.nu, 1 - norm(p.nu @ p.x)]),
     ),
+    "a kernel expansion": (
+        "index i, j in 1..n\ndata K[i, j]: psd\ndata y[i]: sign\nparam c: positive\nvariable b[i]\n"
+        "minimize c * sum(i, j, b[i] * K[i, j] * b[j])\n"
+        "alpha[i]: y[i] * sum(j, K[i, j] * b[j]) >= 1",
+        "alpha",
+        lambda p: (
+            p.alpha.sum() - (p.alpha * p.y) @ p.K @ (p.alpha * p.y) / (4 * p.c),
+            [],
+            [p.alpha],
+        ),
+    ),
     "a linear programme stays linear": (
         f"{ROWS}minimize dot(w, x[1])\nalpha[i]: dot(w, x[i]) >= y[i]\nbeta[i]: dot(w, x[i]) <= c",
         "alpha beta",
