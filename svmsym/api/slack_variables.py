@@ -16,7 +16,7 @@ from svmsym.problem import Declaration, Problem
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Constraint
 from svmsym.symbolic.canonical import expand
-from svmsym.symbolic.lagrangian import degree
+from svmsym.symbolic.reading import degree
 from svmsym.verification.measurement import Measurement
 
 

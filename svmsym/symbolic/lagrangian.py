@@ -11,7 +11,6 @@ from svmsym.symbolic.canonical import expand, is_positive, reciprocal
 from svmsym.symbolic.curved import Curved, curved_calls, curved_term, entries, weight_of
 from svmsym.symbolic.factoring import tidy
 from svmsym.symbolic.reading import as_condition, quadratic_form, renaming
-from svmsym.symbolic.reading import degree as degree
 
 
 def lagrangian(problem: Problem) -> t.Node:

@@ -10,9 +10,10 @@ import sympy
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration
 from svmsym.problem.ranges import range_of
-from svmsym.symbolic.algebra import Monomial, Poly, hides
+from svmsym.symbolic.algebra import Monomial, Poly
 from svmsym.symbolic.bounds import (
     bounds_on,
+    follows,
     holders,
     is_nonnegative,
     plain_entry,
@@ -21,7 +22,7 @@ from svmsym.symbolic.bounds import (
 )
 from svmsym.symbolic.canonical import expand, is_positive, reciprocal
 from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.multiplier_rules import pivot
+from svmsym.symbolic.multiplier_rules import is_linear
 from svmsym.symbolic.reading import degree, renaming
 from svmsym.symbolic.saddle import Formula, Move, SaddleFunction
 
@@ -56,14 +57,14 @@ def _tradeoff(saddle: SaddleFunction, own: Declaration, atom: str) -> _Tradeoff 
         scope, Monomial((), opened.but(((call, 1),))).reindexed(names), -coefficient
     )
     argument = expand(last, scope)
-    if any(hides(base, name) for m, _ in argument for base, _ in m.factors):
+    if not is_linear(name, argument.holding([name])):
         return None
-    found = pivot(argument, own, own)
+    rate = argument.holding([name]) * Poly.of(scope, own.ref, -1)
     slope, weight = (poly.assuming(own.where) for poly in (linear.derivative(own.ref), weight))
     letters = tuple(letter for letter in opened.bound if letter not in names)
-    if not found or strict_sign(weight) != 1 or found[1].free_letters() & set(letters):
+    if len(rate) != 1 or name in rate.names() or rate.free_letters() & set(letters):
         return None
-    return _Tradeoff(slope, letters, weight, tuple(others), argument.without([name]), found[1])
+    return _Tradeoff(slope, letters, weight, tuple(others), argument.without([name]), rate)
 
 
 def _settled(saddle: SaddleFunction, own: Declaration, best: t.Node, value: t.Node) -> Move:
@@ -82,7 +83,7 @@ def balanced(saddle: SaddleFunction, own: Declaration) -> Move | None:
     signs = [b for b in bounds_on(saddle, own.name) if b.side > 0 and not b.value]
     if len(signs) != len(holders(saddle, own.name)):
         return None
-    if (strict_sign(found.slope), strict_sign(found.rate)) != (-1, 1):
+    if [strict_sign(part) for part in (found.slope, found.rate, found.weight)] != [-1, 1, 1]:
         return None
     [size] = found.others
     if found.letters:
@@ -117,22 +118,24 @@ def normalising(saddle: SaddleFunction, own: Declaration) -> Move | None:
     With an m for each entry, as transport's marginals are, the symmetric dual is the usual one.
     """
     found = _tradeoff(saddle, own, "exp")
-    if not found or not found.letters or holders(saddle, own.name) or not strict_sign(found.rate):
+    if not found or not found.letters or holders(saddle, own.name):
         return None
     mass, letters = found.slope * reciprocal(found.rate), set(found.letters)
-    if strict_sign(mass) != 1 or mass.free_letters():
+    share = found.weight * reciprocal(mass) if len(mass) == 1 else mass.scaled(0)
+    if mass.free_letters() or strict_sign(share) != 1 or not follows(saddle, mass):
+        return None
+    # A multiplier may be the mass, as in a perspective, whose value at 0 is its limit already.
+    if not strict_sign(found.slope) or not (mass.multipliers() or strict_sign(mass)):
         return None
     varying = found.rest.select(
         lambda m: any(letters & set(t.free_letters(b)) for b, _ in m.factors)
     )
     if found.weight.free_letters() & letters:
-        weighted = (
-            found.weight * reciprocal(mass) * expand(t.call("exp", [tidy(varying)]), saddle.scope)
-        )
+        weighted = share * expand(t.call("exp", [tidy(varying)]), saddle.scope)
         log: t.Node = t.call("log", [tidy(weighted.summed(found.letters))])
     else:
-        share = t.call("log", [tidy(found.weight * reciprocal(mass))])
-        log = t.add([t.reduction("log_sum_exp", found.letters, tidy(varying)), share])
+        whole = t.reduction("log_sum_exp", found.letters, tidy(varying))
+        log = t.add([whole, t.call("log", [tidy(share)])])
     log = t.add([log, tidy(found.rest - varying)])
     best = t.Neg(t.Div(log, tidy(found.rate)))
     return _settled(saddle, own, best, t.Neg(t.multiply([tidy(mass), t.add([log, t.ONE])])))

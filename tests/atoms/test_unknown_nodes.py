@@ -18,7 +18,7 @@ from svmsym.symbolic.algebra import Poly
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.export import to_sympy
 from svmsym.symbolic.factoring import name_letters
-from svmsym.symbolic.lagrangian import degree
+from svmsym.symbolic.reading import degree
 from svmsym.symbolic.rewriting import replaced
 
 PROBLEM = svmsym.Problem.parse("param c\nvariable b\nminimize b^2")

@@ -93,6 +93,12 @@ CASES = {
         "lambda",
         lambda p: (-p.lam @ p.b - p.c * np.log(p.q @ np.exp(-p.lam @ p.A / p.c)), [], [p.lam]),
     ),
+    "a ball of divergence": (
+        f"{SIGNAL}minimize sum(i, y[i] * b[i])\nnu: sum(i, b[i]) == 1\n"
+        "lambda: sum(i, b[i] * log(n * b[i])) <= c",
+        "lambda",
+        lambda p: (-p.lam * (p.c + np.log(np.exp(-p.y / p.lam).mean())), [], [p.lam]),
+    ),
     "the analytic centre": (
         f"{ROWS}minimize -sum(i, log{ERROR})",
         "alpha",
