@@ -47,6 +47,7 @@ def expression(term: CurvedTerm) -> t.Node:
     parts = [t.Mul((term.weight, term.function))]
     for slope, variable in zip(term.slopes, t.operands(call), strict=True):
         product = t.when(getattr(call, "where", ()), t.Mul((slope, variable)))
+        product = t.ZERO if slope == t.ZERO else product
         parts.append(t.Mul((t.Number(Fraction(-1)), t.sum_over(t.binders(call), product))))
         if term.curvature != t.ZERO:
             parts.append(t.Mul((t.Number(Fraction(1, 2)), term.curvature, t.SquaredNorm(variable))))

@@ -74,21 +74,23 @@ def check_implied(probe: Probe, step: Step) -> None:
 
 
 def _implies(probe: Probe, step: Step, kept: Condition | None, dropped: Condition) -> bool:
-    """Given the signs that stay, `dropped` holds by more than `kept`, or is a multiple of it."""
+    """Given the signs that stay, `dropped` holds by more than a multiple of `kept` does."""
     if kept and kept.relation == "==":
         return False
     signs = (c for c in step.after.conditions if (c.relation, c.right) == (">=", t.ZERO))
     signed = {c.left.name for c in signs if isinstance(c.left, t.Ref) and _is_whole(c, probe)}
     names = (_names(dropped) | _names(kept or dropped)) & {*step.before.multipliers}
     pairs = []
-    for _ in range(_DRAWS):
+    for number in range(_DRAWS):
         point = dict(probe.point(names, spread=True))
-        for name in names & signed:
-            point[name] = {entry: abs(value) for entry, value in point[name].items()}
-        pairs.append([min(margins(c, point).values()) if c else 0 for c in (dropped, kept)])
-    (first, second), *_ = sorted(pairs, key=lambda pair: not pair[1])
-    is_multiple = first * second > 0 and all(a * second == b * first for a, b in pairs)
-    return is_multiple or all(ours >= theirs for ours, theirs in pairs)
+        for name in names & signed:  # the first point shows the factor, with the rest at 0
+            share = number > 0 or name in _names(dropped)
+            point[name] = {entry: abs(value) * share for entry, value in point[name].items()}
+        with suppress(Undefined):
+            pairs.append([min(margins(c, point).values()) if c else 0 for c in (dropped, kept)])
+    factors = [1, *(ours / theirs for ours, theirs in pairs[:2] if ours * theirs > 0)]
+    holds = (all(ours >= factor * theirs for ours, theirs in pairs) for factor in factors)
+    return len(pairs) > _DRAWS // 2 and any(holds)
 
 
 def _is_whole(sign: Condition, probe: Probe) -> bool:

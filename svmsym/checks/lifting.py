@@ -90,7 +90,11 @@ def _moving_gains_nothing(
         }
         existing = {entry for entry, value in probe.instance.draw([name])[name].items() if value}
         require(existing <= tight, f"a constraint holds {name} at its definition")
-        if relation != "==":
+        if relation == "==" and own[0].left == declared.ref:  # it follows those before it
+            old, new = (margins(own[0], point) for point in (values, moved))
+            moved[name] = {e: a + old[e] + -new[e] for e, a in values[name].items()}
+            del owner[own[0].name]
+        elif relation != "==":
             share = Fraction(probe.instance.random.randrange(3), 3) * (-1) ** (relation == "<=")
             moved[name] = {
                 entry: a + share * (abs(a) or entry in existing)

@@ -200,8 +200,11 @@ def _legendre(probe: Probe, step: Step) -> None:
     require(_has_its_sign(probe, step), "the weight is never negative")
     old = {condition.price for condition in step.before.conditions}
     new = [condition for condition in step.after.conditions if condition.price not in old]
-    needed = [condition for condition in term.domain if any(margins(condition, values).values())]
-    for ours, theirs in ((new, needed), (needed, new)):
+    stated, needed = (
+        [c for c in conditions if any(margins(c, values).values())]
+        for conditions in (new, term.domain)
+    )
+    for ours, theirs in ((stated, needed), (needed, stated)):
         matched = (any(curved.is_same_condition(a, b, values) for b in theirs) for a in ours)
         require(all(matched), "the new conditions are the domain")
     change = curved.total(term, t.subtract(term.least, curved.expression(term)), values)
