@@ -13,6 +13,7 @@ from svmsym.checks.interpreter import InDomain, Values, Vector, evaluate, holds,
 from svmsym.problem import tree as t
 from svmsym.problem.primal import UNKNOWN, Bounds, Declaration
 
+_MOST_LITERAL = 100_000  # terms, up to which a set with conditions keeps a size given as a number
 _MOST_REDRAWS = 40
 _MOST_COMPARED = 6  # a set grows to hold a number in a condition, up to this one
 
@@ -46,11 +47,12 @@ class Instance:
             (n for n, d in scope.items() if d.role == "size"), key=lambda n: (-uses.count(n), n)
         )
         turn, room = 1 if deep else trial // 2, _room(parts, scope)
+        depth = max((t.sum_depth(node) for node in nodes), default=1)
         self._ends = () if trial else room  # the sets whose two ends index data takes
         self.given: dict[str, Any] = {}
         for rank, name in enumerate(sizes):
             count = 3 - (rank + turn) % 2 + attempt // 8 + room[name]
-            is_literal = name in room and name.isdigit() and int(name) <= count + _MOST_COMPARED
+            is_literal = name in room and name.isdigit() and int(name) ** depth <= _MOST_LITERAL
             self.given[name] = {(): Fraction(name if is_literal else count)}
         self.given |= self.draw(
             (n for n, d in scope.items() if d.role in ("data", "param", "input")), typed=True
