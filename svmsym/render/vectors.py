@@ -71,8 +71,8 @@ def _summed(node: Node, k: Letter, scope: Scope) -> Node | None:
         left, right = (vector(part, k, scope) for part in moving)
         if left is None or right is None:
             return None
-        if t.free_letters(left) and isinstance(right, t.Ref) and not right.indices:
-            left, right = (right, left) if scope[right.name].role == "variable" else (left, right)
+        if isinstance(right, t.Ref) and scope[right.name].role == "variable":
+            left, right = right, left  # as in ⟨θ, x⟩
         product = t.SquaredNorm(left) if left == right else t.Dot(left, right)
         return t.multiply([*(part for part in node.factors if part not in moving), product])
     return _termwise(node, k, lambda part: _summed(part, k, scope))

@@ -158,12 +158,11 @@ class Context:
 
     def _narrowed(self, stated: Condition) -> Condition:
         """α_i ≤ C says nothing where α_i does not exist, and so is 0."""
-        stated = replace(stated, left=placed(stated.left, self.scope, stated.where))
-        own = self.scope[stated.left.name] if isinstance(stated.left, t.Ref) else None
+        entry = placed(stated.left, self.scope, stated.where)
+        if not isinstance(entry, t.Ref) or entry != (own := self.scope[entry.name]).ref:
+            return stated
         above = stated.relation == "<=" and range_of(stated.right, self.scope).sign > 0
-        if own and own.ref == stated.left and above and not stated.where:
-            return replace(stated, where=own.where)
-        return stated
+        return replace(stated, left=entry, where=stated.where or own.where * above)
 
     def _symmetric(self, box: tuple[Condition, ...]) -> tuple[Condition, ...]:
         """−λ ≤ u ≤ λ is |u| ≤ λ."""

@@ -57,7 +57,8 @@ def section(c: Context) -> Iterator[Block]:
             yield c.definitions(own)
     turned = "Maximising a function is minimising its negative. " * (stated.sense == "maximize")
     closed = phrase(
-        "Letting {names} reach 0 leaves the optimal value as it is, if the problem is feasible. ",
+        "Letting {names} reach 0 keeps a feasible problem's optimal value, which the problem as "
+        "written may only approach. ",
         names=c.entries(strict),
     )
     yield say("{closed}" + turned + "The problem becomes", closed=closed * bool(strict))
