@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 
 from svmsym.api.outcome import Outcome
-from svmsym.api.refinement import rank
 from svmsym.api.remarks import support_rows
 from svmsym.errors import DataError
 from svmsym.ground.types import Array
@@ -15,6 +14,7 @@ from svmsym.numeric.data import Data
 from svmsym.numeric.no_optimum import absurd, explained
 from svmsym.numeric.primal_program import PrimalProgram
 from svmsym.numeric.pulls import pulls
+from svmsym.report import Report
 from svmsym.solvers.curved.program import Point
 from svmsym.solvers.curved.search import Search, blas_threads_for
 from svmsym.solvers.curved.verdicts import NoOptimum
@@ -37,14 +37,15 @@ def best_on_the_primal(found: Derived, data: Data, settings: Settings) -> Outcom
     search, best, failure = _search(primal, settings), None, None
     stopped: Literal["time limit", "interrupt"] | None = None
 
-    def judged(point: Point) -> Measurement:
-        return measure(found.record, data.with_values(primal.recover(point)), settings.target)
+    def judged(point: Point) -> tuple[Measurement, Report]:
+        measured = measure(found.record, data.with_values(primal.recover(point)), settings.target)
+        return measured, kkt_report(measured, settings.target)
 
     try:
         with blas_threads_for(search.program):
-            for measured in map(judged, search):
-                best = min(best or measured, measured, key=rank)
-                if best.settled:
+            for latest in map(judged, search):
+                best = min(best or latest, latest, key=_rank)
+                if best[1].ok:
                     break
     except OutOfTime:
         stopped = "time limit"
@@ -52,9 +53,14 @@ def best_on_the_primal(found: Derived, data: Data, settings: Settings) -> Outcom
         stopped = "interrupt"
     except NoOptimum as verdict:
         failure = explained(primal, verdict)
-    best = best or judged(search.so_far())
-    report, support = kkt_report(best, settings.target), support_on_the_primal(found, best)
-    return Outcome(best, report, _METHOD, support, stopped, failure=failure)
+    measured, report = best or judged(search.so_far())
+    support = support_on_the_primal(found, measured)
+    return Outcome(measured, report, _METHOD, support, stopped, failure=failure)
+
+
+def _rank(judged: tuple[Measurement, Report]) -> tuple[bool, float]:
+    """Where no digit is sure the earlier point stays, since it has the exact zeros."""
+    return not judged[1].ok, min(judged[0].gap, 0.5)
 
 
 def support_on_the_primal(found: Derived, measured: Measurement) -> Array:

@@ -52,11 +52,11 @@ def _refined(assembly: Assembly, settings: Settings) -> tuple[Answer, Measuremen
             break
         answer.gradient += room  # slacks are read off the true constraints
         answer, measured = latest = _judged(assembly, answer, target)
-        best = min(best, latest, key=lambda pair: rank(pair[1]))
+        best = min(best, latest, key=lambda pair: _rank(pair[1]))
     return replace(best[0], stopped=answer.stopped), best[1]
 
 
-def rank(measured: Measurement) -> tuple[bool, float, float]:
+def _rank(measured: Measurement) -> tuple[bool, float, float]:
     """Where no digit is sure, the absolute gap decides, though not for a point that is just 0."""
     absolute = measured.excess if measured.objective else np.inf
     return not measured.settled, min(measured.gap, _NO_DIGITS), absolute
@@ -70,7 +70,7 @@ def _judged(assembly: Assembly, answer: Answer, target: float) -> tuple[Answer, 
             break
         slacks = tightened(best, shared=shared)
         if any(np.any(value != best.given.values[name]) for name, value in slacks.items()):
-            best = min(best, measure(record, best.given.with_values(slacks), target), key=rank)
+            best = min(best, measure(record, best.given.with_values(slacks), target), key=_rank)
     return answer, best
 
 

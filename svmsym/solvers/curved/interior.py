@@ -112,7 +112,7 @@ def centring_step(
 
 def _advanced(equations: Linearised, aim: Point, style: Style) -> Point:
     local, program = equations.local, equations.program
-    point, count = local.point, len(program.unequal) + program.cones.count
+    point, count = local.point, program.pairs
     step, length = aim, _length(equations, aim)
     if count:
         level = local.complementarity / count
@@ -169,7 +169,7 @@ def _start(newton: Newton, style: Style) -> Point:
     heads = cones.columns[cones.heads]
     point = plain_point(program)
     z, slacks, prices = point.z, point.slacks, point.prices
-    if not len(rows) + cones.count:
+    if not program.pairs:
         return point
     local = Local(program, point)
     pulls = np.abs(local.gradient * columns)

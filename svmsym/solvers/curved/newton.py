@@ -37,11 +37,14 @@ class Newton:
 
     def prepared(self, rows: Array, columns: Array, size: int) -> System:
         if self.system is None:
-            own = sparse.coo_array(self.program.matrix[1:])
-            places = own.row + self.program.size + 1, own.col
-            half = sparse.csr_array((own.data, places), shape=(size, size))
-            primal = np.arange(size) < self.program.size
-            self.system = System(sparse.csr_array(half + half.T), rows, columns, primal)
+            program, own = self.program, self.program.matrix
+            first, starts = own.indptr[1], np.maximum(own.indptr - own.indptr[1], 0)
+            starts = np.pad(starts, (program.size, size - sum(own.shape)), "edge")
+            half = sparse.csr_array((own.data[first:], own.indices[first:], starts), (size, size))
+            squared = np.zeros(size, bool)
+            for terms, _ in program.curved:
+                squared[terms.columns] = terms.is_quadratic and not program.pairs
+            self.system = System(half, rows, columns, np.arange(size) < program.size, squared)
         return self.system
 
 
@@ -99,7 +102,9 @@ class Linearised:
         values[-self.size :] += ridge
         if not np.isfinite(values).all():
             raise ArithmeticError
-        self._solve = newton.prepared(first, second, self.size).factor(values, scale)
+        system = newton.prepared(first, second, self.size)
+        self._solve = system.factor(values, scale)
+        self._refinements = 0 if system.iterative else _REFINEMENTS
 
     def _outer(self, columns: Array, owner: Array, vector: Array, weight: Array) -> list[Entries]:
         """weight·vvᵀ for each owner."""
@@ -163,8 +168,8 @@ class Linearised:
         best = self._solve(right) * self.free
         left = (right - self._times(best)) * self.free
         error, enough = np.abs(left * self.scale).max(), np.abs(right * self.scale).max()
-        for _ in range(_REFINEMENTS):
-            if not error > 1e3 * EPSILON * enough:
+        for _ in range(self._refinements):
+            if not error > 1e4 * EPSILON * enough:
                 break
             trial = best + self._solve(left) * self.free
             left = (right - self._times(trial)) * self.free

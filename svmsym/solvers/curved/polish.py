@@ -35,7 +35,7 @@ def _fading(found: Iterate) -> tuple[Array, Array]:
 def polished(newton: Newton, found: Iterate, monitor: Monitor) -> Point | None:
     """None if no guess at the zeros holds."""
     program, point = newton.program, found.local.point
-    if not len(program.unequal) + program.cones.count:
+    if not program.pairs:
         return point.moved(found.aim, 1)
     active, idle = _fading(found)
     for _ in range(_GUESSES):
@@ -67,7 +67,7 @@ def _settled(newton: Newton, found: Iterate, active: Array, idle: Array, monitor
     slacks = np.where(active, room, point.slacks)
     here = Point(z, slacks, point.prices * ~idle, point.duals * live[cones.owner])
     barred = np.flatnonzero((point.slacks > 0) & ~active & ~idle)
-    level = local.complementarity / (len(program.unequal) + cones.count)
+    level = local.complementarity / program.pairs
     for _ in range(_STEPS):
         monitor.check()
         equations = Linearised(

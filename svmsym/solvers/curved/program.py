@@ -44,6 +44,11 @@ class Program:
         """The rows that are inequalities."""
         return np.flatnonzero(~self.equal[1:]) + 1
 
+    @property
+    def pairs(self) -> int:
+        """How many slacks and cones there are, each with its price."""
+        return len(self.unequal) + self.cones.count
+
     @cached_property
     def linear(self) -> Matrix:
         """`matrix`, in the form that multiplies quickest."""

@@ -27,13 +27,17 @@ class Search:
         self.best: Iterate | None = None
 
     def __iter__(self) -> Iterator[Point]:
+        program, rounds = self.program, 0
         for style in _STYLES:
             for found in self._converged(style):
-                for point in (polished(self._newton, found, self._monitor), found.local.point):
-                    if point is not None:
-                        yield with_exact_slopes(self.program, point)
+                if point := polished(self._newton, found, self._monitor):
+                    yield with_exact_slopes(program, point)
+                yield found.local.point
+                rounds += 1
             if style is _STYLES[0]:
-                require_optimum(self.program, self._monitor)
+                require_optimum(program, self._monitor)
+            if rounds >= _ROUNDS or not program.pairs:  # another start would end the same way
+                return
 
     def so_far(self) -> Point:
         return self.best.local.point if self.best else plain_point(self.program)

@@ -6,39 +6,49 @@ left is a dense system on the border: the features of tall data, or the samples 
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator, cg
 
 from svmsym.ground.memory import dense, require_memory
 from svmsym.ground.types import Array
-from svmsym.solvers.factorisations import dense_lu, sparse_lu
+from svmsym.solvers.curved.pieces import Pieces, Solver
+from svmsym.solvers.factorisations import dense_lu
 from svmsym.solvers.matrices import Matrix, chunks, is_better_dense, weighted_gram
 
-Solver: TypeAlias = Callable[[Array], Array]
 Entries: TypeAlias = tuple[Array, Array, Array]  # values, rows and columns; repeated ones add up
 
 _ALL_DENSE = 250  # unknowns
+_MOST_FACTORISED = 1500  # unknowns in the border, if there is a choice
+_ROOMY = 2**24  # entries, up to which a dense copy may be mostly zeros
 _DEGREES = (4, 16, 64, 256)  # above which an unknown may go to the border
-_TINY = 48  # unknowns in a piece
 _STIFF = 1e5  # what a piece adds to the border, in scaled units, above which it drowns the rest
 _MOST_STIFF = 600  # unknowns
 
 
 class System:
-    """A fixed matrix, plus entries that change but keep their places. `primal` marks one side."""
+    """fixed + fixedᵀ, plus entries that change but keep their places. `primal` marks one side.
 
-    def __init__(self, fixed: sparse.csr_array, rows: Array, columns: Array, primal: Array) -> None:
+    If it is too large to factorise, and the system on the `definite` unknowns is known to be well
+    conditioned, then those are the border, and conjugate gradients solve for them.
+    """
+
+    def __init__(
+        self, fixed: sparse.csr_array, rows: Array, columns: Array, primal: Array, definite: Array
+    ) -> None:
         size = fixed.shape[0]
         varying = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=fixed.shape)
-        pattern = (fixed != 0) + (varying != 0)
-        outer = _border(pattern, primal) if size > _ALL_DENSE else np.ones(size, bool)
+        outer = _border(fixed, varying, primal) if size > _ALL_DENSE else np.ones(size, bool)
+        is_sparse = fixed.nnz < 0.02 * outer.sum() ** 2
+        self.iterative = bool(definite.any() and outer.sum() > _MOST_FACTORISED and is_sparse)
+        if self.iterative:
+            outer = definite | (np.bincount(fixed.indices, minlength=size) > _DEGREES[0])
         self.border, self.inner = np.flatnonzero(outer), np.flatnonzero(~outer)
         count = len(self.border)
-        require_memory(32 * count**2, f"a Newton step on {count:,} coupled unknowns")
+        if not self.iterative:
+            require_memory(32 * count**2, f"a Newton step on {count:,} coupled unknowns")
         place = np.empty(size, int)
         place[self.border], place[self.inner] = np.arange(count), np.arange(len(self.inner))
         self._places = place[rows], place[columns]
@@ -46,36 +56,37 @@ class System:
             np.flatnonzero((outer[rows] == first) & (outer[columns] == second))
             for first, second in ((False, False), (False, True), (True, True))
         ]
-        within, links = fixed[self.inner], pattern[self.inner]
-        self._corner = fixed[self.border][:, self.border].toarray()
-        self._within = within[:, self.inner]
-        self.coupled = np.flatnonzero(links @ outer)
-        self._link = within[self.coupled][:, self.border]
-        if is_better_dense(self._link.nnz, *self._link.shape):
+        ours, theirs, changing = fixed[self.inner], fixed[self.border], varying[self.inner]
+        self._corner, self._within = (
+            h + h.T for h in (theirs[:, self.border], ours[:, self.inner])
+        )
+        link, back = ours[:, self.border], theirs[:, self.inner]
+        link = sparse.csr_array(link + back.T) if back.nnz else link
+        self.coupled = np.flatnonzero(np.diff(link.indptr) + changing @ outer)
+        shape = len(self.coupled), count
+        starts = np.append(link.indptr[self.coupled], link.nnz)
+        self._link = sparse.csr_array((link.data, link.indices, starts), shape=shape)
+        if is_better_dense(link.nnz * (4 if np.prod(shape) < _ROOMY else 1), *shape):
             self._link = dense(self._link)
         self._among_coupled = np.zeros(len(self.inner), int)
         self._among_coupled[self.coupled] = np.arange(len(self.coupled))
-        self.pieces = _Pieces(links[:, self.inner])
+        self.pieces = Pieces(changing[:, self.inner] + abs(self._within))
 
     def factor(self, values: Array, scale: Array) -> Solver:
         """`scale` brings the unknowns to like units, for the choice of pivots."""
         inner, border, coupled = self.inner, self.border, self.coupled
         own, across, outer = ((values[k], *(p[k] for p in self._places)) for k in self._kinds)
-        corner = self._corner.copy()
-        np.add.at(corner, outer[1:], outer[0])
         if not len(inner):
-            return _scaled_lu(corner, scale)
-        within = self._within + sparse.csr_array((own[0], own[1:]), shape=self._within.shape)
-        link = self._link
+            return _scaled_lu(_added(self._corner.toarray(), outer), scale)
+        within, link = _added(self._within, own), self._link
         if len(across[0]):
-            places = self._among_coupled[across[1]], across[2]
-            link = link + sparse.csr_array((across[0], places), shape=link.shape)
+            link = _added(link, (across[0], self._among_coupled[across[1]], across[2]))
         inverse, large = self.pieces.inverted(within, scale[inner])
-        stiff = self._stiff(inverse, link, scale)
+        stiff = np.zeros(0, int) if self.iterative else self._stiff(inverse, scale)
         if len(stiff):
-            inverse.data[
-                np.repeat(np.isin(np.arange(len(inner)), stiff), np.diff(inverse.indptr))
-            ] = 0
+            is_stiff = np.isin(np.arange(len(inner)), stiff)
+            inverse.data[np.repeat(is_stiff, np.diff(inverse.indptr))] = 0
+        together = np.append(border, inner[stiff])
 
         def eliminated(right: Array) -> Array:
             found = inverse @ right
@@ -83,19 +94,28 @@ class System:
                 found[self.pieces.large] = large(right[self.pieces.large])
             return found
 
-        if large:
-            for part in chunks(len(border), len(inner)):
-                block = np.zeros((len(inner), len(border[part])))
-                block[coupled] = dense(link[:, part])
-                corner[:, part] -= link.T @ eliminated(block)[coupled]
+        def pushed(vectors: Array) -> Array:
+            """What the pieces answer when the border pushes them."""
+            right = np.zeros((len(inner), *vectors.shape[1:]))
+            right[coupled] = vectors
+            return link.T @ eliminated(right)[coupled]
+
+        if self.iterative:
+            corner = _added(self._corner, outer)
+            diagonal = corner.diagonal() - np.minimum(inverse.diagonal()[coupled], 0) @ link**2
+            solve_together = _conjugate_gradients(lambda v: corner @ v - pushed(link @ v), diagonal)
         else:
-            corner -= _sandwich(link, inverse[coupled][:, coupled])
-        edge = np.zeros((len(stiff), len(border)))
-        touching = np.isin(stiff, coupled)
-        edge[touching] = dense(link[self._among_coupled[stiff[touching]]])
-        whole = np.block([[corner, edge.T], [edge, within[stiff][:, stiff].toarray()]])
-        together = np.append(border, inner[stiff])
-        solve_together = _scaled_lu(whole, scale[together])
+            corner = _added(self._corner.toarray(), outer)
+            if large:
+                for part in chunks(len(border), len(inner)):
+                    corner[:, part] -= pushed(dense(link[:, part]))
+            else:
+                corner -= _sandwich(link, inverse[coupled][:, coupled])
+            if len(stiff):
+                edge, touching = np.zeros((len(stiff), len(border))), np.isin(stiff, coupled)
+                edge[touching] = dense(link[self._among_coupled[stiff[touching]]])
+                corner = np.block([[corner, edge.T], [edge, within[stiff][:, stiff].toarray()]])
+            solve_together = _scaled_lu(corner, scale[together])
 
         def solve(right: Array) -> Array:
             found, rest, reduced = np.empty(len(right)), right[inner], right[together]
@@ -108,7 +128,7 @@ class System:
 
         return solve
 
-    def _stiff(self, inverse: sparse.csr_array, link: Matrix, scale: Array) -> Array:
+    def _stiff(self, inverse: sparse.csr_array, scale: Array) -> Array:
         """The pieces, such as active constraints, that are solved with the border, by pivoting."""
         pieces, coupled = self.pieces, self.coupled
         weights = np.abs(inverse.diagonal()[coupled]) / scale[self.inner[coupled]] ** 2
@@ -120,62 +140,34 @@ class System:
         return np.flatnonzero(np.isin(pieces.label, order))
 
 
-class _Pieces:
-    """The connected components of a pattern. The tiny ones are grouped by size."""
-
-    def __init__(self, pattern: sparse.csr_array) -> None:
-        self.label = connected_components(pattern, directed=False)[1]
-        self.sizes = np.bincount(self.label)
-        order, own = np.argsort(self.label, kind="stable"), self.sizes[self.label]
-        self.large = np.flatnonzero(own > _TINY)
-        tiny = np.unique(own[own <= _TINY])
-        self._groups = [order[own[order] == size].reshape(-1, size) for size in tiny]
-        # The inverse's rows lie end to end, each as long as its piece.
-        self._starts = np.append(0, np.cumsum(own * (own <= _TINY)))
-        self._position, self._indices = np.zeros(len(own), int), np.zeros(self._starts[-1], int)
-        self._slots = []
-        for group in self._groups:
-            self._position[group] = np.arange(group.shape[1])
-            self._slots.append(self._starts[group][:, :, None] + np.arange(group.shape[1]))
-            self._indices[self._slots[-1]] = group[:, None, :]
-        self._is_tiny = own <= _TINY
-
-    def inverted(
-        self, matrix: sparse.csr_array, scale: Array
-    ) -> tuple[sparse.csr_array, Solver | None]:
-        """The inverse on the tiny pieces, and a solver for the `large` ones."""
-        rows = np.repeat(np.arange(len(scale)), np.diff(matrix.indptr))
-        scaled, tiny = matrix.data * scale[rows] * scale[matrix.indices], self._is_tiny[rows]
-        data = np.zeros(len(self._indices))
-        data[(self._starts[rows] + self._position[matrix.indices])[tiny]] = scaled[tiny]
-        for group, slots in zip(self._groups, self._slots, strict=True):
-            own = scale[group]
-            data[slots] = _inverses(data[slots]) * own[:, :, None] * own[:, None, :]
-        inverse = sparse.csr_array((data, self._indices, self._starts), shape=matrix.shape)
-        if not len(self.large):
-            return inverse, None
-        whole = sparse.csr_array((scaled, matrix.indices, matrix.indptr), shape=matrix.shape)
-        solve, own = sparse_lu(whole[self.large][:, self.large]), scale[self.large]
-        return inverse, lambda right: (solve((right.T * own).T).T * own).T
+def _added(matrix: Matrix, entries: Entries) -> Matrix:
+    if sparse.issparse(matrix):
+        return sparse.csr_array(matrix + sparse.csr_array((entries[0], entries[1:]), matrix.shape))
+    total = matrix.copy()
+    np.add.at(total, entries[1:], entries[0])
+    return total
 
 
-def _inverses(blocks: Array) -> Array:
-    if blocks.shape[1] == 1:
-        return 1 / blocks
-    if blocks.shape[1] == 2:
-        (a, b), (c, d) = blocks.transpose(1, 2, 0)
-        return (np.array([[d, -b], [-c, a]]) / (a * d - b * c)).transpose(2, 0, 1)
-    try:
-        return np.linalg.inv(blocks)
-    except np.linalg.LinAlgError as error:
-        raise ArithmeticError from error
+def _conjugate_gradients(times: Solver, diagonal: Array) -> Solver:
+    shape = len(diagonal), len(diagonal)
+    operator = LinearOperator(shape, times, dtype=float)
+    return lambda right: cg(operator, right, rtol=1e-7, maxiter=500, M=sparse.diags(1 / diagonal))[
+        0
+    ]
 
 
 def _sandwich(link: Matrix, middle: sparse.csr_array) -> Array:
     """linkᵀ·middle·link."""
+    middle.eliminate_zeros()
     diagonal, found = middle.diagonal(), np.zeros((link.shape[1],) * 2)
-    if middle.count_nonzero() > np.count_nonzero(diagonal):
-        return dense(link.T @ (middle @ link))
+    joined = np.flatnonzero(np.diff(middle.indptr) > (diagonal != 0))
+    diagonal[joined] = 0
+    if sparse.issparse(link) and link.nnz < 0.03 * np.prod(link.shape):
+        found += (link[joined].T @ (middle[joined] @ link)).toarray()
+    else:
+        for part in chunks(len(joined), link.shape[1], least=4 * link.shape[1]):
+            rows = joined[part]
+            found += dense(link[rows]).T @ dense(middle[rows] @ link)
     for sign in (1, -1):
         rows = np.flatnonzero(sign * diagonal > 0)
         if 2 * len(rows) > len(diagonal):
@@ -197,16 +189,28 @@ def _scaled_lu(matrix: Array, scale: Array) -> Solver:
     return lambda right: scale * solve(scale * right)
 
 
-def _border(pattern: sparse.csr_array, primal: Array) -> Array:
+def _border(fixed: sparse.csr_array, varying: sparse.csr_array, primal: Array) -> Array:
     """The busy unknowns of one side and then of the other, whichever way is estimated cheapest."""
-    links = pattern.astype(np.float32)
-    degrees, plans = np.diff(pattern.indptr), []
+    halves = [
+        sparse.csr_array((np.ones(m.nnz, np.float32), m.indices, m.indptr), shape=m.shape)
+        for m in (fixed, varying)
+    ]
+
+    def neighbours(among: Array) -> Array:
+        among = among.astype(np.float32)
+        return halves[0] @ among + among @ halves[0] + halves[1] @ among
+
+    degrees, plans = neighbours(np.ones(len(primal))).astype(float), []
     for most in _DEGREES:
+        both = []
         for side in (primal, ~primal):
             outer = side & (degrees > most)
-            left = degrees - links @ outer.astype(np.float32)
+            left = degrees - neighbours(outer)
             outer |= left > most
             count, inner = float(outer.sum()), np.minimum(left[~outer], most)
             cost = count**3 + 4 * count * degrees[outer].sum() + 1000 * float(inner @ inner)
-            plans.append((cost, outer))
-    return min(plans, key=lambda plan: plan[0])[1]
+            both.append((cost, outer))
+        plans.append(min(both, key=lambda plan: plan[0]))
+    # A lower degree leaves smaller pieces, which the estimate does not count.
+    least = min(cost for cost, _ in plans)
+    return next(outer for cost, outer in plans if cost <= 2 * least)
