@@ -38,7 +38,8 @@ def best_on_the_primal(found: Derived, data: Data, settings: Settings) -> Outcom
     stopped: Literal["time limit", "interrupt"] | None = None
 
     def judged(point: Point) -> tuple[Measurement, Report]:
-        measured = measure(found.record, data.with_values(primal.recover(point)), settings.target)
+        effort = np.inf if failure or stopped else settings.target  # no fractions for a lost cause
+        measured = measure(found.record, data.with_values(primal.recover(point)), effort)
         return measured, kkt_report(measured, settings.target)
 
     try:

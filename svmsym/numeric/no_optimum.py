@@ -18,8 +18,13 @@ def absurd(primal: PrimalProgram) -> Infeasible:
 
 
 def explained(primal: PrimalProgram, verdict: NoOptimum) -> str:
-    """Why the optimum is not attained. The other verdicts are raised."""
+    """Why no optimum was found. What is established, and leaves no point to show, is raised."""
     if verdict.why == "infeasible":
+        if not all(span.is_whole for span in primal.spans.values()):
+            return (
+                "no point within float64's reach meets the constraints, though the kernel's "
+                "feature space may hold one"
+            )
         ray = primal.reduced.prices(verdict.ray)
         raise contradiction(primal.named_prices(ray), primal.lifted.declarations) from None
     ray = primal.reduced.variables(verdict.ray)

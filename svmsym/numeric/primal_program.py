@@ -35,7 +35,7 @@ class PrimalProgram:
         self.lifted, self.data, self._compiled = lifted, data, primal_rows(lifted)
         self._scope, meanings = self._compiled.scope, self._compiled.meanings
         spaces = {declared.size for declared in lifted.unknowns if declared.is_vector}
-        self._spans = {space: Span(space, lifted.givens, data) for space in spaces}
+        self.spans = {space: Span(space, lifted.givens, data) for space in spaces}
         curved = [name for name, node in meanings.items() if not isinstance(node, t.Ref | t.Dot)]
         own = [*lifted.variables, *(self._scope[name] for name in curved)]
         self.columns, self._width = self._laid_out(own)
@@ -58,7 +58,7 @@ class PrimalProgram:
         self.reduced: Reduced = reduced(matrix, shift, equal, terms)
 
     def _coordinates(self, declared: Declaration) -> int:
-        return self._spans[declared.size].width if declared.is_vector else 1
+        return self.spans[declared.size].width if declared.is_vector else 1
 
     def _laid_out(self, names: list[Declaration], end: int = 0) -> tuple[dict[str, slice], int]:
         places = {}
@@ -92,7 +92,7 @@ class PrimalProgram:
             if isinstance(meaning, t.Dot):
                 assert isinstance(meaning.left, t.Ref) and isinstance(meaning.right, t.Ref)
                 vector = self._scope[name := meaning.left.name]
-                points = self._spans[vector.size].points(meaning.right.name)
+                points = self.spans[vector.size].points(meaning.right.name)
                 opened = repeated(points, self.data.count(vector.letters))
                 entries = np.diff(opened.indptr)[block.indices].sum()
                 require_memory(
@@ -110,7 +110,7 @@ class PrimalProgram:
         matrix, shift = self._linear(row.rest, row)
         if row.constraint is None or not (price := self._scope[row.constraint.name]).is_vector:
             return matrix, shift
-        span, count = self._spans[price.size], self.data.count(price.letters)
+        span, count = self.spans[price.size], self.data.count(price.letters)
         points = stacked(
             [span.points(name) for name in row.rest.basis] or [np.zeros((1, span.width))]
         )
@@ -162,5 +162,5 @@ class PrimalProgram:
         for name in (variable.name for variable in self.lifted.variables):
             values[name] = self._shaped(z[self.columns[name]], name)
         for name, space in ((d.name, d.size) for d in self.lifted.unknowns if d.is_vector):
-            values[name] = self._spans[space].vectors(values[name], guesses.get(name, {}))
+            values[name] = self.spans[space].vectors(values[name], guesses.get(name, {}))
         return values

@@ -11,8 +11,11 @@ from scipy.linalg import lapack, solve_triangular
 from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array, Points
+from svmsym.kernels import RBF
+from svmsym.kernels.listed import KernelList
 from svmsym.numeric.data import Data, KernelVectors, stacked
 from svmsym.problem.model import Declaration
+from svmsym.solvers.gram import orthogonal_points
 
 _FAITHFUL = 1e-12  # the relative error of a guess at the weights that is left as it is
 
@@ -22,6 +25,7 @@ class Span:
 
     def __init__(self, space: str, givens: Iterable[Declaration], data: Data) -> None:
         self.data, self.kernel, self.width = data, data.kernels.get(space), data.sizes[space]
+        self.is_whole = True  # unless rounding is known to have lost some of its directions
         if self.kernel is None:
             return
         held = (d.name for d in givens if d.is_vector_of(space) and d.name in data.values)
@@ -38,6 +42,9 @@ class Span:
         gram = gram / lengths / lengths[:, None]
         root, order, rank, _ = lapack.dpstrf(gram.T, tol=32 * EPSILON, lower=1, overwrite_a=True)
         self.width, self._pivots = max(rank, 1), order[:rank] - 1
+        members = self.kernel.kernels if isinstance(self.kernel, KernelList) else (self.kernel,)
+        if any(isinstance(member, RBF) for member in members):  # distinct points are independent
+            self.is_whole = rank >= orthogonal_points(points).shape[1]
         self.factor = np.zeros((len(gram), self.width))
         self.factor[order - 1, :rank] = np.tril(root[:, :rank]) * lengths[order - 1, None]
 

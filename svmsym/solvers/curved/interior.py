@@ -16,6 +16,7 @@ from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.solvers.curved.newton import Linearised, Newton
 from svmsym.solvers.curved.program import Local, Point, Program, complementarity
+from svmsym.solvers.curved.terms import formulas
 
 _MOST_STEPS = 200
 _PATIENCE = 25  # steps in which nothing halves
@@ -148,10 +149,30 @@ def _length(equations: Linearised, step: Point) -> float:
     for _ in range(200):
         parts = zip(local.weights, rises, local.bends(length * step.z), strict=True)
         bent = sum((weight + length * rise) @ bend for weight, rise, bend in parts)
-        if bent <= length * allowed + rounding:
+        if bent <= length * allowed + rounding and _keeps_ratios(local, step, length):
             break
         length *= 0.6 if bent < 1e6 * allowed else 0.25
     return length
+
+
+def _keeps_ratios(local: Local, step: Point, length: float) -> bool:
+    """Near a perspective's tip, a step of no consequence to its value can wreck its slopes."""
+    program, point = local.program, local.point
+    for k, (terms, _) in enumerate(program.curved):
+        if terms.is_perspective:
+            emitted, change = formulas(terms.atom), length * step.z[terms.columns]
+            turns = (
+                f(*local.arguments[k]) * d for f, d in zip(emitted.second[1], change, strict=True)
+            )
+            expected = local.slopes[k][1] + sum(turns)
+            surprise = emitted.first[1](*(point.z[terms.columns] + change)) - expected
+            duals = np.bincount(
+                program.cones.columns, point.duals + length * step.duals, program.size
+            )
+            excess = local.weights[k] * (np.abs(surprise) - np.abs(expected) / 2)
+            if np.any(excess > duals[terms.columns[1]] / 2):
+                return False
+    return True
 
 
 def plain_point(program: Program) -> Point:

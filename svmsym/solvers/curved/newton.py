@@ -51,8 +51,8 @@ class Newton:
 class Linearised:
     """The equations at one point, factorised. Rows that are not `barred` act as equalities.
 
-    Those that are `dropped` keep their prices, and `pinned` variables their values. Only the cones
-    that are `live` count.
+    `held` marks the variables, and then the prices, that keep their values. Only the cones that
+    are `live` count.
     """
 
     def __init__(
@@ -60,8 +60,7 @@ class Linearised:
         newton: Newton,
         local: Local,
         barred: Array,
-        dropped: Array | None = None,
-        pinned: Array | None = None,
+        held: Array | None = None,
         live: Array | None = None,
     ) -> None:
         self.program = program = newton.program
@@ -89,8 +88,8 @@ class Linearised:
         side = np.where(np.arange(self.size) < program.size, 1.0, -1.0) / scale**2
         self.free = np.ones(self.size, bool)
         self.free[program.size] = False  # the objective's price
-        if dropped is not None and pinned is not None:
-            self.free[program.size + dropped] = self.free[pinned] = False
+        if held is not None:
+            self.free[: len(held)] &= ~held
         ridge = side * np.where(self.free, _RIDGE, _RIGID)
         ridge[program.size + len(rows) :] = 0
 

@@ -32,15 +32,15 @@ def _fading(found: Iterate) -> tuple[Array, Array]:
     return active & ~idle, idle & ~active
 
 
-def polished(newton: Newton, found: Iterate, monitor: Monitor) -> Point | None:
-    """None if no guess at the zeros holds."""
+def polished(newton: Newton, found: Iterate, monitor: Monitor, roomy: bool = False) -> Point | None:
+    """None if no guess at the zeros holds. If `roomy`, the pairs that stay share the whole gap."""
     program, point = newton.program, found.local.point
     if not program.pairs:
         return point.moved(found.aim, 1)
     active, idle = _fading(found)
     for _ in range(_GUESSES):
         try:
-            here = _settled(newton, found, active, idle, monitor)
+            here = _settled(newton, found, active, idle, monitor, roomy)
         except ArithmeticError:
             return None
         local = Local(program, here)
@@ -52,27 +52,31 @@ def polished(newton: Newton, found: Iterate, monitor: Monitor) -> Point | None:
     return None
 
 
-def _settled(newton: Newton, found: Iterate, active: Array, idle: Array, monitor: Monitor) -> Point:
+def _settled(
+    newton: Newton, found: Iterate, active: Array, idle: Array, monitor: Monitor, roomy: bool
+) -> Point:
     program, local, aim = newton.program, found.local, found.aim
     point, cones = local.point, program.cones
-    heads = cones.columns[cones.heads]
-    zero = cones.has_tail & (aim.z[heads] < (_GONE - 1) * point.z[heads])
+    heads, fades = cones.columns[cones.heads], aim.z < (_GONE - 1) * point.z
     loose = cones.has_tail & (aim.duals[cones.heads] < (_GONE - 1) * point.duals[cones.heads])
-    live, pinned = ~(zero | loose), cones.columns[zero[cones.owner]]
-    z = point.z.copy()
-    z[pinned] = 0
+    pinned = np.zeros(program.size, bool)
+    pinned[cones.columns[(cones.has_tail & fades[heads])[cones.owner]]] = True
+    for terms, _ in program.curved:
+        if terms.is_perspective:  # like a cone, it has a tip
+            pinned[terms.columns[:, fades[terms.columns[1]]]] = True
+    live = ~(pinned[heads] | loose)
     curved = sum((np.diff(w.indptr) for _, w in program.curved), np.zeros(len(active)))
     is_bound = (np.diff(program.matrix.indptr) == 1) & (curved == 0)
-    room = np.minimum(_ROOM * local.row_sizes * ~is_bound, point.slacks)
-    slacks = np.where(active, room, point.slacks)
-    here = Point(z, slacks, point.prices * ~idle, point.duals * live[cones.owner])
-    barred = np.flatnonzero((point.slacks > 0) & ~active & ~idle)
-    level = local.complementarity / program.pairs
+    is_spent = (program.magnitudes @ ~pinned == 0) & (curved == 0)
+    room = np.minimum(_ROOM * (1 + 99 * roomy) * local.row_sizes * ~is_bound, point.slacks)
+    slacks, duals = np.where(active, room, point.slacks), point.duals * live[cones.owner]
+    here = Point(point.z * ~pinned, slacks, point.prices * ~idle, duals)
+    barred = np.flatnonzero((point.slacks > 0) & ~(active | idle | is_spent))
+    level = local.complementarity / (len(barred) + live.sum() + 1 if roomy else program.pairs)
+    held = np.append(pinned, idle | is_spent)
     for _ in range(_STEPS):
         monitor.check()
-        equations = Linearised(
-            newton, Local(program, here), barred, np.flatnonzero(idle), pinned, live
-        )
+        equations = Linearised(newton, Local(program, here), barred, held, live)
         step = centring_step(equations, level, None)
         length = 0.99 / max(rate(equations, step), 0.99)
         here = here.moved(step, length)
@@ -89,10 +93,19 @@ def _settled(newton: Newton, found: Iterate, active: Array, idle: Array, monitor
     return here
 
 
+def at_rest(program: Program, point: Point) -> Point:
+    """For an optimum of 0 that needs no prices, which they may near more slowly than it does."""
+    z = point.z * (np.abs(point.z) > 1e-6 * program.units[0])
+    return replace(point, z=z, prices=np.eye(1, len(point.prices))[0])
+
+
 def with_exact_slopes(program: Program, point: Point) -> Point:
     """Price an equality e = a by the slope of e's term, which is in its conjugate's domain."""
     matrix = program.matrix
     alone = program.is_curved & (np.bincount(matrix.indices, minlength=program.size) == 1)
+    for terms, _ in program.curved:
+        if terms.is_perspective:  # no one slope belongs to its tip
+            alone[terms.columns[:, point.z[terms.columns[1]] == 0]] = False
     entries = np.flatnonzero(alone[matrix.indices])
     rows = np.searchsorted(matrix.indptr, entries, "right") - 1
     entries, rows = entries[program.equal[rows]], rows[program.equal[rows]]

@@ -6,16 +6,19 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+import numpy as np
+
 from svmsym.ground.threads import one_blas_thread
 from svmsym.solvers.curved.interior import Iterate, Style, iterates, plain_point
 from svmsym.solvers.curved.newton import Newton
-from svmsym.solvers.curved.polish import polished, with_exact_slopes
+from svmsym.solvers.curved.polish import at_rest, polished, with_exact_slopes
 from svmsym.solvers.curved.program import Point, Program
 from svmsym.solvers.curved.verdicts import require_optimum
 from svmsym.solvers.monitor import Monitor
 
 _STYLES = Style(1, 0), Style(1e3, 0.2), Style(1e-2, 0.5)
 _ROUNDS = 3  # of proposals in one run, each at a far smaller gap
+_NO_DIGITS = 1e-3  # a gap that stays above this suggests an optimum of 0
 _DUST = 1e-17  # of the first error, at which the optimum may be 0
 
 
@@ -24,20 +27,35 @@ class Search:
 
     def __init__(self, program: Program, monitor: Monitor) -> None:
         self.program, self._monitor, self._newton = program, monitor, Newton(program)
+        self._is_examined = False
         self.best: Iterate | None = None
 
     def __iter__(self) -> Iterator[Point]:
-        program, rounds = self.program, 0
+        rounds = 0
         for style in _STYLES:
             for found in self._converged(style):
-                if point := polished(self._newton, found, self._monitor):
-                    yield with_exact_slopes(program, point)
-                yield found.local.point
+                if _is_running_away(found):
+                    self._require_optimum()
+                yield from self._proposals(found)
+                self._require_optimum()
                 rounds += 1
-            if style is _STYLES[0]:
-                require_optimum(program, self._monitor)
-            if rounds >= _ROUNDS or not program.pairs:  # another start would end the same way
+            self._require_optimum()
+            if rounds >= _ROUNDS or not self.program.pairs:  # another start would end the same way
                 return
+
+    def _proposals(self, found: Iterate) -> Iterator[Point]:
+        program = self.program
+        for roomy in (False, True)[: 1 + bool(program.pairs)]:
+            if point := polished(self._newton, found, self._monitor, roomy):
+                yield with_exact_slopes(program, point)
+        yield found.local.point
+        if found.gap > _NO_DIGITS:
+            yield at_rest(program, found.local.point)
+
+    def _require_optimum(self) -> None:
+        if not self._is_examined:
+            self._is_examined = True
+            require_optimum(self.program, self._monitor)
 
     def so_far(self) -> Point:
         return self.best.local.point if self.best else plain_point(self.program)
@@ -52,7 +70,7 @@ class Search:
             self._monitor.check()
             dust = _DUST * found.error if dust is None else dust
             if max(found.gap, found.violation) <= wanted or (
-                found.error <= dust and found.gap > 1e-3
+                found.error <= dust and found.gap > _NO_DIGITS
             ):
                 yield (proposed := found)
                 wanted, dust = min(wanted, found.gap) / 30, min(dust, found.error) * 1e-8
@@ -66,6 +84,16 @@ def blas_threads_for(program: Program) -> AbstractContextManager[Any]:
     """NumPy and SciPy each bring a pool, and the two fight unless the calls are long."""
     is_long = program.matrix.nnz > 1500 * max(program.matrix.shape) / 8
     return nullcontext() if is_long else one_blas_thread()
+
+
+def _is_running_away(found: Iterate) -> bool:
+    """Whether some term of the objective still takes long strides, though the gap has closed."""
+    z, change = found.local.point.z, np.abs(found.aim.z)
+    for terms, weights in found.local.program.curved:
+        own = terms.columns[:, weights[[0]].toarray()[0, terms.owner] > 0]
+        if not terms.is_quadratic and np.any(change[own] > 0.1 + 0.001 * np.abs(z[own])):
+            return True
+    return False
 
 
 def _rank(found: Iterate) -> tuple[float, float]:

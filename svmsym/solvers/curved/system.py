@@ -23,7 +23,8 @@ Entries: TypeAlias = tuple[Array, Array, Array]  # values, rows and columns; rep
 _ALL_DENSE = 250  # unknowns
 _MOST_FACTORISED = 1500  # unknowns in the border, if there is a choice
 _ROOMY = 2**24  # entries, up to which a dense copy may be mostly zeros
-_DEGREES = (4, 16, 64, 256)  # above which an unknown may go to the border
+_DEGREES = (4, 16)  # above which an unknown may go to the border
+_OWN = 16  # changing entries count as one, since they join only the arguments of one term
 _STIFF = 1e5  # what a piece adds to the border, in scaled units, above which it drowns the rest
 _MOST_STIFF = 600  # unknowns
 
@@ -41,8 +42,8 @@ class System:
         size = fixed.shape[0]
         varying = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=fixed.shape)
         outer = _border(fixed, varying, primal) if size > _ALL_DENSE else np.ones(size, bool)
-        is_sparse = fixed.nnz < 0.02 * outer.sum() ** 2
-        self.iterative = bool(definite.any() and outer.sum() > _MOST_FACTORISED and is_sparse)
+        is_large = outer.sum() > _MOST_FACTORISED and fixed.nnz < 0.05 * outer.sum() ** 2
+        self.iterative = bool(is_large and definite.any())
         if self.iterative:
             outer = definite | (np.bincount(fixed.indices, minlength=size) > _DEGREES[0])
         self.border, self.inner = np.flatnonzero(outer), np.flatnonzero(~outer)
@@ -198,7 +199,7 @@ def _border(fixed: sparse.csr_array, varying: sparse.csr_array, primal: Array) -
 
     def neighbours(among: Array) -> Array:
         among = among.astype(np.float32)
-        return halves[0] @ among + among @ halves[0] + halves[1] @ among
+        return halves[0] @ among + among @ halves[0] + halves[1] @ among // _OWN
 
     degrees, plans = neighbours(np.ones(len(primal))).astype(float), []
     for most in _DEGREES:

@@ -85,6 +85,11 @@ class Terms:
     def is_quadratic(self) -> bool:
         return self.atom is SQUARE
 
+    @property
+    def is_perspective(self) -> bool:
+        """Whether it is b·g(a/b), as every atom of two arguments is."""
+        return len(self.columns) == 2
+
     def values(self, z: Array) -> Array:
         atom, arguments = self.atom, z[self.columns]
         if not atom.variadic:

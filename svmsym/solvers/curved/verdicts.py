@@ -118,7 +118,7 @@ def _fall(curved: Weighted, ray: Array, units: Array) -> float:
     """Along a level ray, a strictly convex term lowers the objective: by ∞, or by some amount."""
     terms, weights = curved
     terms = terms.only(weights[[0]].toarray()[0] > 0)
-    if len(terms.columns) > 1 or not terms.count:
+    if terms.is_perspective or not terms.count:
         return 0
     moves, clear = ray[terms.columns[0]], 1e-5 * units[terms.columns[0]]
     if terms.atom.variadic:  # it is affine where all its entries move alike
@@ -134,7 +134,7 @@ def _recession(program: Program) -> tuple[Program, Array]:
     size, height = program.size, len(program.shift)
     fixed, tops, sides, kept = np.zeros(size, bool), [], [], []
     for terms, weights in program.curved:
-        if len(terms.columns) > 1:  # a perspective looks the same from any distance
+        if terms.is_perspective:  # a perspective looks the same from any distance
             kept.append(Weighted(terms, weights))
         elif np.isinf(far_slopes(terms.atom)).all():
             fixed[terms.columns] = True
