@@ -22,6 +22,7 @@ from svmsym.examples import TWENTY_POINTS
 X, Y = TWENTY_POINTS
 KINDS = ("exact", "interval", "infeasible")
 PATHS = {kind: Path(__file__).with_name(f"{kind}-1.json") for kind in KINDS}
+PATHS["curved"] = Path(__file__).with_name("curved-3.json")
 SAMPLES = {kind: json.loads(path.read_text()) for kind, path in PATHS.items()}
 
 
@@ -182,7 +183,7 @@ ODD += ["9" * 5000, "1/" + "7" * 5000, [], [[]], ["1"], {}, {"alpha": 99}, {"xi"
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(KINDS), st.data())
+@given(st.sampled_from(sorted(SAMPLES)), st.data())
 def test_damage_raises_only_svmsym_errors(path, kind, data):
     fields = SAMPLES[kind]
     for _ in range(data.draw(st.integers(1, 2))):

@@ -21,6 +21,7 @@ from tests.support.problems import PROBLEMS, data_for
 from tests.support.random_problems import random_problem
 from tests.support.stress import stress_case
 
+QPS = [name for name, problem in PROBLEMS.items() if derived(problem).record.qp]
 KERNELISED = [name for name, p in PROBLEMS.items() if not kernel_obstacle(derived(p).record)]
 
 
@@ -81,8 +82,8 @@ def assert_certifies(name, kind, tmp_path, kernel=None):
     return certificate
 
 
-@pytest.mark.parametrize("name", PROBLEMS)
-def test_every_problem_has_an_exact_optimum_inside_its_interval(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", QPS)
+def test_every_qp_has_an_exact_optimum_inside_its_interval(name, tmp_path, monkeypatch):
     exact = assert_certifies(name, "exact", tmp_path)
     monkeypatch.setattr(search, "EXACT_WORK", 0)
     interval = assert_certifies(name, "interval", tmp_path)
@@ -92,7 +93,8 @@ def test_every_problem_has_an_exact_optimum_inside_its_interval(name, tmp_path, 
 
 @pytest.mark.parametrize("name", KERNELISED)
 def test_every_kernel_form(name, tmp_path):
-    assert_certifies(name, "exact", tmp_path, Polynomial(degree=2, gamma=0.5))
+    kind = "exact" if name in QPS else "interval"
+    assert_certifies(name, kind, tmp_path, Polynomial(degree=2, gamma=0.5))
     assert "irrational" in assert_certifies(name, "interval", tmp_path, RBF(gamma=0.5)).reason
 
 
