@@ -246,7 +246,7 @@ def test_semidefiniteness_is_decided_exactly(rank):
 def test_the_checker_imports_no_solver_and_no_algebra():
     core = [path.stem for path in Path(document.__file__).with_name("checking").glob("*.py")]
     allowed = {"errors", "report", "numeric.data", "problem", "problem.model", "ground.rationals"}
-    allowed |= {"atoms", "problem.primal", *(f"certificates.checking.{name}" for name in core)}
+    allowed |= {"atoms", "certificates.checking", "problem.primal", *(f"certificates.checking.{name}" for name in core)}
     for name in core:
         tree = ast.parse(
             Path(document.__file__).parent.joinpath("checking", f"{name}.py").read_text()

@@ -109,8 +109,10 @@ def test_random_problems():
         except (svmsym.ProblemError, svmsym.Unbounded):
             continue
         else:
-            optimum = solution.certify().objective
-            assert optimum == pytest.approx(solution.objective, rel=1e-7, abs=1e-9)
+            certificate = solution.certify()
+            assert (certificate.kind == "exact") >= bool(derived(problem).record.qp)
+            wanted = pytest.approx([solution.objective] * 2, rel=1e-7, abs=1e-9)
+            assert list(certificate.bounds) == wanted
             certified += 1
     assert certified >= 5
 
