@@ -193,7 +193,9 @@ def claim_to_json(
         found: dict[str, list[Any]] = defaultdict(list)
         for (name, _), value in zip(own, values, strict=False):
             if isinstance(value, Tight):
-                found[name].append(dict([others[value.row]]))
+                other, k = others[value.number]
+                place = k if value.coordinate is None else [k, value.coordinate]
+                found[name].append({other: place})
             elif value is not None:
                 found[name].append(list(map(str, value)) if isinstance(value, list) else str(value))
         return dict(found)
@@ -223,9 +225,14 @@ def claim_from_json(
         if isinstance(stored, dict) and len(stored) == 1:
             ((name, k),) = stored.items()
             places = program.places[name] if name in others else ()
-            if type(k) is not int or not 0 <= k < len(places):
-                raise DataError("the certificate takes a value from an entry that does not exist")
-            return Tight(places[k])
+            k, coordinate = k if isinstance(k, list) and len(k) == 2 else (k, None)
+            if type(k) is int and 0 <= k < len(places):
+                own = None if name in fields["multipliers"] else program.variable_spaces[places[k]]
+                if coordinate is None or (
+                    own and type(coordinate) is int and 0 <= coordinate < own.size
+                ):
+                    return Tight(places[k], coordinate)
+            raise DataError("the certificate takes a value from an entry that does not exist")
         return fraction(stored)
 
     def group(name: str, spaces: list[Space | None], others: Collection[str]) -> list[Any]:

@@ -180,6 +180,7 @@ def test_cut_or_edited_files(kind, path):
 
 ODD = [None, True, -1, 0, 2**31 - 1, 10**400, 1e308, 1e-320, "", "1/0", "1e9", "٣", "\ud800"]
 ODD += ["9" * 5000, "1/" + "7" * 5000, [], [[]], ["1"], {}, {"alpha": 99}, {"xi": 0}, {"mu": 0}]
+ODD += [{"theta": 0}, {"theta": [0, 1]}, {"theta": [0, 99]}, {"xi": [0, 0]}, {"alpha": [0, 0]}]
 
 
 @settings(max_examples=300)
@@ -246,7 +247,12 @@ def test_semidefiniteness_is_decided_exactly(rank):
 def test_the_checker_imports_no_solver_and_no_algebra():
     core = [path.stem for path in Path(document.__file__).with_name("checking").glob("*.py")]
     allowed = {"errors", "report", "numeric.data", "problem", "problem.model", "ground.rationals"}
-    allowed |= {"atoms", "certificates.checking", "problem.primal", *(f"certificates.checking.{name}" for name in core)}
+    allowed |= {
+        "atoms",
+        "certificates.checking",
+        "problem.primal",
+        *(f"certificates.checking.{name}" for name in core),
+    }
     for name in core:
         tree = ast.parse(
             Path(document.__file__).parent.joinpath("checking", f"{name}.py").read_text()

@@ -68,7 +68,10 @@ def assert_encloses(certificate, optimum, slack=0):
         (PAIR + "minimize a * log(a / b) + 2 * b\nsubject to\nu: a == 1", lambda m: 1 + m.log(2)),
         (PAIR + "maximize a + b\nsubject to\nu: exp(a) + exp(b) <= 1", lambda m: -m.log(4)),
         # A constraint that is slack, and two that leave no room between them.
-        (PAIR + "minimize (a - 1)^2 + exp(b) - b\nsubject to\nu: a * log(a) <= 9", lambda m: m.mpf(1)),
+        (
+            PAIR + "minimize (a - 1)^2 + exp(b) - b\nsubject to\nu: a * log(a) <= 9",
+            lambda m: m.mpf(1),
+        ),
         (
             PAIR + "minimize exp(a) + b^2\nsubject to\nu: a >= 1/3\nv: 3 * a <= 1",
             lambda m: m.exp(m.mpf(1) / 3),
@@ -85,9 +88,27 @@ def test_closed_forms(text, optimum, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    """max-margin logistic softmax lasso elastic-net robust-svm dwd mkl ordinal rank-svm structured
-    laplacian maxent group-lasso bounded-ridge markowitz minimax-probability trend-filter
-    convex-clustering""".split(),
+    [
+        "max-margin",
+        "logistic",
+        "softmax",
+        "lasso",
+        "elastic-net",
+        "robust-svm",
+        "dwd",
+        "mkl",
+        "ordinal",
+        "rank-svm",
+        "structured",
+        "laplacian",
+        "maxent",
+        "group-lasso",
+        "bounded-ridge",
+        "markowitz",
+        "minimax-probability",
+        "trend-filter",
+        "convex-clustering",
+    ],
 )
 def test_the_optimum_that_cvxpy_finds(name, tmp_path):
     data = data_for(EVERY[name], n=10)
@@ -129,6 +150,17 @@ def test_conditions_and_offsets_keep_an_exact_optimum():
     assert certificate["mu"] == [2, 2, 0]
 
 
+def test_the_circle_in_a_triangle(tmp_path):
+    """Each multiplier is irrational, and must leave no slope along the centre."""
+    problem = Problem.parse(
+        "index i in 1..n\ndata a[i]: vector\ndata b[i]: real\nvariable c: vector\nvariable r\n"
+        "maximize r\nsubject to\nu[i]: dot(a[i], c) + r * norm(a[i]) <= b[i]"
+    )
+    data = {"a": [[-1, 0], [0, -1], [1, 1]], "b": [0, 0, 1]}
+    low, high = rechecked(solve(problem, **data).certify(), tmp_path, **data).bounds
+    assert (1 - high) ** 2 < F(1, 2) < (1 - low) ** 2 and high - low < 1e-9
+
+
 def test_a_positive_variable_is_never_0_in_a_proof():
     with pytest.warns(svmsym.AccuracyWarning):
         solution = solve(Problem.parse("variable a: positive\nminimize (a + 1)^2"))
@@ -138,18 +170,18 @@ def test_a_positive_variable_is_never_0_in_a_proof():
 
 
 def test_a_singular_matrix_of_integers_is_certified_as_it_is():
-    certificate = solve(Problem.parse(PORTFOLIO), S=[[1, 3], [3, 9]], c=[0, 8]).certify()
-    assert certificate.objective == 0 and certificate["w"] == [F(1, 2)] * 2
+    certificate = solve(Problem.parse(PORTFOLIO), S=[[1, 3], [3, 9]], c=[1, 9]).certify()
+    assert certificate.objective == -1 and certificate["w"] == [F(1, 2)] * 2
     assert certificate.shifts == {} and not certificate.notes
 
 
 def test_a_rounded_matrix_is_shifted_and_the_proof_says_so(tmp_path):
-    data = {"S": ROUNDED, "c": [0, 0.08]}
+    data = {"S": ROUNDED, "c": [1, 1.08]}
     certificate = rechecked(solve(Problem.parse(PORTFOLIO), **data).certify(), tmp_path, **data)
     shift, w = certificate.shifts["S"], np.array(certificate["w"])
     S = np.vectorize(F, otypes=[object])(ROUNDED)
     assert S[0, 0] * S[1, 1] < S[0, 1] ** 2 and 0 < shift < 1e-14
-    assert certificate.objective == w @ S @ w + shift * w @ w - F(0.08) * w[1]
+    assert certificate.objective == w @ S @ w + shift * w @ w - w[0] - F(1.08) * w[1]
     assert "in place of S" in repr(certificate) and "in its place" in certificate.notes[0]
     assert "in place of S" in str(certificate.check(**data))
     assert Certificate.load(Path(__file__).with_name("shifted-3.json")).check(**data).ok
@@ -216,6 +248,10 @@ def test_the_command_line(tmp_path, capsys):
 
 
 def test_the_lowest_version_that_holds_a_proof_is_written(tmp_path):
-    for name, kernel, version in [("ordinal", None, 1), ("ordinal", RBF(), 1), ("logistic", None, 3)]:
+    for name, kernel, version in [
+        ("ordinal", None, 1),
+        ("ordinal", RBF(), 1),
+        ("logistic", None, 3),
+    ]:
         solve(name, X, Y, kernel=kernel).certify().save(tmp_path / "proof.json")
         assert json.loads((tmp_path / "proof.json").read_text())["version"] == version

@@ -50,7 +50,13 @@ def claim(objective, constraints, values, bounds, kind="real"):
     ("objective", "constraints", "values", "fault", "row"),
     [
         ("exp(a)", "u: a <= 0", {"a": "0", "u": "0"}, {"u": "1"}, "bounded Lagrangian"),
-        ("log(1 + exp(a))", "u: a >= 0", {"a": "0", "u": "1/2"}, {"u": "101/100"}, "bounded Lagrangian"),
+        (
+            "log(1 + exp(a))",
+            "u: a >= 0",
+            {"a": "0", "u": "1/2"},
+            {"u": "101/100"},
+            "bounded Lagrangian",
+        ),
         ("-log(a)", "u: a <= 1", {"a": "1", "u": "1"}, {"u": "0"}, "bounded Lagrangian"),
         ("-log(a)", "u: a <= 1", {"a": "1", "u": "1"}, {"a": "0"}, "upper bound"),
         ("1 / a", "u: a <= 1", {"a": "1", "u": "1"}, {"a": "-1"}, "upper bound"),
@@ -58,8 +64,20 @@ def claim(objective, constraints, values, bounds, kind="real"):
         ("-a", "u: exp(a) <= 1", {"a": "0", "u": "1"}, {"a": f"1/{10**70}"}, "primal feasibility"),
         ("-a", "u: exp(a) <= 1", {"a": "0", "u": "1"}, {"u": "0"}, "bounded Lagrangian"),
         ("a", "u: sqrt(a) >= 0", {"a": "0", "u": "0"}, {"a": "-1"}, "primal feasibility"),
-        ("a^2", "u: a == sqrt(2)", {"a": {"u": 0}, "u": "0"}, {"a": "141/100"}, "primal feasibility"),
-        ("sqrt(2) * a", "u: a >= 0", {"a": "0", "u": {"a": 0}}, {"u": "141/100"}, "bounded Lagrangian"),
+        (
+            "a^2",
+            "u: a == sqrt(2)",
+            {"a": {"u": 0}, "u": "0"},
+            {"a": "141/100"},
+            "primal feasibility",
+        ),
+        (
+            "sqrt(2) * a",
+            "u: a >= 0",
+            {"a": "0", "u": {"a": 0}},
+            {"u": "141/100"},
+            "bounded Lagrangian",
+        ),
         (
             "log(exp(a) + exp(b))",
             "u: a + b >= 0",
@@ -133,7 +151,7 @@ def test_changed_data_is_rejected_even_with_its_digest(failures):
 def test_a_shift_is_needed_and_is_small(shifts, note, tmp_path):
     fields = SHIFTED | {"shifts": shifts}
     (tmp_path / "p.json").write_text(json.dumps(fields | {"checksum": document.checksum(fields)}))
-    assert note in Certificate.load(tmp_path / "p.json").check(S=ROUNDED, c=[0, 0.08])["proof"].note
+    assert note in Certificate.load(tmp_path / "p.json").check(S=ROUNDED, c=[1, 1.08])["proof"].note
 
 
 @pytest.mark.parametrize(

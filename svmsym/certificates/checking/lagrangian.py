@@ -6,8 +6,9 @@ entry is in two curves, and only a vector is both squared and in one, so each pa
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from flint import arb, fmpq
@@ -16,8 +17,8 @@ from svmsym.atoms import LENGTH
 from svmsym.certificates.checking import curves
 from svmsym.certificates.checking.point import Combination, Point, scaled, square_of
 from svmsym.certificates.checking.program import ExpandedProgram
-from svmsym.certificates.checking.spaces import ONE, ZERO, Real
-from svmsym.certificates.checking.terms import SQUARE, Curve, Terms, root
+from svmsym.certificates.checking.spaces import ONE, ZERO, Real, Space
+from svmsym.certificates.checking.terms import SQUARE, Curve, Terms, is_point, root
 from svmsym.certificates.checking.tight import Tight, solved
 from svmsym.errors import DataError
 
@@ -35,7 +36,7 @@ class Lagrangian:
         self.slopes: list[Any] = [Combination() if space else ZERO for space in self.spaces]
         self.weights: dict[Curve, Real] = dict.fromkeys(program.curves, ZERO)
         self.curve_of = {v: curve for curve in program.curves for v in curve.variables}
-        tight = {r: u.row for r, u in enumerate(multipliers) if isinstance(u, Tight)}
+        tight = {r: u for r, u in enumerate(multipliers) if isinstance(u, Tight)}
         if objective:
             self._add(program.objective, self.scale)
         for terms, u, space in zip(program.rows, self.multipliers, program.row_spaces, strict=True):
@@ -46,11 +47,15 @@ class Lagrangian:
         for r, u in self._tight_multipliers(program, tight).items():
             self.multipliers[r] = u
             self._add(program.rows[r], u)
-        self._balanced = set(tight.values())
         self.slopes = [
             slope.vector(space) if space else slope
             for slope, space in zip(self.slopes, self.spaces, strict=True)
         ]
+        # A ball round 0 that is known to be 0.
+        self._balanced = {v for v, k in tight.values() if k is None}
+        for v, k in tight.values():
+            if k is not None:
+                self.slopes[v][k] = ZERO
 
     def _add(self, terms: Terms, u: Real) -> None:
         for (v, p), c in terms.items():
@@ -73,16 +78,29 @@ class Lagrangian:
                 self._add({(v, None): c}, products[p])
 
     def _tight_multipliers(
-        self, program: ExpandedProgram, tight: dict[int, int]
+        self, program: ExpandedProgram, tight: dict[int, Tight]
     ) -> dict[int, Real]:
-        holders: dict[Any, dict[int, Real]] = {}
+        holders: dict[Any, dict[int, Real]] = defaultdict(dict)
+        points: dict[int, dict[int, dict[int, Real]]] = defaultdict(lambda: defaultdict(dict))
         for r in tight:
-            for term, c in program.rows[r].items():
-                holders.setdefault(term, {})[r] = c
+            for (v, p), c in program.rows[r].items():
+                if is_point(p):
+                    points[v][r][p] = c
+                else:
+                    holders[v, p][r] = c
+
+        @cache
+        def vectors(v: int, space: Space) -> dict[int | None, list[Real]]:
+            own = {r: space.vector(weights) for r, weights in points[v].items()}
+            return dict([(None, self.slopes[v].vector(space)), *own.items()])
+
         equations: dict[int, dict[int | None, Real]] = {r: {None: ZERO} for r in tight}
-        for r, v in tight.items():
+        for r, (v, k) in tight.items():
+            if k is not None and (space := self.spaces[v]):
+                equations[r] = {x: vector[k] for x, vector in vectors(v, space).items()}
+                continue
             for term, factor in self._balance(v).items():
-                for x, c in [(None, self.coefficient(term)), *holders.get(term, {}).items()]:
+                for x, c in [(None, self.coefficient(term)), *holders[term].items()]:
                     equations[r][x] = equations[r].get(x, ZERO) + factor * c
         return solved(equations)
 

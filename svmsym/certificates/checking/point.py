@@ -31,7 +31,7 @@ class Point:
         self.scale, self.values = scaled(values, program)
         self.products = cache(lambda v: spaces[v].products(self.values[v]))
         self.square = cache(lambda v: square_of(self.values[v], spaces[v]))
-        tight = {v: value.row for v, value in enumerate(values) if isinstance(value, Tight)}
+        tight = {v: value.number for v, value in enumerate(values) if isinstance(value, Tight)}
         for v, r in tight.items():
             rest = dict(program.rows[r])
             slope = rest.pop((v, None), ZERO)

@@ -15,12 +15,14 @@ MOST_TOGETHER = 500
 
 
 class Tight(NamedTuple):
-    """In place of a variable's value: the one that makes this row 0.
+    """In place of a variable's value: the one that makes the row of this number 0.
 
-    In place of a multiplier's: the one that balances L along the variable of this number.
+    In place of a multiplier's: the one that balances L along the variable of this number, or along
+    that vector's `coordinate`.
     """
 
-    row: int
+    number: int
+    coordinate: int | None = None
 
 
 def peeled(equations: Mapping[int, Mapping[Any, Real]]) -> dict[int, Any]:

@@ -34,7 +34,7 @@ class WrittenPoint(Expander):
                 self.grid(constraint.letters), program.places[constraint.name].start
             )
         }
-        tight = {v: value.row for v, value in enumerate(values) if isinstance(value, Tight)}
+        tight = {v: value.number for v, value in enumerate(values) if isinstance(value, Tight)}
         self._put_in()
         for v, value in solved({v: self._equation(r) for v, r in tight.items()}).items():
             self.values[v] = value

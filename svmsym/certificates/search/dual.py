@@ -20,8 +20,9 @@ from svmsym.certificates.checking import curves
 from svmsym.certificates.checking.lagrangian import Lagrangian, operands
 from svmsym.certificates.checking.point import square_of
 from svmsym.certificates.checking.program import ExpandedProgram
-from svmsym.certificates.checking.spaces import ONE, ZERO, Real, Space, rational
+from svmsym.certificates.checking.spaces import ONE, ZERO, KernelSpace, Real, Space, rational
 from svmsym.certificates.checking.terms import SQUARE, Curve, is_point, root
+from svmsym.certificates.checking.tight import Tight
 from svmsym.certificates.search.active_set import Values
 from svmsym.certificates.search.gradients import (
     along,
@@ -127,7 +128,9 @@ class _Dual:
                 value, size = at.slopes[v] / at.scale, size_of(column.values())
                 own = {key: c for key, c in column.items() if key[0] in late}
                 relation, gradient = ("last", own) if own else ("==", column)
-                found.append(Condition(("flat", v), value, relation, gradient.copy, size, number=v))
+                found.append(
+                    Condition(("flat", v), value, relation, gradient.copy, size, tight=Tight(v))
+                )
         for curve in self.curves:
             if curve.atom is not LENGTH:
                 found += self._domain(curve, at)
@@ -136,8 +139,10 @@ class _Dual:
         return found
 
     def _flat_vector(self, v: int, space: Space, at: Lagrangian) -> Iterator[Condition]:
+        by_products = isinstance(space, KernelSpace) and space.is_rational
+
         def entries(vector: list[Real]) -> list[Real]:
-            return metric(space, vector) if space.is_rational else vector
+            return space.products(vector) if by_products else vector
 
         gradients: list[Gradient] = [{} for _ in range(space.size)]
         for r, weights in self.points[v].items():
@@ -149,8 +154,10 @@ class _Dual:
                 for (_, k), entry in along(r, entries(unit), ONE).items():
                     gradients[k][r, j] = entry
         for k, (slope, gradient) in enumerate(zip(entries(at.slopes[v]), gradients, strict=True)):
-            size = size_of(gradient.values())
-            yield Condition(("flat", v, k), slope / at.scale, "==", gradient.copy, size)
+            size, tight = size_of(gradient.values()), None if by_products else Tight(v, k)
+            yield Condition(
+                ("flat", v, k), slope / at.scale, "==", gradient.copy, size, tight=tight
+            )
 
     def _domain(self, curve: Curve, at: Lagrangian) -> Iterator[Condition]:
         terms = operands(curve)
@@ -174,7 +181,7 @@ class _Dual:
                 partial(gradient, condition),
                 size,
                 isinstance(condition, dict),
-                next(names) if is_equality else None,
+                Tight(next(names)) if is_equality else None,
             )
 
     def _ball(self, curve: Curve, at: Lagrangian) -> Condition:

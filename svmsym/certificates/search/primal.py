@@ -17,6 +17,7 @@ from svmsym.certificates.checking.point import Combination, Point, square_of
 from svmsym.certificates.checking.program import ExpandedProgram
 from svmsym.certificates.checking.spaces import ONE, ZERO, Real, Space, has_balls
 from svmsym.certificates.checking.terms import SQUARE, Curve, Terms, applied, is_point, root
+from svmsym.certificates.checking.tight import Tight
 from svmsym.certificates.checking.written import WrittenPoint, outside_types
 from svmsym.certificates.search.active_set import Values
 from svmsym.certificates.search.gradients import (
@@ -144,8 +145,8 @@ class _Tangent:
         is_exact = origin == "own" or (origin == "lifted" and not has_balls([value]))
         relation = ("==" if is_exact else "~") if self.program.is_equality[r] else "<="
         is_linear = all(p is None or is_point(p) for _, p in terms)
-        gradient, number = partial(self._gradient, terms), r if origin == "own" else None
-        yield Condition(r, value, relation, gradient, size, is_linear, number)
+        gradient, tight = partial(self._gradient, terms), Tight(r) if origin == "own" else None
+        yield Condition(r, value, relation, gradient, size, is_linear, tight)
 
     def _coordinates(self, r: int, space: Space, relation: str, size: float) -> Iterator[Condition]:
         total = Combination()

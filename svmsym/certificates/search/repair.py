@@ -31,7 +31,7 @@ class Condition(NamedTuple):
     """`value` must be at most 0, or 0, or for "~" only much nearer to 0 than the room is wide.
     For "last" it must be 0, by a change made after all the others.
 
-    `size` is that of its coefficients. A value that it defines is stored as Tight(`number`).
+    `size` is that of its coefficients. A value that it defines is stored as `tight`.
     """
 
     label: Hashable
@@ -40,7 +40,7 @@ class Condition(NamedTuple):
     gradient: Callable[[], Gradient]
     size: float = 1.0
     is_linear: bool = True
-    number: int | None = None
+    tight: Tight | None = None
 
 
 def repaired(
@@ -165,7 +165,7 @@ def _with_equalities(values: Values, equalities: list[Condition], budget: Budget
     irrational = {k for k, g in gradients.items() if has_balls([equalities[k].value, *g.values()])}
     defining: dict[int, int] = {}
     if irrational:
-        unnamed = {k for k, equality in enumerate(equalities) if equality.number is None}
+        unnamed = {k for k, equality in enumerate(equalities) if equality.tight is None}
         barred = {key for k in unnamed for key in gradients[k]}
         scalars = {
             k: {key[0]: c for key, c in gradient.items() if key[1] is None and key not in barred}
@@ -181,7 +181,7 @@ def _with_equalities(values: Values, equalities: list[Condition], budget: Budget
         return None
     values = _moved(values, steps.items())
     for k, number in defining.items():
-        values[number] = Tight(equalities[k].number or 0)
+        values[number] = equalities[k].tight
     return values
 
 
