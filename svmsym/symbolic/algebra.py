@@ -280,7 +280,7 @@ def expand(node: Node, scope: Scope) -> Poly:
             declared = scope[name]
             given = declared.role in ("size", "param", "data")
             if given and not indices and declared.kind not in ("vector", "sign"):
-                return Poly.constant(scope, monomials.size_of(name))
+                return Poly.constant(scope, sympy.Symbol(name))
             return Poly.of(scope, node)
         case t.Add(terms):
             return Poly(

@@ -19,7 +19,6 @@ from svmsym.problem.formulas import spelt
 from svmsym.problem.primal import Constraint, space_of
 from svmsym.problem.records import Condition
 from svmsym.symbolic.comparisons import Scope, implies
-from svmsym.symbolic.monomials import size_of
 
 
 class Vector(sympy.Expr):
@@ -124,7 +123,7 @@ def to_sympy(
         case t.Offset(_, by):
             return parts[0] + by
         case t.Fixed(size, by):
-            return (size_of(size) if size else sympy.S.Zero) + by
+            return to_sympy(t.Ref(size or "0"), scope) + by
         case t.Comparison(_, relation, _):
             return sympy.Rel(*parts, relation)
         case t.When():

@@ -86,10 +86,6 @@ def has_offset(base: Node) -> bool:
     return any(isinstance(part, t.Offset | t.Fixed) for part in t.walk(base))
 
 
-def size_of(name: str) -> sympy.Expr:
-    return sympy.Integer(name or 1) if name.isdigit() or not name else sympy.Symbol(name)
-
-
 def canonical(scope: Scope, monomial: Monomial, settle: Settle, given: Where = ()) -> Term:
     """The monomial as another times a coefficient, which may be 0, where the `given` hold."""
     factors = tuple(factor for factor in _paired(scope, monomial.factors) if factor[1])
@@ -100,7 +96,7 @@ def canonical(scope: Scope, monomial: Monomial, settle: Settle, given: Where = (
     used = letters_in(factors)
     for letter in monomial.bound:
         if letter not in used:
-            coefficient *= size_of(letter.size)
+            coefficient *= sympy.Symbol(letter.size)
     bound = tuple(sorted((i for i in monomial.bound if i in used), key=lambda i: i.size))
     if not bound:
         return Monomial((), factors), coefficient
@@ -191,7 +187,9 @@ def _moved_sum(scope: Scope, monomial: Monomial, letter: Letter) -> Term | None:
         and (count := comparisons.count(letter, guards, scope))
     ):
         bound = tuple(kept for kept in monomial.bound if kept != letter)
-        total = sympy.Add(*(size_of(size) * times for size, times in count.items()))
+        total = sympy.Add(
+            *((sympy.Symbol(size) if size else 1) * times for size, times in count.items())
+        )
         return Monomial(bound, monomial.but(holding)), total
     reads = sorted(
         (_ANCHORS.get(scope[part.name].role, 2), part.name, place, getattr(index, "by", 0))

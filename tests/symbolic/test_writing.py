@@ -111,3 +111,15 @@ def test_sympy_gives_a_tree_its_value(tree):
     }
     found = to_sympy(tree, SCOPE).subs({"n": 4, "d": 2}).doit().subs(entries)
     assert float(found) == pytest.approx(trees.value(tree, values, {}))
+
+
+@pytest.mark.parametrize(
+    ("sets", "objective"),
+    [
+        ("index k in 1..500", "sum(k, a[k]^2 - a[k] + 1)"),
+        ("index k in 1..12\nindex t in 2..12", "sum(k, a[k]^2) + sum(t, abs(a[t] - a[t-1]) + 1)"),
+    ],
+)
+def test_a_set_of_a_literal_size_has_a_confirmed_dual(sets, objective):
+    text = f"{sets}\nvariable a[k]: nonnegative\nminimize {objective}"
+    assert svmsym.derive(svmsym.Problem.parse(text)).check().ok
