@@ -39,6 +39,10 @@ class Context:
     ) -> None:
         self.record, self.directions = record, directions(record)
         self.scope = {**record.scope, **{own.scale.name: own.scale for own in self.directions}}
+        spaces = {declared.shape[-1] for declared in record.scope.values() if declared.opened}
+        for new in (self.scope[step.introduced.name] for step in record.steps if step.introduced):
+            if new.letters and new.shape[-1] in spaces and not new.where:  # so Σ|ν_k| is ‖ν‖₁
+                self.scope[new.name] = replace(new, opened=True)
         self.notation = Notation(record, notation, rename)
         self.several_kernels = True  # whether x[i, m] may be one sample under the m-th kernel
         self.math = Typesetter(self.scope, self.notation.__getitem__, self.notation.unused("fghF"))

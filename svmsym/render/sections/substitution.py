@@ -157,8 +157,13 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
     used = next(
         own for own in _dropped(step) if own.relation == "==" and step.subject in _held(own)
     )
+    sums = (part for side in (used.left, used.right) for part in t.walk(side))
+    summed = any(isinstance(p, t.Sum) and step.subject in t.names_in(p) for p in sums)
     return phrase(
-        "The constraint {used} gives {value}, which removes {u}{changes}",
+        "One solution of the constraint {used} is {value}. Any other gives the dual the same "
+        "value, so this removes {u}{changes}"
+        if summed
+        else "The constraint {used} gives {value}, which removes {u}{changes}",
         used=c.relation(used),
         value=value,
         u=subject,
