@@ -51,7 +51,7 @@ def _inline(parts: d.Text) -> str:
         if isinstance(part, Math):
             # A line may end short before a wide root or fraction, which cannot break.
             pieces = (
-                replace(piece, tex=_RAGGED + piece.tex) if tex_width(piece.tex) > _WIDE else piece
+                replace(piece, tex=_RAGGED + piece.tex) if _is_wide(piece.tex) else piece
                 for piece in part.pieces
             )
             return f"${inline_tex(Math(tuple(pieces)))}$"
@@ -59,6 +59,10 @@ def _inline(parts: d.Text) -> str:
         return rf"\texttt{{{text}}}" if isinstance(part, d.Code) else text
 
     return "".join(map(shown, parts))
+
+
+def _is_wide(tex: str) -> bool:
+    return tex.startswith((r"\sqrt", r"\frac")) and tex_width(tex) > _WIDE
 
 
 def _block(block: d.Block, width: float) -> str:

@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from svmsym.atoms import ENTROPY, EXP, LOG, RECIPROCAL, RELATIVE_ENTROPY, SQUARE_OVER, Atom
+from svmsym.atoms import (
+    ENTROPY,
+    EXP,
+    LOG,
+    LOG_SUM_EXP,
+    RECIPROCAL,
+    RELATIVE_ENTROPY,
+    SQUARE_OVER,
+    Atom,
+)
 from svmsym.atoms.intervals import NONNEGATIVE, REALS
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Primal
@@ -51,7 +60,7 @@ def implied(c: Context) -> Text:
     return said * bool(needed) + limits(c, problem.expressions)
 
 
-def limits(c: Context, nodes: Iterable[t.Node]) -> Text:
+def limits(c: Context, nodes: Sequence[t.Node]) -> Text:
     """How to read a·log(a), and the perspectives such as a²/b, where they have only a limit."""
     calls = [call for call, _ in _calls(nodes)]
 
@@ -66,12 +75,13 @@ def limits(c: Context, nodes: Iterable[t.Node]) -> Text:
     entropies = (call for call in calls if call.atom in (ENTROPY, RELATIVE_ENTROPY))
     divisors = [call.arguments[1] for call in calls if call.atom in (RELATIVE_ENTROPY, SQUARE_OVER)]
     divisors += at_an_edge(RECIPROCAL)
-    divisors += [
-        part.denominator
-        for call in calls
-        for part in t.walk(call)
-        if call.atom is EXP and isinstance(part, t.Div)
-    ]
+    powers = (
+        part
+        for node in nodes
+        for part in t.walk(node)
+        if isinstance(part, t.Call | t.Reduction) and part.atom in (EXP, LOG_SUM_EXP)
+    )
+    divisors += [p.denominator for own in powers for p in t.walk(own) if isinstance(p, t.Div)]
     conventions = []
     if any(may_vanish(call.arguments[0]) for call in entropies):
         conventions.append(raw(r"0 \log 0 = 0", "0 log 0 = 0"))
