@@ -104,3 +104,22 @@ subject to
 )
 def test_a_caveat_is_given_only_where_it_is_needed(source, said, unsaid):
     assert said in text(source) and unsaid not in text(source)
+
+
+SAMPLES = "index i in 1..n\ndata x[i]: vector\ndata r[i]: real\nvariable w: vector\nvariable z[i]\n"
+
+
+def test_a_multiplier_that_a_domain_gives_is_removed():
+    printed = text(
+        SAMPLES + "minimize norm(w)^2 + sum(i, (z[i] - r[i])^2)\nsubject to\n"
+        "  rho: log(sum(i, exp(z[i] + dot(w, x[i])))) <= 5"
+    )
+    assert "gives ρ = Σᵢ αᵢ, which removes ρ" in printed
+
+
+def test_a_kernel_form_keeps_an_offset_inside_its_set():
+    printed = text(
+        SAMPLES + "minimize norm(w)^2 + sum(i, abs(z[i] - dot(w, x[i]) - r[i])) + "
+        "sum(i, abs(z[i+1] - z[i]) for i < n)"
+    )
+    assert "ᵢ₋₁" in printed[printed.index("The kernel form") :]
