@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from svmsym.problem import tree as t
@@ -123,6 +123,11 @@ class Forms:
             return t.multiply([matrix, t.power(t.Sum(i, t.when(where, entry)), 2, place)])
         if isinstance(matrix, t.Delta) and {matrix.left, matrix.right} == {i, j}:
             return t.Sum(i, t.when(where, t.power(entry, 2, place)))
+        if isinstance(matrix, t.Sum):  # an inner product, written in coordinates
+            inner = self._squares(matrix.body, entry, where, i, j, place)
+            return inner and t.Sum(matrix.letter, inner)
+        if isinstance(matrix, t.Mul) and (own := _mirrored(matrix.factors, i, j)):
+            return self._squares(t.ONE, t.multiply([entry, own]), where, i, j, place)
         if isinstance(matrix, t.Add | t.Mul | t.Div | t.Neg):
             parts = t.operands(matrix)
             own = [p for p in parts if isinstance(matrix, t.Add) or letters & {*t.free_letters(p)}]
@@ -152,7 +157,12 @@ class Forms:
                 return None
         else:
             return None
-        for first, second in (sides, sides[::-1]):
-            if j not in t.free_letters(first) and t.reindex(first, {i: j}) == second:
-                return first
-        return None
+        return _mirrored(sides, i, j)
+
+
+def _mirrored(pair: Sequence[Node], i: Letter, j: Letter) -> Node | None:
+    """aᵢ, where the two are aᵢ and aⱼ."""
+    for first, second in (pair, pair[::-1]) if len(pair) == 2 else ():
+        if j not in t.free_letters(first) and t.reindex(first, {i: j}) == second:
+            return first
+    return None

@@ -28,6 +28,7 @@ FORMS = {
     "sum(i, j, u[i] * u[j] * y[i] * y[j] * dot(x[i], x[j]))": GRAM * np.outer(Y, Y),
     "sum(i, j, u[i] * u[j] * (dot(x[j], x[i]) + 1 + delta(i, j) / 4))": GRAM + 1 + EYE / 4,
     "sum(i, j, dot(u[i] * x[i], u[j] * x[j]))": GRAM,
+    "sum(i, j, u[i] * u[j] * dot(x[i], x[j])) + 0 * norm(x[1], 1)": GRAM,
     "sum(i, u[i]) * sum(j, u[j])": np.ones((6, 6)),
 }
 
