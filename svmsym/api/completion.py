@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from svmsym.api.paths import best_outcome, unjudged_optimum
-from svmsym.errors import NoSolution, ProblemError
+from svmsym.errors import DataError, NoSolution, ProblemError
 from svmsym.numeric.compiled import zero_value
 from svmsym.numeric.data import Data
 from svmsym.numeric.implied import filled_in, implied_by
@@ -97,8 +97,8 @@ class Completion:
         known = self.data.with_values({name: self.point.values[name] for name in fixed})
         try:
             best = unjudged_optimum(derived(_with_fixed(problem, fixed)), known, self.settings)
-        except (NoSolution, ProblemError):
-            return  # no choice of them is feasible, and the report will show where
+        except (NoSolution, ProblemError, DataError):
+            return  # no choice of them is feasible or finite, and the report will show where
         self._add(names, best, "chosen as best for the rest")
 
 

@@ -42,8 +42,9 @@ def implied_by(derived: Derived) -> Implied:
     minimisers += defined(d for step in record.steps if step.term for d in step.term.minimisers)
     later = record.steps[record.qp_steps :] if record.qp else ()
     back = defined(d for step in later for d in step.way_back if scope[d.name].role == "multiplier")
+    maximised = (s.substitution for s in record.steps if s.rule == "maximise" and not record.qp)
     return Implied(
-        emitted(substituted("solve", "drop")),
+        emitted([*substituted("solve", "drop"), *defined(filter(None, maximised))]),
         emitted(
             f for f in (*substituted("minimise"), *minimisers, *recovered) if f.target.is_vector
         ),

@@ -49,7 +49,7 @@ def iterates(newton: Newton, style: Style) -> Iterator[Iterate]:
     try:
         point = _start(newton, style)
         for _ in range(_MOST_STEPS):
-            local = Local(program, point)
+            local = _absorbed(Local(program, point))
             equations = Linearised(newton, local, program.unequal)
             found = _measured(equations)
             if not np.isfinite(found.error):
@@ -63,6 +63,15 @@ def iterates(newton: Newton, style: Style) -> Iterator[Iterate]:
             point = _advanced(equations, found.aim, style)
     except ArithmeticError:
         return
+
+
+def _absorbed(local: Local) -> Local:
+    """A slack takes up the bend of its own row where it can, or an idle row would never settle."""
+    slacks = local.point.slacks
+    rows = local.program.bent & (np.abs(local.residual) < slacks / 4)
+    if not rows.any():
+        return local
+    return Local(local.program, replace(local.point, slacks=np.where(rows, -local.rows, slacks)))
 
 
 def _aim(equations: Linearised) -> Point:
@@ -86,7 +95,7 @@ def rate(equations: Linearised, step: Point) -> float:
     point, rows, live = equations.local.point, equations.barred, equations.live
     cones, entries = equations.program.cones, live[equations.program.cones.owner]
     cones = cones if live.all() else cones.only(live)
-    found = max(
+    found: float = max(
         np.max(-step.slacks[rows] / point.slacks[rows], initial=0),
         np.max(-step.prices[rows] / point.prices[rows], initial=0),
     )

@@ -78,7 +78,7 @@ class Linearised:
         self.ratio = ratio = (length or 1.0) / force
         self.scales = [columns * np.sqrt(ratio), 1 / (rows * np.sqrt(ratio))]
         self.size = program.size + len(rows)
-        self.outers: list[tuple[slice, Array, Array]] = []
+        self._outers: list[tuple[Array, Array, Array, Array]] = []
         diagonal = np.zeros(self.size)
         diagonal[program.size + barred] = -point.slacks[barred] / point.prices[barred]
         parts = [*self._curvature(), *self._jacobian(newton)]
@@ -127,7 +127,7 @@ class Linearised:
                 factor = np.zeros(terms.count)
                 factor[terms.owner] = emitted.outer(*at)
                 own = terms.columns[0], terms.owner, local.slopes[k][0], weight * factor
-                self.outers.append(own)
+                self._outers.append(own)
                 yield from self._outer(*own)
 
     def _jacobian(self, newton: Newton) -> Iterator[Entries]:
@@ -151,7 +151,7 @@ class Linearised:
     def curvature(self, change: Array) -> float:
         """changeᵀ·Hessian·change, for the terms alone."""
         found = sum(values @ (change[a] * change[b]) for values, a, b in self._blocks)
-        for columns, owner, vector, weight in self.outers:
+        for columns, owner, vector, weight in self._outers:
             found += weight @ np.bincount(owner, vector * change[columns], len(weight)) ** 2
         return max(float(found), 0.0)
 

@@ -57,7 +57,7 @@ def _settled(
 ) -> Point:
     program, local, aim = newton.program, found.local, found.aim
     point, cones = local.point, program.cones
-    heads, fades = cones.columns[cones.heads], aim.z < (_GONE - 1) * point.z
+    heads, fades = cones.columns[cones.heads], aim.z < (2 * _GONE - 1) * point.z
     loose = cones.has_tail & (aim.duals[cones.heads] < (_GONE - 1) * point.duals[cones.heads])
     pinned = np.zeros(program.size, bool)
     pinned[cones.columns[(cones.has_tail & fades[heads])[cones.owner]]] = True
@@ -65,9 +65,8 @@ def _settled(
         if terms.is_perspective:  # like a cone, it has a tip
             pinned[terms.columns[:, fades[terms.columns[1]]]] = True
     live = ~(pinned[heads] | loose)
-    curved = sum((np.diff(w.indptr) for _, w in program.curved), np.zeros(len(active)))
-    is_bound = (np.diff(program.matrix.indptr) == 1) & (curved == 0)
-    is_spent = (program.magnitudes @ ~pinned == 0) & (curved == 0)
+    is_bound = (np.diff(program.matrix.indptr) == 1) & ~program.bent
+    is_spent = (program.magnitudes @ ~pinned == 0) & ~program.bent
     room = np.minimum(_ROOM * (1 + 99 * roomy) * local.row_sizes * ~is_bound, point.slacks)
     slacks, duals = np.where(active, room, point.slacks), point.duals * live[cones.owner]
     here = Point(point.z * ~pinned, slacks, point.prices * ~idle, duals)
@@ -86,7 +85,11 @@ def _settled(
     gone = np.abs(z) < 1e-5 * np.abs(point.z)
     gone[heads[live]] = False
     z[gone] = 0
-    prices[np.abs(prices) < 1e-6 * np.abs(point.prices)] = 0
+    sizes, before = np.abs(prices * program.units[1]), np.abs(point.prices * program.units[1])
+    prices[
+        (sizes < 1e-4 * before)
+        | (sizes < np.minimum(before / 2, EPSILON * sizes[1:].max(initial=0)))
+    ] = 0
     rows = np.flatnonzero(active & is_bound)
     entries = program.matrix.indptr[rows]
     z[program.matrix.indices[entries]] = -program.shift[rows] / program.matrix.data[entries] + 0.0

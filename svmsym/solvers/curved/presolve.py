@@ -49,7 +49,9 @@ def reduced(
     absurd = np.sign(shift) * (~rows & (equal | (shift > 0)))
     matrix, shift, equal = (matrix if rows.all() else matrix[rows]), shift[rows], equal[rows]
     uses = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    columns, cones, smooth, shared = uses > 0, [], [], []
+    columns, cones = uses > 0, []
+    smooth: list[tuple[Terms, Array]] = []
+    shared: list[tuple[Terms, Array]] = []
     for terms, own in curved:
         for position, arguments in enumerate(terms.columns):
             if terms.atom.argument(position).domain.low == 0:

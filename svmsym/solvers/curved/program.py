@@ -68,6 +68,12 @@ class Program:
         return found
 
     @cached_property
+    def bent(self) -> Array:
+        """Whether each row holds a term."""
+        counts = sum((np.diff(w.indptr) for _, w in self.curved), np.zeros(len(self.shift)))
+        return counts > 0
+
+    @cached_property
     def units(self) -> tuple[Array, Array]:
         """A typical size for each variable and each row, at which coefficients are about 1."""
         matrix, cones = self.matrix[1:], self.cones

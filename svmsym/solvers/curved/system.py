@@ -76,7 +76,8 @@ class System:
     def factor(self, values: Array, scale: Array) -> Solver:
         """`scale` brings the unknowns to like units, for the choice of pivots."""
         inner, border, coupled = self.inner, self.border, self.coupled
-        own, across, outer = ((values[k], *(p[k] for p in self._places)) for k in self._kinds)
+        rows, columns = self._places
+        own, across, outer = ((values[k], rows[k], columns[k]) for k in self._kinds)
         if not len(inner):
             return _scaled_lu(_added(self._corner.toarray(), outer), scale)
         within, link = _added(self._within, own), self._link

@@ -56,12 +56,13 @@ def _is_feasible(program: Program, monitor: Monitor) -> bool:
     matrix = sparse.csr_array(sparse.hstack([pick @ program.matrix, loosening], "csr"))
     curved = tuple(Weighted(terms, pick @ weights) for terms, weights in program.curved)
     loose = Program(matrix, shift, np.zeros(count, bool), _in_use(curved), program.cones)
-    is_curved = sum((np.diff(w.indptr) for _, w in curved), np.zeros(count))[2:] > 0
     newton = Newton(loose)
     for found in _run(newton, monitor):
         local, t = found.local, found.local.objective
         broken, sizes = local.rows[2:] + t * units[rows], local.row_sizes[2:]
-        if np.all(broken <= np.where(is_curved, 0, _ROUNDING * (sizes + 1e-3 * units[rows]))):
+        if np.all(
+            broken <= np.where(program.bent[rows], 0, _ROUNDING * (sizes + 1e-3 * units[rows]))
+        ):
             return True
         if t > 0 and found.gap < _CLEAR:
             for point in (polished(newton, found, monitor), local.point):
