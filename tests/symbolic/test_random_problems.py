@@ -24,9 +24,6 @@ def outcome(text, seed):
     try:
         derivation, solution = svmsym.derive(problem), svmsym.solve(problem, **data)
     except (svmsym.ProblemError, svmsym.NoSolution) as error:
-        if "not a QP" in str(error):
-            assert "^2" in text.partition("\nalpha")[2], text
-            return "not a QP"
         assert isinstance(error, svmsym.NoSolution) or "no finite optimum" in error.reason, text
         wanted = ("infeasible",) if isinstance(error, svmsym.Infeasible) else ("unb", "infeasible")
         assert status.startswith(wanted), text
@@ -44,7 +41,7 @@ def test_random_problems_have_strong_duality_or_a_true_refusal():
     assert {"not convex", "no optimum"} <= set(outcomes)
 
 
-@pytest.mark.parametrize("reason", ["not convex", "not a QP", "no finite optimum"])
+@pytest.mark.parametrize("reason", ["not convex", "no finite optimum"])
 def test_a_false_refusal_would_be_caught(reason, monkeypatch):
     def refuse(problem):
         raise svmsym.ProblemError(reason)
