@@ -74,6 +74,14 @@ def least(node: Applied, weight: Node, slopes: Sequence[Node], curvature: Node =
         shrunk = t.Div(excess, t.multiply([curvature, t.Norm(slopes[0])]))
         return Least(value, (), (t.multiply([shrunk, slopes[0]]),))
     atom, reader = atom_of(node), _Reader(node, weight, slopes)
+    if weight == t.ZERO and isinstance(node, t.Call | t.Reduction):
+        # Only the domain is left of g: an operand that is never negative allows a negative slope.
+        own = (node.letters, node.where) if isinstance(node, t.Reduction) else ((), ())
+        flat = (
+            Requirement(slope, "<=" if atom.argument(k).domain.sign else "==", t.ZERO, *own)
+            for k, slope in enumerate(slopes)
+        )
+        return Least(t.ZERO, tuple(flat), ())
     points = tuple(found for formula in atom.maximiser for found in reader.each(formula))
     if isinstance(node, t.SquaredNorm):
         reader = _Reader(node, weight, [t.Norm(slopes[0])])

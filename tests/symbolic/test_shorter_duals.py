@@ -135,6 +135,11 @@ CASES = {
             [p.alpha],
         ),
     ),
+    "a function whose weight must be 0": (
+        f"variable e\n{SMOOTH}\nbeta[i]: b[i] >= c\nrho: sum(i, exp(b[i])) <= e",
+        "beta",
+        lambda p: (p.beta @ (p.c - p.y) - p.beta @ p.beta / 2, [], [p.beta]),
+    ),
     "a linear programme stays linear": (
         f"{ROWS}minimize dot(w, x[1])\nalpha[i]: dot(w, x[i]) >= y[i]\nbeta[i]: dot(w, x[i]) <= c",
         "alpha beta",
