@@ -21,6 +21,8 @@ _MOST_CASES = 4  # labels, or bounded names, that are tried case by case
 
 def is_positive(poly: Poly) -> bool:
     """Whether the declared types prove it positive, for each value of its labels."""
+    if all(not monomial.factors and value.is_Rational for monomial, value in poly):
+        return any(value.p > 0 for _, value in poly)
     if range_of(draft(poly), poly.scope).is_positive:
         return True
     labels = _free_entries(poly, signs=True)
