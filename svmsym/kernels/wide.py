@@ -8,7 +8,7 @@ from svmsym.ground.memory import dense
 from svmsym.ground.precision import WIDE, WIDE_EPSILON
 from svmsym.ground.types import Array, Points
 from svmsym.kernels.base import Kernel
-from svmsym.kernels.inner_product import Polynomial
+from svmsym.kernels.inner_product import Linear, Polynomial
 from svmsym.kernels.listed import KernelList
 from svmsym.kernels.precomputed import Precomputed
 from svmsym.kernels.rbf import RBF
@@ -22,6 +22,8 @@ def wide_values(kernel: Kernel, a: Points, points: Points, rows: Array) -> tuple
             block = np.ix_(i, j)
             values[block], errors[block] = wide_values(member, left, right, np.arange(len(j)))
         return values, errors
+    if isinstance(kernel, Linear):
+        kernel = Polynomial(degree=1, gamma=1, coef0=0)
     if not isinstance(kernel, RBF | Polynomial):
         values = kernel.between(a, points, rows).astype(WIDE)
         if isinstance(kernel, Precomputed):

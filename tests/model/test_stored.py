@@ -139,7 +139,7 @@ def test_a_damaged_field_raises_only_svmsym_errors(samples, data):
         (("members", 0), 2, "does not match its classes"),
         (("scaling", "spread", 0), -1, "spread from 0"),
         (("version",), 2, "lacks 'digests'"),
-        (("version",), 3, "upgrade svmsym"),
+        (("version",), 4, "upgrade svmsym"),
     ],
 )
 def test_damage_that_would_change_predictions_is_named(tmp_path, trail, value, message):
