@@ -143,7 +143,7 @@ def _minimise_convex(q, terms, inequalities, equalities, exists=None):
     blocks = [*map(cvxopt.matrix, (G, h)), shapes, *map(cvxopt.matrix, (ties[:, free], b))]
     # Redundant equalities make the Newton system singular, which the regularised LDL copes with.
     largest = np.abs(rows[0]).max() or 1
-    for tolerance, unit in ((1e-10, largest), (1e-10, 1), (1e-7, largest), (1e-7, 1)):
+    for tolerance, unit in ((1e-9, largest), (1e-9, 1), (1e-7, largest), (1e-7, 1)):
         weights[0] = rows[0] / unit
         for solver, extra in ((None, {}), ("ldl", {"kktreg": 1e-11, "refinement": 2})):
             options = {"abstol": 1e-3 * tolerance / unit, "reltol": tolerance, "feastol": tolerance}

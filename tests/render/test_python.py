@@ -83,6 +83,9 @@ def test_the_optimum_and_the_decision_function_match(name, kernel):
     data |= {"z": data["z"] - 2} if name == "nearest-points" else {}
     found, expected = assert_matches(problem, data, kernel, kernel and rbf)
     candidate = {key: np.where(abs(found[key]) < 1e-12, 0, found[key]) for key in expected}
+    if kernel and not derived(problem).record.qp:
+        # Its slacks suit its own θ, which it cannot give, and which no formula gives from the rest.
+        candidate = {m.name: candidate[m.name] for m in problem.multipliers} or candidate
     report = svmsym.verify(problem, candidate=candidate, kernel=kernel, **data)
     assert report.ok, report
     assert hasattr(module_of(problem), "decision_function") == (problem.decision is not None)
