@@ -31,8 +31,8 @@ if TYPE_CHECKING:  # these load SciPy, as do the other imports inside methods
 def derive(problem: ProblemLike, *, partial: bool = False) -> Derivation:
     """Derive the Lagrangian, the KKT system and the dual of a catalogue name, a path or a Problem.
 
-    Where the dual has no closed form this raises ProblemError, whose `derivation` holds the rest. With
-    `partial=True` that derivation is returned, and only its `dual` raises.
+    Where the dual has no closed form this raises ProblemError, whose `derivation` holds the rest.
+    With `partial=True` that derivation is returned, and only its `dual` raises.
     """
     found = derived(find_problem(problem))
     try:

@@ -25,7 +25,6 @@ from svmsym.numeric.arguments import by_name as by_name
 from svmsym.numeric.arguments import gather, of_its_type, read_exactly, shaped
 from svmsym.numeric.arguments import read_numbers as read_numbers
 from svmsym.numeric.data import Data
-from svmsym.numeric.domains import require_defined
 from svmsym.numeric.parts import padded, short_shape
 from svmsym.numeric.psd import with_hidden_points
 from svmsym.numeric.spaces import kernels_by_name as kernels_by_name
@@ -51,6 +50,8 @@ def bind(
     kernel: Any = None,
     earlier: Mapping[str, range] | None = None,
 ) -> Data:
+    from svmsym.numeric.domains import require_defined  # it loads SymPy
+
     kernels = kernels_by_space(record.problem, kernel)
     data = bind_values(record.problem, X, y, others, earlier or {}, kernels)
     for space, one in kernels.items():

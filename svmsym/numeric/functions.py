@@ -22,7 +22,9 @@ from svmsym.problem.model import Declaration
 from svmsym.problem.primal import quoting, refusal
 from svmsym.solvers.qp import QP
 from svmsym.symbolic.canonical import expand
+from svmsym.symbolic.curved import entries
 from svmsym.symbolic.engine import Derived
+from svmsym.symbolic.reading import renaming
 from svmsym.symbolic.saddle import Formula
 
 
@@ -167,28 +169,30 @@ class Functions:
         return self._shown({formula.target.name: formula(point) for formula in formulas}, point)
 
     def _balance(self, point: Data) -> dict[str, Any]:
+        """A derivative at a corner is 0/0."""
         with np.errstate(all="ignore"):
             found = self._each(self._stationarity, point)
-            for term in self._record.kkt.curved:
-                [call] = (
-                    t.operands(term.function)
-                    if isinstance(term.function, t.Neg)
-                    else [term.function]
-                )
-                if atom_of(call).conjugate != "0":  # type: ignore[arg-type]
-                    continue
-                [limit] = least(call, term.weight, term.slopes).domain  # type: ignore[arg-type]
+            for excess in self._excesses:
+                name = excess.target.name
+                if (corner := np.isnan(found[name])).any():
+                    table = shown(excess(point), excess.target, point)
+                    spread = np.repeat(table, corner.size // np.size(table))
+                    found[name] = np.where(corner, spread.reshape(corner.shape), found[name])
+        return found
+
+    @cached_property
+    def _excesses(self) -> list[EmittedFormula]:
+        """Where a conjugate is 0, its domain holds the slopes that balance the corner at 0."""
+        found = []
+        for term in self._record.kkt.curved:
+            call: Any = t.negate(term.function) if type(term.function) is t.Neg else term.function
+            if atom_of(call).conjugate == "0":
+                [limit] = least(call, term.weight, term.slopes).domain
                 excess = t.call("max", (t.ZERO, t.subtract(limit.left, limit.right)))
-                for entry in (ref for ref in t.operands(call) if isinstance(ref, t.Ref)):
-                    name, declared = entry.name, self._scope[entry.name]
-                    if (corner := np.isnan(found[name])).any():
-                        own = t.reindex(
-                            excess, dict(zip(entry.indices, declared.letters, strict=True))
-                        )  # type: ignore[arg-type]
-                        scalar = replace(declared, kind="real")
-                        table = shown(self._formula(scalar, own)(point), scalar, point)
-                        spread = np.repeat(table, corner.size // np.size(table))
-                        found[name] = np.where(corner, spread.reshape(corner.shape), found[name])
+                for entry in entries(call):
+                    scalar = replace(self._scope[entry.name], kind="real")
+                    own = t.reindex(excess, renaming(entry, scalar.letters))
+                    found.append(self._formula(scalar, own))
         return found
 
     def _gradients(self, node: t.Node, names: Sequence[str], point: Data) -> dict[str, Any]:
