@@ -190,7 +190,7 @@ class Certificate:
             with ball_precision(PRECISION):
                 try:
                     shifts = {name: rational(shift) for name, shift in self.shifts.items()}
-                    rows += self._judge(expand(self._lifted, bound, shifts))
+                    rows += self._judge(expand(self.problem, self._lifted, bound, shifts))
                 except DataError as error:
                     rows.append(Row("proof", False, note=str(error)))
         title = f"{self.kind.capitalize()} certificate of {self.problem.title}"

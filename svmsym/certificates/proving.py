@@ -43,7 +43,7 @@ def _certified(
     with ball_precision(PRECISION):
         shifts = psd_shifts(made._lifted, data)
         fields["shifts"] = {name: str(shift) for name, shift in shifts.items()}
-        program = expand(made._lifted, data, shifts)
+        program = expand(problem, made._lifted, data, shifts)
         claim, fields["reason"] = prove(problem, made._lifted, program, data)
         fields |= document.claim_to_json(claim, made._lifted, program, made._sign)
         for row in made._judge(program):

@@ -161,6 +161,23 @@ def test_the_circle_in_a_triangle(tmp_path):
     assert (1 - high) ** 2 < F(1, 2) < (1 - low) ** 2 and high - low < 1e-9
 
 
+def test_a_prior_of_0_forces_a_share_of_exactly_0():
+    text = SERIES.replace("positive", "nonnegative") + "minimize sum(i, p[i] * log(p[i] / c[i]))"
+    certificate = solve(Problem.parse(text + SIMPLEX), c=[0, 1, 2]).certify()
+    assert certificate["p"][0] == 0
+    assert_encloses(certificate, -np.log(3), 1e-15)
+
+
+@pytest.mark.filterwarnings("ignore::svmsym.AccuracyWarning")
+def test_a_term_that_a_condition_shuts_out_imposes_no_domain():
+    problem = Problem.parse(
+        "index j in 1..n\ndata c[j]: positive\nvariable a\n"
+        "minimize (a + 1)^2 + sum(j, c[j] * max(0, -log(a)) for j > 5)"
+    )
+    low, high = solve(problem, c=[1, 2]).certify().bounds
+    assert low <= 0 <= high
+
+
 def test_a_positive_variable_is_never_0_in_a_proof():
     with pytest.warns(svmsym.AccuracyWarning):
         solution = solve(Problem.parse("variable a: positive\nminimize (a + 1)^2"))

@@ -11,11 +11,12 @@ from flint import fmpq
 
 from svmsym.certificates.checking.semidefinite import block_diagonal, shifted
 from svmsym.certificates.checking.spaces import ONE, Space, rational, space_of_tables
-from svmsym.certificates.checking.terms import CONSTANT, Curve, Expander, Terms, tidy
+from svmsym.certificates.checking.terms import CONSTANT, At, Curve, Expander, Terms, tidy
 from svmsym.errors import DataError
 from svmsym.numeric.data import Data
 from svmsym.problem import tree as t
 from svmsym.problem.model import Problem
+from svmsym.problem.primal import Constraint
 
 MOST_DATA = 20_000_000  # entries of vector data, zeros included
 MOST_STEPS = 50_000_000  # nodes of the trees, counted once for each value of their indices
@@ -40,7 +41,9 @@ class ExpandedProgram:
     expander: Expander = field(default_factory=lambda: Expander({}, Data({}, {}), {}, {}, 0))
 
 
-def expand(lifted: Problem, data: Data, shifts: Mapping[str, fmpq]) -> ExpandedProgram:
+def expand(
+    problem: Problem, lifted: Problem, data: Data, shifts: Mapping[str, fmpq]
+) -> ExpandedProgram:
     """Each psd matrix S in `shifts` stands for (S + Sᵀ)/2 + shift·I."""
     fresh = _with_givens(lifted, data, shifts)
     places: dict[str, range] = {}
@@ -55,19 +58,54 @@ def expand(lifted: Problem, data: Data, shifts: Mapping[str, fmpq]) -> ExpandedP
         places[variable.name] = range(start, len(variable_spaces))
 
     expander = replace(fresh, curves={})
+    objective, by_name = _expressions(problem, lifted, expander, places)
     rows: list[Terms] = []
     is_equality: list[bool] = []
     spaces: list[Space | None] = []
     for constraint in lifted.constraints:
-        start, residual = len(rows), constraint.residual
-        rows += [tidy(expander.of(residual, at)) for at in expander.grid(constraint.letters)]
-        places[constraint.name] = range(start, len(rows))
-        is_equality += [constraint.relation == "=="] * (len(rows) - start)
-        spaces += [expander.space(residual)] * (len(rows) - start)
-    objective = tidy(expander.of(lifted.objective, {}))
+        own = by_name[constraint.name]
+        places[constraint.name] = range(len(rows), len(rows) + len(own))
+        rows += own
+        is_equality += [constraint.relation == "=="] * len(own)
+        spaces += [expander.space(constraint.residual)] * len(own)
     return ExpandedProgram(
         objective, rows, is_equality, spaces, variable_spaces, places, (*expander.curves,), fresh
     )
+
+
+def _expressions(
+    problem: Problem, lifted: Problem, expander: Expander, places: Mapping[str, range]
+) -> tuple[Terms, dict[str, list[Terms]]]:
+    """The objective, and each constraint's rows.
+
+    Where a condition leaves a lifted entry unread, its rows go too, since a function in them would
+    impose its domain. Lifting adds a term's rows after those of the terms inside it.
+    """
+    read = {v for variable in problem.variables for v in places[variable.name]}
+    unread: set[int] = set()
+
+    def of(node: t.Node, at: At) -> Terms:
+        terms = expander.of(node, at)
+        read.update(w for v, p in terms for w in (p.variables if isinstance(p, Curve) else [v]))
+        return tidy(terms)
+
+    def is_read(constraint: Constraint, at: At) -> bool:
+        defined = expander.of(t.when(constraint.where, constraint.left), at)
+        unread.update(v for v, _ in defined if v not in read)
+        return any(v in read for v, _ in defined)
+
+    objective, count = of(lifted.objective, {}), len(problem.constraints)
+    rows = {
+        c.name: [of(c.residual, at) for at in expander.grid(c.letters)]
+        for c in lifted.constraints[:count]
+    }
+    for c in reversed(lifted.constraints[count:]):
+        rows[c.name] = [
+            of(c.residual, at) if is_read(c, at) else {} for at in expander.grid(c.letters)
+        ]
+    if read & unread:
+        raise DataError("cannot certify: lifting uses a variable before it bounds it")
+    return objective, rows
 
 
 def _with_givens(problem: Problem, data: Data, shifts: Mapping[str, fmpq]) -> Expander:

@@ -123,7 +123,7 @@ def prove_infeasible(
     try:
         budget = _budget(program, _REPAIR_WORK)
         if program.curves or has_quadratic_rows(program, budget) or _has_irrational_rows(program):
-            claim: Claim | None = _curved_contradiction(program, weights, budget)
+            claim: Claim | None = _curved_contradiction(program, ray, budget)
         else:
             claim = farkas_ray(program, weights, budget)
     except (GaveUp, TooLarge, Undefined) as error:
@@ -140,12 +140,14 @@ def _has_irrational_rows(program: ExpandedProgram) -> bool:
     return any(has_balls(terms.values()) for terms in program.rows)
 
 
-def _curved_contradiction(
-    program: ExpandedProgram, weights: dict[int, float], budget: Budget
-) -> Claim:
+def _curved_contradiction(program: ExpandedProgram, ray: dict[str, Any], budget: Budget) -> Claim:
     multipliers = zeros(program.row_spaces)
-    for r, weight in weights.items():
-        multipliers[r] = rational(weight)
+    for name, weights in ray.items():
+        rows = program.places[name]
+        space = program.row_spaces[rows[0]]
+        if np.size(weights) == len(rows) * (space.size if space else 1):
+            for r, row in zip(rows, np.reshape(weights, (len(rows), -1)).tolist(), strict=True):
+                multipliers[r] = list(map(rational, row)) if space else rational(row[0])
     multipliers, lower = bounding_multipliers(program, multipliers, set(), 0, False, budget)
     if not lower > 0:
         raise GaveUp("no weighted sum of the constraints was found to be a contradiction")

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import compress
 from typing import Any
 
 from flint import fmpq
@@ -70,9 +71,10 @@ def bounding_multipliers(
 
     # Where a form's matrix is singular in floats, they do not determine its multipliers. Those may
     # need solving for exactly, or in a slack constraint setting to 0.
-    cleared = [ZERO if r in forms else u for r, u in enumerate(multipliers)]
-    attempts = [(multipliers, set()), (multipliers, forms), (cleared, set())]
-    for given, late in attempts if forms else attempts[:1]:
+    slack = dual.slack_forms(forms, multipliers, _FLOORS[-1] * largest) if forms else set()
+    cleared = [ZERO if r in slack else u for r, u in enumerate(multipliers)]
+    attempts = [(multipliers, set()), (cleared, set()), (multipliers, forms)]
+    for given, late in compress(attempts, [True, slack, forms]):
         tried = None
         for floor in (rational(share * largest) for share in _FLOORS):
             start = [max(u, floor) if r in dual.bending else u for r, u in enumerate(given)]
@@ -112,6 +114,16 @@ class _Dual:
         ]
         held = {v for curve in self.curves for v in curve.variables}
         self.linear = sorted(set(range(len(self.spaces))) - held - self.squared)
+
+    def slack_forms(self, forms: set[int], multipliers: Values, small: float) -> set[int]:
+        """The rows of the forms that have hardly any weight in L."""
+        at = Lagrangian(self.program, multipliers, self.objective)
+        return {
+            r
+            for v, rows in self.points.items()
+            if float((at.curvatures[v] + at.weights.get(Curve(LENGTH, (v,)), 0)) / at.scale) < small
+            for r in forms.intersection(rows)
+        }
 
     def conditions(self, late: set[int], multipliers: Values) -> list[Condition]:
         at = Lagrangian(self.program, multipliers, self.objective)

@@ -54,10 +54,15 @@ def written_point(
     bent |= {v for r in rows for v, p in program.rows[r] if p == SQUARE}
     objectives = []
 
-    def conditions_at(values: Values) -> list[Condition]:
+    def conditions_at(zero: set[int], values: Values) -> list[Condition]:
         tangent = _Tangent(program, values)
         domains = (
-            Condition(("domain", v), -values[v], "<=", partial(dict, {(v, None): -ONE}))
+            Condition(
+                ("domain", v),
+                -values[v],
+                "==" if v in zero else "<=",
+                partial(dict, {(v, None): -ONE}),
+            )
             for v in sorted(signed)
         )
         return [*domains, *(c for r, how in rows.items() for c in tangent.conditions(r, how))]
@@ -77,7 +82,11 @@ def written_point(
 
     cheap = set(range(len(variables))) - own - bent
     variables = _with_forms_defined(problem, lifted, program, variables, rows)
-    found = repaired(variables, conditions_at, is_accepted, cheap, budget)
+    found = repaired(variables, partial(conditions_at, set()), is_accepted, cheap, budget)
+    # On a domain's edge there may be no room: p·log(p/0) has a value only at p = 0.
+    edge = 1e-9 * size_of(variables[v] for v in signed)
+    if found is None and (zero := {v for v in signed if float(variables[v]) < edge}):
+        found = repaired(variables, partial(conditions_at, zero), is_accepted, cheap, budget)
     if found is None:
         raise GaveUp("no point near the solution is provably feasible")
     return written(found), objectives[-1]
