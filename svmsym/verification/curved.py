@@ -12,6 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from svmsym.atoms import LENGTH
+from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes
 from svmsym.problem import tree as t
@@ -38,15 +39,16 @@ def call_of(term: CurvedTerm) -> t.Call | t.Reduction | t.Norm:
 class Curve:
     """Where the data makes its weight 0, a term is idle: only its slopes and domain are left.
 
-    To prove a bound of 0 that a point attains, a norm is idle too where its multipliers are 0.
+    `balanced` is as for a measurement. At 0, which serves to prove a bound that a point attains,
+    a norm is idle too where its multipliers are 0.
     """
 
-    def __init__(self, term: CurvedTerm, evaluator: Evaluator, at_zero: bool = False) -> None:
+    def __init__(self, term: CurvedTerm, evaluator: Evaluator, balanced: float | None) -> None:
         self.term, self._data, scope = term, evaluator.data, evaluator.scope
         self._call, given = call_of(term), evaluator
         strength = t.add([term.weight, term.curvature])
         moving = [scope[n] for n in t.names_in(strength) if scope[n].role == "multiplier"]
-        if not (at_zero and atom_of(self._call) is LENGTH):
+        if not (balanced == 0 and atom_of(self._call) is LENGTH):
             evaluator = evaluator.at({d.name: 1.0 * self._data.exists(d) for d in moving})
         self._exists = self._holds(term.where, term.letters)
         self._idle = self._exists & (evaluator.table(strength, term.letters).size == 0)
@@ -55,9 +57,11 @@ class Curve:
         for condition in term.domain:
             form = self.form(height(condition), condition.letters, condition.where)
             (self.equalities if condition.relation == "==" else self.limits).append(form)
-        if term.curvature != t.ZERO:  # where that is 0, the norm is on its own
+        if term.curvature != t.ZERO:  # where that is too slight to help, the norm is on its own
             limit = self.form(t.subtract(term.weight, t.Norm(term.slopes[0])), (), ())
-            is_alone = given.table(term.curvature, term.letters).size[..., None] == 0
+            curvature = given.table(term.curvature, term.letters).size
+            rounding = EPSILON * given.length(term.slopes[0], term.letters).size if balanced else 0
+            is_alone = np.asarray(curvature * (balanced or 1) <= rounding**2)[..., None]
             self.limits += [limit._replace(wanted=limit.wanted & is_alone)] * bool(is_alone.any())
         own = t.binders(self._call)
         self._own_where = where = self._call.where if isinstance(self._call, t.Reduction) else ()

@@ -23,6 +23,7 @@ _NEAR = 1e-3  # of a limit's terms: one with more room is left out until it fail
 _LEAST_MARGIN = 1e-25  # of its terms, even in fractions
 _LEAST_FREEDOM = 1e-7  # of its terms, so that limits which coincide stay independent rows
 _SEED = 1e-80  # of the largest unknown: the margin of a limit whose terms are all 0
+_UNDERFLOW = 1e-150  # below this, the bounds on a square's rounding are lost
 
 
 def inside(
@@ -31,13 +32,17 @@ def inside(
     equalities: Sequence[Form] = (),
     bounds: Sequence[Form] = (),
     limits: Sequence[Form] = (),
+    steered: bool = False,
 ) -> Evaluator | None:
-    """Where the equalities are 0, the affine bounds at least 0, and the concave limits above 0."""
+    """Where the equalities are 0, the affine bounds at least 0, and the concave limits above 0.
+
+    If `steered`, a limit that only the rounding of the unknowns breaks is left to its tangent.
+    """
     margins = [np.zeros(evaluator.data.shape(limit.letters)) for limit in limits]
     near = [margin > 0 for margin in margins]
     for number in range(_ROUNDS):
         for limit, margin in zip(limits, margins, strict=True):
-            evaluator = _raised(evaluator, unknowns, limit, margin)
+            evaluator = _raised(evaluator, unknowns, limit, margin, steered)
         tangents, rooms, freedoms = [], [], []
         for limit, margin, own in zip(limits, margins, near, strict=True):
             height = evaluator.table(limit.tree, limit.letters)
@@ -52,7 +57,7 @@ def inside(
         moved, holds = evaluator.shifted(moves), True
         for limit, margin, own in zip(limits, margins, near, strict=True):
             least = moved.table(limit.tree, limit.letters).lower
-            failing = _wanted(limit) & ~(least > 0)
+            failing = _wanted(limit) & ~(least > _UNDERFLOW)
             if number % 2:  # a first failure may only be the error of a long move
                 margin += np.where(
                     failing & own, 8 * margin + 2 * np.nan_to_num(-least, posinf=0), 0
@@ -110,7 +115,7 @@ def _wanted(limit: Form) -> Array:
 
 
 def _raised(
-    evaluator: Evaluator, unknowns: Sequence[Declaration], limit: Form, margin: Array
+    evaluator: Evaluator, unknowns: Sequence[Declaration], limit: Form, margin: Array, steered: bool
 ) -> Evaluator:
     """A row that lacks its margin moves one unknown that it is linear in, if it can away from 0.
 
@@ -123,7 +128,7 @@ def _raised(
     # A move adds roundings, but leaves a kernel's errors as they are.
     least = 4 * height.radius - 2.9 * plus(0, height.error) + _LEAST_MARGIN * height.size
     least = least + 16 * EPSILON * np.maximum(-value, 0)
-    least = np.where(height.size < seed, seed, least)
+    least = np.maximum(np.where(height.size < seed, seed, least), 1e10 * _UNDERFLOW)
     np.fmax(margin, np.where(np.isfinite(least), least, 0), out=margin)
     lacking = _wanted(limit) & (value < margin) & np.isfinite(value)
     if not lacking.any():
@@ -134,6 +139,9 @@ def _raised(
     steps = (1.25 * margin - value)[lacking][rows] / rates
     steps += np.sign(steps) * 2 * EPSILON * np.abs(values[columns])
     able = found.is_steady & np.isfinite(steps) & ~(signed[columns] & (values[columns] + steps < 0))
+    if steered:
+        reach = np.bincount(rows, magnitude(rates * values[columns]) * ~found.is_steady)
+        able &= (margin - value)[lacking][rows] > 16 * EPSILON * reach[rows]
     outwards = able & (steps * values[columns] >= 0)
     order = np.lexsort((magnitude(rates), magnitude(rates * values[columns]), outwards))[::-1]
     order = order[able[order]]

@@ -106,7 +106,7 @@ class Measurement:
         self.radii = {name: Estimate.of(0 * r, exact=exact, error=r) for name, r in radii.items()}
         self.unmended = unmended = Evaluator(self.data, record.scope, exact, self.radii)
         unmended.products.quick = quick
-        self.curves = [Curve(term, unmended, balanced == 0) for term in record.kkt.curved]
+        self.curves = [Curve(term, unmended, balanced) for term in record.kkt.curved]
         curved = {name for term in record.kkt.curved for name in term.variables}
         self._plain = plain = [s for s in record.kkt.stationarity if s.variable not in curved]
         flat = self._mend(balanced)
@@ -171,7 +171,7 @@ class Measurement:
         mended: Evaluator | None = self.unmended
         if limits or any(form.wanted.any() for form in equalities):
             unknowns = [d for d in lifted.multipliers if d.name not in self.dropped]
-            mended = inside(start, unknowns, equalities, limits=limits)
+            mended = inside(start, unknowns, equalities, limits=limits, steered=bool(balanced))
         self.is_mended, self.evaluator = mended is not None, mended or self.unmended
         self.doubt = "" if mended else _OUTSIDE if limits else _UNMET
         return flat

@@ -40,7 +40,9 @@ def _misses(case, candidate):
 
 def _is_near(case, candidate):
     distance, violation = _misses(case, candidate)
-    constants = max(1, *(np.abs(value).max() for value in case.data.values()))
+    constants = max(
+        1, *(np.abs(value).max() for key, value in case.data.items() if key != "kernel")
+    )
     return case.is_attained and distance <= 1.001 * TOLERANCE and violation <= TOLERANCE * constants
 
 
@@ -57,7 +59,9 @@ def _spoilt(random, case, best):
     for fault in random.choice(9, size=random.integers(1, 3)):
         if fault == 0:  # a diverged variable
             values[name] = values[name] + huge
-        elif fault == 1 and "theta_0" in values:  # huge variables that cancel on one sample
+        elif (
+            fault == 1 and {"theta", "theta_0"} <= values.keys()
+        ):  # huge variables that cancel on one sample
             values["theta"] = values["theta"] + huge
             values["theta_0"] -= huge * case.data["x"][0].sum()
         elif fault == 1:  # just across the edge of a domain

@@ -3,11 +3,12 @@
 The optima come from closed forms, from an equivalent QP solved in fractions, or by Newton's method.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from flint import arb, arb_mat, fmpq
 
+import svmsym
 from tests.verification.attacks import HALF, _column, identity, support_vector_machine
 from tests.verification.exact_judge import Program, exact
 
@@ -30,7 +31,7 @@ class Case:
     multipliers: dict
     judge: object
     is_attained: bool = True
-    prices: object = field(default=0)  # the most that a violation can be worth
+    prices: object = 0  # the most that a violation can be worth
 
     def __post_init__(self):
         self.optimum = self.judge(**self.variables)[0]
@@ -165,15 +166,17 @@ def ellipsoid(random, tame):
 def unattained(random, tame):
     """The candidate is far out, where the objective is as near its infimum as floats can tell."""
     data, _, w, B = _rows(random, tame)
-    text, far = [
-        ("variable v[i]\nminimize B + sum(i, w[i] * exp(-v[i]))", 10 ** random.uniform(2, 6)),
-        ("variable v[i]\nminimize sum(i, w[i] * exp(-v[i]))", 10 ** random.uniform(2, 6)),
-        ("variable v[i]\nminimize B + sum(i, w[i] / v[i])", 1e60),
-        ("variable v[i]: positive\nminimize B + sum(i, w[i] * v[i])", 1e-60),
-        ("variable v[i]\nminimize sum(i, max(0, log(1 + exp(v[i])) - v[i]))", 1e3),
+    far = wide(10 ** random.uniform(1.5, 3) + 0 * data["w"])
+    slope = {"beta": w * each("exp", -far)}
+    text, v, multipliers = [
+        ("\nminimize B + sum(i, w[i] * exp(-v[i]))", far, slope),
+        ("\nminimize sum(i, w[i] * exp(-v[i]))", far * 100, slope),
+        ("\nminimize B + sum(i, w[i] / v[i])", far * 1e60, {}),
+        (": positive\nminimize B + sum(i, w[i] * v[i])", far * 1e-60, {"mu": w}),
+        ("\nminimize sum(i, max(0, log(1 + exp(v[i])) - v[i]))", far, {"beta": w / w, "mu": 0 * w}),
     ][random.integers(5)]
-    best = {"v": wide(far + 0 * data["w"])}
-    return Case(_ROWS + text, data, best, {}, lambda v: (B, []), is_attained=False)
+    text = f"{_ROWS}variable v[i]{text}"
+    return Case(text, data, {"v": v}, multipliers, lambda v: (B, []), is_attained=False)
 
 
 def _samples(random, tame, d=None):
@@ -195,42 +198,98 @@ def _softplus(a):
     return (max(a, arb(0)) + (-abs(a)).exp().log1p()).mid()
 
 
-def logistic(random, tame):
-    """With no penalty, the infimum is attained only if no line separates the classes, even weakly."""
-    ridge = random.random() < 0.6
-    X, y, C = _samples(random, tame, None if ridge else 1)
+def _logistic(X, y, C, ridge, steps=200):
+    """The last point of Newton's method, its multipliers, the objective, and whether it ended."""
     A = wide(y[:, None] * np.column_stack([X, np.ones(len(y))]))
     penalty = wide(np.append(np.full(X.shape[1], float(ridge)), 0))
-    text = f"minimize {'norm(theta)^2 / 2 + ' * ridge}C * sum(i, log(1 + exp(-{_SCORE})))"
-    sides = [X[y == sign, 0] for sign in (1, -1)]
-    attained = ridge or min(map(max, sides)) > max(map(min, sides))
 
     def value(z):
         return ((penalty * z) @ z / 2 + C * sum(_softplus(-a.mid()) for a in A @ z)).mid()
 
     z = wide(np.zeros(len(penalty)))
-    for _ in range(200 if attained else 40):
+    for _ in range(steps):
         share = 1 / (1 + each("exp", A @ z))
         slope = penalty * z - C * share @ A
         curvature = np.diag(penalty) + C * (A.T * share / (1 + each("exp", -A @ z))) @ A
         step = -_solved(curvature + np.diag(np.diag(curvature) * 1e-90 + 1e-300), slope)
         now = value(z)
-        if -slope @ step <= 1e-70 * now:
+        if has_ended := -slope @ step <= 1e-70 * now:
             break
         while not value(z + step) <= now:
             step = step / 4
         z = each("mid", z + step)
-    else:
-        if attained:
-            return None
-    best, alpha = {"theta": z[:-1], "theta_0": z[-1]}, C / (1 + each("exp", A @ z))
+    z = np.where(np.abs(z * A).max(axis=0) < 1e-35, arb(0), z)  # what is left of an exact 0
+    return z, C / (1 + each("exp", A @ z)), value, has_ended
+
+
+def logistic(random, tame):
+    """With no penalty, the infimum is attained only if the classes overlap, and do not just touch."""
+    ridge = random.random() < 0.6
+    X, y, C = _samples(random, tame, None if ridge else 1)
+    text = f"minimize {'norm(theta)^2 / 2 + ' * ridge}C * sum(i, log(1 + exp(-{_SCORE})))"
+    one, other = (X[y == sign, 0] for sign in (1, -1))
+    attained = ridge or (one.max() > other.min() and other.max() > one.min())
+    z, alpha, value, has_ended = _logistic(X, y, C, ridge, 200 if attained else 40)
+    if (attained and not has_ended) or not (ridge or np.ptp(X)):
+        return None
 
     def judge(theta, theta_0):
         return value(np.append(theta, theta_0)), []
 
-    is_flat = not ridge and np.ptp(X) == 0
-    data = {"x": X, "y": y, "C": C}
-    return None if is_flat else Case(_SAMPLES + text, data, best, {"alpha": alpha}, judge, attained)
+    best = {"theta": z[:-1], "theta_0": z[-1]}
+    return Case(_SAMPLES + text, {"x": X, "y": y, "C": C}, best, {"alpha": alpha}, judge, attained)
+
+
+def through_a_matrix(random, tame):
+    """The logistic loss under a precomputed kernel, or in the representer theorem's variables."""
+    X, y, C = _samples(random, True)
+    X = np.round(4 * X) * 2.0 ** (0 if tame else random.integers(-30, 30))
+    C = C if tame else 10 ** random.uniform(-12, 12)
+    z, alpha, value, has_ended = _logistic(X, y, C, True)
+    if not has_ended:
+        return None
+    if random.random() < 0.5:
+        data = {"x": X @ X.T, "y": y, "C": C, "kernel": svmsym.Precomputed()}
+
+        def judge(alpha, theta_0):
+            return value(np.append(alpha * y @ wide(X), theta_0)), []
+
+        return Case("logistic", data, {"alpha": alpha, "theta_0": z[-1]}, {}, judge)
+    text = (
+        "index i, j in 1..n\ndata K[i, j]: psd\ndata y[i]: sign\nparam C: positive\n"
+        "variable a[i]\nvariable b\nminimize sum(i, j, a[i] * K[i, j] * a[j]) / 2 + "
+        "C * sum(i, log(1 + exp(-y[i] * (sum(j, K[i, j] * a[j]) + b))))"
+    )
+    return Case(
+        text,
+        {"K": X @ X.T, "y": y, "C": C},
+        {"a": alpha * y, "b": z[-1]},
+        {"alpha": alpha, "beta": alpha * y},
+        lambda a, b: (value(np.append(a @ wide(X), b)), []),
+    )
+
+
+def discrimination(random, tame):
+    """Between two points, θ joins them, and r is half their distance or else 1/√C."""
+    X, y, C = _samples(random, tame)
+    X, y = X[:2], y[:2]
+    if (X[0] == X[1]).all():
+        return None
+    first, second = wide(X)
+    half = length(second - first) / 2
+    theta, r = (second - first) / (2 * half), max(half.mid(), (1 / arb(C).sqrt()).mid())
+    both = wide(np.ones(2))
+    best = {"theta": theta, "theta_0": -theta @ (first + second) / 2, "r": both * r}
+    alpha = both * min((1 / (r * r)).mid(), arb(C))
+
+    def judge(theta, theta_0, r, xi):
+        value = (1 / r).sum() + C * xi.sum() if min(r) > 0 else arb.nan()
+        return value, [length(theta) - 1, *-xi, *abs(y * (wide(X) @ theta + theta_0) + xi - r)]
+
+    multipliers = {"alpha": alpha, "mu": C - alpha, "lambda": 2 * half * alpha[0]}
+    best["xi"] = both * (r - half.mid())
+    prices = C + multipliers["lambda"]
+    return Case("dwd", {"x": X, "y": y, "C": C}, best, multipliers, judge, prices=prices)
 
 
 def softmax(random, tame):
@@ -320,4 +379,5 @@ def isotonic(random, tame):
 KINDS = [
     *(entropy, budget, budget, exponentials, ball, shrinkage, ellipsoid, unattained),
     *(logistic, logistic, softmax, max_margin, norms_of_numbers, norms_of_numbers, isotonic),
+    *(through_a_matrix, discrimination),
 ]

@@ -1,0 +1,162 @@
+"""Curved terms, domains and conditions: true optima pass, and each row fails on its fault."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import svmsym
+from svmsym.numeric.binding import bind
+from svmsym.symbolic.engine import derived
+from svmsym.verification import interior
+from svmsym.verification.kkt import measure
+from tests.verification.curved_attacks import attack
+from tests.verification.curved_judge import KINDS
+
+X, Y = np.array([[-1.0], [1], [-80], [900], [0.5]]), np.array([-1, 1, -1, 1, -1])
+ROWS = "index i in 1..n\ndata c[i]\n"
+
+
+@pytest.fixture(scope="module")
+def optimum():
+    solution = svmsym.solve("logistic", X, Y)
+    return {name: np.asarray(solution[name]) for name in ("theta", "theta_0", "alpha")}
+
+
+def test_high_precision_agrees_with_every_pass():
+    verdicts = {seed: attack(seed, 4) for seed in range(3 * len(KINDS))}
+    for fault in ("wrong pass", "true optimum refused"):
+        assert [seed for seed, found in verdicts.items() if fault in found] == [], fault
+    counts = Counter(verdict for found in verdicts.values() for verdict in found)
+    assert min(counts["right pass"], counts["refused"]) > 50
+
+
+def unlimited(evaluator, unknowns, equalities, limits, steered):
+    return interior.inside(evaluator, unknowns, equalities)
+
+
+def no_gaps(curve, evaluator):
+    return evaluator.table(curve.term.weight, curve.term.letters).masked(False)
+
+
+@pytest.mark.parametrize(
+    ("place", "planted", "kind", "caught"),
+    [
+        ("measurement.inside", unlimited, "unattained", "wrong pass"),
+        ("measurement._strict_signs", lambda record: {}, "unattained", "wrong pass"),
+        ("curved.Curve.gaps", no_gaps, "shrinkage", "wrong pass"),
+        ("interior._LEAST_MARGIN", 1e-3, "max_margin", "true optimum refused"),
+    ],
+)
+def test_the_attack_catches_a_planted_fault(place, planted, kind, caught, monkeypatch):
+    monkeypatch.setattr(f"svmsym.verification.{place}", planted)
+    first = [own.__name__ for own in KINDS].index(kind)
+    assert any(caught in attack(seed, 3) for seed in range(first, 600, len(KINDS)))
+
+
+def test_multipliers_may_lie_on_the_edge_of_their_box(optimum):
+    assert optimum["alpha"][2] < 1e-20
+    assert svmsym.verify(
+        "logistic", X, Y, optimum | {"alpha": optimum["alpha"] * (abs(X[:, 0]) < 9)}
+    )
+    problem = svmsym.Problem.parse(
+        ROWS + "variable a\nminimize 1e4 * (a - 1)^2 + sum(i, log(1 + exp(c[i] * a)))"
+    )
+    best = {"a": 1 - 100 / 2e4, "alpha": [1, 0]}  # each within 1e-40 of its bound
+    assert svmsym.verify(problem, candidate=best, c=[100, -100], tolerance=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "row", "samples"),
+    [
+        ("alpha", [0, 0, -0.1, 0, 0], "dual feasibility", (2,)),
+        ("alpha", [1, 0, 0, 0, 0], "dual feasibility", (0,)),
+        ("theta_0", 0.1, "stationarity", (0, 1, 4)),
+        ("theta_0", 0.1, "duality gap", ()),
+    ],
+)
+def test_a_planted_fault_fails_its_row_at_its_sample(optimum, name, change, row, samples):
+    report = svmsym.verify("logistic", X, Y, optimum | {name: optimum[name] + change})
+    assert report[row].ok is False and report[row].samples == samples
+    assert report["margin = 1/‖θ‖"].ok is None
+
+
+def test_the_gap_bounds_the_distance_from_the_optimum(optimum):
+    least = svmsym.verify("logistic", X, Y, optimum).objective
+    report = svmsym.verify("logistic", X, Y, optimum | {"theta": optimum["theta"] + 0.01})
+    assert report.gap == pytest.approx(1 - least / report.objective, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("text", "point", "reason"),
+    [
+        (": positive\nminimize 1 + sum(i, (v[i] - c[i])^2)", [0, 1], "v[i] > 0, as it is declared"),
+        ("\nminimize sum(i, v[i] * log(v[i]) - c[i] * v[i])", [-1e-300, 1], "v[i] >= 0, as"),
+        ("\nminimize sum(i, v[i] - log(v[i] - c[i]))", [0, 2], "v[i] - c[i] > 0, as log("),
+    ],
+)
+def test_a_point_outside_a_domain_is_told_so(text, point, reason):
+    problem = svmsym.Problem.parse(f"{ROWS}variable v[i]{text}")
+    report = svmsym.verify(problem, candidate={"v": point}, c=[0, 1])
+    assert report["inside the domain"].ok is False and reason in report["inside the domain"].note
+    assert report["duality gap"].ok is False
+
+
+def test_an_argument_that_cancels_to_the_edge_of_its_domain_is_inside():
+    entropies = "p[i] * log(p[i]) + (1 - p[i]) * log(1 - p[i])"
+    problem = svmsym.Problem.parse(
+        f"{ROWS}variable p[i]\nminimize sum(i, {entropies} + c[i] * p[i])"
+    )
+    assert svmsym.verify(problem, candidate={"p": [1, 0, 0.5]}, c=[-99, 99, 0])
+
+
+def test_a_cheap_violation_of_a_curved_constraint_is_charged_its_true_cost():
+    """Two balls that just touch leave one point, and a violation of 1e-12 gains 1e-6."""
+    problem = svmsym.Problem.parse(
+        "variable a\nvariable b\nmaximize 1 + b\n"
+        "p: sqrt((a - 1)^2 + b^2) <= 1\nq: sqrt((a + 1)^2 + b^2) <= 1 + 1e-12"
+    )
+    for b, ok in ((0.999e-6, True), (1.02e-6, False)):
+        candidate = {"a": 5e-13, "b": b}
+        assert svmsym.verify(problem, candidate=candidate, tolerance=1e-8).ok is ok
+
+
+def test_samples_of_no_weight_leave_their_multipliers_no_room():
+    problem = svmsym.Problem.parse(
+        ROWS + "data s[i]: nonnegative\nvariable a\nminimize sum(i, s[i] * exp(c[i] * a))"
+    )
+    data = {"c": [1, -1, 5], "s": [1, 1, 0]}
+    assert svmsym.verify(problem, candidate={"a": 0, "alpha": [1, 1, 0]}, **data)
+    assert not svmsym.verify(problem, candidate={"a": -0.1, "alpha": [0.9, 1.1, 0.04]}, **data)
+
+
+def test_a_multiplier_that_does_not_exist_is_no_help():
+    problem = svmsym.Problem.parse(
+        ROWS + "variable v[i]\nminimize 1 + sum(i, (v[i] - c[i])^2)\nmu[i]: v[i] >= 0 for i > 1"
+    )
+    record = derived(problem).record
+    data = bind(record, None, None, {"c": [-1, -1]}, None)
+    for v, settled in (([-1, 0], True), ([0, 0], False)):
+        point = data.with_values({"v": np.array(v, float), "mu": np.array([2.0, 2.0])})
+        assert measure(record, point, 1e-9).settled is settled
+
+
+def test_classes_that_overlap_have_a_largest_margin_of_zero():
+    nothing = {"theta": [0], "theta_0": 0, "gamma": 0}
+    assert (
+        "the optimum is 0"
+        in svmsym.verify("max-margin", [0, 1, 2], [1, -1, 1], nothing)["duality gap"].note
+    )
+    assert not svmsym.verify("max-margin", [0, 1, 2], [1, 1, -1], nothing)
+
+
+def test_a_quadratic_form_in_the_representer_theorem_verifies_with_a_singular_matrix():
+    problem = svmsym.Problem.parse(
+        "index i, j in 1..n\ndata K[i, j]: psd\ndata y[i]\nvariable a[i]\n"
+        "minimize sum(i, j, a[i] * K[i, j] * a[j]) + sum(i, (y[i] - sum(j, K[i, j] * a[j]))^2)"
+    )
+    x = np.linspace(0, 1, 40)
+    data = {"K": np.exp(-(np.subtract.outer(x, x) ** 2)), "y": np.sin(6 * x)}
+    a = np.linalg.solve(data["K"] + np.eye(40), data["y"])
+    assert svmsym.verify(problem, candidate={"a": a}, tolerance=1e-9, **data)
+    assert not svmsym.verify(problem, candidate={"a": 1.01 * a}, **data)
