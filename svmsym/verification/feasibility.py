@@ -89,7 +89,7 @@ def _proved_costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
             for c, form in zip(bent, _forms(bent, rewrite)[1], strict=True)
         ]
         within = inside(evaluator, unknowns, limits=limits) if limits else evaluator
-        relief = within and _relief(linearised(within, scalars, equalities, bounds))
+        relief = _relief(linearised(within, scalars, equalities, bounds)) if within else None
         if within and relief is not None:
             eased = within.shifted(relief)
             if all((eased.table(limit.tree, limit.letters).lower >= 0).all() for limit in limits):

@@ -141,9 +141,21 @@ def _domain_rows(measured: Measurement, samples: str | None) -> Iterator[Row]:
         yield summarise("inside the domain", found, samples)
 
 
+def _dust(measured: Measurement, tolerance: float) -> float:
+    """A slope too slight to move the objective, once the gap has paid for removing it.
+
+    An idle curved constraint's multipliers are all such noise, and have no scale of their own.
+    """
+    if measured.record.qp or not measured.settled:
+        return 0.0
+    variables = measured.record.lifted.problem.variables
+    sizes = (measured.unmended.length(v.ref, v.letters).upper.max() for v in variables)
+    return tolerance * measured.scale / max(1.0, *sizes)
+
+
 def _dual_feasibility(measured: Measurement, tolerance: float) -> Iterator[Residuals]:
     """A multiplier that the dual eliminates, such as μ = C − α, has the scale of its formula."""
-    record = measured.record
+    record, dust = measured.record, _dust(measured, tolerance)
     formulas = {s.subject: s.substitution for s in steps_of(record) if s.rule == "solve"}
     for sign in record.kkt.signs:
         value = measured.given.values[sign.price]
@@ -158,19 +170,20 @@ def _dual_feasibility(measured: Measurement, tolerance: float) -> Iterator[Resid
         written = f"{unparse(sign.left)} >= 0" + (
             f", where it is {unparse(formula.value)}" if formula else ""
         )
-        yield Residuals(written, sign.letters, np.maximum(-value, 0), tolerance * scale)
+        allowed = np.maximum(tolerance * scale, dust)
+        yield Residuals(written, sign.letters, np.maximum(-value, 0), allowed)
     for curve in measured.curves:
         for own, letters, miss, size in curve.breaches(measured.unmended):
             written = f"{unparse(own.left)} {own.relation} {unparse(own.right)}"
-            yield Residuals(written, letters, miss, tolerance * size)
+            yield Residuals(written, letters, miss, max(tolerance * size, dust))
 
 
 def _stationarity(measured: Measurement, tolerance: float, allowance: float) -> Iterator[Residuals]:
     """What mending a flat derivative costs shows in the other derivatives, and in the slackness."""
-    share = tolerance if measured.is_mended else 0
+    share, dust = tolerance if measured.is_mended else 0, _dust(measured, tolerance)
     for gradient in measured.gradients:
         norm, curved = gradient.norm, np.sqrt(2 * gradient.curvature * allowance)
-        allowed = np.where(gradient.flat, share * norm.size, curved)
+        allowed = np.where(gradient.flat, np.maximum(share * norm.size, dust), curved)
         if measured.is_zero:  # the multipliers may be noise, with no scale of their own
             allowed = np.maximum(allowed, np.maximum(tolerance * norm.size, allowance))
         yield Residuals(f"∂L/∂{gradient.name} = 0", gradient.letters, norm.upper, allowed)

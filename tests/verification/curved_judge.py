@@ -102,7 +102,7 @@ def budget(random, tame):
 
 def exponentials(random, tame):
     """A curved constraint, active at the optimum."""
-    data, c, w, B = _rows(random, tame)
+    data, _, w, B = _rows(random, tame)
     text = "variable v[i]\nmaximize sum(i, w[i] * v[i])\nnu: sum(i, exp(v[i])) <= B"
     best, nu = {"v": each("log", B * w / w.sum())}, w.sum() / B
     return Case(
@@ -147,7 +147,7 @@ def shrinkage(random, tame):
 
 def ellipsoid(random, tame):
     """A psd form in a constraint."""
-    data, c, w, B = _rows(random, tame)
+    data, c, _, B = _rows(random, tame)
     factor = random.integers(-3, 4, size=(len(c), len(c)))
     S = (factor @ factor.T + np.eye(len(c))) * 2.0 ** np.round(np.log2(data["w"][0]))
     text = (
@@ -223,7 +223,7 @@ def _logistic(X, y, C, ridge, steps=200):
 
 
 def logistic(random, tame):
-    """With no penalty, the infimum is attained only if the classes overlap, and do not just touch."""
+    """With no penalty, the infimum is attained only if the classes do more than touch."""
     ridge = random.random() < 0.6
     X, y, C = _samples(random, tame, None if ridge else 1)
     text = f"minimize {'norm(theta)^2 / 2 + ' * ridge}C * sum(i, log(1 + exp(-{_SCORE})))"

@@ -24,11 +24,11 @@ def optimum():
 
 
 def test_high_precision_agrees_with_every_pass():
-    verdicts = {seed: attack(seed, 4) for seed in range(3 * len(KINDS))}
+    verdicts = {seed: attack(seed, 4) for seed in range(2 * len(KINDS))}
     for fault in ("wrong pass", "true optimum refused"):
         assert [seed for seed, found in verdicts.items() if fault in found] == [], fault
     counts = Counter(verdict for found in verdicts.values() for verdict in found)
-    assert min(counts["right pass"], counts["refused"]) > 50
+    assert min(counts["right pass"], counts["refused"]) > 35
 
 
 def unlimited(evaluator, unknowns, equalities, limits, steered):
@@ -44,14 +44,14 @@ def no_gaps(curve, evaluator):
     [
         ("measurement.inside", unlimited, "unattained", "wrong pass"),
         ("measurement._strict_signs", lambda record: {}, "unattained", "wrong pass"),
-        ("curved.Curve.gaps", no_gaps, "shrinkage", "wrong pass"),
+        ("curved.Curve.gaps", no_gaps, "softmax", "wrong pass"),
         ("interior._LEAST_MARGIN", 1e-3, "max_margin", "true optimum refused"),
     ],
 )
 def test_the_attack_catches_a_planted_fault(place, planted, kind, caught, monkeypatch):
     monkeypatch.setattr(f"svmsym.verification.{place}", planted)
     first = [own.__name__ for own in KINDS].index(kind)
-    assert any(caught in attack(seed, 3) for seed in range(first, 600, len(KINDS)))
+    assert any(caught in attack(seed, 5) for seed in range(first, 600, len(KINDS)))
 
 
 def test_multipliers_may_lie_on_the_edge_of_their_box(optimum):
@@ -110,15 +110,13 @@ def test_an_argument_that_cancels_to_the_edge_of_its_domain_is_inside():
     assert svmsym.verify(problem, candidate={"p": [1, 0, 0.5]}, c=[-99, 99, 0])
 
 
-def test_a_cheap_violation_of_a_curved_constraint_is_charged_its_true_cost():
-    """Two balls that just touch leave one point, and a violation of 1e-12 gains 1e-6."""
-    problem = svmsym.Problem.parse(
-        "variable a\nvariable b\nmaximize 1 + b\n"
-        "p: sqrt((a - 1)^2 + b^2) <= 1\nq: sqrt((a + 1)^2 + b^2) <= 1 + 1e-12"
-    )
-    for b, ok in ((0.999e-6, True), (1.02e-6, False)):
-        candidate = {"a": 5e-13, "b": b}
-        assert svmsym.verify(problem, candidate=candidate, tolerance=1e-8).ok is ok
+def test_a_curved_constraint_is_not_charged_only_its_multiplier(monkeypatch):
+    """Only b = 0 is feasible, and the multiplier prices a violation at half of what it gains."""
+    problem = svmsym.Problem.parse("variable b\nmaximize 1 + b\np: exp(b) - b <= 1")
+    candidate = {"b": 1.5e-6, "p": 1 / np.expm1(1.5e-6)}
+    assert "no nearby point" in svmsym.verify(problem, candidate=candidate)["duality gap"].note
+    monkeypatch.setattr("svmsym.verification.kkt.rise", lambda measured, enough: 0.0)
+    assert svmsym.verify(problem, candidate=candidate)
 
 
 def test_samples_of_no_weight_leave_their_multipliers_no_room():

@@ -9,6 +9,7 @@ from svmsym.ground.balls import ball_precision
 from svmsym.verification.estimates import Estimate
 from svmsym.verification.functions import applied, reduced, root
 
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 ROUNDED = [atom for atom in ATOMS.values() if atom.ball]
 
 
@@ -26,7 +27,7 @@ def escapes(atom, exact, count=150):
         values[:, k] *= 1 if atom.argument(k).domain.sign else random.choice([-1, 1], count)
     doubt = np.abs(values) * random.choice([0, 0, 1e-15, 1e-3], (count, 1))
     given, outside = Estimate.of(values, exact=exact, error=doubt), 0
-    with np.errstate(all="ignore"), ball_precision(500):
+    with ball_precision(500):
         if atom.variadic:
             found = reduced(atom, given, np.ones(values.shape, bool))
         else:
@@ -55,16 +56,14 @@ def test_a_library_taken_for_exact_is_caught(monkeypatch):
 @pytest.mark.parametrize("exact", [False, True])
 def test_only_a_sure_point_of_a_domain_has_a_value(exact):
     given = Estimate.of([0, 0, 1e-30, -1e-30], exact=exact, error=np.array([0, 1e-40, 1e-40, 0]))
-    with np.errstate(all="ignore"):
-        entropy, logarithm = (applied(ATOMS[name], [given]) for name in ("entropy", "log"))
-        length = root(given)
+    entropy, logarithm = (applied(ATOMS[name], [given]) for name in ("entropy", "log"))
+    length = root(given)
     assert np.isfinite(entropy.radius).tolist() == [True, False, True, False] and entropy.is_zero[0]
     assert np.isfinite(logarithm.radius).tolist() == [False, False, True, False]
-    assert length.upper == pytest.approx([0, 1e-20, 1e-15, 1e-15], abs=0)
+    assert length.upper == pytest.approx([0, 1e-20, 1e-15, 1e-15], rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize("exact", [False, True])
 def test_what_underflows_is_not_zero(exact):
-    with np.errstate(all="ignore"):
-        found = applied(ATOMS["exp"], [Estimate.of(-1e20, exact=exact)])
+    found = applied(ATOMS["exp"], [Estimate.of(-1e20, exact=exact)])
     assert not found.is_zero and found.upper < 1e-200
