@@ -102,7 +102,8 @@ def test_each_half_is_judged_for_any_problem(name):
     multipliers = {m.name: solution[m.name] for m in problem.multipliers}
     for half in filter(None, (primal, multipliers)):
         assert svmsym.verify(problem, candidate=half, **data).ok
-        spoilt = {key: 0.9 * value + 0.01 for key, value in half.items()}
+        whole = {key: not problem.declarations[key].where for key in half}
+        spoilt = {k: 0.9 * v + 0.01 * (whole[k] | (v != 0)) for k, v in half.items()}
         assert not svmsym.verify(problem, candidate=spoilt, **data).ok
 
 
