@@ -99,7 +99,7 @@ class Typesetter:
             case t.Letter(name, _):
                 return symbol(self.shown(name))
             case t.Ref(name, indices):
-                return symbol(self.shown(name), [self._index(index) for index in indices])
+                return self._entry(name, indices)
             case t.Number(value):
                 return _number(value)
             case t.Offset(base, by):
@@ -181,6 +181,16 @@ class Typesetter:
             spans[:0] = [shown, *(self.shaped(stated).nested(3) for stated in found.others)]
             where = tuple(stated for stated in where if stated not in own)
         return m.joined(m.APART, [*spans, *map(self.shaped, where)])
+
+    def _entry(self, name: str, indices: tuple[t.Index, ...]) -> Math:
+        """W[1] is W(1) beside a name W_1."""
+        places = [self._index(index) for index in indices]
+        entry = symbol(self.shown(name), places)
+        if any(isinstance(index, t.Fixed) for index in indices):
+            others = (own for own in self.scope if own.startswith(f"{name}_"))
+            if any(symbol(self.shown(own)) == entry for own in others):
+                return applied(symbol(self.shown(name)), *places)
+        return entry
 
     def _index(self, index: t.Index | t.Comparison) -> Math:
         """As a subscript, with no spaces."""

@@ -17,6 +17,7 @@ data s[i]: sign
 data a[i]: positive
 data B[i, k]: real
 param c: positive
+param u_2: real
 variable w: vector
 variable u[i]
 minimize norm(w)^2 + sum(i, u[i]^2) + """
@@ -28,6 +29,7 @@ TERMS = {
     "sum(i, k, B[i, k] * u[i] for k != y[i])": "ΣᵢΣ_{k≠yᵢ} Bᵢₖuᵢ",
     "sum(i, u[i] for s[i] == -1)": "Σ_{i:sᵢ=−1} uᵢ",
     "sum(i, u[i] + (a[i] for i > 1))": "Σᵢ (uᵢ + [i > 1]aᵢ)",
+    "u[2] - u_2": "u(2) − u₂",
     "u[1] - u[n-1]": "u₁ − uₙ₋₁",
     "sum(i, max(k, B[i, k] * u[i] for k != y[i]))": "Σᵢ max_{k≠yᵢ} Bᵢₖuᵢ",
     "max(i, u[i]) * c": "(maxᵢ uᵢ)c",

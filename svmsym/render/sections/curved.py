@@ -38,7 +38,9 @@ def inside(c: Context, term: CurvedTerm) -> Math:
 def corner_line(c: Context, term: CurvedTerm) -> tuple[Math, Math] | None:
     if (found := corner(term, c.scope)) is None:
         return None
-    where = IF + c.relation(found.premises[0]) if found.premises else _OTHERWISE
+    where = c.proviso(term.where, *map(c.relation, found.premises))
+    if not found.premises:
+        where = m.joined(m.APART, filter(None, [_OTHERWISE, where]))
     return m.joined(m.APART, c.claims(found.conclusions)), where
 
 
