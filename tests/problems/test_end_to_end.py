@@ -18,10 +18,10 @@ from tests.support.problems import CATALOGUE, EVERY, FURTHER, data_for
 
 WIDER = """max-margin logistic softmax lasso elastic-net robust-svm dwd mkl ordinal rank-svm
     structured laplacian"""
-NAMES = [*WIDER.split(), *FURTHER]
+NAMES = [*WIDER.split(), *FURTHER]  # each layer's own tests take the catalogue through the rest
 KERNELISED = """max-margin logistic softmax robust-svm dwd mkl ordinal rank-svm structured
     laplacian bounded-ridge cox group-lasso immediate-threshold infinite-push ordinal-implicit
-    wolfe-dual"""
+    simple-mkl wolfe-dual"""
 HIDDEN_CURVATURE = {"maxent"}  # CVXPY cannot see that log Σ q·exp(a) is convex
 
 
@@ -74,7 +74,7 @@ def test_a_wrong_dual_would_be_seen():
     assert value == pytest.approx(solution.objective + 1) and violation > 0.9
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", FURTHER)
 def test_the_answer_is_verified_and_a_near_one_is_not(name):
     problem, data, solution = case(name)
     for candidate in (dict(solution), {v.name: solution[v.name] for v in problem.variables}):
@@ -83,7 +83,7 @@ def test_the_answer_is_verified_and_a_near_one_is_not(name):
         assert not svmsym.verify(problem, candidate=near, **data).ok
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", FURTHER)
 def test_it_is_saved_loaded_and_certified(name, tmp_path):
     _, data, solution = case(name)
     solution.save(tmp_path / "model.json")
@@ -94,7 +94,7 @@ def test_it_is_saved_loaded_and_certified(name, tmp_path):
     assert [*certificate.bounds] == pytest.approx([solution.objective] * 2, rel=1e-8)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", FURTHER)
 def test_the_generated_python_finds_the_optimum(name):
     problem, data, solution = case(name)
     module = types.ModuleType("generated")

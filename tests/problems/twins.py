@@ -111,6 +111,11 @@ def cake_eating(discount, W_1):
     return Maximize(discount @ cp.sqrt(c)), [cp.sum(c) <= W_1]
 
 
+def chebyshev_centre(a, b):
+    x, r = Variable(a.shape[1]), Variable()
+    return Maximize(r), [a @ x + r * np.linalg.norm(a, axis=1) <= b]
+
+
 def convex_clustering(X, w, lambda_):
     alpha = Variable(X.shape)
     i, j = np.triu_indices(len(X), 1)
@@ -212,9 +217,19 @@ def poisson_net(X, y, lambda_, alpha):
     return Minimize((cp.sum(cp.exp(f)) - y @ f) / len(y) + lambda_ * penalty), []
 
 
+def representer(K, y, lambda_):
+    beta = Variable(len(y))
+    return Minimize(lambda_ * cp.quad_form(beta, K) + squares(cp.pos(1 - times(y, K @ beta)))), []
+
+
 def risk_parity(C, b):
     x = Variable(len(b))
     return Minimize(cp.quad_form(x, C) / 2 - b @ cp.log(x)), []
+
+
+def simple_mkl(X, y, C):
+    """The best weights are in proportion to the norms."""
+    return mkl(X, y, C)
 
 
 def square_root_lasso(X, y, lambda_):
@@ -225,6 +240,12 @@ def square_root_lasso(X, y, lambda_):
 def stable_recovery(A, y, epsilon):
     x = Variable(A.shape[1])
     return Minimize(cp.norm1(x)), [cp.norm(A @ x - y) <= epsilon]
+
+
+def total_variation(g, lambda_):
+    u = Variable(g.shape)
+    slopes = cp.vstack([cp.vec(v - u[:-1, :-1], order="C") for v in (u[1:, :-1], u[:-1, 1:])])
+    return Minimize(squares(u - g) / (2 * lambda_) + cp.sum(cp.norm(slopes, axis=0))), []
 
 
 def trend_filter(y, lambda_):
