@@ -83,7 +83,7 @@ def test_the_answer_is_verified_and_a_near_one_is_not(name):
         assert not svmsym.verify(problem, candidate=near, **data).ok
 
 
-@pytest.mark.parametrize("name", FURTHER)
+@pytest.mark.parametrize("name", NAMES)
 def test_it_is_saved_loaded_and_certified(name, tmp_path):
     _, data, solution = case(name)
     solution.save(tmp_path / "model.json")

@@ -99,13 +99,3 @@ _SUITED = {
     "maxent": lambda data: {"f_hat": _shares(len(data["f"])) @ data["f"]},
     "stable-recovery": lambda data: {"y": data["A"] @ [2, 0, 0, -1] + data["y"] / 32},
 }
-
-
-# Its dual is not a QP.
-QCQP = """index i in 1..n
-data x[i]: vector
-variable w: vector
-minimize sum(i, dot(w, x[i]))
-subject to
-  alpha: norm(w)^2 <= 1
-"""
