@@ -59,9 +59,15 @@ class Additions(Generic[P]):
         finally:
             self._in_force = outer
 
-    def extent(self, letters: Iterable[Letter]) -> tuple[tuple[Letter, ...], Where]:
-        """The conditions in force that bear on these letters, and all the letters of both."""
-        held, before = set(letters), None
+    def extent(self, value: Node, over: Iterable[Letter] = ()) -> tuple[tuple[Letter, ...], Where]:
+        """The conditions in force that bear on the value, and the letters of all three.
+
+        All bear on a function with a domain, which must not be imposed where one of them fails.
+        """
+        held, before = {*t.free_letters(value), *over}, None
+        calls = (part for part in t.walk(value) if isinstance(part, t.Call))
+        if any(own.domain.sign for call in calls for own in call.atom.arguments):
+            held.update(*map(t.free_letters, self._in_force))
         while held != before:
             before = set(held)
             own = (set(t.free_letters(condition)) for condition in self._in_force)
@@ -80,7 +86,7 @@ class Additions(Generic[P]):
     def variable(
         self, preferred: Iterable[str], value: Node, space: str = "", over: Iterable[Letter] = ()
     ) -> Declaration:
-        name, (letters, where) = self.fresh(preferred), self.extent((*t.free_letters(value), *over))
+        name, (letters, where) = self.fresh(preferred), self.extent(value, over)
         kind: Kind = "vector" if space else "real"
         self.declarations[name] = Declaration(
             name, "variable", letters, kind, space, place=value.place, where=where

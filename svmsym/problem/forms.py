@@ -62,6 +62,8 @@ class Forms:
                 return t.Norm(operand, place=node.place)
             case t.Call(t.Atom(exponent=2), (base,)):
                 return t.call("abs", [base], node.place)
+            case t.Sum(letter, body) if root := self._root(t.guarded(body)[1]):
+                return t.reduction("length", [letter], root, t.guarded(body)[0], node.place)
             case t.Add() | t.Mul() | t.Div() if all(roots := [*map(self._root, t.operands(node))]):
                 parts = filter(None, roots)
                 if isinstance(node, t.Add):
@@ -107,9 +109,16 @@ class Forms:
             if Counter(having(parts, i)) != Counter(mirrored):
                 return None
         matrix, outside = t.multiply(having(whole.factors, i, j)), having(whole.factors)
-        if having(whole.where, i, j) or not all(map(self.problem.is_constant, outside)):
+        moving = [factor for factor in outside if not self.problem.is_constant(factor)]
+        is_square = len(moving) == 2 and moving[0] == moving[1]  # uᵢ is the same for each i
+        if having(whole.where, i, j) or (moving and not is_square):
             return None
-        entry, where = t.multiply(having(whole.factors, i)), tuple(having(whole.where, i))
+        fixed = t.multiply(factor for factor in whole.factors if factor not in moving)
+        if is_square and range_of(fixed, self.problem.declarations).sign:
+            return None  # it is a plain square
+        outside = [factor for factor in outside if factor not in moving]
+        entry = t.multiply([*moving[:1], *having(whole.factors, i)])
+        where = tuple(having(whole.where, i))
         squares = self._squares(matrix, entry, where, i, j, place)
         body = squares and t.when(having(whole.where), t.multiply([*outside, squares]))
         return body and t.sum_over((k for k in whole.letters if k not in (i, j)), body)

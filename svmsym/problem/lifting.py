@@ -172,7 +172,10 @@ class _Lifter(Generic[P]):
             reason = f"the square of {unparse(base)} is not convex unless that has a known sign"
             raise altering(reason, node.place, self._one_sided(base))
         inner = self._term(base, sign)
-        if not self._holds_one_variable(inner):
+        letters, where = self.new.extent(base)
+        # Under a condition, the variable's other entries would have no square to divide by.
+        is_partial = where and not any(self._is_whole(p, letters, where) for p in t.walk(inner))
+        if is_partial or not self._holds_one_variable(inner):
             inner = self._copy(base, inner, 0 if is_affine(inner, self.problem) else sign)
         self.squared |= t.names_in(inner)
         return t.map_operands(node, lambda _: inner)
@@ -242,8 +245,7 @@ class _Lifter(Generic[P]):
         """The same function of variables that no other function holds."""
         atom, arguments = atom_of(node), t.operands(node)
         with self.new.under(node.where if isinstance(node, t.Reduction) else ()):
-            own = (letter for argument in arguments for letter in t.free_letters(argument))
-            letters, where = self.new.extent((*own, *t.binders(node)))
+            letters, where = self.new.extent(node, t.binders(node))
             whole = [self._is_whole(argument, letters, where) for argument in arguments]
             # The same call again, under other letters, adds to the weight of the first.
             shape = self._shape(node) if all(whole) else None

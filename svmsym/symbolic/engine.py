@@ -18,6 +18,8 @@ from svmsym.problem.records import Record
 from svmsym.problem.tree import names_in
 from svmsym.symbolic.elimination import Elimination, eliminate, state_conditions
 
+_MOST_SHORTENED = 16  # multipliers by name; with more, each step is slow and none makes it brief
+
 
 @dataclass(frozen=True, eq=False)
 class Derived:
@@ -87,9 +89,10 @@ def _weights_of_squares(problem: Problem) -> frozenset[str]:
 def _derived(stated: Problem, source: str | None, positive: frozenset[str]) -> Derived:
     with quoting(stated.text, source):
         conditions = state_conditions(_with_positive(stated, positive))
-        found = _eliminated(stated, conditions, shorten=True)
+        shorten = len(conditions.lifted.problem.multipliers) <= _MOST_SHORTENED
+        found = _eliminated(stated, conditions, shorten=shorten)
         checks = check_record(found.record)
-        if not checks.ok or found.failure:
+        if shorten and (not checks.ok or found.failure):
             # The steps that only shorten a dual must not cost the problem its dual.
             longer = _eliminated(stated, conditions, shorten=False)
             if len(longer.record.steps) != len(found.record.steps):

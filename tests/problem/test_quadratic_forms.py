@@ -47,12 +47,16 @@ def test_a_gram_sum_takes_a_kernel():
     assert svmsym.solve(problem, **DATA, kernel=kernel)["u"] == pytest.approx(wanted, abs=1e-6)
 
 
-@pytest.mark.parametrize("extra", [0, 2])
-def test_the_root_of_a_form_is_a_norm(extra):
-    inside = "sum(i, j, u[i] * S[i, j] * u[j]) / 4" + f" + {extra}" * bool(extra)
-    solution = svmsym.solve(Problem.parse(HEADER + f"sqrt({inside})"), **DATA)
+@pytest.mark.parametrize(
+    ("entry", "matrix", "extra"),
+    [("S[i, j]", S, 0), ("S[i, j]", S, 2), ("dot(x[i], x[j])", GRAM, 0)],
+)
+def test_the_root_of_a_form_is_a_norm(entry, matrix, extra):
+    inside = f"sum(i, j, u[i] * {entry} * u[j]) / 4" + f" + {extra}" * bool(extra)
+    text = HEADER + f"sqrt({inside}) + 0 * norm(x[1], 1)"  # which puts x into coordinates
+    solution = svmsym.solve(Problem.parse(text), **DATA)
     u = solution["u"]
-    slope = 2 * (u - C) + S @ u / 4 / np.sqrt(u @ S @ u / 4 + extra)
+    slope = 2 * (u - C) + matrix @ u / 4 / np.sqrt(u @ matrix @ u / 4 + extra)
     assert solution.verified and slope == pytest.approx(np.zeros(6), abs=1e-4)
 
 

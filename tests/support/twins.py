@@ -316,6 +316,11 @@ def outcome(seed):
         except cp.SolverError:
             return "the twin is undecided", ""
         status, wanted = case.twin.status, case.twin.value
+        if status == "unbounded":  # which shows only that the dual has no point
+            bare = cp.Problem(
+                cp.Minimize(0), case.twin.constraints + case.twin.objective.expr.domain
+            )
+            status = status if bare.solve(solver="CLARABEL") == 0 else bare.status
         if status not in ("optimal", "infeasible", "unbounded"):
             return "the twin is undecided", ""
         try:

@@ -1,0 +1,30 @@
+"""Lifting keeps a problem's meaning where conditions and functions meet."""
+
+import numpy as np
+import pytest
+
+import svmsym
+from svmsym import Problem
+
+HEADER = "index i in 1..n\ndata c[i]\nvariable a\n"
+
+
+@pytest.mark.parametrize(("n", "optimum"), [(2, 0), (4, 4)])
+def test_a_domain_is_imposed_only_where_its_term_exists(n, optimum):
+    text = "minimize 1 + (a + 1)^2 + sum(i, 9 * c[i]^2 * max(0, -log(a)) for i > 3)"
+    solution = svmsym.solve(Problem.parse(HEADER + text), c=np.ones(n))
+    assert solution.verified and solution.objective == pytest.approx(1 + optimum)
+
+
+def test_a_square_may_be_bounded_under_a_condition():
+    text = (
+        "variable z[i]\nmaximize sum(i, z[i]) - a^2\nu[i]: z[i]^2 <= c[i] for i < n\nv: z[n] <= a"
+    )
+    solution = svmsym.solve(Problem.parse(HEADER + text), c=[4, 9, 1])
+    assert solution.verified and solution["z"] == pytest.approx([2, 3, 0.5], abs=1e-6)
+
+
+def test_a_variable_may_be_inside_several_functions():
+    solution = svmsym.solve(Problem.parse("variable a\nminimize exp(a) - log(a) + a^2 + 2 / a"))
+    a = solution["a"]
+    assert solution.verified and np.exp(a) - 1 / a + 2 * a == pytest.approx(2 / a**2, abs=1e-4)
