@@ -24,7 +24,8 @@ from svmsym.verification.definiteness import definiteness_rows
 from svmsym.verification.evaluation import Evaluator
 from svmsym.verification.feasibility import rise
 from svmsym.verification.margin import margin_row
-from svmsym.verification.measurement import Measurement, Slack, steps_of
+from svmsym.verification.measurement import Measurement, Slack
+from svmsym.verification.prices import steps_of
 from svmsym.verification.rows import Residuals, summarise
 from svmsym.verification.wide_products import MOST_EXACT, can_sharpen, is_large
 from svmsym.verification.zero import is_zero, largest_constant
@@ -181,9 +182,13 @@ def _dual_feasibility(measured: Measurement, tolerance: float) -> Iterator[Resid
 def _stationarity(measured: Measurement, tolerance: float, allowance: float) -> Iterator[Residuals]:
     """What mending a flat derivative costs shows in the other derivatives, and in the slackness."""
     share, dust = tolerance if measured.is_mended else 0, _dust(measured, tolerance)
+    hidden = measured.data.kernels.keys() - measured.data.chosen_kernels.keys()
     for gradient in measured.gradients:
         norm, curved = gradient.norm, np.sqrt(2 * gradient.curvature * allowance)
-        allowed = np.where(gradient.flat, np.maximum(share * norm.size, dust), curved)
+        # With psd data, a norm is the root of a square that the data's own rounding leaves.
+        is_root = measured.settled and measured.record.scope[gradient.name].size in hidden
+        flat = np.maximum((np.sqrt(share) if is_root else share) * norm.size, dust)
+        allowed = np.where(gradient.flat, flat, curved)
         if measured.is_zero:  # the multipliers may be noise, with no scale of their own
             allowed = np.maximum(allowed, np.maximum(tolerance * norm.size, allowance))
         yield Residuals(f"∂L/∂{gradient.name} = 0", gradient.letters, norm.upper, allowed)

@@ -26,8 +26,8 @@ from svmsym.numeric.data import Axes, Data, KernelVectors
 from svmsym.numeric.feature_space import in_features
 from svmsym.numeric.values import masked
 from svmsym.problem import tree as t
-from svmsym.problem.primal import UNKNOWN, Constraint, Declaration
-from svmsym.problem.records import Condition, Record, Stationarity, Step
+from svmsym.problem.primal import Constraint, Declaration
+from svmsym.problem.records import Record, Stationarity
 from svmsym.verification.curved import Curve
 from svmsym.verification.domains import domains_of
 from svmsym.verification.equalities import Form
@@ -35,6 +35,7 @@ from svmsym.verification.estimates import Estimate
 from svmsym.verification.evaluation import Evaluator
 from svmsym.verification.gram_rows import absorbed, without_matrix
 from svmsym.verification.interior import inside
+from svmsym.verification.prices import price_bound, strict_signs
 
 _LEAST_OBJECTIVE = 1e-280  # below this, the bounds on its rounding underflow
 _UNMET = "no nearby multipliers meet the dual's equalities"
@@ -100,7 +101,7 @@ class Measurement:
     ) -> None:
         self.record, self.given = record, data
         lifted = record.lifted.problem
-        self.dropped = _strict_signs(record)
+        self.dropped = strict_signs(record)
         usable = {d.name: self._usable(d) for d in lifted.unknowns}
         self.data, radii = in_features(data.with_values(usable), record.scope)
         self.radii = {name: Estimate.of(0 * r, exact=exact, error=r) for name, r in radii.items()}
@@ -222,7 +223,7 @@ class Measurement:
         multiplier = self.record.scope[constraint.name].ref
         residual = _residual(constraint, self.evaluator)
         weight = self.evaluator.length(multiplier, constraint.letters).upper
-        if bound := _price_bound(self.record, constraint):
+        if bound := price_bound(self.record, constraint):
             most = self.evaluator.table(t.when(bound.where, bound.right), bound.letters).upper
             return Slack(constraint, residual, weight, np.maximum(weight, most), True)
         return Slack(constraint, residual, weight, weight.max(), False)
@@ -265,39 +266,6 @@ class Measurement:
         curvature = evaluator.table(condition.curvature, letters)[~flat]
         squares = evaluator.squared_length(condition.derivative, letters)[~flat]
         return (squares * (curvature + curvature).reciprocal()).total()
-
-
-def _strict_signs(record: Record) -> dict[str, str]:
-    """The multipliers of variables that are declared positive, with those variables' names.
-
-    They are taken as 0, since an optimum that needs one lies at 0, where it is not attained.
-    """
-    own = {c.name for c in record.problem.constraints}
-    positive = {v.ref: v.name for v in record.problem.variables if v.kind == "positive"}
-    added = (c for c in record.lifted.problem.constraints if c.name not in own)
-    return {c.name: positive[c.left] for c in added if positive and c.left in positive}
-
-
-def _price_bound(record: Record, constraint: Constraint) -> Condition | None:
-    """The dual's constant bound on an inequality's multiplier, wherever that exists."""
-    dual, steps = record.qp or record.dual, steps_of(record)
-    if not dual or constraint.relation == "==":
-        return None
-    if any(step.rule == "centre" and step.subject == constraint.name for step in steps):
-        return None
-    for bound in dual.conditions:
-        if bound.relation == "<=" and bound.left == t.Ref(constraint.name, bound.letters):
-            renamed = dict(zip(bound.letters, constraint.letters, strict=True))
-            covers = {t.reindex(c, renamed) for c in bound.where} <= set(constraint.where)
-            roles = {record.scope[name].role for name in t.names_in(bound.right)}
-            if covers and roles.isdisjoint(UNKNOWN):
-                return bound
-    return None
-
-
-def steps_of(record: Record) -> tuple[Step, ...]:
-    """Those that lead to what is solved."""
-    return record.steps[: record.qp_steps] if record.qp else record.steps
 
 
 def _total(array: Any, where: Any = True) -> float:

@@ -43,7 +43,7 @@ def no_gaps(curve, evaluator):
     ("place", "planted", "kind", "caught"),
     [
         ("measurement.inside", unlimited, "unattained", "wrong pass"),
-        ("measurement._strict_signs", lambda record: {}, "unattained", "wrong pass"),
+        ("measurement.strict_signs", lambda record: {}, "unattained", "wrong pass"),
         ("curved.Curve.gaps", no_gaps, "softmax", "wrong pass"),
         ("interior._LEAST_MARGIN", 1e-3, "max_margin", "true optimum refused"),
     ],
