@@ -34,6 +34,9 @@ class Term(NamedTuple):
     def times(self, *factors: Node) -> Term:
         return self._replace(weight=t.multiply([self.weight, *factors]))
 
+    def negated(self) -> Term:
+        return self._replace(weight=t.negate(self.weight))
+
     def within(self, letters: Axes, where: t.Where = ()) -> Term:
         return self._replace(bound=letters + self.bound, weight=t.when(where, self.weight))
 
@@ -56,7 +59,7 @@ class Differential:
                 for part in parts:
                     yield from self.terms(part, named)
             case t.Neg(operand):
-                yield from (term.times(t.Neg(t.ONE)) for term in self.terms(operand, named))
+                yield from (term.negated() for term in self.terms(operand, named))
             case t.When(where, body):
                 yield from (term.within((), where) for term in self.terms(body, named))
             case t.Sum(letter, body):

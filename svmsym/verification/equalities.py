@@ -55,6 +55,9 @@ class System(NamedTuple):
     spans: dict[str, slice]
 
 
+_names = lru_cache(maxsize=1024)(t.names_in)
+
+
 @lru_cache(maxsize=512)
 def _terms(
     tree: Node, declarations: tuple[Declaration, ...], unknowns: tuple[str, ...]
@@ -76,7 +79,7 @@ class Equalities:
         self._evaluator, data, scope = evaluator, evaluator.data, evaluator.scope
         names = tuple(d.name for d in unknowns)
         found = [
-            _terms(form.tree, tuple(scope[name] for name in sorted(t.names_in(form.tree))), names)
+            _terms(form.tree, tuple(scope[name] for name in sorted(_names(form.tree))), names)
             for form in forms
         ]
         held = {
@@ -195,7 +198,7 @@ class Equalities:
 
 
 def _is_steady(term: Term, unknowns: tuple[str, ...]) -> bool:
-    names = t.names_in(term.weight) | t.names_in(term.partner or t.ONE)
+    names = _names(term.weight) | _names(term.partner or t.ONE)
     return not any(name in unknowns or name.startswith("#") for name in names)
 
 
