@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 import svmsym
-from benchmarks.trials import Trial
+from benchmarks.trials import Trial, is_qp
 from svmsym.numeric.compiled import compiled_dual
 from svmsym.symbolic.engine import derived
 from tests.support.stress import exact_gap
@@ -24,7 +24,8 @@ def tally(trials: Iterable[Trial], words: Iterable[str]) -> None:
         solved[trial.problem] += 1
         kernel = trial.options.get("kernel")
         if not s.verified:
-            cost = _estimated_cost(trial, s) if kernel else _exact_cost(trial, s)
+            judge = _estimated_cost if kernel else _exact_cost
+            cost = judge(trial, s) if is_qp(trial.problem) else np.nan
             missed[trial.problem] += 1
             forced[trial.problem] += cost > (KERNEL_TARGET if kernel else LINEAR_TARGET)
             print(f"| {trial} | {s.objective:.1e} | {s.gap:.1e} | {cost:.1e} |", flush=True)

@@ -1,5 +1,6 @@
 """Deriving and certifying, which have no peers to stand beside."""
 
+import random
 import subprocess
 import sys
 import time
@@ -20,10 +21,26 @@ print(time.perf_counter() - start)
 def derivation_seconds() -> dict[str, float]:
     """Parsing, deriving and checking each entry in a new process, after its imports."""
     command = [sys.executable, "-X", "utf8", "-c", _DERIVE]
+    texts = {name: problem.text for name, problem in svmsym.catalogue().items()}
+    for name, term in {"squares": "({})^2", "abs": "abs({})", "exp": "exp({})"}.items():
+        texts[f"20 × 20 with {name}"] = scalar_problem(term)
     return {
-        name: float(subprocess.check_output(command, input=problem.text, encoding="utf-8"))
-        for name, problem in svmsym.catalogue().items()
+        name: float(subprocess.check_output(command, input=text, encoding="utf-8"))
+        for name, text in texts.items()
     }
+
+
+def scalar_problem(term: str, count: int = 20) -> str:
+    """Each variable has this term in the objective, and is in every constraint."""
+    digits, names = random.Random(0), [f"v{k}" for k in range(count)]
+    lines = [f"variable {name}" for name in names]
+    lines.append(
+        "minimize " + " + ".join(term.format(f"{v} - {digits.randint(1, 9)}") for v in names)
+    )
+    for row in range(count):
+        total = " + ".join(f"{digits.randint(1, 9)} * {name}" for name in names)
+        lines.append(f"u{row}: {total} <= {digits.randint(1, 9)}")
+    return "\n".join(lines)
 
 
 def certificate_seconds() -> tuple[float, float, str]:

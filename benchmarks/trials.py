@@ -11,9 +11,10 @@ import svmsym
 from benchmarks.cases import DATA
 from svmsym.files import read_data
 from svmsym.ground.memory import dense
+from svmsym.symbolic.engine import derived
 from tests.support.stress import stress_case
 
-_ROWS = 1500
+_ROWS, _CURVED_ROWS = 1500, 300
 _NU = {0.01: 0.8, 1.0: 0.4, 100.0: 0.1, 1e4: 0.02}  # each C, and the ν that stands in for it
 _TWO_CLASSES = (
     *("heart", "breast-cancer", "sonar.all-data", "mixture.csv", "banknote_authentication.csv"),
@@ -43,12 +44,24 @@ class Trial:
                 return None
 
 
+def is_qp(name: str) -> bool:
+    return derived(svmsym.catalogue()[name]).record.qp is not None
+
+
+def _entries(*further: str) -> dict[str, svmsym.Problem]:
+    """Those that need only a table X, its labels, and this further data."""
+    return {
+        name: problem
+        for name, problem in svmsym.catalogue().items()
+        if len(problem.declarations["x"].shape) == 2
+        if all(d.name in ("x", "y", *further) or d.default is not None for d in problem.givens)
+    }
+
+
 def badly_scaled(count: int = 200) -> Iterator[Trial]:
     """Every entry that needs no further data. The soft margin gets ten times the cases."""
-    for name, problem in svmsym.catalogue().items():
+    for name, problem in _entries().items():
         declared = problem.declarations
-        if any(d.name not in ("x", "y") and d.default is None for d in problem.givens):
-            continue
         for seed in range(count * (10 if name == "soft-margin" else 1)):
             X, y, C = stress_case(seed)
             options = _only(declared, C=C, lambda_=1 / C)
@@ -62,7 +75,7 @@ def public(files: Iterable[str] = FILES) -> Iterator[Trial]:
         low, spread = raw.min(axis=0), np.ptp(raw, axis=0)
         scaled = 2 * (raw - low) / np.where(spread > 0, spread, 1) - 1
         for (form, X), (name, problem) in product(
-            {"raw": raw, "scaled": scaled}.items(), svmsym.catalogue().items()
+            {"raw": raw, "scaled": scaled}.items(), _entries("x_star").items()
         ):
             label = problem.declarations.get("y")
             if label is None or label.kind == "sign":
@@ -73,7 +86,10 @@ def public(files: Iterable[str] = FILES) -> Iterator[Trial]:
                 suits = len(np.unique(y)) <= 10
             if suits:
                 words = (file.split(".")[0], form)
-                yield from _settings(name, problem.declarations, words, X, label and y)
+                step = 1 if is_qp(name) else -(-len(X) // _CURVED_ROWS)
+                yield from _settings(
+                    name, problem.declarations, words, X[::step], label and y[::step]
+                )
 
 
 def _settings(name, declared, words, X, y) -> Iterator[Trial]:
@@ -82,7 +98,7 @@ def _settings(name, declared, words, X, y) -> Iterator[Trial]:
         X, further["x_star"] = np.hsplit(X, [max(1, 2 * X.shape[1] // 3)])
     if "s" in declared:
         further["s"] = np.random.default_rng(0).uniform(0, 2, len(X))
-    takes_kernel = declared["x"].is_vector and "theta_prior" not in declared
+    takes_kernel = svmsym.derive(name).kernel_obstacle is None
     kernels = {"linear": None, "rbf": svmsym.RBF(gamma=1 / X.shape[1])}
     for (kind, kernel), (C, nu) in product(kernels.items(), _NU.items()):
         parameters = _only(declared, C=C, lambda_=1 / (2 * len(X) * C), nu=nu)
