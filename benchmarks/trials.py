@@ -108,7 +108,8 @@ def _settings(name, declared, words, X, y) -> Iterator[Trial]:
 
 
 def _only(declared, **parameters) -> dict:
-    return {name: value for name, value in parameters.items() if name.rstrip("_") in declared}
+    own = {d.name for d in declared.values() if d.role == "param"}
+    return {name: value for name, value in parameters.items() if name.rstrip("_") in own}
 
 
 def _read(file: str) -> tuple[np.ndarray, np.ndarray]:

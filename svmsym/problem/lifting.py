@@ -118,11 +118,8 @@ class _Lifter(Generic[P]):
                 return t.map_operands(node, lambda side: self._term(side, 0))
             case t.Power(_, 0):
                 return t.ONE
-            case t.Power(base, exponent):
-                if exponent < 0 or exponent.bit_count() != 1:
-                    reason = "a power of variables must be 2, 4, 8, …, or else 1/2, -1 or -2"
-                    raise refusal(f"{unparse(node)} cannot be derived: {reason}", node.place)
-                return self._term(t.power(t.power(base, exponent // 2), 2, node.place), want)
+            case t.Power():
+                return self._term(self._through_squares(node), want)
             case t.SquaredNorm(base) | t.Call(t.Atom(exponent=2), (base,)):
                 return self._square(node, base, want)
             case t.Call() | t.Reduction() | t.Norm():
@@ -135,6 +132,18 @@ class _Lifter(Generic[P]):
                 with self.new.under(t.guarded(node)[0]):
                     return t.map_operands(node, lambda operand: self._term(operand, want))
         raise t.unknown(node)
+
+    def _through_squares(self, node: t.Power) -> Node:
+        """a⁶ = (a³)², and for a ≥ 0, a³ = (a²)²/a."""
+        base, exponent = node.base, node.exponent
+        is_signed = range_of(base, self.declarations).sign > 0 and is_affine(base, self.problem)
+        if exponent < 0 or not (is_signed or exponent.bit_count() == 1):
+            reason = "a power other than 2, 4, 8, …, 1/2, -1 and -2 needs a nonnegative affine base"
+            raise refusal(f"{unparse(node)} cannot be derived: {reason}", node.place)
+        half = t.power(base, (exponent + 1) // 2, node.place)
+        if exponent % 2:
+            return t.call("square_over", (half, base), node.place)
+        return t.power(half, 2, node.place)
 
     def _product(self, node: t.Mul, want: int) -> Node:
         fixed = [factor for factor in node.factors if self.problem.is_constant(factor)]

@@ -28,3 +28,11 @@ def test_a_variable_may_be_inside_several_functions():
     solution = svmsym.solve(Problem.parse("variable a\nminimize exp(a) - log(a) + a^2 + 2 / a"))
     a = solution["a"]
     assert solution.verified and np.exp(a) - 1 / a + 2 * a == pytest.approx(2 / a**2, abs=1e-4)
+
+
+@pytest.mark.parametrize("power", [3, 4, 5, 6])
+def test_a_whole_power_of_a_nonnegative_variable_is_convex(power):
+    text = f"variable a: nonnegative\nminimize a^{power} - 2 * a"
+    solution = svmsym.solve(Problem.parse(text))
+    assert solution.verified
+    assert solution["a"] == pytest.approx((2 / power) ** (1 / (power - 1)), abs=1e-4)
