@@ -72,7 +72,7 @@ def reduced(
             columns[own] = is_shared
 
     columns[0] |= not columns.any()
-    number, added = np.cumsum(columns) - 1, sum(len(own) for _, own in shared)
+    number, added = np.cumsum(columns) - 1, sum(terms.count for terms, _ in shared)
     height, weighted = len(shift) + added, []
     for terms, own in smooth:
         weights = sparse.csr_array(terms.atom.curvature * matrix[:, own])
