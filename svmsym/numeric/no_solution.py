@@ -49,7 +49,8 @@ def contradiction(ray: Mapping[str, Array], scope: Mapping[str, Declaration]) ->
     named, parts = {name: w / largest for name, w in ray.items() if np.any(w)}, []
     for name, weights in named.items():
         rows = np.unique(np.nonzero(np.abs(np.atleast_1d(weights)) > _NEGLIGIBLE)[0])
-        parts.append(f"{name} at {_rows(rows)}" if scope[name].letters else name)
+        if rows.size:
+            parts.append(f"{name} at {_rows(rows)}" if scope[name].letters else name)
     message = f"no point meets every constraint: these contradict each other: {'; '.join(parts)}"
     return Infeasible(message, named)
 

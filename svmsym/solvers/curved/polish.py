@@ -58,7 +58,8 @@ def _settled(
     program, local, aim = newton.program, found.local, found.aim
     point, cones = local.point, program.cones
     heads, fades = cones.columns[cones.heads], aim.z < (2 * _GONE - 1) * point.z
-    loose = cones.has_tail & (aim.duals[cones.heads] < (_GONE - 1) * point.duals[cones.heads])
+    loose = aim.duals[cones.heads] < (_GONE - 1) * point.duals[cones.heads]
+    loose &= cones.has_tail | ~(fades[heads] | roomy)
     pinned = np.zeros(program.size, bool)
     pinned[cones.columns[(cones.has_tail & fades[heads])[cones.owner]]] = True
     for terms, _ in program.curved:
@@ -83,7 +84,7 @@ def _settled(
             break
     z, prices = here.z, here.prices
     gone = np.abs(z) < 1e-5 * np.abs(point.z)
-    gone[heads[live]] = False
+    gone[heads[live | ~cones.has_tail]] = False
     z[gone] = 0
     sizes, before = np.abs(prices * program.units[1]), np.abs(point.prices * program.units[1])
     prices[
