@@ -237,6 +237,7 @@ def test_a_gram_sum_under_rbf_meets_the_problem_that_it_is_the_dual_of():
         "u: a^2 + b^2 <= 1\nv: a + b >= 2",
         "u: log(exp(a) + exp(b)) <= 0\nv: a + b >= 0",
         "u: a >= sqrt(2)\nv: a <= 1",
+        "u: 1 / (2 + sqrt(a + b)) <= -1",
     ],
 )
 def test_contradictions(constraints, tmp_path):

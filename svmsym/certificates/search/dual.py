@@ -22,7 +22,7 @@ from svmsym.certificates.checking.lagrangian import Lagrangian, operands
 from svmsym.certificates.checking.point import square_of
 from svmsym.certificates.checking.program import ExpandedProgram
 from svmsym.certificates.checking.spaces import ONE, ZERO, KernelSpace, Real, Space, rational
-from svmsym.certificates.checking.terms import SQUARE, Curve, is_point, root
+from svmsym.certificates.checking.terms import Curve, is_point, root
 from svmsym.certificates.checking.tight import Tight
 from svmsym.certificates.search.active_set import Values
 from svmsym.certificates.search.gradients import (
@@ -80,8 +80,12 @@ def bounding_multipliers(
             start = [max(u, floor) if r in dual.bending else u for r, u in enumerate(given)]
             if start != tried and not any(float(lower) > enough for _, lower in found):
                 with suppress(GaveUp):
-                    conditions = partial(dual.conditions, late)
+                    conditions = partial(dual.conditions, late, set())
                     repaired(tried := start, conditions, is_accepted, dual.bending, budget)
+    if not found:  # a slope that must be 0 can leave a curve's weight no room either
+        signed = (r for r, equal in enumerate(program.is_equality) if not equal)
+        zero = {r for r in signed if float(multipliers[r]) < _FLOORS[-1] * largest}
+        repaired(multipliers, partial(dual.conditions, set(), zero), is_accepted, (), budget)
     if not found:
         raise GaveUp("no multipliers near the solution's are provably feasible")
     return max(found, key=lambda pair: float(pair[1]))
@@ -105,15 +109,6 @@ class _Dual:
                 else:
                     self.columns[v, p][r, None] = c
                     self.bending.update([r] if p is not None else [])
-        present = {*self.columns, *(program.objective if objective else ())}
-        self.squared = {v for v, p in present if p == SQUARE}
-        self.curves = [
-            curve
-            for curve in program.curves
-            if curve.atom is not LENGTH or operands(curve)[0][0] in present
-        ]
-        held = {v for curve in self.curves for v in curve.variables}
-        self.linear = sorted(set(range(len(self.spaces))) - held - self.squared)
 
     def slack_forms(self, forms: set[int], multipliers: Values, small: float) -> set[int]:
         """The rows of the forms that have hardly any weight in L."""
@@ -125,15 +120,22 @@ class _Dual:
             for r in forms.intersection(rows)
         }
 
-    def conditions(self, late: set[int], multipliers: Values) -> list[Condition]:
+    def conditions(self, late: set[int], zero: set[int], multipliers: Values) -> list[Condition]:
         at = Lagrangian(self.program, multipliers, self.objective)
         signed = (r for r, equal in enumerate(self.program.is_equality) if not equal)
         found = [
-            Condition(r, -at.multipliers[r] / at.scale, "<=", partial(dict, {(r, None): -ONE}))
+            Condition(
+                r,
+                -at.multipliers[r] / at.scale,
+                "==" if r in zero else "<=",
+                partial(dict, {(r, None): -ONE}),
+            )
             for r in signed
             if self.program.rows[r]
         ]
-        for v in self.linear:
+        bent = [c for c, weight in at.weights.items() if not (c.atom is LENGTH and weight == 0)]
+        held = {v for curve in bent for v in curve.variables}
+        for v in (v for v, a in enumerate(at.curvatures) if a == 0 and v not in held):
             if space := self.spaces[v]:
                 found += self._flat_vector(v, space, at)
             elif column := self.columns.get((v, None)):
@@ -143,10 +145,10 @@ class _Dual:
                 found.append(
                     Condition(("flat", v), value, relation, gradient.copy, size, tight=Tight(v))
                 )
-        for curve in self.curves:
+        for curve in bent:
             if curve.atom is not LENGTH:
                 found += self._domain(curve, at)
-            elif curve.variables[0] not in self.squared:
+            elif at.curvatures[curve.variables[0]] == 0:
                 found.append(self._ball(curve, at))
         return found
 

@@ -66,6 +66,9 @@ def repaired(
             candidate = _with_equalities(candidate, last, budget)
         if candidate is not None and is_accepted(candidate):
             return candidate
+        # A weight that is now exactly 0 brings new conditions.
+        if candidate is not None and not any(isinstance(value, Tight) for value in candidate):
+            values, conditions = candidate, conditions_at(candidate)
     return None
 
 
