@@ -10,8 +10,10 @@ import pytest
 
 import svmsym
 from svmsym import RBF, Certificate, DataError, Linear, Polynomial, Problem, solve
+from svmsym.certificates.proving import certify_infeasible
 from svmsym.cli import main
 from svmsym.examples import TWENTY_POINTS
+from svmsym.numeric.binding import bind_values
 from tests.support.cvxpy_oracle import solve_primal
 from tests.support.problems import CATALOGUE, EVERY, data_for
 
@@ -237,13 +239,21 @@ def test_a_gram_sum_under_rbf_meets_the_problem_that_it_is_the_dual_of():
         "u: a^2 + b^2 <= 1\nv: a + b >= 2",
         "u: log(exp(a) + exp(b)) <= 0\nv: a + b >= 0",
         "u: a >= sqrt(2)\nv: a <= 1",
-        "u: 1 / (2 + sqrt(a + b)) <= -1",
     ],
 )
 def test_contradictions(constraints, tmp_path):
     with pytest.raises(svmsym.Infeasible) as caught:
         solve(Problem.parse(f"{PAIR}minimize a^2 + b^2\nsubject to\n{constraints}"))
     assert rechecked(caught.value.certify(), tmp_path).kind == "infeasible"
+
+
+def test_a_contradiction_that_leaves_an_inner_function_no_weight():
+    problem = Problem.parse(f"{PAIR}minimize a^2\nsubject to\nu: 1 / (2 + sqrt(a + b)) <= -1")
+    data = bind_values(problem, None, None, {}, {})
+    assert certify_infeasible(problem, data, {"u": 1.0}).check().ok
+    feasible = Problem.parse(problem.text.replace("-1", "1"))
+    with pytest.raises(DataError, match="no weighted sum"):
+        certify_infeasible(feasible, data, {"u": 1.0})
 
 
 def test_refusal_where_an_end_is_not_proved():
