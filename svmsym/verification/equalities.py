@@ -39,6 +39,13 @@ class Equations(NamedTuple):
         entries = np.flatnonzero(where)
         return Equations(self.rows[entries], self.columns[entries], self.slopes[entries], self.miss)
 
+    def merged(self, width: int) -> Equations:
+        """With one entry for each row and column."""
+        places, own = np.unique(self.rows * width + self.columns, return_inverse=True)
+        return Equations(
+            *np.divmod(places, width), self.slopes.scattered(own, len(places)), self.miss
+        )
+
     def after(self, moves: Estimate) -> Equations:
         """`moves` has one for each entry."""
         change = (self.slopes * moves).scattered(self.rows, len(self.miss.value))

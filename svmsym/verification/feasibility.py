@@ -96,13 +96,13 @@ def _proved_costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
                 yield _above(measured, eased, rewrite)
         if rewrite is scaled:
             yield _of_scaling(measured, hard)
+        if not bent and (rewrite is _same or not factors):
+            yield _of_moving(measured, _mending(measured, plain, linear))
         affine = (d for d in measured.breaches if is_affine(d.argument, record.problem))
         edges = [Form(rewrite(t.when(d.where, d.argument)), d.letters) for d in affine]
         for more in ([], edges) if edges else ([],):
             if moved := inside(evaluator, unknowns, equalities, bounds + more, limits):
                 yield _above(measured, moved, rewrite)
-    if not bent and can_sharpen(start.data, record.scope):
-        yield _of_moving(measured, _mending(measured, plain, linear))
 
 
 def _without_corners(record: Record, hard: list[Slack]) -> list[Constraint]:

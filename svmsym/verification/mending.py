@@ -20,6 +20,7 @@ from svmsym.verification.estimates import Estimate, joined, magnitude, plus
 
 _MOST_STEPS = 12  # towards the equalities, from inside the signs
 _MOST_EXACT_ROWS = 400  # coupled equations that are solved in fractions
+_FEW_ROWS = 200  # that are quickly solved together
 _MOST_WORK = 2e10  # operations in factorising them
 _WIDE_MARGIN = 1e3  # how far a key outweighs, and a push outreaches, what it must absorb
 
@@ -86,8 +87,11 @@ def _solved(
     """
     if not families or families[-1].stop - families[-1].start == 1:
         return _together(equations, freedom, spare)
-    rows, columns, slopes, miss = equations
     keys = _keys(equations, families[-1], room)
+    if families[-1].stop - families[-1].start - len(keys) > _FEW_ROWS:
+        equations = equations.merged(len(room))  # a key may be hidden by being in its row twice
+        keys = _keys(equations, families[-1], room)
+    rows, columns, slopes, miss = equations
     key_of_row, key_of_column = np.full(len(miss.value), -1), np.full(len(room), -1)
     key_of_row[rows[keys]] = key_of_column[columns[keys]] = np.arange(len(keys))
     in_keyed_row, on_key = key_of_row[rows] >= 0, key_of_column[columns] >= 0

@@ -25,6 +25,7 @@ from svmsym.verification.estimates import Estimate, joined, magnitude, widened
 from svmsym.verification.wide_products import WideProducts
 
 _MOST_COORDINATES = 4_000_000  # past this, ‖a − b‖² is taken from inner products
+_MOST_WEIGHTS = 100_000  # past this, a table of weights on the named vectors may be avoided
 
 
 def _remembered(method: Callable[[Any, Node, Axes], Estimate]) -> Callable[..., Estimate]:
@@ -117,6 +118,13 @@ class Vectors(ABC):
         return joined([part.mapped(np.transpose) for part in parts]).mapped(np.transpose)
 
     def _coordinates(self, vector: Node, letters: Axes) -> Estimate:
+        data, axes = self.data, (*letters, Letter("$", space_of(vector, self.scope)))
+        own = (self.scope[n].letters for n in t.names_in(vector) if self.scope[n].is_vector)
+        weighted = data.count(letters) * max(map(data.count, own))
+        if weighted > _MOST_WEIGHTS and self._is_plain(vector):
+            direct = data.count((*axes, *t.bound_letters(vector)))
+            if direct < weighted:  # each entry combines few vectors
+                return self.table(vector, axes).mapped(lambda a: a.reshape(data.count(letters), -1))
         weights = self._weights(vector, letters)
         return reduce(add, (self._combined(w, name) for name, w in weights.items()))
 
@@ -248,15 +256,18 @@ class Vectors(ABC):
                 squared = self.squared_length(vector, own)
             return squared.mapped(lambda array: self.data.entries(array, own, axes))
         coordinate = Letter("$", space)
-        plain = not any(
-            isinstance(part, t.Dot | t.SquaredNorm | t.Norm) for part in t.walk(vector)
-        ) and not any(sparse.issparse(self.data.values.get(name)) for name in t.names_in(vector))
         small = self.data.count((*letters, coordinate)) <= _MOST_COORDINATES
-        if space in self.data.kernels or not plain or not small:
+        if space in self.data.kernels or not self._is_plain(vector) or not small:
             return self._dot(vector, vector, axes)
         coordinates = self._value(vector, (*axes, coordinate))
         squares = coordinates * coordinates
         return squares.mapped(lambda array: array.sum(axis=-1), self.data.sizes[space])
+
+    def _is_plain(self, vector: Node) -> bool:
+        """Whether it can be evaluated as a scalar is, with one more axis."""
+        products = (isinstance(part, t.Dot | t.SquaredNorm | t.Norm) for part in t.walk(vector))
+        values = (self.data.values.get(name) for name in t.names_in(vector))
+        return not any(products) and not any(map(sparse.issparse, values))
 
     def _weights(self, vector: Node, letters: Axes) -> dict[str, Estimate]:
         """For each named vector, its weight in each entry of the expression."""

@@ -158,3 +158,22 @@ def test_a_quadratic_form_in_the_representer_theorem_verifies_with_a_singular_ma
     a = np.linalg.solve(data["K"] + np.eye(40), data["y"])
     assert svmsym.verify(problem, candidate={"a": a}, tolerance=1e-9, **data)
     assert not svmsym.verify(problem, candidate={"a": 1.01 * a}, **data)
+
+
+@pytest.mark.parametrize(
+    ("place", "objective"),
+    [
+        ("vectors._MOST_WEIGHTS", "sum(i, j, norm(u[i] - u[j]) for i < j)"),
+        ("mending._FEW_ROWS", "sum(i, norm(u[i], 1) + exp(dot(u[i], x[i])))"),
+    ],
+)
+def test_the_ways_for_large_problems_give_the_same_gap(place, objective, monkeypatch):
+    problem = svmsym.Problem.parse(
+        "index i, j in 1..n\ndata x[i]: vector\nvariable u[i]: vector\n"
+        f"minimize 4 * sum(i, norm(u[i] - x[i])^2) + {objective}"
+    )
+    x = np.random.default_rng(0).normal(size=(6, 2))
+    near = {"u": 1.01 * svmsym.solve(problem, x)["u"]}
+    gap = svmsym.verify(problem, x, near).gap
+    monkeypatch.setattr(f"svmsym.verification.{place}", -1)
+    assert gap > 1e-6 and svmsym.verify(problem, x, near).gap == pytest.approx(gap, rel=1e-4)
