@@ -22,6 +22,7 @@ from svmsym.solvers.curved.system import Entries, System
 from svmsym.solvers.curved.terms import formulas
 
 _RIDGE = 1e-13  # in scaled units; it lets dependent rows and free directions through
+_FAINTEST = 1e-20  # of the greatest force on a variable
 _RIGID = 1e40  # on the diagonal, holds an unknown at 0
 _REFINEMENTS = 4
 
@@ -92,6 +93,9 @@ class Linearised:
             self.free[: len(held)] &= ~held
         ridge = side * np.where(self.free, _RIDGE, _RIGID)
         ridge[program.size + len(rows) :] = 0
+        # Where a large C holds only slack variables, it must not stiffen the others.
+        share = np.clip(local.forces * columns / force, _FAINTEST, 1)
+        ridge[: program.size] *= np.where(self.free[: program.size], share, 1)
 
         everyone = np.arange(self.size)
         parts.append((diagonal, everyone, everyone))

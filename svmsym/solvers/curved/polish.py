@@ -87,10 +87,8 @@ def _settled(
     gone[heads[live | ~cones.has_tail]] = False
     z[gone] = 0
     sizes, before = np.abs(prices * program.units[1]), np.abs(point.prices * program.units[1])
-    prices[
-        (sizes < 1e-4 * before)
-        | (sizes < np.minimum(before / 2, EPSILON * sizes[1:].max(initial=0)))
-    ] = 0
+    is_dust = program.equal & (sizes < np.minimum(before / 2, EPSILON * sizes[1:].max(initial=0)))
+    prices[(sizes < 1e-4 * before) | (is_dust & (not roomy))] = 0
     rows = np.flatnonzero(active & is_bound)
     entries = program.matrix.indptr[rows]
     z[program.matrix.indices[entries]] = -program.shift[rows] / program.matrix.data[entries] + 0.0

@@ -38,7 +38,7 @@ class Search:
                     self._require_optimum()
                 yield from self._proposals(found)
                 self._require_optimum()
-                rounds += 1
+                rounds += found.gap <= _NO_DIGITS or style is not _STYLES[0]
             self._require_optimum()
             if rounds >= _ROUNDS or not self.program.pairs:  # another start would end the same way
                 return
@@ -73,8 +73,11 @@ class Search:
                 found.error <= dust and found.gap > _NO_DIGITS
             ):
                 yield (proposed := found)
-                wanted, dust = min(wanted, found.gap) / 30, min(dust, found.error) * 1e-8
-                if (rounds := rounds + 1) == _ROUNDS:
+                if found.gap > _NO_DIGITS:
+                    dust = min(dust, found.error) * 1e-12
+                else:
+                    wanted = min(wanted, found.gap) / 30
+                if (rounds := rounds + 1) == _ROUNDS + 1:
                     return
         if best is not None and best is not proposed and _rank(best)[0] < 1e-4:
             yield best
