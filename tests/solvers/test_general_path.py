@@ -96,6 +96,13 @@ def test_unscaled_data(name, C):
     assert solve(name, *load_breast_cancer(return_X_y=True), C=C).verified
 
 
+def test_a_large_price_on_slack_does_not_drown_a_tiny_objective():
+    X, y = blobs(12, 2, apart=4)
+    solution = solve("robust-svm", 1e7 * X, y, C=1e5, r=0)
+    assert solution.verified
+    assert solution.objective * 1e14 == pytest.approx(solve("hard-margin", X, y).objective)
+
+
 @pytest.mark.parametrize("shape", [(400, 8), (30, 500)])
 def test_logistic_regression_is_scikit_learns_in_a_few_steps(shape):
     (X, y), gaps = blobs(*shape, apart=0.2), []

@@ -22,16 +22,18 @@ from svmsym.solvers.curved.system import Entries, System
 from svmsym.solvers.curved.terms import formulas
 
 _RIDGE = 1e-13  # in scaled units; it lets dependent rows and free directions through
-_FAINTEST = 1e-20  # of the greatest force on a variable
 _RIGID = 1e40  # on the diagonal, holds an unknown at 0
 _REFINEMENTS = 4
 
 
 class Newton:
-    """What stays the same from one point to the next."""
+    """What stays the same from one point to the next.
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
+    A variable's ridge follows the forces on it, down to `faintest` of the greatest.
+    """
+
+    def __init__(self, program: Program, faintest: float = 1.0) -> None:
+        self.program, self.faintest = program, faintest
         self.system: System | None = None
         # Each constraint's weight on each entry of the terms, for the Jacobian.
         self.uses = [sparse.coo_array(w[1:][:, terms.owner]) for terms, w in program.curved]
@@ -94,7 +96,7 @@ class Linearised:
         ridge = side * np.where(self.free, _RIDGE, _RIGID)
         ridge[program.size + len(rows) :] = 0
         # Where a large C holds only slack variables, it must not stiffen the others.
-        share = np.clip(local.forces * columns / force, _FAINTEST, 1)
+        share = np.clip(local.forces * columns / force, newton.faintest, 1)
         ridge[: program.size] *= np.where(self.free[: program.size], share, 1)
 
         everyone = np.arange(self.size)

@@ -26,7 +26,8 @@ class Search:
     """Iterating raises NoOptimum where that is established, and OutOfTime."""
 
     def __init__(self, program: Program, monitor: Monitor) -> None:
-        self.program, self._monitor, self._newton = program, monitor, Newton(program)
+        self.program, self._monitor = program, monitor
+        self._newton = Newton(program, faintest=1e-20)
         self._is_examined = False
         self.best: Iterate | None = None
 
