@@ -84,7 +84,8 @@ def solve(
             raise
 
     measured = outcome.measured
-    if not math.isfinite(measured.objective) and not outcome.stopped:
+    # A curved problem's point may have left a domain, which is no fault of the data.
+    if not math.isfinite(measured.objective) and found.record.qp and not outcome.stopped:
         raise DataError(
             "with this data and these parameters, the objective divides by zero or overflows"
         )

@@ -185,10 +185,11 @@ class _Term:
 
 @dataclass(frozen=True)
 class Affine:
-    """matrix·u + shift."""
+    """matrix·u + shift. `terms` adds up the magnitudes of the shift's terms."""
 
     matrix: sparse.csr_array
     shift: Array
+    terms: Array
 
 
 class Emitted:
@@ -247,18 +248,19 @@ class Emitted:
         data = products.data
         height = data.count(letters) * (self._spans(data)[1] or 1)
         require_memory(16 * height, f"a constraint or a square with {height:,} entries")
-        shift, triplets = np.zeros(height), []
+        shift, terms, triplets = np.zeros(height), np.zeros(height), []
         for term, axes, row, values in self._entries(products, letters):
             if term.unknown is None:
                 shift += _scattered(row, values, data.shape(axes), height)
+                terms += _scattered(row, np.abs(values), data.shape(axes), height)
                 continue
             own = self.scope[term.unknown.name].letters
             column = offsets[term.unknown.name] + data.flat(term.unknown.indices, own, axes)
             triplets.append([spread(part, data.shape(axes)) for part in (values, row, column)])
         if not triplets:
-            return Affine(sparse.csr_array((height, width)), shift)
+            return Affine(sparse.csr_array((height, width)), shift, terms)
         values, rows, columns = map(np.concatenate, zip(*triplets, strict=True))
-        return Affine(_compressed(values, rows, columns, (height, width)), shift)
+        return Affine(_compressed(values, rows, columns, (height, width)), shift, terms)
 
     def _spans(self, data: Data) -> tuple[dict[str, slice], int]:
         """Where each name's points lie among those of the basis, and how many those are."""

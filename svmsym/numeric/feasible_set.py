@@ -44,6 +44,7 @@ class FeasibleSet:
         self.width = len(exists)
         self.conflict: tuple[str, int] | None = None
         self.lower, self.upper = np.where(exists, -np.inf, 0.0), np.where(exists, np.inf, 0.0)
+        self._doubt = np.zeros(self.width)
         self._bounds: list[_Bounds] = []
         self._general: list[Array] = []
         for family in self.families:
@@ -67,8 +68,11 @@ class FeasibleSet:
         np.minimum.at(self.upper, columns[from_above], limits[from_above])
         self._bounds.append(_Bounds(rows, columns, coefficients, limits))
         self._general.append(np.flatnonzero(counts > 1))
-        broken = (counts == 0) & (shift != 0 if family.is_equality else shift < 0)
-        broken[rows] = self.lower[columns] - self.upper[columns] > _ROUNDING * np.abs(limits)
+        # What the rounding of a shift's terms could explain is no conflict.
+        doubt = _ROUNDING * family.affine.terms
+        np.maximum.at(self._doubt, columns, doubt[rows] / np.abs(coefficients))
+        broken = (counts == 0) & ((np.abs(shift) if family.is_equality else -shift) > doubt)
+        broken[rows] = self.lower[columns] - self.upper[columns] > self._doubt[columns]
         if self.conflict is None and broken.any():
             self.conflict = family.price, int(broken.argmax())
 

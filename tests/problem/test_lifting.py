@@ -36,3 +36,16 @@ def test_a_whole_power_of_a_nonnegative_variable_is_convex(power):
     solution = svmsym.solve(Problem.parse(text))
     assert solution.verified
     assert solution["a"] == pytest.approx((2 / power) ** (1 / (power - 1)), abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_equalities_that_differ_by_rounding_do_not_make_a_problem_unbounded(seed):
+    text = (
+        "index i in 1..n\ndata x[i]: vector\ndata y[i]: sign\n"
+        "param r: in (0, 1)\nvariable w: vector\n"
+        "minimize 1 + sum(i, (1 - r) * abs(y[i] * dot(w, x[i]) - dot(w, x[i])))"
+    )
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(2, 3)) * [[100], [1]]
+    solution = svmsym.solve(Problem.parse(text), X, [1, -1], r=random.uniform(0.5, 0.9))
+    assert solution.objective == pytest.approx(1)
