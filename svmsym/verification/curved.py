@@ -8,6 +8,7 @@ Analysis, theorem 31.1). On the edge, as for a logistic loss on separable data, 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,8 +18,9 @@ from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes
 from svmsym.problem import tree as t
 from svmsym.problem.formulas import atom_of
+from svmsym.problem.primal import Primal
 from svmsym.problem.records import Condition, CurvedTerm
-from svmsym.problem.tree import Node
+from svmsym.problem.tree import Node, Ref
 from svmsym.verification.equalities import Form
 from svmsym.verification.estimates import Estimate
 from svmsym.verification.evaluation import Evaluator
@@ -36,14 +38,34 @@ def call_of(term: CurvedTerm) -> t.Call | t.Reduction | t.Norm:
     return next(n for n in t.walk(term.function) if isinstance(n, t.Call | t.Reduction | t.Norm))
 
 
+@lru_cache(maxsize=256)
+def is_interval(lifted: Primal, call: Node) -> bool:
+    """Whether the function occurs only in constraints on one number each.
+
+    Those are intervals, as linear constraints could say, so they need no strict multipliers.
+    """
+    if not isinstance(call, t.Call) or len(call.arguments) > 1:
+        return False
+    held = t.names_in(call)
+    for position, tree in enumerate(lifted.expressions):
+        parts = [part for part in t.walk(tree) if not lifted.is_constant(part)]
+        if any(isinstance(part, t.Call) and held & t.names_in(part) for part in parts):
+            entries = {part for part in parts if isinstance(part, Ref)}
+            if not position or len(entries) > 1 or any(map(t.binders, parts)):
+                return False
+    return True
+
+
 class Curve:
     """Where the data makes its weight 0, a term is idle: only its slopes and domain are left.
 
     `balanced` is as for a measurement. At 0, which serves to prove a bound that a point attains,
-    a norm is idle too where its multipliers are 0.
+    a norm is idle too where its multipliers are 0. So is an `interval`, always.
     """
 
-    def __init__(self, term: CurvedTerm, evaluator: Evaluator, balanced: float | None) -> None:
+    def __init__(
+        self, term: CurvedTerm, evaluator: Evaluator, balanced: float | None, interval: bool
+    ) -> None:
         self.term, self._data, scope = term, evaluator.data, evaluator.scope
         self._call, given = call_of(term), evaluator
         strength = t.add([term.weight, term.curvature])
@@ -53,6 +75,17 @@ class Curve:
         self._exists = self._holds(term.where, term.letters)
         self._idle = self._exists & (evaluator.table(strength, term.letters).size == 0)
         self.equalities: list[Form] = []
+        unused = np.zeros((), bool)
+        if interval:
+            both = t.add([term.weight, *term.slopes])
+            unused = self._exists & (given.table(both, term.letters).size == 0)
+            if not atom_of(self._call).argument(0).domain.sign:
+                unused = unused | self._idle
+            self._idle = self._idle | unused
+            rows = np.asarray(unused)[..., None]
+            self.equalities += [
+                Form(tree, term.letters, rows) for tree in (term.weight, *term.slopes)
+            ]
         self.limits = [self.form(strength, (), ())] if moving else []
         for condition in term.domain:
             form = self.form(height(condition), condition.letters, condition.where)
@@ -68,8 +101,9 @@ class Curve:
         for position, slope in enumerate(term.slopes):
             # Even with no row, it holds still what could not be evaluated once it had moved.
             if atom_of(self._call).argument(position).domain.sign and self._idle.any():
-                self.limits.append(self.form(t.negate(slope), own, where, idle=True))
-            elif slope != t.ZERO:
+                limit = self.form(t.negate(slope), own, where, idle=True)
+                self.limits.append(limit._replace(wanted=limit.wanted & ~unused[..., None]))
+            elif slope != t.ZERO and not interval:
                 self.equalities.append(self.form(slope, own, where, idle=True))
 
     def _holds(self, where: t.Where, letters: Axes) -> Array:

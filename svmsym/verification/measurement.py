@@ -28,7 +28,7 @@ from svmsym.numeric.values import masked
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Constraint, Declaration
 from svmsym.problem.records import Record, Stationarity
-from svmsym.verification.curved import Curve
+from svmsym.verification.curved import Curve, call_of, is_interval
 from svmsym.verification.domains import domains_of
 from svmsym.verification.equalities import Form
 from svmsym.verification.estimates import Estimate
@@ -107,7 +107,10 @@ class Measurement:
         self.radii = {name: Estimate.of(0 * r, exact=exact, error=r) for name, r in radii.items()}
         self.unmended = unmended = Evaluator(self.data, record.scope, exact, self.radii)
         unmended.products.quick = quick
-        self.curves = [Curve(term, unmended, balanced) for term in record.kkt.curved]
+        self.curves = [
+            Curve(term, unmended, balanced, is_interval(lifted, call_of(term)))
+            for term in record.kkt.curved
+        ]
         curved = {name for term in record.kkt.curved for name in term.variables}
         self._plain = plain = [s for s in record.kkt.stationarity if s.variable not in curved]
         flat = self._mend(balanced)

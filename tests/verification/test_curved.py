@@ -177,3 +177,12 @@ def test_the_ways_for_large_problems_give_the_same_gap(place, objective, monkeyp
     gap = svmsym.verify(problem, x, near).gap
     monkeypatch.setattr(f"svmsym.verification.{place}", -1)
     assert gap > 1e-6 and svmsym.verify(problem, x, near).gap == pytest.approx(gap, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "ok"),
+    [("exp(b) <= 1", True), ("log(-b) >= 0", True), ("exp(b) <= a", False)],
+)
+def test_an_idle_constraint_needs_strict_multipliers_unless_it_is_an_interval(constraint, ok):
+    problem = svmsym.Problem.parse(f"variable a\nvariable b\nminimize 1 + a^2\np: {constraint}")
+    assert svmsym.verify(problem, candidate={"a": 1e-9, "b": -50, "p": 0}).ok is ok
