@@ -96,8 +96,9 @@ def _moving_gains_nothing(
             del owner[own[0].name]
         elif relation != "==":
             share = Fraction(probe.instance.random.randrange(3), 3) * (-1) ** (relation == "<=")
+            may_leave_zero = share > 0 or name not in _kept_positive(probe)
             moved[name] = {
-                entry: a + share * (abs(a) or entry in existing)
+                entry: a + share * (abs(a) or (may_leave_zero and entry in existing))
                 for entry, a in values[name].items()
             }
     before, after = (evaluate(probe.lifted.objective, point, {}) for point in (values, moved))

@@ -11,6 +11,7 @@ from lark import Tree
 from svmsym.atoms import ATOMS, Atom
 from svmsym.problem import limits
 from svmsym.problem import tree as t
+from svmsym.problem.flattening import Product
 from svmsym.problem.positions import set_of
 from svmsym.problem.primal import refusal
 from svmsym.problem.ranges import constant_value, range_of
@@ -195,6 +196,7 @@ class ExpressionReader(ReferenceReader):
         if name == "sum":
             letters, inner, where, term = self._over(syntax, live)
             body, space = self.read(term, inner)
+            self._open_forms(body)
             return t.sum_over(letters, t.when(where, body)), space
         if atom and atom.variadic and self._letter(arguments[0]):
             letters, inner, where, term = self._over(syntax, live)
@@ -216,6 +218,15 @@ class ExpressionReader(ReferenceReader):
         if name in self.declarations:
             rewrite = f"{name}[…] for an index, or {name} * (…) for a product"
         raise refusal(f"{name} is not a function of the notation", place, rewrite)
+
+    def _open_forms(self, term: Node) -> None:
+        """Σ Sᵢⱼ⟨wᵢ, wⱼ⟩ is convex as a sum of one quadratic form for each coordinate."""
+        factors = Product().times(term).above
+        if any(isinstance(f, t.Ref) and self.declarations[f.name].kind == "psd" for f in factors):
+            for dot in (f for f in factors if isinstance(f, t.Dot) and f.left != f.right):
+                own = [self.declarations[name] for name in t.names_in(dot.left)]
+                own = [d for d in own if d.role == "variable" and d.name in t.names_in(dot.right)]
+                self.coordinates.opened.update(d.size for d in own if d.is_vector)
 
     def _atom(self, atom: Atom, call: Tree, live: Scope) -> Node:
         written = call.children[1:] if atom.variadic else self._arguments(call, 1)

@@ -138,11 +138,23 @@ def _is_zero_unless(stated: Comparison, node: Node, scope: Scope, given: Where) 
         return all(zeros) if isinstance(node, t.Add) else any(zeros)
     if not isinstance(node, t.Ref) or not (own := scope[node.name]).where:
         return False
-    at = dict(zip(own.letters, node.indices, strict=False))
+    return own.role in UNKNOWN and implies((*given, *_exists(node, scope)), [stated], scope)
+
+
+def read_outside(node: Node, scope: Scope, given: Where = ()) -> set[str]:
+    """The unknowns that a placed formula may read where they do not exist, and so are 0."""
+    if isinstance(node, t.Ref) and (own := scope[node.name]).where and own.role in UNKNOWN:
+        return set() if implies(given, _exists(node, scope), scope) else {node.name}
+    given += node.where if isinstance(node, t.When | t.Reduction) else ()
+    return {name for part in t.operands(node) for name in read_outside(part, scope, given)}
+
+
+def _exists(entry: t.Ref, scope: Scope) -> Where:
+    own = scope[entry.name]
+    at = dict(zip(own.letters, entry.indices, strict=False))
     inside = [
         bound
         for i, index in at.items()
         for bound in (Comparison(index, ">=", _FIRST), Comparison(index, "<=", Fixed(i.size, 0)))
     ]
-    exists = (*inside, *(t.reindex(condition, at) for condition in own.where))
-    return own.role in UNKNOWN and implies((*given, *exists), [stated], scope)
+    return (*inside, *(t.reindex(condition, at) for condition in own.where))

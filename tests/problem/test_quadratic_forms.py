@@ -77,3 +77,10 @@ def test_the_root_of_a_form_is_a_norm(entry, matrix, extra):
 def test_what_is_no_such_form_is_refused(form, words):
     with pytest.raises(ProblemError, match=words):
         Problem.parse(HEADER + form)
+
+
+def test_a_form_may_couple_vectors():
+    text = HEADER + "sum(i, j, S[i, j] * dot(w[i], w[j])) / 2 + sum(i, norm(w[i] - x[i])^2)"
+    solution = svmsym.solve(Problem.parse(f"variable w[i]: vector\n{text}"), **DATA)
+    assert solution.verified
+    assert solution["w"] == pytest.approx(np.linalg.solve(EYE + S / 2, X), abs=1e-6)

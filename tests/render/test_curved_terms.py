@@ -123,3 +123,20 @@ def test_a_kernel_form_keeps_an_offset_inside_its_set():
         "sum(i, abs(z[i+1] - z[i]) for i < n)"
     )
     assert "ᵢ₋₁" in printed[printed.index("The kernel form") :]
+
+
+def test_the_box_alone_says_which_entries_are_zero_and_a_domain_says_where_it_applies():
+    start = "index i in 1..n\ndata y[i]: sign\ndata c[i]\nvariable p[i]\nminimize "
+    entropy = start + "sum(i, p[i] * log(p[i]) for y[i] == 1) + sum(i, (p[i] - c[i])^2)"
+    box = " ".join(str(svmsym.derive(svmsym.Problem.parse(entropy)).dual).split())
+    assert "βᵢ = 0 unless i = 1, …, n, yᵢ = 1" in box
+    assert "here pᵢ ≥ 0, if yᵢ = 1" in text(entropy)
+    inside = start + "sum(i, exp(p[i] - c[i]) - p[i] for y[i] == 1)"
+    assert "= 0 unless" not in text(inside)
+
+
+def test_a_root_whose_argument_the_data_can_make_zero_is_derived():
+    start = "index i in 1..n\ndata s[i]: nonnegative\ndata c[i]\nvariable p[i]\n"
+    problem = svmsym.Problem.parse(start + "minimize sum(i, (p[i] - c[i])^2 - sqrt(s[i] * p[i]))")
+    solution = svmsym.solve(problem, s=[4, 16], c=[1 / 2, 0])
+    assert solution.verified and solution["p"] == pytest.approx([1, 1])

@@ -18,6 +18,7 @@ from svmsym.atoms.intervals import NONNEGATIVE, REALS
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Primal
 from svmsym.problem.ranges import range_of
+from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Text, listed, phrase, say
 from svmsym.render.maths import raw
 from svmsym.render.sections.context import Context
@@ -52,7 +53,11 @@ def implied(c: Context) -> Text:
     # The root of a quadratic form became a norm, and needs nothing.
     forms = {name for name, own in c.scope.items() if own.kind == "psd"}
     claims = domains(problem) if domains(c.record.lifted.problem) else []
-    needed = [c.relation(claim) for claim in claims if not forms & t.names_in(claim.left)]
+    needed = [
+        m.joined(m.APART, filter(None, [c.relation(claim), c.proviso(claim.where)]))
+        for claim in claims
+        if not forms & t.names_in(claim.left)
+    ]
     said = phrase(
         "A function's domain is an implied constraint, with no multiplier: here {needed}. ",
         needed=listed(needed),

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from svmsym.problem.tree import Div, Node, Ref, When, names_in, walk
+from svmsym.problem.records import Condition, DualProblem
+from svmsym.problem.tree import ZERO, Add, Div, Node, Ref, When, names_in, walk
 from svmsym.render import maths as m
 from svmsym.render.document import (
     Block,
@@ -20,6 +21,7 @@ from svmsym.render.document import (
     say,
     sentences,
 )
+from svmsym.render.guards import placed, read_outside
 from svmsym.render.maths import Math, raw
 from svmsym.render.notation import SCALE
 from svmsym.render.sections import caveats, curved, directions, regularity
@@ -29,9 +31,19 @@ from svmsym.render.sections.context import Context, Stated
 def boxed(c: Context, *, kernel: bool = False) -> Equations:
     dual = c.record.dual
     assert dual is not None
-    constraints = c.conditions(dual.conditions, kernel=kernel)
+    constraints = [*c.conditions(dual.conditions, kernel=kernel), *_absent(c, dual)]
     objective = c.formula(dual.objective, kernel=kernel)
     return program(dual.sense, c.bare(dual.multipliers), objective, constraints, boxed=True)
+
+
+def _absent(c: Context, dual: DualProblem) -> Iterator[tuple[Math, Math]]:
+    """Without these rows, a reader of the box alone would take such entries to be free."""
+    stated = [(dual.objective, ()), *((Add((s.left, s.right)), s.where) for s in dual.conditions)]
+    read = (read_outside(placed(node, c.scope, where), c.scope, where) for node, where in stated)
+    for name in filter(set().union(*read).__contains__, dual.multipliers):
+        own = c.scope[name]
+        zero = Condition("", own.letters, own.ref, "==", ZERO, where=own.where)
+        yield c.relation(zero), raw(r"\text{unless}\;\;", "unless  ") + c.span(zero)
 
 
 def section(c: Context, *, kernel: bool) -> Iterator[Block]:
