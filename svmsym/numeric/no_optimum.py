@@ -20,7 +20,7 @@ def absurd(primal: PrimalProgram) -> Infeasible:
 def explained(primal: PrimalProgram, verdict: NoOptimum) -> str:
     """Why no optimum was found. What is established, and leaves no point to show, is raised."""
     if verdict.why == "infeasible":
-        if not all(span.is_whole for span in primal.spans.values()):
+        if not all(span.is_whole() for span in primal.spans.values()):
             return (
                 "no point within float64's reach meets the constraints, though the kernel's "
                 "feature space may hold one"

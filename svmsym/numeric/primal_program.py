@@ -45,6 +45,10 @@ class PrimalProgram:
         self._products = Products(data, self._scope)
         parts = [self._affine(row) for row in self._compiled.rows]
         exists = np.concatenate([self._exists(declared) for declared in own])
+        terms = [self._terms(name, exists) for name in curved]
+        for name, (_, columns) in zip(curved, terms, strict=True):
+            exists[self.columns[name]] = False  # the length of no entries is 0
+            exists[columns] = True
         matrix = sparse.csr_array(sparse.vstack([matrix for matrix, _ in parts], "csr"))
         matrix.data[~exists[matrix.indices]] = 0
         shift, equal = np.concatenate([shift for _, shift in parts]), np.zeros(height, bool)
@@ -54,7 +58,6 @@ class PrimalProgram:
             )
         for constraint in lifted.constraints:
             equal[self.rows[constraint.name]] = constraint.relation == "=="
-        terms = [self._terms(name, exists) for name in curved]
         self.reduced: Reduced = reduced(matrix, shift, equal, terms)
 
     def _coordinates(self, declared: Declaration) -> int:

@@ -43,7 +43,7 @@ def kernels_by_space(problem: Problem, kernel: Any) -> dict[str, Kernel]:
 
 
 def require_kernel_form(record: Record, data: Data, space: str, kernel: Kernel) -> None:
-    if obstacle := kernel_obstacle(record, space):
+    if obstacle := kernel_obstacle(record, space, solving=True):
         raise DataError(f"kernel: this problem has no kernel form, because {obstacle}")
     members = [d for d in record.problem.givens if d.is_vector_of(space) and d.name in data.values]
     if isinstance(kernel, Precomputed):

@@ -8,10 +8,12 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
+from svmsym.errors import DataError
 from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import RBF
+from svmsym.kernels.enclosure import feature_table
 from svmsym.kernels.listed import KernelList
 from svmsym.numeric.data import Data, KernelVectors, stacked
 from svmsym.problem.model import Declaration
@@ -25,7 +27,6 @@ class Span:
 
     def __init__(self, space: str, givens: Iterable[Declaration], data: Data) -> None:
         self.data, self.kernel, self.width = data, data.kernels.get(space), data.sizes[space]
-        self.is_whole = True  # unless rounding is known to have lost some of its directions
         if self.kernel is None:
             return
         held = (d.name for d in givens if d.is_vector_of(space) and d.name in data.values)
@@ -35,18 +36,29 @@ class Span:
         require_memory(
             96 * int(ends[-1]) ** 2, f"the kernel matrix of {ends[-1]:,} points, with its factors,"
         )
-        points = stacked([data.values[name] for name in names])
+        self._given = points = stacked([data.values[name] for name in names])
         gram = self.kernel.between(points, points)
         # With a unit diagonal, a short point keeps its digits beside a long one.
         lengths = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
         gram = gram / lengths / lengths[:, None]
         root, order, rank, _ = lapack.dpstrf(gram.T, tol=32 * EPSILON, lower=1, overwrite_a=True)
         self.width, self._pivots = max(rank, 1), order[:rank] - 1
-        members = self.kernel.kernels if isinstance(self.kernel, KernelList) else (self.kernel,)
-        if any(isinstance(member, RBF) for member in members):  # distinct points are independent
-            self.is_whole = rank >= orthogonal_points(points).shape[1]
         self.factor = np.zeros((len(gram), self.width))
         self.factor[order - 1, :rank] = np.tril(root[:, :rank]) * lengths[order - 1, None]
+
+    def is_whole(self) -> bool:
+        """True unless rounding is known to have lost some of its directions."""
+        if self.kernel is None:
+            return True
+        members = self.kernel.kernels if isinstance(self.kernel, KernelList) else (self.kernel,)
+        if any(isinstance(member, RBF) for member in members):  # distinct points are independent
+            return len(self._pivots) >= orthogonal_points(self._given).shape[1]
+        try:  # the features have twice the digits of their matrix
+            table = feature_table(self.kernel, self._given)[0].astype(float)
+        except DataError:
+            return True
+        sizes = np.abs(table).max(axis=0)
+        return bool(len(self._pivots) >= np.linalg.matrix_rank(table / (sizes + (sizes == 0))))
 
     def points(self, name: str) -> Points:
         """The coordinates of known vectors."""

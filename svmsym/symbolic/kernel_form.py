@@ -35,11 +35,12 @@ def sample_set(problem: Problem) -> str | None:
     return next((d.letters[0].size for d in (features(problem), *data) if d and d.letters), None)
 
 
-def kernel_obstacle(record: Record, space: str | None = None) -> str | None:
+def kernel_obstacle(record: Record, space: str | None = None, solving: bool = False) -> str | None:
     """What prevents a kernel on the space (by default the main one), or None if nothing does.
 
     A kernel stands for ⟨φ(a), φ(b)⟩. So every vector that the dual holds must be a data point,
-    which φ can map, and every vector variable must be a combination of such points.
+    which φ can map, and every vector variable must be a combination of such points. Only
+    `solving` beyond a QP can keep a vector, as it has coordinates in the span of the points.
     """
     problem, scope = record.problem, record.scope
     space = space or main_space(problem)
@@ -63,7 +64,8 @@ def kernel_obstacle(record: Record, space: str | None = None) -> str | None:
     dual = record.qp or record.dual  # the QP is what is solved, and later steps add no vector
     for name in dual.multipliers:
         if scope[name].is_vector_of(space):
-            return f"the dual keeps the vector {name}, which would live in the feature space"
+            kept = f"the dual keeps the vector {name}, which would live in the feature space"
+            return None if solving and not record.qp else kept
     for condition in dual.conditions:
         if scope[condition.price].is_vector_of(space):
             return (

@@ -131,7 +131,7 @@ def test_the_box_alone_says_which_entries_are_zero_and_a_domain_says_where_it_ap
     box = " ".join(str(svmsym.derive(svmsym.Problem.parse(entropy)).dual).split())
     assert "βᵢ = 0 unless i = 1, …, n, yᵢ = 1" in box
     assert "here pᵢ ≥ 0, if yᵢ = 1" in text(entropy)
-    inside = start + "sum(i, exp(p[i] - c[i]) - p[i] for y[i] == 1)"
+    inside = start + "sum(i, p[i]^2) + sum(i, exp(p[1] - c[i]) for y[i] == 1)"
     assert "= 0 unless" not in text(inside)
 
 
