@@ -22,6 +22,8 @@ from svmsym.problem.tree import Letter, Node
 Values: TypeAlias = Mapping[str, Mapping[tuple[int, ...], Any]]
 Position: TypeAlias = Mapping[Letter, int]
 _ONE = Fraction(1)
+# With this name among the values, a quotient keeps its sign outside its domain: 1/a is 1/|a|.
+KEEP_SIGNS = "keep signs"
 
 
 class InDomain(dict[str, Any]):
@@ -158,7 +160,8 @@ def _applied(atom: Atom, arguments: list[Any], values: Values) -> Any:
     outside = any(a < 0 < atom.argument(k).domain.sign for k, a in enumerate(arguments))
     if not outside or isinstance(values, InDomain):
         return rounded(atom, arguments)
-    if not atom.spelling:
+    is_signed = atom.range(*(argument.domain for argument in atom.arguments)).sign
+    if not atom.spelling or (is_signed and KEEP_SIGNS in values):
         return rounded(atom, [abs(argument) for argument in arguments])
     named: Values = {str(k): {(): argument} for k, argument in enumerate(arguments)}
     return evaluate(spelt(t.Call(atom, tuple(map(t.Ref, named)))), named, {})

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from svmsym.checks.interpreter import Values, evaluate, holds, positions
+from svmsym.checks.interpreter import KEEP_SIGNS, Values, evaluate, holds, positions
 from svmsym.checks.probe import Probe, Table, defined, margins, require, same
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint
@@ -32,7 +32,7 @@ def check_lifting(probe: Probe) -> None:
     has_signs = all(v.ref in stated or v.name in bounded for v in signed)
     require(has_signs, "declared signs are constraints")
     for _ in range(_POINTS if definitions else 1):
-        values = dict(probe.point(own, spread=True))
+        values = {**probe.point(own, spread=True), KEEP_SIGNS: {}}
         values |= {v.name: _magnitudes(values[v.name]) for v in signed}
         at_definitions = defined(values, definitions)
         _reproduces_the_problem(probe, at_definitions, added)

@@ -313,8 +313,8 @@ def _joined(roots: list[Node]) -> Node:
 
 
 def _reciprocal(node: Node) -> Node:
-    if base := argument_of(node, "square"):
-        return t.power(_reciprocal(base), 2)
+    if (degree := t.exponent_of(node) or 0) > 1:
+        return t.power(_reciprocal(t.operands(node)[0]), degree)
     exponent = argument_of(node, "exp")
     return _call("exp", t.negate(exponent)) if exponent else _call("reciprocal", node)
 

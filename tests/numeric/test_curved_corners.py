@@ -1,4 +1,4 @@
-"""Corners of the general path: lists with no entries, and vectors in a feature space."""
+"""Corners of the general path: empty lists, vectors in a feature space, and nested quotients."""
 
 import numpy as np
 import pytest
@@ -39,3 +39,17 @@ def test_a_geometric_median_takes_a_kernel():
     assert solution.verified and solution.objective == pytest.approx(explicit.objective)
     wanted = explicit.decision_function(features)
     assert solution.decision_function(X) == pytest.approx(wanted, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("objective", "best"),
+    [
+        ("a^2 + 1 / a^2", 2),
+        ("2 * a + 1 / (a - 1)^2", 5),
+        ("a + abs(1 / a)", 2),
+        ("4 * a + 1 / a^4", 5),
+    ],
+)
+def test_a_function_may_rely_on_the_sign_of_a_quotient(objective, best):
+    solution = svmsym.solve(Problem.parse(f"variable a\nminimize {objective}"))
+    assert solution.verified and solution.objective == pytest.approx(best)
