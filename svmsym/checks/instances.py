@@ -15,6 +15,7 @@ from svmsym.problem.primal import UNKNOWN, Bounds, Declaration
 
 _MOST_LITERAL = 100_000  # terms, up to which a set with conditions keeps a size given as a number
 _MOST_REDRAWS = 40
+_CROWDED = range(4, 12)  # the attempts in which every group has members of both signs
 _MOST_COMPARED = 6  # a set grows to hold a number in a condition, up to this one
 
 
@@ -24,7 +25,8 @@ class Instance:
     Trials take turns in which size is the larger, and in whether nonnegative data holds zeros.
     Where sums are `deep`, the most used size is always the smaller. Late attempts take greater
     sizes, for a divisor such as n − 2. The sets have room for the offsets and the conditions in
-    `nodes`, and the numbers are near 1 if those hold a function such as exp.
+    `nodes`, and the numbers are near 1 if those hold a function such as exp. A max or a mean over
+    each group needs members in each, which some attempts see to.
     """
 
     def __init__(
@@ -54,6 +56,9 @@ class Instance:
             count = 3 - (rank + turn) % 2 + attempt // 8 + room[name]
             is_literal = name in room and name.isdigit() and int(name) ** depth <= _MOST_LITERAL
             self.given[name] = {(): Fraction(name if is_literal else count)}
+        self._is_crowded = attempt in _CROWDED and any(map(_needs_members, parts))
+        if self._is_crowded:
+            self._make_room_in_groups(room, trial)
         self.given |= self.draw(
             (n for n, d in scope.items() if d.role in ("data", "param", "input")), typed=True
         )
@@ -84,6 +89,15 @@ class Instance:
             drawn[name] = table
         return drawn
 
+    def _make_room_in_groups(self, room: Counter[str], trial: int) -> None:
+        labels = [d for d in self.scope.values() if d.kind in ("index", "sign") and d.letters]
+        groups = {d.size for d in labels if d.kind == "index"}
+        for name in groups - {name for name in room if name.isdigit()}:
+            self.given[name] = {(): Fraction(2 + room[name])}
+        wanted = 2 * max((self.given[name][()] for name in groups), default=2) + trial % 2
+        for name in {d.letters[-1].size for d in labels} - groups:
+            self.given[name] = {(): Fraction(max(self.given[name][()], wanted))}
+
     def _enter_domains(self, calls: list[t.Node]) -> None:
         """The data of a function such as log(1 − p) is drawn again until that has a value."""
         for _ in range(_MOST_REDRAWS):
@@ -113,12 +127,13 @@ class Instance:
     def _entry(self, declared: Declaration, number: int, scale: Fraction, typed: bool) -> Any:
         if declared.kind == "index":
             count = int(self.given[declared.size][()])
+            if self._is_crowded:
+                return number // 2 % count
             at_an_end = declared.size in self._ends and number < 2
             return number * (count - 1) if at_an_end else self.random.randrange(count)
         if declared.kind == "sign":
-            return Fraction(
-                (-1, 1)[number] if declared.letters and number < 2 else self.random.choice((-1, 1))
-            )
+            in_turn = declared.letters and (number < 2 or self._is_crowded)
+            return Fraction((-1, 1)[number % 2] if in_turn else self.random.choice((-1, 1)))
         if declared.is_vector:
             return Vector(
                 scale * self._number()
@@ -147,6 +162,12 @@ def is_inexact(node: t.Node) -> bool:
     return isinstance(node, t.Norm) or (
         isinstance(node, t.Call | t.Reduction) and node.atom.ball is not None
     )
+
+
+def _needs_members(node: t.Node) -> bool:
+    if isinstance(node, t.Div):
+        return t.sum_depth(node.denominator) > 0
+    return isinstance(node, t.Reduction) and bool(node.where)
 
 
 def _has_value(node: t.Node, values: Values) -> bool:

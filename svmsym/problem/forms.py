@@ -135,8 +135,8 @@ class Forms:
         if isinstance(matrix, t.Sum):  # an inner product, written in coordinates
             inner = self._squares(matrix.body, entry, where, i, j, place)
             return inner and t.Sum(matrix.letter, inner)
-        if isinstance(matrix, t.Mul) and (own := _mirrored(matrix.factors, i, j)):
-            return self._squares(t.ONE, t.multiply([entry, own]), where, i, j, place)
+        if isinstance(matrix, t.Mul) and (half := _mirrored(matrix.factors, i, j)):
+            return self._squares(t.ONE, t.multiply([entry, half]), where, i, j, place)
         if isinstance(matrix, t.Add | t.Mul | t.Div | t.Neg):
             parts = t.operands(matrix)
             own = [p for p in parts if isinstance(matrix, t.Add) or letters & {*t.free_letters(p)}]

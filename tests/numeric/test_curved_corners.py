@@ -53,3 +53,19 @@ def test_a_geometric_median_takes_a_kernel():
 def test_a_function_may_rely_on_the_sign_of_a_quotient(objective, best):
     solution = svmsym.solve(Problem.parse(f"variable a\nminimize {objective}"))
     assert solution.verified and solution.objective == pytest.approx(best)
+
+
+@pytest.mark.parametrize(
+    ("term", "best"),
+    [
+        ("max(i, p[i] for t[i] == g)", [4.5, 1.5, 1]),
+        ("sum(i, p[i] for t[i] == g) / sum(i, 1 for t[i] == g)", [4.75, 1.5, 0.75]),
+    ],
+)
+def test_a_max_or_a_mean_over_each_group_is_derived(term, best):
+    problem = Problem.parse(
+        "index i in 1..n\nindex g in 1..m\ndata t[i]: in 1..m\ndata c[i]\nvariable p[i]\n"
+        f"minimize sum(g, {term}) + sum(i, (p[i] - c[i])^2)"
+    )
+    solution = svmsym.solve(problem, t=[0, 1, 0], c=[5, 2, 1])
+    assert solution.verified and solution["p"] == pytest.approx(best)
