@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+import re
+from dataclasses import MISSING, fields
 from typing import Any
 
 from svmsym.cli import console, inputs, values
@@ -14,6 +15,21 @@ from svmsym.problem import Problem
 
 _KERNELS: dict[str, Any] = {"linear": Linear, "poly": Polynomial}
 _KERNELS |= {kind.name: kind for kind in (Polynomial, RBF, Sigmoid, Precomputed)}
+
+
+def _member(text: str) -> Kernel:
+    """A name with its constants, as rbf(gamma=0.5), or else a formula."""
+    found = re.fullmatch(r"\s*(\w+)\s*(?:\((.*)\))?\s*", text)
+    if not found or (kind := _KERNELS.get(found[1].lower())) is None:
+        return CustomKernel(text)
+    flag, own = f"--kernel {found[1]}", {f.name: f.default for f in fields(kind) if f.init}
+    texts = values.assignments(found[2].split(",") if found[2] else (), flag, "rbf(gamma=0.5)")
+    for name in sorted(texts.keys() - own.keys()):
+        raise DataError(f"{flag} has no constant {name}; it has {', '.join(own) or 'none'}")
+    for name in (name for name, default in own.items() if default is MISSING and name not in texts):
+        raise DataError(f"{flag} needs {name} here, as in {found[1]}({name}=0.5)")
+    kernel: Kernel = kind(**{name: values.number(value, flag) for name, value in texts.items()})
+    return kernel
 
 
 class Choices:
@@ -53,6 +69,8 @@ class Choices:
     def _require_kernel_field(self, name: str) -> None:
         if self._kind and name in (field.name for field in fields(self._kind)):
             return
+        if ";" in self._name:
+            raise DataError(f"--{name}: in a list each kernel has its own, as in rbf(gamma=0.5)")
         users = {"gamma": "rbf, poly or sigmoid", "degree": "poly", "coef0": "poly or sigmoid"}
         own = f", or --set {name}=VALUE for the problem's own" if name in self._parameters else ""
         raise DataError(
@@ -77,9 +95,10 @@ class Choices:
             raise DataError(f"{name} is given twice")
         self.grid[name] = values.grid_values(text, flag)
 
-    def kernel(self, features: int) -> Kernel:
+    def kernel(self, features: int) -> Kernel | list[Kernel]:
         if self._kind is None:
-            return CustomKernel(self._name)
+            members = [_member(text.strip()) for text in self._name.split(";") if text.strip()]
+            return members if ";" in self._name else _member(self._name)
         arguments = dict(self._of_kernel)
         searched = self.grid.keys() & ({"kernel.gamma", "gamma"} - self._parameters)
         if self._kind in (RBF, Sigmoid) and "gamma" not in arguments and not searched:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Container, Iterator
@@ -13,6 +14,7 @@ from svmsym.cli import console, values
 from svmsym.cli.options import Settings
 from svmsym.errors import DataError, NotSeparable
 from svmsym.files import Dataset, Layout, read_data
+from svmsym.ground.memory import dense
 from svmsym.ground.read_options import ReadOptions
 from svmsym.model.samples import renumbered
 from svmsym.numeric.binding import argument_name, by_name
@@ -63,9 +65,7 @@ def settings(problem: Problem, flags: Settings) -> dict[str, Any]:
         values.assignments(flags.assigned, "--set", "nu=0.3"), known, "data or parameter"
     )
     found = {
-        argument_name(name): values.value(
-            text, f"--set {name}", words=known[name].kind in ("sign", "index")
-        )
+        argument_name(name): _value(name, text, words=known[name].kind in ("sign", "index"))
         for name, text in given.items()
     }
     if flags.first_index is None:
@@ -75,6 +75,22 @@ def settings(problem: Problem, flags: Settings) -> dict[str, Any]:
     if FIRST_INDEX in known:
         raise DataError(f"--first-index: this problem has its own {FIRST_INDEX}; rename that")
     return found | {FIRST_INDEX: flags.first_index}
+
+
+def _value(name: str, text: str, *, words: bool) -> Any:
+    """@FILE is a table of numbers, and @FILE:COLUMNS some of its columns."""
+    path, columns = text[1:], ""
+    if ":" in path and not os.path.exists(path):
+        path, _, columns = path.rpartition(":")
+    if not text.startswith("@") or (words and "," in text and not os.path.exists(path)):
+        return values.value(text, f"--set {name}", words=words)
+    try:
+        dataset = read_data(path, label="none", bind={"values": columns} if columns else None)
+    except DataError as error:
+        raise DataError(f"--set {name}: {error}") from None
+    table = dataset.extra["values"] if columns else dense(dataset.X)
+    console.remark(escaped(f"{name} is read from {path}: shape {table.shape}", sys.stderr))
+    return table
 
 
 def training_arguments(
@@ -109,11 +125,14 @@ def _how_to_give(name: str, role: str, dataset: Dataset | None) -> str:
         return (
             "name a data file, as in svmsym solve DATA"
             if name in "Xy"
-            else f"pass --set {name}=VALUES"
+            else f"pass --set {name}=VALUES or --set {name}=@FILE"
         )
     if name == "y":
         return f"{dataset.source} has no labels; name their column with --label"
-    return f"pass --bind {name}=COLUMNS, or put an array of that name in an .npz file"
+    return (
+        f"pass --bind {name}=COLUMNS, or put an array of that name in an .npz file, "
+        f"or pass --set {name}=@FILE"
+    )
 
 
 def _further_data(problem: Problem, dataset: Dataset, given: dict[str, Any]) -> dict[str, Any]:

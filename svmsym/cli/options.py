@@ -18,7 +18,7 @@ Json = Annotated[bool, Flag(None, "Print one JSON object.")]
 class Settings:
     assigned: Annotated[
         Texts,
-        Flag("NAME=VALUE", "A parameter or further data: nu=0.3, theta_prior=1,0,2.", "--set"),
+        Flag("NAME=VALUE", "A parameter or further data: nu=0.3, w=1,0,2, L=@FILE.", "--set"),
     ] = None
     first_index: Annotated[
         int | None, Flag("0|1", "Where the problem's index data, such as edges, counts from.")
@@ -54,7 +54,7 @@ class Derive:
         Text, Flag("FILE", "Write to a file. A .pdf needs pdflatex.", "--output -o")
     ] = None
     fragment: Annotated[bool, Flag(None, "LaTeX to \\input, with no preamble.")] = False
-    partial: Annotated[bool, Flag(None, "Where the dual is not a QP, print the rest.")] = False
+    partial: Annotated[bool, Flag(None, "Where there is no dual, print the rest.")] = False
     style: Style
 
 
@@ -73,7 +73,7 @@ class Solve:
         Flag(
             "KERNEL",
             "linear (the default), poly, rbf, sigmoid, precomputed, or a formula such as "
-            "'exp(-norm(x - z))'.",
+            "'exp(-norm(x - z))'. For mkl, a list: 'linear; rbf(gamma=0.5)'.",
         ),
     ] = None
     gamma: Annotated[

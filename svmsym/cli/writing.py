@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
@@ -64,7 +65,11 @@ class Writer:
         if self._outputs.save:
             statuses.append(_attempt("--save", self._outputs.save, model.save))
         positions: list[Any] = model._pairing.pairs if model._pairing else [None]
-        names = dataset.feature_names if dataset and dataset.X.shape[1] <= _MOST_NAMES else None
+        names = (
+            dataset.feature_names
+            if dataset and math.prod(dataset.X.shape[1:]) <= _MOST_NAMES
+            else None
+        )
         if names and model.scaling:
             names = [f"{name} (scaled)" for name in names]
         pairs: list[Any] = model.pairs if model._pairing else [None]

@@ -51,7 +51,7 @@ class Dataset:
 
     def summary(self) -> str:
         """One line that says what was read, and everything that was inferred on the way."""
-        rows, features = self.X.shape
+        rows, features = self.X.shape[0], int(np.prod(self.X.shape[1:]))
         labels = "no labels" if self.y is None else f"{self._label_place}, {_describe(self.y)}"
         line = f"{self.source}: {count(rows, 'row')}, {count(features, 'feature')}, {labels}"
         return "".join(c if c.isprintable() else "?" for c in "; ".join([line, *self._notes]))

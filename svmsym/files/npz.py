@@ -15,7 +15,10 @@ from svmsym.files.options import Reading, few, quote
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 
 
-def read_npz(reading: Reading, content: bytes, layout: Layout | None) -> Matrix:
+def read_npz(
+    reading: Reading, content: bytes, layout: Layout | None
+) -> tuple[Matrix, tuple[int, ...]]:
+    """Where each sample is a matrix, it is laid out as one row, and its shape is given too."""
     arrays = _arrays(reading, content)
     held = few([quote(name) for name in arrays])
     if ("X" in arrays) == ("x" in arrays):
@@ -24,7 +27,7 @@ def read_npz(reading: Reading, content: bytes, layout: Layout | None) -> Matrix:
             "save it with numpy.savez(path, X=X, y=y)"
         )
     X = arrays.pop("X" if "X" in arrays else "x")
-    if X.dtype.kind == "U" or X.ndim not in (1, 2) or not X.size or X[0].size > MAX_INDEX:
+    if X.dtype.kind == "U" or X.ndim not in (1, 2, 3) or not X.size or X[0].size > MAX_INDEX:
         raise reading.error(
             f"X must be a matrix of numbers, with a row for each sample and at most {MAX_INDEX:,} "
             f"columns, but has the type {X.dtype} and the shape {X.shape}"
@@ -54,7 +57,7 @@ def read_npz(reading: Reading, content: bytes, layout: Layout | None) -> Matrix:
         arrays,
         np.arange(1, len(X) + 1),
         label_name=None if y is None else label,
-    )
+    ), X.shape[1:] if X.ndim == 3 else ()
 
 
 def _arrays(reading: Reading, content: bytes) -> dict[str, np.ndarray]:

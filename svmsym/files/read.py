@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 from typing import Any
 
 from svmsym.errors import DataError
@@ -53,7 +54,11 @@ def _read(reading: Reading, path: str | os.PathLike[str], layout: Layout | None)
     content = read_bytes(path, reading.notes)
     if data_format == "npz" or (data_format is None and content.startswith(ZIP_MAGIC)):
         _check_options_apply(reading, "npz")
-        return matrix_dataset(reading, read_npz(reading, content, layout), layout)
+        matrix, inner = read_npz(reading, content, layout)
+        dataset = matrix_dataset(reading, matrix, layout)
+        if inner and dataset.X.shape[1] != matrix.X.shape[1]:
+            raise reading.error("X has three axes, so it has no columns to set aside")
+        return replace(dataset, X=dataset.X.reshape(-1, *inner)) if inner else dataset
     text = decode(content, reading.name, reading.options.encoding, reading.notes)
     del content
     if not text or text.isspace():

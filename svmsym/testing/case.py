@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from svmsym.ground.labels import coded, positions
+from svmsym.ground.labels import positions
 from svmsym.ground.types import Array
 from svmsym.numeric.binding import argument_name
+from svmsym.numeric.indices import FIRST_INDEX, members
 from svmsym.problem.model import Declaration, Problem
+from svmsym.problem.positions import cuts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,15 +53,17 @@ def arrays_of(problem: Problem, case: Case) -> Iterator[tuple[str, Declaration, 
     given = arguments(case)
     for declared in problem.givens:
         key = argument_name(declared.name)
+        if declared.is_vector and isinstance(given.get("kernel"), list | tuple):
+            declared = replace(declared, letters=declared.letters[:-1])  # each kernel sees them all
         if key in given and np.ndim(given[key]) == len(declared.shape):
             yield key, declared, np.asarray(given[key])
 
 
 def sizes_of(problem: Problem, case: Case) -> dict[str, int]:
     return {
-        size: count
+        size: count + sum(cut)
         for _, declared, array in arrays_of(problem, case)
-        for size, count in zip(declared.shape, array.shape, strict=True)
+        for size, count, cut in zip(declared.shape, array.shape, cuts(declared), strict=True)
     }
 
 
@@ -76,10 +80,22 @@ def selected(problem: Problem, case: Case, size: str, members: Any) -> Case:
     return changed(case, arrays)
 
 
+def pointers(problem: Problem, case: Case, size: str) -> dict[str, Array]:
+    """The arrays whose entries stand for a set's members."""
+    return {k: a for k, d, a in arrays_of(problem, case) if d.kind == "index" and d.size == size}
+
+
+def labels_of(problem: Problem, case: Case, size: str) -> Array:
+    """What stands for each member of the set, whether or not any data names that member."""
+    if not (own := pointers(problem, case, size)):
+        return np.arange(0)
+    count = int(size) if size.isdigit() else {**case.params, **sizes_of(problem, case)}.get(size)
+    return members(own, count, case.params.get(FIRST_INDEX), None)
+
+
 def relabelled(problem: Problem, case: Case, size: str, new: Callable[[Array, Array], Any]) -> Case:
     """With `new(labels, positions)` for each array whose labels stand for a set's members."""
-    own = {k: a for k, d, a in arrays_of(problem, case) if d.kind == "index" and d.size == size}
-    labels, _ = coded(np.array([label for array in own.values() for label in array.flat]))
+    own, labels = pointers(problem, case, size), labels_of(problem, case, size)
     return changed(case, {key: new(labels, positions(array, labels)) for key, array in own.items()})
 
 
@@ -94,4 +110,6 @@ def _literal(value: Any) -> str:
         return f"np.array({value.tolist()!r})"
     if isinstance(value, np.ndarray | np.generic):
         return repr(value.item())
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_literal, value))}]"
     return "svmsym." * type(value).__module__.startswith("svmsym.") + repr(value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, cast
@@ -14,16 +14,17 @@ from hypothesis import strategies as st
 from svmsym.errors import DataError, Infeasible, NoSolution, Unbounded
 from svmsym.kernels import Kernel, Linear, Precomputed
 from svmsym.numeric.binding import Sizes, argument_name, by_name, read_numbers
+from svmsym.numeric.parts import short_shape
+from svmsym.numeric.spaces import kernels_by_space
 from svmsym.problem import Declaration, Problem, ProblemLike, find_problem
+from svmsym.problem.positions import cuts, least_sizes
+from svmsym.problem.primal import Kind
 from svmsym.symbolic.engine import derived
-from svmsym.symbolic.kernel_form import features, kernel_obstacle
-from svmsym.testing import strategies
+from svmsym.symbolic.kernel_form import features, kernel_obstacle, sample_set
+from svmsym.testing import entries, strategies
 from svmsym.testing.case import Case, arguments, case_of
 from svmsym.testing.reference import solved
-from svmsym.testing.strategies import array, integers, rounded
-
-_FACTORS = (1, 10, 0.3, 3, 0.1, 30)  # of a parameter's default
-_ENTRIES = {"positive": (1, 2, 0.5, 3), "nonnegative": (1, 2, 0, 0.5, 3)}
+from svmsym.testing.strategies import rounded
 
 
 def cases(
@@ -31,7 +32,7 @@ def cases(
     data: st.SearchStrategy[Case] | None = None,
     *,
     badly_scaled: bool = False,
-    kernel: Kernel | None = None,
+    kernel: Kernel | Sequence[Kernel] | None = None,
     **pinned: Any,
 ) -> st.SearchStrategy[Case]:
     """Instances on which the problem has an optimum.
@@ -46,7 +47,7 @@ def cases(
     return cast(st.SearchStrategy[Case], drawn)
 
 
-def read_pins(problem: Problem, kernel: Kernel | None, pinned: Mapping[str, Any]) -> dict[str, Any]:
+def read_pins(problem: Problem, kernel: Any, pinned: Mapping[str, Any]) -> dict[str, Any]:
     """The pinned values by their keywords, with the kernel among them."""
     derived(problem).require_dual()
     pins: dict[str, Any] = {}
@@ -56,11 +57,14 @@ def read_pins(problem: Problem, kernel: Kernel | None, pinned: Mapping[str, Any]
             raise DataError(f"{key} cannot be pinned: for data of your own, use svmsym.verify")
         if np.ndim(value):
             raise DataError(f"pin {key} to one number: the sizes change from case to case")
-        kind = "real" if declared.is_vector else declared.kind
-        pins[key] = float(read_numbers(value, replace(declared, letters=(), kind=kind), Sizes()))
+        kind = {"vector": "real", "psd": "nonnegative"}.get(declared.kind, declared.kind)
+        one = replace(declared, letters=(), kind=cast(Kind, kind), trimmed=(), opened=False)
+        pins[key] = float(read_numbers(value, one, Sizes()))
     if kernel is None or isinstance(kernel, Linear):
         return pins | ({} if kernel is None else {"kernel": kernel})
-    if not isinstance(kernel, Kernel) or isinstance(kernel, Precomputed):
+    if isinstance(kernel, list | tuple):
+        kernels_by_space(problem, kernel := tuple(kernel))  # refuses what it cannot take
+    elif not isinstance(kernel, Kernel) or isinstance(kernel, Precomputed):
         raise DataError(f"kernel must act on points, as svmsym.RBF(gamma=0.5) does, not {kernel!r}")
     if obstacle := kernel_obstacle(derived(problem).record):
         raise DataError(f"kernel: this problem has no kernel form, because {obstacle}")
@@ -70,46 +74,54 @@ def read_pins(problem: Problem, kernel: Kernel | None, pinned: Mapping[str, Any]
 def _table(problem: Problem) -> tuple[str, ...]:
     """The sizes of X's rows and features, if it is a plain table with any number of rows."""
     x = features(problem)
-    shape = x.shape if x and x.kind in ("real", "vector") else ()
+    plain = x and x.kind in ("real", "vector") and not (x.bounds or any(map(any, cuts(x))))
+    shape = x.shape if x and plain else ()
     return shape if len(set(shape)) == len(shape) == 2 and not shape[0].isdigit() else ()
 
 
 def _targets(problem: Problem) -> str:
     """The kind of y, if it has one entry for each row of X."""
     y, table = problem.declarations.get("y"), _table(problem)
-    return y.kind if y and y.role == "data" and table and y.shape == table[:1] else ""
+    if not y or y.bounds or any(map(any, cuts(y))):
+        return ""
+    return y.kind if y.role == "data" and table and y.shape == table[:1] else ""
 
 
 def fewest(problem: Problem, size: str) -> int:
     """The fewest members that a set is drawn with, which a solver may count on."""
     least = zip(_table(problem), (strategies.ROWS[0], strategies.FEATURES[0]), strict=False)
-    return dict(least).get(size, 2)
+    return max(dict(least).get(size, 2), least_sizes(problem).get(size, (1,))[0])
 
 
-def feature_count(problem: Problem) -> strategies.Count:
-    table = _table(problem)
-    return int(table[1]) if table and table[1].isdigit() else strategies.FEATURES
+def extent(problem: Problem) -> dict[str, Any]:
+    """The keywords that give a strategy's X enough rows and features."""
+    usual, found = {"rows": strategies.ROWS, "features": strategies.FEATURES}, {}
+    for (key, (low, high)), size in zip(usual.items(), _table(problem), strict=False):
+        least = fewest(problem, size)
+        found[key] = int(size) if size.isdigit() else (least, least + high - low)
+    return found
 
 
 def families(problem: Problem, badly_scaled: bool) -> list[st.SearchStrategy[Case]]:
     """The strategies for X and y that suit the problem."""
-    width, apart = feature_count(problem), _needs_separable_data(problem)
-    found = [strategies.badly_scaled(features=width, separable=apart)] * badly_scaled
+    counts, apart = extent(problem), _needs_separable_data(problem)
+    found = [strategies.badly_scaled(**counts, separable=apart)] * badly_scaled
     if _targets(problem) == "real":
-        found += [strategies.regression(features=width)] * 2
+        found += [strategies.regression(**counts)] * 2
     else:
-        found += [strategies.overlapping(features=width)] * (not apart)
-        found.append(strategies.separable(features=width))
-    return [*found, strategies.degenerate(features=width, separable=apart)]
+        found += [strategies.overlapping(**counts)] * (not apart)
+        found.append(strategies.separable(**counts))
+    return [*found, strategies.degenerate(**counts, separable=apart)]
 
 
 @lru_cache(maxsize=128)
 def _needs_separable_data(problem: Problem) -> bool:
     """Whether no point is feasible where the same sample has both labels."""
-    sizes = {name: int(name) if name.isdigit() else 2 for name in _size_names(problem)}
-    keywords: dict[str, Any] = {argument_name(size): 2 for size in _open_sizes(problem)}
+    least = {size: max(count, 2) for size, (count, _) in least_sizes(problem).items()}
+    sizes = {s: int(s) if s.isdigit() else least.get(s, 2) for s in _size_names(problem)}
+    keywords: dict[str, Any] = {argument_name(size): sizes[size] for size in _open_sizes(problem)}
     for declared in (d for d in problem.givens if d.default is None):
-        value: Any = np.ones([sizes[size] for size in declared.shape])
+        value: Any = np.full(short_shape(declared, sizes), entries.within(declared, 0.5, 1.0))
         if declared.kind in ("sign", "index"):
             count = sizes.get(declared.size, 2)
             value = 2 * (np.arange(value.size).reshape(value.shape) % count) - 1
@@ -142,38 +154,31 @@ def attempts(
         keywords["X"], sizes = base.X, dict(zip(table, np.shape(base.X), strict=True))
         if _targets(problem) in ("sign", "real") and base.y is not None:
             keywords["y"] = base.y
+    x, listed = features(problem), isinstance(pins.get("kernel"), tuple)
+    if x and listed:
+        sizes[x.letters[-1].size] = len(pins["kernel"])
     ranges = {d.size for d in problem.givens if d.kind == "index"}
     for size in sorted(set(_size_names(problem)) - sizes.keys(), key=lambda s: (s in ranges, s)):
         # Every member of a set that labels stand for must have a label.
         labelled = (d for d in problem.givens if d.kind == "index" and d.size == size)
         most = min([4, *(np.prod([sizes.get(s, 4) for s in d.shape]) for d in labelled)])
-        choices = [int(size)] if size.isdigit() else [min(c, int(most)) for c in (3, 2, 4)]
+        spare = fewest(problem, size) - 2 + 3 * bool(x and size == sample_set(problem))
+        choices = [int(size)] if size.isdigit() else [min(c, int(most)) + spare for c in (3, 2, 4)]
         sizes[size] = draw(st.sampled_from(choices))
     for declared in derived(problem).record.problem.givens:  # where λ ≥ 0 is taken as λ > 0
         if (key := argument_name(declared.name)) not in keywords and key not in pins:
-            keywords[key] = _drawn(draw, declared, sizes)
+            if listed and declared.is_vector:
+                declared = replace(declared, letters=declared.letters[:-1])
+            keywords[key] = entries.drawn(draw, declared, sizes)
     keywords |= {argument_name(size): sizes[size] for size in _open_sizes(problem)}
-    case = _with_an_optimum(problem, case_of(keywords | dict(pins)), set(pins))
-    return case and replace(case, theta=base.theta, theta_0=base.theta_0, margin=base.margin)
-
-
-def _drawn(draw: st.DrawFn, declared: Declaration, sizes: Mapping[str, int]) -> Any:
-    shape = [sizes[size] for size in declared.shape]
-    if declared.kind in ("sign", "index"):
-        labels = [-1.0, 1.0] if declared.kind == "sign" else list(range(sizes[declared.size]))
-        count = int(np.prod(shape, dtype=int))
-        every = [*labels, *array(draw, labels, max(count - len(labels), 0))]
-        value = np.reshape(draw(st.permutations(every))[:count], shape)
-    elif declared.default and not shape:
-        factors = _FACTORS + (0,) * (declared.kind != "positive")
-        value = rounded(float(declared.default) * array(draw, factors), 3)
-    elif declared.kind in _ENTRIES:
-        value = array(draw, _ENTRIES[declared.kind], *shape).astype(float)
-        if shape:
-            value.flat[0] = value.flat[0] or 1  # a problem may divide by their sum
-    else:
-        value = integers(draw, 15, *shape) / 10
-    return value if shape else np.asarray(value).item()
+    first = case_of(keywords | dict(pins))
+    for valid in entries.repaired(problem, first, set(pins)):
+        if case := _with_an_optimum(problem, valid, set(pins)):
+            planted = base if valid.X is first.X else Case()
+            return replace(
+                case, theta=planted.theta, theta_0=planted.theta_0, margin=planted.margin
+            )
+    return None
 
 
 def _with_an_optimum(problem: Problem, case: Case, pinned: set[str]) -> Case | None:

@@ -22,7 +22,17 @@ from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.symbolic.kernel_form import sample_set
 from svmsym.testing import symmetries
 from svmsym.testing.answers import Broken, Fit, allowance, answer_of, is_fair
-from svmsym.testing.case import Case, arrays_of, changed, pasteable, relabelled, selected, sizes_of
+from svmsym.testing.case import (
+    Case,
+    arrays_of,
+    changed,
+    labels_of,
+    pasteable,
+    pointers,
+    relabelled,
+    selected,
+    sizes_of,
+)
 from svmsym.testing.reference import optimum
 from svmsym.verification.measurement import Measurement
 
@@ -40,11 +50,11 @@ def check_row_order(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: fl
 def check_rotation(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: float = 1e-6) -> bool:
     """Turning every vector of the features' space alike does not matter."""
     found = _having(problem, has_rotation, case, "rotation")
-    turning = symmetries.along_features(found, found.givens)
+    turning = {d.name for d in symmetries.along_features(found, found.givens)}
     turned = {
         key: array @ symmetries.rotation(array.shape[-1])
         for key, declared, array in arrays_of(found, case)
-        if declared in turning
+        if declared.name in turning
     }
     return _compare(fit, found, case, changed(case, turned), tolerance, "rotation")
 
@@ -60,7 +70,7 @@ def check_translation(
     moved = {
         key: array + scale * symmetries.translation(array.shape[-1])
         for key, declared, array in arrays_of(found, case)
-        if declared in symmetries.points_of(found)
+        if declared.name in (d.name for d in symmetries.points_of(found))
     }
     return _compare(fit, found, case, changed(case, moved), tolerance, "translation")
 
@@ -70,10 +80,11 @@ def check_label_swap(
 ) -> bool:
     """Which class has which label does not matter."""
     found = _having(problem, has_label_swap, case, "label swap")
-    labels, numbers = coded(np.asarray(case.y))
     if size := found.declarations["y"].size:
-        swapped = _permuted(found, case, size, np.roll(np.arange(len(labels)), 1))
+        count = len(labels_of(found, case, size))
+        swapped = _permuted(found, case, size, np.roll(np.arange(count), 1))
     else:
+        labels, numbers = coded(np.asarray(case.y))
         swapped = Case(case.X, labels[::-1][numbers], case.params)
     return _compare(fit, found, case, swapped, tolerance, "label swap")
 
@@ -94,9 +105,10 @@ def check_weights(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: floa
 
 
 def has_row_order(problem: Problem, pins: Pins) -> bool:
-    """The notation cannot name a particular row, so any problem with rows has it."""
     size = sample_set(problem) or ""
-    return any(d.default is None and size in (i.size for i in d.letters) for d in problem.givens)
+    return not symmetries.is_ordered(problem, size) and any(
+        d.default is None and size in (i.size for i in d.letters) for d in problem.givens
+    )
 
 
 def has_rotation(problem: Problem, pins: Pins) -> bool:
@@ -131,6 +143,8 @@ def has_weights(problem: Problem, pins: Pins) -> bool:
 
 def _kernel_ignores(pins: Pins, change: Callable[[Any], Any]) -> bool:
     kernel, X = pins.get("kernel", Linear()), np.random.default_rng(0).normal(size=(5, 3))
+    if isinstance(kernel, list | tuple):
+        return all(_kernel_ignores({"kernel": each}, change) for each in kernel)
     try:
         before, after = (kernel.between(points, points) for points in (X, change(X)))
     except DataError:  # it takes some other number of features
@@ -149,6 +163,11 @@ def _having(
 
 def _permuted(problem: Problem, case: Case, size: str, order: Any) -> Case:
     """A set's members in a new order, with the labels that stand for them changed to match."""
+    labels = labels_of(problem, case, size)
+    named = [label for array in pointers(problem, case, size).values() for label in array.flat]
+    if not (is_named := np.isin(labels, named)).all():
+        # Some entry must still be 0, or else n, or nothing shows where positions count from.
+        order = np.roll(order, -is_named[order].argmax() - int(labels[0]))
     case = selected(problem, case, size, order)
     return relabelled(problem, case, size, lambda labels, at: labels[np.argsort(order)[at]])
 

@@ -20,9 +20,10 @@ from svmsym.verification.measurement import Measurement
 
 _SLACKNESS, _GAP, _STATED = "complementary slackness", "duality gap", "stated objective"
 _FEASIBILITY = ("primal feasibility", "dual feasibility")
-_KKT = (*_FEASIBILITY, "stationarity", _SLACKNESS)
+_DOMAIN = "inside the domain"
+_KKT = (*_FEASIBILITY, "stationarity", _SLACKNESS, _DOMAIN)
 # A gap between infeasible points proves nothing.
-_DUALITY = (*_FEASIBILITY, _GAP, _STATED)
+_DUALITY = (*_FEASIBILITY, _DOMAIN, _GAP, _STATED)
 
 
 def check_kkt(fit: Fit, problem: ProblemLike, case: Case, *, tolerance: float = 1e-6) -> bool:
@@ -72,7 +73,7 @@ def _check(
         broken, report = _judged(answer, found, case, tolerance, names)
         if not broken:
             return False
-    *others, last = ("strong duality" if name == _GAP else name for name in broken)
+    *others, last = ({_GAP: "strong duality", _DOMAIN: "the domain"}.get(n, n) for n in broken)
     best, reached = optimum(found, case).objective, answer.measured.objective
     figures.append(f"The optimum is {best:.9g}, and the answer's objective is {reached:.9g}.")
     if _STATED in broken:
@@ -102,8 +103,9 @@ def _judged(
     broken, report = with_stated(kkt_report(measured, tolerance, answer.notes))
     if not (broken and optimum(problem, case).is_zero):
         return broken, report
-    residuals = zip((*_KKT, _GAP), _absolute_residuals(measured), strict=True)
+    residuals = zip((*_KKT[:-1], _GAP), _absolute_residuals(measured), strict=True)
     rows = tuple(Row(name, bool(value <= tolerance), value, tolerance) for name, value in residuals)
+    rows += tuple(row for row in report.rows if row.name == _DOMAIN)
     notes = (*answer.notes, "The optimum is 0, so the tolerance is absolute.")
     return with_stated(Report("Optimality", rows, notes=notes))
 
@@ -118,7 +120,7 @@ def _absolute_residuals(measured: Measurement) -> list[float]:
     families: list[list[Any]] = [
         [slack.violation for slack in measured.written],
         [-value for value in signed],
-        slopes,
+        [*slopes, *(gap.upper for gap in measured.curve_gaps)],
         [slack.weight * abs(slack.residual).upper for slack in measured.slacks],
         [abs(measured.primal).upper, abs(measured.bare_excess), measured.excess],
     ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
@@ -43,7 +43,7 @@ _MOST_SHRUNK = 4
 
 
 def properties(
-    problem: ProblemLike, *, kernel: Kernel | None = None, **pinned: Any
+    problem: ProblemLike, *, kernel: Kernel | Sequence[Kernel] | None = None, **pinned: Any
 ) -> tuple[Property, ...]:
     """The properties that this problem has, as its statement shows."""
     found = find_problem(problem)
@@ -58,7 +58,7 @@ class _Options:
     examples: int = 50
     seed: int = 0
     time_limit: float = 30
-    kernel: Kernel | None = None
+    kernel: Kernel | Sequence[Kernel] | None = None
 
 
 @with_keywords(_Options)

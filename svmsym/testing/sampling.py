@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from svmsym.problem import Problem
 from svmsym.testing.case import Case
-from svmsym.testing.instances import attempts, families, feature_count
+from svmsym.testing.instances import attempts, extent, families
 from svmsym.testing.strategies import separable
 
 # After ten examples Hypothesis mostly varies earlier ones. Short runs keep the cases independent.
@@ -32,7 +32,7 @@ def sample(
     """Fewer than `count` where some repeat, or where the pinned values leave no optimum."""
     sources = families(problem, kind == "badly scaled")
     if kind == "separable":
-        sources = [separable(features=feature_count(problem))]
+        sources = [separable(**extent(problem))]
     each = -(-count // len(sources))
     streams = [
         _stream(attempts(problem, data, dict(pins)), each, f"{seed} {number}")

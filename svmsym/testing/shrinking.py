@@ -7,11 +7,13 @@ rows that a strategy plants. Working on the case itself takes a few dozen.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
-from svmsym.errors import SvmsymError
+from svmsym.errors import DataError, SvmsymError
 from svmsym.problem import Problem
+from svmsym.problem.positions import cuts
 from svmsym.testing.answers import Broken
 from svmsym.testing.case import Case, arrays_of, changed, relabelled, selected, sizes_of
 from svmsym.testing.instances import fewest
@@ -52,8 +54,9 @@ def shrink(
 
 def _smaller(problem: Problem, case: Case, pinned: set[str]) -> Iterator[Case]:
     labelled = {d.size for d in problem.givens if d.kind == "index"}
+    parted = {s for d in problem.givens for s, c in zip(d.shape, cuts(d), strict=True) if any(c)}
     for size, count in sizes_of(problem, case).items():
-        if size.isdigit() or size in labelled:
+        if size.isdigit() or size in labelled | parted:
             continue
         spare = count - fewest(problem, size)
         for length in dict.fromkeys(
@@ -61,7 +64,8 @@ def _smaller(problem: Problem, case: Case, pinned: set[str]) -> Iterator[Case]:
         ):
             for start in range(0, count, length):
                 kept = np.delete(np.arange(count), slice(start, start + length))
-                yield _renumbered(problem, selected(problem, case, size, kept))
+                with suppress(DataError):  # what is left may be one class
+                    yield _renumbered(problem, selected(problem, case, size, kept))
     for key, declared, array in arrays_of(problem, case):
         if key not in pinned and declared.kind not in ("sign", "index"):
             default = (

@@ -1,8 +1,8 @@
 """Which changes of the data leave a problem's optimum alone, found from its statement.
 
 A change is a symmetry if some change of the variables makes up for it, so that the objective and
-every constraint keep their values. That is an identity between piecewise polynomials, which a few
-random instances in exact rationals decide.
+every constraint keep their values. That is an identity between piecewise analytic functions, which
+a few random instances decide: in exact rationals, or to 120 digits.
 """
 
 from __future__ import annotations
@@ -20,8 +20,10 @@ from svmsym.checks.interpreter import Vector, tabulate
 from svmsym.ground.types import Array
 from svmsym.problem import Declaration, Problem
 from svmsym.problem import tree as t
+from svmsym.problem.positions import cuts, set_of
 from svmsym.symbolic.kernel_form import features, main_space, sample_set
 from svmsym.testing.case import taken
+from svmsym.verification.domains import domains_of
 
 Point: TypeAlias = dict[str, Any]  # every name's exact value, as an array in its declared shape
 _TRIALS, _MOST_TRIED = 8, 512
@@ -40,6 +42,33 @@ def along_features(problem: Problem, declarations: Any) -> list[Declaration]:
 def points_of(problem: Problem) -> list[Declaration]:
     """The data that a translation moves."""
     return [d for d in along_features(problem, problem.givens) if len(d.shape) > 1]
+
+
+def is_ordered(problem: Problem, size: str) -> bool:
+    """Whether the statement tells a set's members apart: by offset, position or comparison."""
+    scope = problem.declarations
+    conditions = (condition for declared in scope.values() for condition in declared.where)
+    for part in (p for node in (*problem.expressions, *conditions) for p in t.walk(node)):
+        if isinstance(part, t.Ref):
+            axes = zip(part.indices, scope[part.name].shape, strict=False)
+            if any(own == size and isinstance(i, t.Offset | t.Fixed) for i, own in axes):
+                return True
+        elif isinstance(part, t.Comparison | t.Delta):
+            sides = [side for side in (part.left, part.right) if not isinstance(side, t.Number)]
+            ranks = isinstance(part, t.Comparison) and part.relation not in ("==", "!=")
+            places = any(isinstance(side, t.Offset | t.Fixed) for side in sides)
+            if (ranks or places) and size in (set_of(side, scope) for side in sides):
+                return True
+    return any((size, True) in zip(d.shape, map(any, cuts(d)), strict=True) for d in scope.values())
+
+
+def _can_move(data: list[Declaration]) -> bool:
+    """Whether any numbers at all are of these data's types, in every coordinate."""
+    return all(_is_free(d) and not any(cuts(d)[-1]) for d in data)
+
+
+def _is_free(declared: Declaration) -> bool:
+    return declared.kind in ("real", "vector") and not declared.bounds
 
 
 def rotation(count: int, number: Any = float) -> Array:
@@ -62,7 +91,8 @@ def has_rotation(problem: Problem) -> bool:
         moved = along_features(problem, (*problem.givens, *problem.variables))
         return {d.name: point[d.name] @ matrix for d in moved}
 
-    return bool(points_of(problem)) and _is_symmetry(problem, turned)
+    free = _can_move(along_features(problem, problem.givens))
+    return bool(points_of(problem)) and free and _is_symmetry(problem, turned)
 
 
 @lru_cache(maxsize=128)
@@ -70,7 +100,8 @@ def has_label_swap(problem: Problem) -> bool:
     """Labels that index a set can always trade places. Signs need some variables negated."""
     y = problem.declarations.get("y")
     if y is None or y.role != "data" or y.kind != "sign":
-        return y is not None and y.kind == "index" and y.size != sample_set(problem)
+        labels = y.size if y and y.kind == "index" else ""
+        return labels not in ("", sample_set(problem)) and not is_ordered(problem, labels)
     names = [variable.name for variable in problem.variables]
     subsets = (c for k in range(len(names) + 1) for c in itertools.combinations(names, k))
     return any(
@@ -105,9 +136,13 @@ def has_translation(problem: Problem) -> bool:
         itertools.product((0, 1), repeat=min(len(vectors), 8)),
         itertools.islice(itertools.product(*map(options, scalars)), _MOST_TRIED),
     )
-    return bool(points_of(problem)) and any(
-        _is_symmetry(problem, lambda point, c=choice: moved(point, *c))
-        for choice in itertools.islice(choices, _MOST_TRIED)
+    return (
+        bool(points_of(problem))
+        and _can_move(points_of(problem))
+        and any(
+            _is_symmetry(problem, lambda point, c=choice: moved(point, *c))
+            for choice in itertools.islice(choices, _MOST_TRIED)
+        )
     )
 
 
@@ -117,7 +152,9 @@ def weights_of(problem: Problem) -> Declaration | None:
     samples = sample_set(problem) or ""
     if samples.isdigit() or any(d.kind == "index" and d.size == samples for d in problem.givens):
         return None
-    for weight in problem.givens:
+    if is_ordered(problem, samples) or not _points(problem):
+        return None
+    for weight in (d for d in problem.givens if not d.bounds):
         if weight.shape == (samples,) and weight.kind in ("positive", "nonnegative"):
             pairs = (_repeated(problem, point, weight) for point in _points(problem))
             if all(_same_sets(problem, *pair) for pair in pairs):
@@ -136,15 +173,23 @@ def _repeated(problem: Problem, point: Point, weight: Declaration) -> tuple[Poin
 
 
 def _same_sets(problem: Problem, first: Point, second: Point) -> bool:
-    tables = zip(_signature(problem, first), _signature(problem, second), strict=True)
-    return all(set(one) == set(other) for one, other in tables)
+    try:
+        tables = list(zip(_signature(problem, first), _signature(problem, second), strict=True))
+    except ZeroDivisionError:
+        return False
+    return all(
+        all(a in other for a in one) and all(a in one for a in other) for one, other in tables
+    )
 
 
 def _is_symmetry(problem: Problem, change: Any) -> bool:
-    return all(
-        _signature(problem, point) == _signature(problem, point | change(point))
-        for point in _points(problem)
-    )
+    try:
+        return bool(_points(problem)) and all(
+            _signature(problem, point) == _signature(problem, point | change(point))
+            for point in _points(problem)
+        )
+    except ZeroDivisionError:
+        return False
 
 
 @lru_cache(maxsize=16)
@@ -155,7 +200,7 @@ def _points(problem: Problem) -> list[Point]:
 def _random_points(problem: Problem) -> Iterator[Point]:
     scope = problem.declarations
     for trial in range(4 * _TRIALS):
-        instance = Instance(scope, trial)
+        instance = Instance(scope, trial, nodes=problem.expressions)
         values = {**instance.given, **instance.draw(v.name for v in problem.variables)}
         point = {}
         for name, entries in values.items():
@@ -170,7 +215,7 @@ def _random_points(problem: Problem) -> Iterator[Point]:
 
 
 def _signature(problem: Problem, point: Point) -> list[list[Any]]:
-    """The values of the objective and of each constraint, with an equality's sign left out."""
+    """The values of the objective, the constraints and the domains. An equality has no sign."""
     values = {}
     for name, value in point.items():
         array, is_vector = np.asarray(value, dtype=object), problem.declarations[name].is_vector
@@ -179,7 +224,8 @@ def _signature(problem: Problem, point: Point) -> list[list[Any]]:
     conditions: list[tuple[t.Node, Any, bool]] = [
         (problem.objective, (), False),
         *((c.residual, c.letters, c.relation == "==") for c in problem.constraints),
-        *((v.ref, v.letters, False) for v in problem.variables if v.kind == "nonnegative"),
+        *((v.ref, v.letters, False) for v in problem.variables if not _is_free(v)),
+        *((t.when(d.where, d.argument), d.letters, False) for d in domains_of(problem)),
     ]
     return [
         [value * value if equality else value for value in tabulate(node, letters, values).values()]
