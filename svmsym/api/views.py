@@ -146,6 +146,8 @@ class Dual(_Displayed):
     @property
     def printed(self) -> Dual:
         """The same dual, with its SymPy parts in the multipliers that it is printed in."""
+        if self._dual is (self._record.dual or self._dual):
+            return self
         view = Dual(self._record, kernel=self._kernel)
         view._dual = self._record.dual or self._dual
         return view

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import MISSING, fields
+from dataclasses import fields
 from typing import Any
 
 from svmsym.cli import console, inputs, values
@@ -22,12 +22,12 @@ def _member(text: str) -> Kernel:
     found = re.fullmatch(r"\s*(\w+)\s*(?:\((.*)\))?\s*", text)
     if not found or (kind := _KERNELS.get(found[1].lower())) is None:
         return CustomKernel(text)
-    flag, own = f"--kernel {found[1]}", {f.name: f.default for f in fields(kind) if f.init}
+    flag, own = f"--kernel {found[1]}", [f.name for f in fields(kind) if f.init]
     texts = values.assignments(found[2].split(",") if found[2] else (), flag, "rbf(gamma=0.5)")
-    for name in sorted(texts.keys() - own.keys()):
+    for name in sorted(texts.keys() - set(own)):
         raise DataError(f"{flag} has no constant {name}; it has {', '.join(own) or 'none'}")
-    for name in (name for name, default in own.items() if default is MISSING and name not in texts):
-        raise DataError(f"{flag} needs {name} here, as in {found[1]}({name}=0.5)")
+    if kind in (RBF, Sigmoid) and "gamma" not in texts:
+        raise DataError(f"{flag} needs gamma here, as in {found[1]}(gamma=0.5)")
     kernel: Kernel = kind(**{name: values.number(value, flag) for name, value in texts.items()})
     return kernel
 

@@ -12,6 +12,7 @@ import numpy as np
 from svmsym.api.solution import Solution
 from svmsym.files.predictions import on_one_line
 from svmsym.kernels import Linear
+from svmsym.kernels.listed import KernelList
 from svmsym.model import Model, Search, Trial
 from svmsym.model.selection import ACCURACY
 from svmsym.printing import escaped
@@ -52,13 +53,14 @@ def _variables(solution: Solution) -> dict[str, Any]:
 
 
 def as_fields(model: Model, scored: Mapping[str, Any] | None) -> dict[str, Any]:
+    kernel: Any = model.kernel
     fields = {
         "problem": model.problem.source or model.problem.title,
         "objective": model.objective,
         "gap": model.gap,
         "verified": model.verified,
         "parameters": model.parameters,
-        "kernel": model.kernel.to_json(),
+        "kernel": (KernelList((*kernel,)) if isinstance(kernel, list) else kernel).to_json(),
         "scale": model.scaling and model.scaling.kind,
         "classes": model.classes,
         "method": model.method,

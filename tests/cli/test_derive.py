@@ -6,14 +6,7 @@ import svmsym as library
 from svmsym import examples
 from svmsym.report import Row
 
-BALL = """\
-problem  A ball with a fixed centre
-variable a
-variable b
-minimize a + b
-subject to
-  u: a^2 + b^2 <= 1
-"""
+ENDLESS = "problem No least value\nvariable a\nminimize a\n"
 
 
 def test_the_demo_gets_the_exact_answer(svmsym):
@@ -68,9 +61,9 @@ def test_a_pdf(svmsym, pdflatex):
 
 
 def test_partial_prints_the_rest_where_there_is_no_dual(svmsym):
-    Path("ball.svm").write_text(BALL)
-    assert "--partial" in svmsym("derive ball.svm", status=2).err
-    assert "KKT" in svmsym("derive ball.svm --partial").out
+    Path("endless.svm").write_text(ENDLESS)
+    assert "--partial" in svmsym("derive endless.svm", status=2).err
+    assert "KKT" in svmsym("derive endless.svm --partial").out
 
 
 def test_a_derivation_that_fails_its_check_is_not_printed(svmsym, monkeypatch):
