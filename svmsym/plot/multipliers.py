@@ -70,15 +70,18 @@ def _regression(ax: Axes, found: Scene) -> tuple[str, str]:
 
 def _any_problem(ax: Axes, found: Scene) -> tuple[str, str]:
     constraints = found.scalar_constraints
-    parts = [
-        np.c_[found.table(t.Neg(c.residual), c.letters).ravel(), np.ravel(found.solution[c.name])]
-        for c in constraints
-    ]
+    parts = []
+    for c in constraints:
+        exists = found.data.exists(found.scope[c.name])
+        columns = (t.Neg(c.residual), found.scope[c.name].ref)
+        parts.append(np.stack([found.table(node, c.letters)[exists] for node in columns], axis=1))
     groups = np.arange(len(parts)).repeat([len(part) for part in parts])
     names = [canvas.shortened(found.multiplier_name(c)) for c in constraints]
     canvas.scatter(ax, np.concatenate(parts), groups, names)
     _edges(ax, [0], "tight")
-    if max(np.abs(part[:, 0]).max() for part in parts) < 1e-9:  # rounding is not worth a zoom
+    if (
+        max(np.abs(part[:, 0]).max(initial=0) for part in parts) < 1e-9
+    ):  # rounding is not worth a zoom
         ax.set_xlim(-1, 1)
     return "room left in the constraint", "multiplier"
 

@@ -34,6 +34,8 @@ class Levels:
 
     @property
     def slack(self) -> Array:
+        if self.constraint.relation == "==" and not self.level.any():
+            return np.zeros_like(self.value)  # it only names the score, as for a smooth loss
         short = self.side * (self.level - self.value)
         short = np.abs(short) if self.constraint.relation == "==" else short
         return np.where(short > 1e-6 * max(np.ptp(self.value), np.abs(self.level).max()), short, 0)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from svmsym.atoms import SQRT, Atom
-from svmsym.ground.balls import ball_precision
 from svmsym.ground.precision import EPSILON, WIDE_EPSILON
 from svmsym.ground.types import Array
 from svmsym.verification.estimates import Estimate, magnitude
@@ -94,6 +93,8 @@ def _side_by_side(arguments: Sequence[Estimate], shape: tuple[int, ...]) -> Esti
 def _in_balls(function: Callable[..., Any], arguments: Estimate, allowed: Any) -> Estimate:
     """The function's arguments are those allowed along the last axis."""
     from flint import arb, fmpq
+
+    from svmsym.ground.balls import ball_precision
 
     shape = arguments.value.shape
     radii, allowed = (np.broadcast_to(part, shape) for part in (arguments.radius, allowed))

@@ -54,3 +54,9 @@ def test_a_list_of_kernels(svmsym):
 )
 def test_bad_input_is_named(svmsym, words, expected):
     assert expected in svmsym("solve mixed.csv", words, status=2).err
+
+
+def test_constraints_with_conditions_are_drawn(svmsym):
+    svmsym("solve trees.csv --problem ordinal --plot p.png --report r.md")
+    assert Path("p.png").read_bytes().startswith(b"\x89PNG")
+    assert "ordinal" in Path("r.md").read_text(encoding="utf-8")
