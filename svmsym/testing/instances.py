@@ -116,7 +116,7 @@ def families(problem: Problem, badly_scaled: bool) -> list[st.SearchStrategy[Cas
 
 @lru_cache(maxsize=128)
 def _needs_separable_data(problem: Problem) -> bool:
-    """Whether no point is feasible where the same sample has both labels."""
+    """Whether no point is feasible, or of use, where the same sample has both labels."""
     least = {size: max(count, 2) for size, (count, _) in least_sizes(problem).items()}
     sizes = {s: int(s) if s.isdigit() else least.get(s, 2) for s in _size_names(problem)}
     keywords: dict[str, Any] = {argument_name(size): sizes[size] for size in _open_sizes(problem)}
@@ -127,10 +127,12 @@ def _needs_separable_data(problem: Problem) -> bool:
             value = 2 * (np.arange(value.size).reshape(value.shape) % count) - 1
         keywords[argument_name(declared.name)] = value
     try:
-        solved(problem, case_of(keywords))
+        best = solved(problem, case_of(keywords)).objective
     except (NoSolution, DataError) as error:
         return isinstance(error, Infeasible) and _targets(problem) == "sign"
-    return False
+    # A margin under a norm's bound collapses to 0 instead, where there is no relative gap.
+    is_curved = derived(problem).record.qp is None
+    return is_curved and _targets(problem) == "sign" and abs(best) < 1e-9
 
 
 def _size_names(problem: Problem) -> list[str]:
