@@ -20,6 +20,7 @@ from svmsym.render.sections import derivation_document
 from svmsym.render.sections.kernels import require
 from svmsym.render.text import to_text
 from svmsym.report import Report
+from svmsym.symbolic.all_sizes import with_identities
 from svmsym.symbolic.engine import Derived, derived
 from svmsym.symbolic.export import to_sympy
 from svmsym.symbolic.kernel_form import kernel_obstacle
@@ -93,8 +94,15 @@ class Derivation:
         return Dual(self._derived.record, kernel=True)
 
     def check(self) -> Report:
-        """Check every step again, with an exact interpreter that shares no algebra with them."""
-        return check_record(self._derived.record)
+        """Check every step on instances again, and say whose identities hold for all sizes."""
+        return with_identities(check_record(self._derived.record), self._derived.identities)
+
+    def compare(self, text: str) -> Report:
+        """Whether a dual written in the notation is the derived one, for all sizes."""
+        from svmsym.api.comparing import compare
+
+        self._derived.require_dual()
+        return compare(self._derived.record, text)
 
     def functions(self) -> Functions:
         """The lambdified objectives, gradients, KKT residuals and QP."""

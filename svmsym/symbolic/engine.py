@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from svmsym.problem.primal import quoting, refusal
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Record
 from svmsym.problem.tree import names_in
+from svmsym.report import Row
+from svmsym.symbolic.all_sizes import identity_rows
 from svmsym.symbolic.elimination import Elimination, eliminate, state_conditions
 
 _MOST_SHORTENED = 16  # multipliers by name; with more, each step is slow and none makes it brief
@@ -29,6 +31,11 @@ class Derived:
     record: Record
     elimination: Elimination | None
     failure: tuple[object, ...] = ()
+
+    @cached_property
+    def identities(self) -> tuple[Row, ...]:
+        """What is known of each step's identity for all sizes."""
+        return tuple(identity_rows(self.record))
 
     def require_dual(self) -> Elimination:
         if self.elimination is None:
