@@ -22,11 +22,11 @@ _TITLE = "Comparison with the derived dual"
 _UNDECIDED = "not decided: no proof was found, and no instance on which the two disagree"
 
 
-def compare(record: Record, text: str, source: str | None = None) -> Report:
+def compare(record: Record, text: str) -> Report:
     if not isinstance(text, str):
         raise ProblemError(f"a dual's text must be a str, not {type(text).__name__}")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    with quoting(text, source):
+    with quoting(text, None):
         program, sense = read_dual(text, record)
         try:
             found = match(program, record)
@@ -34,10 +34,17 @@ def compare(record: Record, text: str, source: str | None = None) -> Report:
             row = Row("the dual", False, note=f"not decided: {error.args[0]}")
             return Report(_TITLE, (row,), notes=("Not decided.",))
         rows, is_refuted = _rows(found, record, 1 if sense == "maximize" else -1)
-    verdict = "It is the same problem as the derived dual, for all sizes."
-    if found.doubts:
-        verdict = "It differs from the derived dual." if is_refuted else "Not decided."
-    return Report(_TITLE, rows, notes=(*_remarks(found, record, sense), verdict))
+        notes = (*_remarks(found, record, sense), _verdict(found, is_refuted))
+    return Report(_TITLE, rows, notes=notes)
+
+
+def _verdict(found: Match, is_refuted: bool) -> str:
+    if not found.doubts:
+        return "It is the same problem as the derived dual, for all sizes."
+    if found.unshared:  # then a point of one is no point of the other
+        names = ", ".join(found.unshared)
+        return f"Not decided: only one of the two holds {names}, and no equality eliminates that."
+    return "It differs from the derived dual." if is_refuted else "Not decided."
 
 
 def _remarks(found: Match, record: Record, sense: str) -> list[str]:
@@ -50,15 +57,17 @@ def _remarks(found: Match, record: Record, sense: str) -> list[str]:
         value = unparse(tidy(expand(scale.value, record.scope)))
         notes.append(f"Your {scale.name} {how}: the derivation's {unparse(entry)} is your {value}.")
     for own in found.theirs.program.definitions:
-        entry = f"{unparse(t.Ref(own.name, own.letters))} = {unparse(own.value)}"
+        formula = f"{unparse(t.Ref(own.name, own.letters))} = {unparse(own.value)}"
         unlike = ", which is not the derivation's formula: it may be rescaled"
         unlike *= not is_as_derived(own, record)
-        notes.append(f"Your {own.name} was eliminated as {entry}{unlike}.")
+        notes.append(f"Your {own.name} was eliminated as {formula}{unlike}.")
+    for condition in () if found.doubts else found.left_to_domains():
+        notes.append(f"Only the domain of your functions imposes {written(condition)}: state it.")
     return notes
 
 
 def _rows(found: Match, record: Record, sign: int) -> tuple[tuple[Row, ...], bool]:
-    """One for the objective, each written constraint and each missing one, and if any is refuted."""
+    """For the objective, each written constraint and each missing one; and if any is refuted."""
     theirs, ours = found.theirs, found.ours
     doubts: dict[str, tuple[str, Claim]] = {}
     if not found.same_objective:
@@ -70,7 +79,9 @@ def _rows(found: Match, record: Record, sign: int) -> tuple[tuple[Row, ...], boo
     missing = [ours.read(c) for c in found.missing]
     for condition in found.unwarranted:
         advice = "it does not follow from the derived dual"
-        if alike := _nearest(theirs.read(condition), missing or list(map(ours.read, ours.program.conditions))):
+        if alike := _nearest(
+            theirs.read(condition), missing or list(map(ours.read, ours.program.conditions))
+        ):
             advice += f", which has {written(alike)}"
         doubts[written(condition)] = advice, partial(_too_tight, ours, condition)
     for condition in found.missing:

@@ -58,7 +58,10 @@ def tiny_instances(record: Record, nodes: Iterable[t.Node]) -> Iterator[TinyInst
     names = [name for name, declared in record.scope.items() if declared.role == "size"]
     depth = max(map(t.sum_depth, nodes))
     for seed, most in enumerate(_SIZES):
-        counts = (most if seed % 2 == 0 else min(most, 2 + (k + seed // 2) % 2 * most) for k in itertools.count())
+        counts = (
+            most if seed % 2 == 0 else min(most, 2 + (k + seed // 2) % 2 * most)
+            for k in itertools.count()
+        )
         sizes = {
             name: int(name) if name.isdigit() else max(count, least.get(name, (1,))[0])
             for name, count in zip(names, counts, strict=False)
@@ -151,7 +154,10 @@ class Points:
             cost = [self.random.uniform(-1, 1) + lean for _ in range(self.count)]
             if (found := linprog(cost, *system, bounds=(-box, box))).success:
                 corners.append([Fraction(a).limit_denominator(10_000) for a in found.x])
-        between = [[(a + b) / 2 for a, b in zip(*pair, strict=True)] for pair in itertools.pairwise(corners)]
+        between = [
+            [(a + b) / 2 for a, b in zip(*pair, strict=True)]
+            for pair in itertools.pairwise(corners)
+        ]
         centre = [[sum(column, Fraction(0)) / len(column) for column in zip(*corners, strict=True)]]
         multiples = [[a * Fraction(k, 8) for a in c] for c in corners[:4] for k in (1, 9)]
         return [*corners, *between, *centre, *multiples] if corners else []
@@ -161,7 +167,10 @@ Claim = Callable[[Values, Values], str]  # what is wrong at a point, as each dua
 
 
 def refutations(
-    claims: Sequence[Claim], duals: tuple[DualProgram, DualProgram], shared: set[str], record: Record
+    claims: Sequence[Claim],
+    duals: tuple[DualProgram, DualProgram],
+    shared: set[str],
+    record: Record,
 ) -> list[str]:
     """For each claim, what is wrong and where, or "". It stops at the first instance with any."""
     scope, found = record.scope, [""] * len(claims)

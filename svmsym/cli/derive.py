@@ -11,12 +11,15 @@ from svmsym.cli import console, paths, values
 from svmsym.cli.options import Derive
 from svmsym.errors import DataError, ProblemError
 from svmsym.files.atomic import write_atomically
+from svmsym.files.text import read_text, source_name
 
 _FORMATS = {".txt": "text", ".tex": "latex", ".pdf": "latex", ".md": "markdown", ".py": "python"}
 
 
 def run(flags: Derive) -> int:
     problem, output = flags.problem, flags.output
+    if flags.compare is not None:
+        return _compared(flags, flags.compare)
     paths.check_outputs([("-o", output)], [problem])
     suffix = Path(output or "").suffix.lower()
     if suffix and suffix not in _FORMATS and not flags.format:
@@ -49,6 +52,19 @@ def run(flags: Derive) -> int:
         write_atomically(output, _printed(derivation, form, flags.fragment, style))
     console.remark(f"Wrote {output}")
     return console.SUCCESS
+
+
+def _compared(flags: Derive, path: str) -> int:
+    if flags.output or flags.format or flags.fragment or flags.partial or _parsed(flags.style):
+        raise DataError("--compare prints a report, and takes no other option")
+    text, derivation = read_text(path), derive(flags.problem)
+    try:
+        report = derivation.compare(text)
+    except ProblemError as error:
+        error.source = source_name(path)
+        raise
+    console.result(report)
+    return console.SUCCESS if report.ok else console.FAILED
 
 
 def _parsed(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -55,6 +55,7 @@ class Derive:
     ] = None
     fragment: Annotated[bool, Flag(None, "LaTeX to \\input, with no preamble.")] = False
     partial: Annotated[bool, Flag(None, "Where there is no dual, print the rest.")] = False
+    compare: Annotated[Text, Flag("FILE", "Say whether the dual in this file is right.")] = None
     style: Style
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from typing import cast
 
 from lark import Token, Tree, UnexpectedInput
@@ -14,7 +15,7 @@ from svmsym.problem import limits, syntax
 from svmsym.problem import tree as t
 from svmsym.problem.declaring import Declarer
 from svmsym.problem.expressions import ExpressionReader, Typed
-from svmsym.problem.positions import WHOLE, Cut, cuts
+from svmsym.problem.positions import WHOLE, Cut, cuts, least_sizes
 from svmsym.problem.primal import Declaration, Relation, refusal
 from svmsym.problem.programs import DualProgram
 from svmsym.problem.recognition import recognised
@@ -29,7 +30,7 @@ _BINDERS = ("sum", "max", "min")
 def read_dual(text: str, record: Record) -> tuple[DualProgram, str]:
     """The dual as a maximisation, and the sense in which it was written."""
     limits.require(len(text), limits.CHARACTERS, "characters")
-    statements, nodes = [], 0
+    statements, nodes = list[Tree](), 0
     for number, statement in _statements(text):
         limits.require(len(statements) + 1, limits.STATEMENTS, "statements", (number, 1))
         statements.append(_parsed(number, statement))
@@ -47,9 +48,19 @@ def read_dual(text: str, record: Record) -> tuple[DualProgram, str]:
     word, body = objectives[0].children
     objective = reader.finished(reader.scalar(body, Scope(), "the objective"), ())
     stated = tuple(c for s in statements if s.data == "chained" for c in reader.conditions(s))
+    stated += tuple(_sizes_needed(DualProgram(objective, stated), record))
     if word.children[0].startswith("min"):
         return DualProgram(t.negate(objective), stated), "minimize"
     return DualProgram(objective, stated), "maximize"
+
+
+def _sizes_needed(program: DualProgram, record: Record) -> Iterator[Condition]:
+    """An entry such as u[5] asks for a size that the primal may not."""
+    asked = replace(record.problem, objective=t.Add(program.nodes), declarations=record.scope)
+    known = least_sizes(record.problem)
+    for size, (count, _) in least_sizes(asked).items():
+        if count > (int(size) if size.isdigit() else known.get(size, (1,))[0]):
+            yield Condition("", (), t.Ref(size), ">=", t.Number(Fraction(count)))
 
 
 def _outermost(text: str) -> str:
@@ -169,7 +180,9 @@ class _DualReader(ExpressionReader):
                 for index, size, cut in zip(entry.children[1:], own.shape, cuts(own), strict=False):
                     if _bare(index) == name:
                         yield size, cut
-        for pair in (part for part in parts if part.data == "chain" or part.children[:1] == ["delta"]):
+        for pair in (
+            part for part in parts if part.data == "chain" or part.children[:1] == ["delta"]
+        ):
             sides = [s for s in pair.children if isinstance(s, Tree) and s.data == "name"]
             for side in sides if name in map(_bare, sides) else ():
                 own = self.declarations.get(side.children[0])

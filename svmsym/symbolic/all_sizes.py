@@ -108,6 +108,8 @@ def _of_a_step(step: Step, record: Record) -> Identity:
         kinds = [{(c.price, c.relation == "==") for c in side} for side in (before, after)]
         kept = {price for price, _ in kinds[0] & kinds[1]}
         before, after = (tuple(c for c in side if c.price in kept) for side in (before, after))
+    if step.term:  # its domain is judged on instances
+        after = tuple(c for c in after if c.price in {old.price for old in before})
     change = step.substitution
     same = set(map(id, before)) & set(map(id, after))
     idle = {

@@ -104,9 +104,11 @@ def _derived(stated: Problem, source: str | None, positive: frozenset[str]) -> D
             longer = _eliminated(stated, conditions, shorten=False)
             if len(longer.record.steps) != len(found.record.steps):
                 found, checks = longer, check_record(longer.record)
-        if not checks.ok:
+        # With many multipliers the identities are slow to decide, and wait for `check`.
+        identities = found.identities if shorten and checks.ok else ()
+        if failures := (*checks.failures, *(row for row in identities if row.ok is False)):
             found.require_dual()  # if there is none, its reason says more
-            row = checks.failures[0]
+            row = failures[0]
             reason = (
                 f"the derivation could not be confirmed, so it is withheld ({row.name}: {row.note})"
             )

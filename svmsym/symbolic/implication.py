@@ -14,7 +14,7 @@ from svmsym.problem.records import Condition
 from svmsym.symbolic.algebra import Monomial, Poly, Scope, Term, reciprocal
 from svmsym.symbolic.bounds import is_nonnegative, strict_sign, unsigned
 from svmsym.symbolic.factoring import draft
-from svmsym.symbolic.normal_form import content, is_zero, leading, normal
+from svmsym.symbolic.normal_form import content, is_zero, leading, normal, unconditional
 
 _MOST_REDUCTIONS = 60
 _MOST_MAPPINGS = 256
@@ -46,32 +46,36 @@ def margins(condition: Condition, scope: Scope) -> list[Margin]:
     if condition.relation == "==":
         poly = (poly * reciprocal(content(poly))).when(where)
         return [Margin(poly, letters, where), Margin(-poly, letters, where)]
-    return list(_split(poly, letters, where))
+    return list(_split(poly, letters, where, _MOST_SPLITS))
 
 
-def _split(poly: Poly, letters: tuple[t.Letter, ...], where: t.Where) -> Iterator[Margin]:
+def _split(
+    poly: Poly, letters: tuple[t.Letter, ...], where: t.Where, splits: int
+) -> Iterator[Margin]:
     """|a| ≤ r, max(a, b) ≤ r and a max over an index are several bounds. √a ≤ r is a ≤ r²."""
     scope = poly.scope
-    for monomial, value in poly:
+    for monomial, value in poly if splits else ():
         if monomial.bound or [power for _, power in monomial.factors] != [1]:
             continue
         base, rest = monomial.factors[0][0], poly.select(monomial.__ne__)
-        if not isinstance(base, t.Call | t.Reduction) or len(poly) > _MOST_REDUCTIONS:
+        if not isinstance(base, t.Call | t.Reduction):
             continue
         name, weight = base.atom.name, Poly.constant(scope, value)
         if strict_sign(weight) != (1 if name == "min" else -1):
             continue
         if name == "sqrt" and strict_sign(rest) > 0:
             square = normal(t.operands(base)[0], scope).scaled(value**2)
-            yield from _split((rest * rest - square).assuming(where), letters, where)
+            yield from _split((rest * rest - square).assuming(where), letters, where, splits - 1)
             return
-        if name in ("abs", "max", "min") and len(letters) < 8:
-            new = {i: t.Letter(f"?{len(letters) + k}", i.size) for k, i in enumerate(t.binders(base))}
+        if name in ("abs", "max", "min"):
+            new = {
+                i: t.Letter(f"?{len(letters) + k}", i.size) for k, i in enumerate(t.binders(base))
+            }
             pieces = [t.reindex(operand, new) for operand in t.operands(base)]
             where = (*where, *(t.reindex(comparison, new) for comparison in t.indices_of(base)))
             for piece in [*pieces, t.Neg(pieces[0])] if name == "abs" else pieces:
                 bound = (rest + normal(piece, scope).scaled(value)).assuming(where)
-                yield from _split(bound, (*letters, *new.values()), where)
+                yield from _split(bound, (*letters, *new.values()), where, splits - 1)
             return
     yield Margin((poly * reciprocal(content(poly))).when(where), letters, where)
 
@@ -96,6 +100,7 @@ class Facts:
 
     def reduced(self, poly: Poly) -> Poly:
         """Less multiples of the equalities, which take their leading terms out of it."""
+        poly = unconditional(poly)
         for _ in range(_MOST_REDUCTIONS):
             found = (m for rule in self._rules for term in poly for m in _multiples(term, *rule))
             if not (multiple := next(found, None)):
@@ -175,7 +180,11 @@ def _multiples(term: Term, equality: Margin, lead: Term) -> Iterator[Poly]:
     if not pattern.names() <= monomial.names():
         return
     indices = dict.fromkeys(i for ref in monomial.refs() for i in ref.indices)
-    sizes = {i: (scope[i.name] if isinstance(i, t.Ref) else i).size for i in indices if isinstance(i, t.Letter | t.Ref)}
+    sizes = {
+        i: (scope[i.name] if isinstance(i, t.Ref) else i).size
+        for i in indices
+        if isinstance(i, t.Letter | t.Ref)
+    }
     sizes |= {letter: letter.size for letter in monomial.bound}
     choices = (
         [i for i in (monomial.bound if own in pattern.bound else sizes) if sizes[i] == own.size]
@@ -189,7 +198,9 @@ def _multiples(term: Term, equality: Margin, lead: Term) -> Iterator[Poly]:
             powers[base] = powers.get(base, 0) - power
         left = tuple((base, power) for base, power in powers.items() if power)
         is_new = any(power < min(0, dict(monomial.factors).get(base, 0)) for base, power in left)
-        reached = {i for part in (*outer, *(base for base, _ in left)) for i in t.free_letters(part)}
+        reached = {
+            i for part in (*outer, *(base for base, _ in left)) for i in t.free_letters(part)
+        }
         if is_new or len(set(inner)) < len(inner) or not reached.isdisjoint(inner):
             continue
         entry = equality.poly.reindexed({own: mapping[own] for own in equality.letters})

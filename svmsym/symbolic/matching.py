@@ -133,8 +133,19 @@ class Match:
 
     @property
     def doubts(self) -> int:
-        lists = self.unwarranted, self.missing, self.divisors
-        return (not self.same_objective) + sum(map(len, lists))
+        return (not self.same_objective) + len([*self.unwarranted, *self.missing, *self.divisors])
+
+    @property
+    def unshared(self) -> list[str]:
+        return sorted(self.theirs.multipliers ^ self.ours.multipliers)
+
+    def left_to_domains(self) -> list[Condition]:
+        """Our conditions that theirs imply only with their functions' domains."""
+        theirs, stated = self.theirs, self.theirs.program.conditions
+        if theirs.conditions == stated:
+            return []
+        facts = Facts(map(theirs.read, stated), theirs.scope)
+        return [c for c in map(self.ours.read, self.ours.program.conditions) if not facts.imply(c)]
 
     def differing_terms(self) -> tuple[Poly, Poly]:
         """Of their gain and of ours."""
@@ -163,7 +174,7 @@ def match(program: DualProgram, record: Record) -> Match:
                 if not rescaled.doubts:
                     return rescaled
                 tried.append(rescaled)
-    return min(tried, key=lambda m: (len(m.theirs.multipliers ^ m.ours.multipliers), m.doubts))
+    return min(tried, key=lambda m: (len(m.unshared), m.doubts))
 
 
 def _rescalings(plain: Match) -> Iterator[tuple[Definition, ...]]:
@@ -191,7 +202,9 @@ def _factors(plain: Match, own: Declaration) -> Iterator[t.Node]:
     pairs = [(plain.theirs.gain, plain.ours.gain, sympy.S.One)]
     pairs += [
         (a, b, b.terms[one] / a.terms[one])
-        for (a, *_), (b, *_) in itertools.product(plain.theirs.facts.margins, plain.ours.facts.margins)
+        for (a, *_), (b, *_) in itertools.product(
+            plain.theirs.facts.margins, plain.ours.facts.margins
+        )
         if one in a.terms and one in b.terms
     ]
     ratios = [sympy.S.One]
@@ -206,7 +219,9 @@ def _factors(plain: Match, own: Declaration) -> Iterator[t.Node]:
         if strict_sign(factor := Poly.constant(scope, ratio)):
             yield tidy(factor)
     for data in scope.values():
-        is_alike = [i.size for i in data.letters] == [i.size for i in own.letters] and not data.where
+        is_alike = [i.size for i in data.letters] == [
+            i.size for i in own.letters
+        ] and not data.where
         if data.role == "data" and data.kind in ("sign", "positive") and is_alike:
             yield t.Ref(data.name, own.letters)
 
@@ -216,5 +231,6 @@ def is_as_derived(definition: Definition, record: Record) -> bool:
     return any(
         is_zero(normal(t.subtract(own.value, definition.value), record.scope))
         for step in record.steps
-        if (own := step.substitution) and (own.name, own.letters) == (definition.name, definition.letters)
+        if (own := step.substitution)
+        and (own.name, own.letters) == (definition.name, definition.letters)
     )

@@ -24,6 +24,7 @@ from svmsym.symbolic.monomials import is_opaque
 from svmsym.symbolic.naming import sealed
 
 _MOST_FACTORED = 10**6
+_MOST_GUARDS = 3  # conditions in one term
 
 
 def normal(node: t.Node, scope: Scope) -> Poly:
@@ -47,23 +48,42 @@ def _expanded(node: t.Node, scope: Scope) -> Poly:
 
 
 def is_zero(poly: Poly) -> bool:
-    """A condition k ≠ l is 1 − δ, where the term has a value without it."""
-    for monomial, value in poly:
-        if any(is_opaque(base) or power < 0 for base, power in monomial.factors):
-            continue
-        for guard in monomial.guards():
-            plain = all(isinstance(side, t.Letter | t.Ref) for side in t.indices_of(guard))
-            if isinstance(guard, t.Comparison) and guard.relation == "!=" and plain:
-                rest = monomial.but(((guard, 1),))
-                equal = (*rest, (t.Comparison(guard.left, "==", guard.right), 1))
-                bound = monomial.bound
-                split = [(Monomial(bound, rest), value), (Monomial(bound, equal), -value)]
-                return is_zero(poly.select(monomial.__ne__) + Poly(poly.scope, split))
-    return not poly
+    return not unconditional(poly)
+
+
+def unconditional(poly: Poly) -> Poly:
+    """k ≠ l is 1 − δ, and y = ±1 is (1 ± y)/2, in each term that has a value without it."""
+    for _ in range(_MOST_GUARDS):
+        if (opened := [*map(_unguarded, poly)]) == [[term] for term in poly]:
+            break
+        poly = Poly(poly.scope, (term for terms in opened for term in terms))
+    return poly
+
+
+def _unguarded(term: Term) -> list[Term]:
+    monomial, value = term
+    has_value = not any(is_opaque(base) or power < 0 for base, power in monomial.factors)
+    for guard in monomial.guards() if has_value else ():
+        rest = monomial.but(((guard, 1),))
+        match guard:
+            case t.Comparison(t.Ref() as label, "==", t.Number(sign)):
+                signed = Monomial(monomial.bound, (*rest, (label, 1)))
+                return [
+                    (Monomial(monomial.bound, rest), value / 2),
+                    (signed, int(sign) * value / 2),
+                ]
+        plain = all(isinstance(side, t.Letter | t.Ref) for side in t.indices_of(guard))
+        if isinstance(guard, t.Comparison) and guard.relation == "!=" and plain:
+            equal = (*rest, (t.Comparison(guard.left, "==", guard.right), 1))
+            return [
+                (Monomial(monomial.bound, rest), value),
+                (Monomial(monomial.bound, equal), -value),
+            ]
+    return [term]
 
 
 def leading(poly: Poly) -> list[Term]:
-    """Its terms in an order that a constant factor does not change, those with multipliers first."""
+    """Its terms, those with multipliers first, in an order that no constant factor changes."""
 
     def rank(term: Term) -> tuple[object, ...]:
         names = set(poly.multipliers())
@@ -94,16 +114,23 @@ def _primes(positive: Poly) -> Iterator[tuple[t.Node, int]]:
     yield from monomial.factors
     number, rest = sympy.factor(value).as_coeff_Mul()
     powers = [(Poly.constant(scope, b), e) for b, e in rest.as_powers_dict().items() if b != 1]
-    if not all(strict_sign(base) for base, _ in powers) or max(abs(number.p), number.q) > _MOST_FACTORED:
+    if (
+        not all(strict_sign(base) for base, _ in powers)
+        or max(abs(number.p), number.q) > _MOST_FACTORED
+    ):
         yield tree_of(Poly.constant(scope, value)), 1
         return
     yield from ((tree_of(base.scaled(strict_sign(base))), int(e)) for base, e in powers)
-    yield from ((t.Number(Fraction(int(p))), int(e)) for p, e in sympy.factorrat(abs(number)).items())
+    yield from (
+        (t.Number(Fraction(int(p))), int(e)) for p, e in sympy.factorrat(abs(number)).items()
+    )
 
 
 def _respelt(node: t.Node, scope: Scope) -> t.Node:
     """Every atom is spelt out, a norm is a root, and positive factors leave logs and roots."""
-    node = t.call("sqrt", [t.SquaredNorm(node.operand)]) if isinstance(node, t.Norm) else spelt(node)
+    node = (
+        t.call("sqrt", [t.SquaredNorm(node.operand)]) if isinstance(node, t.Norm) else spelt(node)
+    )
     node = t.map_operands(node, lambda operand: _respelt(operand, scope))
     match node:
         case t.Call(t.Atom(name="log" | "sqrt" as name), (argument,)):
@@ -111,7 +138,9 @@ def _respelt(node: t.Node, scope: Scope) -> t.Node:
             factor = content(poly)
             rest = t.call(name, [tree_of(poly * reciprocal(factor))])
             if name == "log":
-                logs = (t.Mul((t.Number(Fraction(e)), t.call(name, [b]))) for b, e in _primes(factor))
+                logs = (
+                    t.Mul((t.Number(Fraction(e)), t.call(name, [b]))) for b, e in _primes(factor)
+                )
                 return t.add([rest, *logs])
             roots = (
                 t.Mul((t.power(b, e // 2), t.power(t.call(name, [b]), e % 2)))

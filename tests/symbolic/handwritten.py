@@ -1,4 +1,4 @@
-"""Each catalogue dual as a textbook writes it: its sense, its objective's terms, its constraints."""
+"""Each catalogue dual as a textbook writes it: its objective's terms, and its constraints."""
 
 V = "sum(i, alpha[i] * y[i] * x[i])"
 GRAM = "sum(i, j, alpha[i] * alpha[j] * y[i] * y[j] * dot(x[i], x[j]))"
@@ -106,13 +106,19 @@ def text(terms, constraints, sense="maximize"):
 
 
 def corruptions(terms, constraints):
-    """Each changes the problem. The domain of a log or a root would imply a dropped sign."""
+    """A term added, dropped, doubled or negated, and a constraint moved or dropped."""
     yield [*terms, "(n - 2) * (n - 3)"], constraints
     for k, term in enumerate(terms):
         for factor in ("0", "2", "-1"):
             yield [*terms[:k], f"{factor} * ({term})", *terms[k + 1 :]], constraints
     for k, constraint in enumerate(constraints):
-        stated, word, where = constraint.partition(" for y[i] " if "<= C for" in constraint else "?")
-        changed = [[f"{stated} + 1{word}{where}"], [f"{stated} - (n - 2) * (n - 3){word}{where}"], []]
+        stated, word, where = constraint.partition(
+            " for y[i] " if "<= C for" in constraint else "?"
+        )
+        changed = [
+            [f"{stated} + 1{word}{where}"],
+            [f"{stated} - (n - 2) * (n - 3){word}{where}"],
+            [],
+        ]
         for other in changed:
             yield terms, [*constraints[:k], *other, *constraints[k + 1 :]]
