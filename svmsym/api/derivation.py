@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import sympy
 
+from svmsym.api.comparing import compare
 from svmsym.api.views import KKT, Dual, Relations, Step, Steps
 from svmsym.checks.checker import check_record
 from svmsym.errors import DataError, ProblemError
@@ -99,8 +100,6 @@ class Derivation:
 
     def compare(self, text: str) -> Report:
         """Whether a dual written in the notation is the derived one, for all sizes."""
-        from svmsym.api.comparing import compare
-
         self._derived.require_dual()
         return compare(self._derived.record, text)
 

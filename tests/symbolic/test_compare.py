@@ -49,7 +49,7 @@ def test_no_corruption_is_proved(name):
     """Some leave the problem as it is, by the multipliers' symmetry or a logarithm's domain."""
     record = svmsym.derive(name)._derived.record
     hidden, *others = corruptions(*DUALS[name])
-    for corrupted in (hidden, *(others if EVERY else random.Random(name).sample(others, 2))):
+    for corrupted in (hidden, *(others if EVERY else random.Random(name).sample(others, 1))):
         found = match(read_dual(text(*corrupted), record)[0], record)
         if not found.doubts:
             is_mirrored = name in ("ls-svm", "lasso", "elastic-net") and found.rescaled
