@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -36,8 +35,7 @@ class TinyInstance(Instance):
     """Numbers that a reader can check by hand, at sizes beyond those of the usual checks too."""
 
     def __init__(self, record: Record, sizes: Mapping[str, int], seed: int) -> None:
-        self.scope, self.random = record.scope, random.Random(seed)
-        self.with_zeros, self.is_tame, self._ends = False, False, ()
+        super().__init__(record.scope, 2 * seed + 2)  # a trial without zeros
         self.given = {name: {(): Fraction(count)} for name, count in sizes.items()}
         givens = (n for n, d in self.scope.items() if d.role in ("data", "param"))
         self.given |= self.draw(givens, typed=True)
