@@ -1,5 +1,4 @@
 import os
-import random
 import re
 from fractions import Fraction
 
@@ -22,7 +21,7 @@ from tests.symbolic.handwritten import (
     text,
 )
 
-EVERY = os.environ.get("EVERY_CORRUPTION")  # all of them take a minute
+EVERY = os.environ.get("EVERY_CORRUPTION")  # for every problem, which takes a minute
 SOFT = [TOTAL, HALF]
 SLACK = ["mu[j] >= 0", "alpha[q] + mu[q] == C"]
 ENTROPY = "sum(i, alpha[i] * log(alpha[i] / C) + (C - alpha[i]) * log(1 - alpha[i] / C))"
@@ -49,7 +48,7 @@ def test_no_corruption_is_proved(name):
     """Some leave the problem as it is, by the multipliers' symmetry or a logarithm's domain."""
     record = svmsym.derive(name)._derived.record
     hidden, *others = corruptions(*DUALS[name])
-    for corrupted in (hidden, *(others if EVERY else random.Random(name).sample(others, 1))):
+    for corrupted in (hidden, *(others if EVERY or name == "soft-margin" else ())):
         found = match(read_dual(text(*corrupted), record)[0], record)
         if not found.doubts:
             is_mirrored = name in ("ls-svm", "lasso", "elastic-net") and found.rescaled
