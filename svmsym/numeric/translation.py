@@ -20,10 +20,13 @@ from svmsym.symbolic.algebra import Scope
 def movable_vectors(expressions: Sequence[t.Node], scope: Scope) -> dict[str, list[str]]:
     """The vectors of each space in which a common translation changes no expression.
 
-    That is a polynomial identity, so an exact random instance decides it.
+    That is a polynomial identity, so an exact random instance decides it. A condition could hide a
+    term from the instance, so with one nothing moves.
     """
     parts = (part for node in expressions for part in t.walk(node))
-    if any(t.is_function(part) or isinstance(part, t.Reduction | t.Norm) for part in parts):
+    if any(
+        t.is_function(part) or isinstance(part, t.Reduction | t.Norm | t.When) for part in parts
+    ):
         return {}
     names = {name for node in expressions for name in t.names_in(node)}
     instance, found = Instance(scope, trial=0), {}

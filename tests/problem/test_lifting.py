@@ -49,3 +49,12 @@ def test_equalities_that_differ_by_rounding_do_not_make_a_problem_unbounded(seed
     X = random.normal(size=(2, 3)) * [[100], [1]]
     solution = svmsym.solve(Problem.parse(text), X, [1, -1], r=random.uniform(0.5, 0.9))
     assert solution.objective == pytest.approx(1)
+
+
+def test_a_vector_that_a_condition_shuts_out_does_not_make_the_problem_look_movable():
+    text = (
+        "index i in 1..n\ndata x[i]: vector\nvariable w: vector\n"
+        "minimize norm(w)^2 + sum(i, norm(w - x[i])^2 for i > 1)"
+    )
+    solution = svmsym.solve(Problem.parse(text), [[9.0], [3.0], [6.0]])
+    assert solution.verified and solution["w"] == pytest.approx([3])

@@ -321,7 +321,11 @@ def outcome(seed):
                 cp.Minimize(0), case.twin.constraints + case.twin.objective.expr.domain
             )
             status = status if bare.solve(solver="CLARABEL") == 0 else bare.status
-        if status not in ("optimal", "infeasible", "unbounded"):
+        reach = (
+            max(np.abs(v.value).max() for v in case.twin.variables()) if status == "optimal" else 0
+        )
+        # Where the objective falls as slowly as −log, Clarabel stops far out, as if optimal.
+        if reach > 1e9 or status not in ("optimal", "infeasible", "unbounded"):
             return "the twin is undecided", ""
         try:
             solution = svmsym.solve(svmsym.Problem.parse(HEADER + case.text), **case.data)
