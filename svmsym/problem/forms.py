@@ -64,6 +64,9 @@ class Forms:
                 return t.call("abs", [base], node.place)
             case t.Sum(letter, body) if root := self._root(t.guarded(body)[1]):
                 return t.reduction("length", [letter], root, t.guarded(body)[0], node.place)
+            case t.Mul(factors) if len(fixed := [*filter(self.problem.is_constant, factors)]) > 1:
+                others = (factor for factor in factors if factor not in fixed)
+                return self._root(t.Mul((t.Mul(tuple(fixed)), *others)))  # as (−1)·(−1) has a root
             case t.Add() | t.Mul() | t.Div() if all(roots := [*map(self._root, t.operands(node))]):
                 parts = filter(None, roots)
                 if isinstance(node, t.Add):

@@ -63,7 +63,10 @@ class _Recogniser:
                 self._refuse_weights(node, "positive")
         elif argument := argument_of(node, "sqrt"):
             found = self._root(argument)
-            if not found and self._hoping()._root(argument):
+            kinds = (self.declarations[name].kind for name in t.names_in(argument))
+            has_matrix = "psd" in kinds or any(isinstance(p, t.Dot) for p in t.walk(argument))
+            is_double = t.sum_depth(argument) > 1 and has_matrix  # lifting may find it a form
+            if not found and not is_double and self._hoping()._root(argument):
                 self._refuse_weights(node, "nonnegative")
         return node if found is None else _placed(found, node.place)
 

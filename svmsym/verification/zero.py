@@ -14,12 +14,13 @@ from dataclasses import replace
 import numpy as np
 
 from svmsym.ground.precision import EPSILON
+from svmsym.ground.types import Array
 from svmsym.kernels import Polynomial
 from svmsym.numeric.data import Axes, Data
 from svmsym.numeric.feature_space import in_features
 from svmsym.problem import Problem
 from svmsym.problem import tree as t
-from svmsym.problem.primal import Declaration
+from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.ranges import range_of
 from svmsym.verification.estimates import Estimate, magnitude, widened
 from svmsym.verification.evaluation import Evaluator
@@ -42,8 +43,16 @@ class _Forgiving(Evaluator):
         if not isinstance(node, t.Add):
             return estimate
         # A curved function may near a sum's 0 without ever reaching it.
-        forgiven = self._forgiven(estimate)
+        forgiven = self._forgiven(estimate, self._half_its_terms(node, axes))
         return estimate if any(map(self._is_curved, t.walk(node))) else forgiven
+
+    def _half_its_terms(self, node: t.Add, axes: Axes) -> Array | float:
+        """A square whose base was not forgiven is no rounding, so other terms must cancel it."""
+        terms = [term.operand if isinstance(term, t.Neg) else term for term in node.terms]
+        squares = (p for p in terms if isinstance(p, t.SquaredNorm) or t.exponent_of(p) == 2)
+        if all(space_of(t.operands(p)[0], self.scope) in self.data.kernels for p in squares):
+            return np.inf
+        return sum(magnitude(self._value(term, axes).value) for term in terms) / 2
 
     def _is_curved(self, node: t.Node) -> bool:
         is_rounded = isinstance(node, t.Call | t.Reduction) and node.atom.ball is not None
@@ -54,11 +63,11 @@ class _Forgiving(Evaluator):
     def _coordinates(self, node: t.Node, letters: Axes) -> Estimate:
         return self._forgiven(super()._coordinates(node, letters))
 
-    def _forgiven(self, estimate: Estimate) -> Estimate:
+    def _forgiven(self, estimate: Estimate, most: Array | float = np.inf) -> Estimate:
         size = float(np.max(estimate.size, where=np.isfinite(estimate.size), initial=0))
         self.largest = max(self.largest, size)
         kept = abs(estimate).upper > np.minimum(
-            self.noise, ROUNDING * np.minimum(size, _UNEVEN * estimate.size)
+            np.minimum(self.noise, most), ROUNDING * np.minimum(size, _UNEVEN * estimate.size)
         )
         return estimate.mapped(lambda array: np.where(kept, array, 0 * array))
 

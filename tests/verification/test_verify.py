@@ -353,3 +353,11 @@ def test_a_far_point_with_no_multiplier_does_not_spoil_the_mending():
     points, C = [[0, -2.4e14], [1e-19, 0], [0, 0]], 0.3
     best = {"theta": [0, 0], "theta_0": -1, "xi": [0, 2, 0], "alpha": [0, C, C]}
     assert svmsym.verify("soft-margin", points, [-1, 1, -1], best, C=C).ok
+
+
+def test_a_tiny_ball_round_timestamps_is_not_taken_for_a_point():
+    X = 1.7e9 + np.array([[1.55e-5], [8.6e-6], [8.1e-6], [-1.69e-5]])
+    best = svmsym.solve("svdd", X, C=0.55)
+    loose = dict(best) | {"xi": best["xi"] + [0.03 * best["r"], 0, 0, 0]}
+    assert svmsym.verify("svdd", X, candidate=dict(best), C=0.55).ok
+    assert not svmsym.verify("svdd", X, candidate=loose, C=0.55).ok
