@@ -58,3 +58,12 @@ def test_a_vector_that_a_condition_shuts_out_does_not_make_the_problem_look_mova
     )
     solution = svmsym.solve(Problem.parse(text), [[9.0], [3.0], [6.0]])
     assert solution.verified and solution["w"] == pytest.approx([3])
+
+
+def test_a_direction_that_nothing_holds_does_not_spoil_the_optimum():
+    text = (
+        "index i in 1..n\nindex k in 1..3\ndata x[i]: vector\nvariable v: vector\n"
+        "minimize log(1 + exp(-dot(v, x[n]) / 4)) + sqrt(sum(k, dot(v, x[n])^2))"
+    )
+    solution = svmsym.solve(Problem.parse(text), [[0.3, -1.1, 0.7]])
+    assert solution.verified and solution.objective == pytest.approx(np.log(2))

@@ -32,6 +32,12 @@ class Search:
         self.best: Iterate | None = None
 
     def __iter__(self) -> Iterator[Point]:
+        yield from self._points()
+        # With next to no ridge, a variable can drift far along a direction that nothing holds.
+        self._newton = Newton(self.program, faintest=1.0)
+        yield from self._points()
+
+    def _points(self) -> Iterator[Point]:
         rounds = 0
         for style in _STYLES:
             for found in self._converged(style):
