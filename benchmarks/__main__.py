@@ -1,4 +1,4 @@
-"""Print the benchmark as Markdown. Name cases to run only those, or a part, as sweep:nu-svc,rbf."""
+"""Print the benchmark as Markdown. Name cases to run only those, or parts, as problems:dwd,huber."""
 
 import importlib.util
 import json
@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 
-from benchmarks import accuracy, symbolic, trials
+from benchmarks import accuracy, problems, symbolic, trials
 from benchmarks.cases import CASES, DATA
 
 _FLOOR = 1e-15  # below this, a float64 judge sees only its own rounding
@@ -28,16 +28,42 @@ def compare(names: list[str]) -> None:
         ours = measure(name, "svmsym")
         for solver in ("svmsym", *(p for p in case.peers if has_intelex or "intelex" not in p)):
             result = ours if solver == "svmsym" else measure(name, solver)
-            gap, seconds = (result["primal"] - ours["dual"]) / result["primal"], result["seconds"]
             cells = (
                 case.title if solver == "svmsym" else "",
                 solver,
-                f"{seconds:.3g} s" if seconds >= 0.1 else f"{seconds * 1000:.3g} ms",
-                f"{seconds / ours['seconds']:.3g}",
-                f"{gap:.0e}" if gap > _FLOOR else f"< {_FLOOR:.0e}",
-                f"{result['peak'] / 2**20:,.0f} MiB",
+                _time(result),
+                f"{result['seconds'] / ours['seconds']:.3g}",
+                _gap(result, ours),
+                _memory(result),
             )
             print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def _time(result: dict) -> str:
+    seconds = result["seconds"]
+    return f"{seconds:.3g} s" if seconds >= 0.1 else f"{seconds * 1000:.3g} ms"
+
+
+def _gap(result: dict, ours: dict) -> str:
+    """A point that breaks its constraints can lie below the dual, so this is a distance."""
+    if result["primal"] is None:
+        return f"{result['accuracy']:.2%} right"
+    gap = abs(result["primal"] - ours["dual"]) / abs(result["primal"])
+    return f"{gap:.0e}" if gap > _FLOOR else f"< {_FLOOR:.0e}"
+
+
+def _memory(result: dict) -> str:
+    return f"{result['peak'] / 2**20:,.0f} MiB"
+
+
+def every_problem(*names: str) -> None:
+    titles = "Time", "Clarabel's ÷ ours", "Gap", "Clarabel's", "Peak memory", "Clarabel's"
+    print(f"\n| Problem | {' | '.join(titles)} |\n|" + "---|" * 7)
+    for name, ours, peer in problems.measure(list(names)):
+        ratio = f"{peer['seconds'] / ours['seconds']:.2g}" if peer else "it fails"
+        gap, memory = (_gap(peer, ours), _memory(peer)) if peer else ("", "")
+        cells = f"`{name}`", _time(ours), ratio, _gap(ours, ours), gap, _memory(ours), memory
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def derive() -> None:
@@ -64,14 +90,18 @@ def sweep(*words: str) -> None:
     accuracy.tally(trials.public([file for file in trials.FILES if file not in absent]), words)
 
 
-OTHERS = {"derive": derive, "certify": certify, "stress": stress, "sweep": sweep}
+OTHERS = {
+    "problems": every_problem,
+    "derive": derive,
+    "certify": certify,
+    "stress": stress,
+    "sweep": sweep,
+}
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or [*CASES, *OTHERS]
-    if unknown := {name for name in chosen if not name.startswith(("stress:", "sweep:"))} - {
-        *CASES,
-        *OTHERS,
-    }:
+    parts = ("problems:", "stress:", "sweep:")
+    if unknown := {name for name in chosen if not name.startswith(parts)} - {*CASES, *OTHERS}:
         sys.exit(
             f"no case {', '.join(sorted(unknown))}: choose from {', '.join([*CASES, *OTHERS])}"
         )

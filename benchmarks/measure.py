@@ -5,45 +5,38 @@ import resource
 import sys
 import time
 import warnings
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from benchmarks.cases import CASES, synthetic
-from benchmarks.solvers import SOLVERS, Fit, rbf
+from benchmarks.cases import CASES
+from benchmarks.judges import score
+from benchmarks.solvers import SOLVERS
 
-_BUDGET_SECONDS = 4  # runs repeat within this, and the median counts
 _MOST_RUNS = 501
 
 
-def objectives(fit: Fit, X, y, gamma) -> tuple[float, float | None]:
-    """The primal and, where there are multipliers, the dual, in plain float64."""
-    if gamma:
-        used = np.flatnonzero(fit.weights)
-        points, weights = X[used], fit.weights[used]
-        bands = np.array_split(X, 1 + len(y) // 200)
-        scores = np.concatenate([rbf(band, points, gamma) @ weights for band in bands])
-        squared = combined = fit.weights @ scores
-    else:
-        scores, squared = X @ fit.theta, fit.theta @ fit.theta
-        combined = None if fit.weights is None else np.sum((X.T @ fit.weights) ** 2)
-    primal = squared / 2 + np.maximum(0, 1 - y * (scores + fit.offset)).sum()
-    return primal, None if combined is None else fit.weights @ y - combined / 2
+def timed(run: Callable[[], Any], budget: float) -> tuple[Any, dict]:
+    """The answer, the median time of the runs that start within the budget, and the peak memory."""
+    times: list[float] = []
+    while sum(times) < budget and len(times) < _MOST_RUNS:
+        start = time.perf_counter()
+        answer = run()
+        times.append(time.perf_counter() - start)
+    unit = 1 if sys.platform == "darwin" else 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+    return answer, {"seconds": np.median(times), "peak": peak}
 
 
 def main(case_name: str, solver_name: str) -> None:
     warnings.simplefilter("ignore")
-    case, solver = CASES[case_name], SOLVERS[solver_name]
-    X, y = case.load()
-    solver(*synthetic(min(len(y), 1200), 5), case.gamma)  # imports, compiles and derives
-    times: list[float] = []
-    while sum(times) < _BUDGET_SECONDS and len(times) < _MOST_RUNS:
-        start = time.perf_counter()
-        fit = solver(X, y, case.gamma)
-        times.append(time.perf_counter() - start)
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    primal, dual = objectives(fit, X, y, case.gamma)
-    print(json.dumps({"seconds": np.median(times), "peak": peak, "primal": primal, "dual": dual}))
+    case = CASES[case_name]
+    solver, (X, y) = SOLVERS[case.task][solver_name], case.load()
+    step = max(1, len(y) // (200 if case.task == "grid" else 1200))
+    solver(case, X[::step].copy(), y[::step])  # imports, compiles and derives
+    answer, cost = timed(lambda: solver(case, X, y), 4)
+    print(json.dumps(cost | score(answer, case, X, y)._asdict()))
 
 
 if __name__ == "__main__":

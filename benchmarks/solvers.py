@@ -1,50 +1,137 @@
-"""Each solver at its own defaults. All return a Fit, so that one judge can score them."""
+"""Each task's solvers. A peer runs at its own defaults, unless a tolerance is written here."""
 
-from functools import partial
-from typing import Any, NamedTuple
+from functools import cache, partial
+from itertools import combinations
 
 import numpy as np
 from scipy import sparse
 
+from benchmarks.cases import GRID
+from benchmarks.judges import Fit, Score, rbf
 
-class Fit(NamedTuple):
-    offset: float
-    theta: Any = None  # for the linear kernel
-    weights: Any = None  # α_i y_i, where the solver has multipliers
+_TRANSPORT = """
+index i in 1..n
+index j in 1..m
+data cost[i, j]
+data supply[i]
+data demand[j]
+variable p[i, j]: nonnegative
+minimize sum(i, j, cost[i, j] * p[i, j])
+f[i]: sum(j, p[i, j]) == supply[i]
+g[j]: sum(i, p[i, j]) == demand[j]
+"""
 
 
-def rbf(A, B, gamma):
-    from sklearn.metrics.pairwise import rbf_kernel
-
-    return rbf_kernel(A, B, gamma=gamma)
-
-
-def ours(X, y, gamma):
-    import svmsym
-
-    kernel = svmsym.RBF(gamma=gamma) if gamma else None
-    solution = svmsym.solve("soft-margin", X, y, kernel=kernel, progress=False)
+def _verified(solution):
     if not solution.verified:
         raise RuntimeError("the solution is not verified")
-    return Fit(solution["theta_0"], solution.get("theta"), solution["alpha"] * y)
+    return solution
 
 
-def _svc(module, X, y, gamma):
-    kernel = {"kernel": "rbf", "gamma": gamma} if gamma else {"kernel": "linear"}
-    model = __import__(module, fromlist=["SVC"]).SVC(**kernel).fit(X, y)
+def bounds(*solutions) -> Score:
+    """The verifier's own primal and dual objectives, of a minimum."""
+    primal = sum(_verified(s).objective for s in solutions)
+    return Score(primal, primal - sum(s.gap * abs(s.objective) for s in solutions))
+
+
+def ours(case, X, y):
+    import svmsym
+
+    kernel = svmsym.RBF(gamma=case.gamma) if case.gamma else None
+    s = svmsym.solve(case.task, X, y, kernel=kernel, progress=False, **case.parameters)
+    if case.task == "soft-margin":
+        return Fit(_verified(s)["theta_0"], s.get("theta"), s["alpha"] * y)
+    return bounds(s)
+
+
+def our_pairs(case, X, y):
+    import svmsym
+
+    kernel = svmsym.RBF(gamma=case.gamma)
+    return bounds(*svmsym.fit("soft-margin", X, y, kernel=kernel, progress=False).solutions)
+
+
+def our_grid(case, X, y):
+    import svmsym
+
+    found = svmsym.cross_validate("soft-margin", X, y, GRID, kernel=svmsym.RBF(), progress=False)
+    for trial in found.trials:
+        _verified(trial)
+    return Score(accuracy=found.best.score)
+
+
+@cache
+def _transport():
+    import svmsym
+
+    return svmsym.Problem.parse(_TRANSPORT)
+
+
+def our_transport(case, cost, amounts):
+    import svmsym
+
+    supply, demand = amounts.T
+    return bounds(svmsym.solve(_transport(), cost=cost, supply=supply, demand=demand))
+
+
+def _libsvm(module, name, case, X, y):
+    kernel = {"kernel": "rbf", "gamma": case.gamma} if case.gamma else {"kernel": "linear"}
+    model = getattr(__import__(module, fromlist=[name]), name)(**kernel).fit(X, y)
     weights, signed = np.zeros(len(y)), model.dual_coef_
     weights[model.support_] = (signed.toarray() if sparse.issparse(signed) else signed)[0]
-    return Fit(model.intercept_[0], None if gamma else X.T @ weights, weights)
+    return Fit(model.intercept_[0], None if case.gamma else X.T @ weights, weights)
 
 
-def linear_svc(X, y, gamma):
+def svc_pairs(case, X, y):
+    from sklearn.svm import SVC
+
+    model, fits = SVC(gamma=case.gamma).fit(X, y), {}
+    owner = y[model.support_]
+    for (a, b), offset in zip(combinations(model.classes_, 2), model.intercept_, strict=True):
+        weights = np.zeros(len(y))
+        signed = np.where(owner == a, model.dual_coef_[b - 1], model.dual_coef_[a])
+        weights[model.support_] = signed
+        fits[a, b] = Fit(offset, None, weights[(y == a) | (y == b)])
+    return fits
+
+
+def grid_search(case, X, y):
+    from sklearn.model_selection import GridSearchCV, StratifiedKFold
+    from sklearn.svm import SVC
+
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    return Score(accuracy=GridSearchCV(SVC(), GRID, cv=folds).fit(X, y).best_score_)
+
+
+def linear_svc(case, X, y):
     from sklearn.svm import LinearSVC
 
     model = LinearSVC(loss="hinge", random_state=0).fit(X, y)
     return Fit(model.intercept_[0], model.coef_[0])
 
 
-def clarabel(X, y, gamma):
+def crammer_singer(case, X, y):
+    from sklearn.svm import LinearSVC
+
+    model = LinearSVC(multi_class="crammer_singer", fit_intercept=False, random_state=0)
+    return Fit(0.0, model.fit(X, y).coef_.T)
+
+
+def lasso(case, X, y):
+    from sklearn.linear_model import Lasso
+
+    model = Lasso(case.parameters["lambda_"], tol=1e-10).fit(X, y)
+    return Fit(model.intercept_, model.coef_)
+
+
+def newton_cholesky(case, X, y):
+    from sklearn.linear_model import LogisticRegression
+
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(X, y)
+    return Fit(model.intercept_[0], model.coef_[0])
+
+
+def clarabel(case, X, y):
     import cvxpy as cp
 
     theta, offset = cp.Variable(X.shape[1]), cp.Variable()
@@ -53,23 +140,40 @@ def clarabel(X, y, gamma):
     return Fit(float(offset.value), theta.value)
 
 
-def dense_cvxopt(X, y, gamma):
+def clarabel_transport(case, cost, amounts):
+    import cvxpy as cp
+
+    p = cp.Variable(cost.shape, nonneg=True)
+    sums = [cp.sum(p, axis=1) == amounts[:, 0], cp.sum(p, axis=0) == amounts[:, 1]]
+    return Score(cp.Problem(cp.Minimize(cp.sum(cp.multiply(cost, p))), sums).solve(cp.CLARABEL))
+
+
+def dense_cvxopt(case, X, y):
     """The dual with dense P and G, as tutorials write it."""
     from cvxopt import matrix, solvers
 
-    n, gram = len(y), rbf(X, X, gamma) if gamma else X @ X.T
+    n, gram = len(y), rbf(X, X, case.gamma) if case.gamma else X @ X.T
     P, G = np.outer(y, y) * gram, np.vstack([-np.eye(n), np.eye(n)])
     parts = P, -np.ones(n), G, np.repeat([0.0, 1.0], n), y[None], np.zeros(1)
     result = solvers.qp(*map(matrix, parts), options={"show_progress": False})
     weights = np.ravel(result["x"]) * y
-    return Fit(result["y"][0], None if gamma else X.T @ weights, weights)
+    return Fit(result["y"][0], None if case.gamma else X.T @ weights, weights)
 
 
 SOLVERS = {
-    "svmsym": ours,
-    "SVC": partial(_svc, "sklearn.svm"),
-    "intelex SVC": partial(_svc, "sklearnex.svm"),
-    "LinearSVC": linear_svc,
-    "CVXPY Clarabel": clarabel,
-    "dense cvxopt": dense_cvxopt,
+    "soft-margin": {
+        "svmsym": ours,
+        "SVC": partial(_libsvm, "sklearn.svm", "SVC"),
+        "intelex SVC": partial(_libsvm, "sklearnex.svm", "SVC"),
+        "LinearSVC": linear_svc,
+        "CVXPY Clarabel": clarabel,
+        "dense cvxopt": dense_cvxopt,
+    },
+    "crammer-singer": {"svmsym": ours, "LinearSVC": crammer_singer},
+    "lasso": {"svmsym": ours, "Lasso": lasso},
+    "logistic": {"svmsym": ours, "newton-cholesky": newton_cholesky},
+    "epsilon-svr": {"svmsym": ours, "SVR": partial(_libsvm, "sklearn.svm", "SVR")},
+    "transport": {"svmsym": our_transport, "CVXPY Clarabel": clarabel_transport},
+    "pairs": {"svmsym": our_pairs, "SVC": svc_pairs},
+    "grid": {"svmsym": our_grid, "GridSearchCV": grid_search},
 }

@@ -24,9 +24,9 @@ FURTHER = {name: problem for name, problem in _FILES.items() if name not in LITE
 EVERY = PROBLEMS | FURTHER
 
 
-def data_for(problem, seed=0, n=24):
+def data_for(problem, seed=0, n=24, **lengths):
     """Keywords for `solve`. The classes overlap, except where the problem has no slack."""
-    random, sizes = np.random.default_rng(seed), {"n": n, "N": n, "d": 3, "p": 2}
+    random, sizes = np.random.default_rng(seed), {"n": n, "N": n, "d": 3, "p": 2} | lengths
     name = next((name for name, known in EVERY.items() if known is problem), None)
 
     def length(size):
