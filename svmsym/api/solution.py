@@ -14,7 +14,7 @@ from svmsym.api.stored import Summary, model_from_json, model_to_json, write_mod
 from svmsym.errors import DataError, NoSuchValue
 from svmsym.ground.arrays import relative_tolerance
 from svmsym.ground.types import Array
-from svmsym.kernels import Linear
+from svmsym.kernels import FeatureMap, Linear
 from svmsym.kernels.listed import KernelList
 from svmsym.numeric.binding import bind, by_name, kernels_by_name, keywords
 from svmsym.numeric.data import Data, KernelVectors
@@ -109,16 +109,31 @@ class Solution(Mapping[str, Any]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    def __contains__(self, name: Any) -> bool:
+        """A vector under a kernel is never listed, so that `dict(s)` stays a valid candidate."""
+        listed = not isinstance(self._data.values.get(name), KernelVectors)
+        return listed and super().__contains__(name)
+
     def __getitem__(self, name: str) -> Any:
         name = "lambda" if name == "lambda_" else name
         if name not in self._unknowns:
             return self._merged(name)
-        if isinstance(self._data.values[name], KernelVectors):
+        value, declared = self._data.values[name], self._unknowns[name]
+        if isinstance(value, KernelVectors):
+            value = self._in_features(value, declared)
+        return shown(value, declared, self._data)
+
+    def _in_features(self, vectors: KernelVectors, declared: Declaration) -> Array:
+        """Only a FeatureMap says which coordinates its feature space has."""
+        kernel = self._data.kernels.get(declared.size)
+        if not isinstance(kernel, FeatureMap):
             raise NoSuchValue(
-                f"{name} lives in the kernel's feature space: use the multipliers or "
-                "decision_function"
+                f"{declared.name} lives in the kernel's feature space: use the multipliers or "
+                "decision_function, or solve with a FeatureMap"
             )
-        return shown(self._data.values[name], self._unknowns[name], self._data)
+        if vectors.coordinates is not None:
+            return np.asarray(vectors.coordinates, dtype=float)
+        return np.sum([kernel.combined(self._data.values[n], w) for n, w in vectors.items()], 0)
 
     def _merged(self, name: str) -> Any:
         """A multiplier that the printed dual has in place of the primal's own, as u = α − α*."""

@@ -28,6 +28,7 @@ class Kernel(ABC):
 
     name: ClassVar[str]
     unrounded: Mapping[str, Fraction] = {}  # the arguments that no float holds, for certificates
+    _symbolic: tuple[str, ...] = ()  # the arguments that are SymPy expressions in symbols
     _thread_safe = True
 
     @property
@@ -37,6 +38,7 @@ class Kernel(ABC):
 
     def between(self, a: Points, points: Points, rows: Array | None = None) -> Array:
         """The dense matrix of k(a_i, points[rows]_j)."""
+        self.require_numbers()
         a, points = as_points(a), as_points(points)
         columns = np.arange(points.shape[0])[slice(None) if rows is None else rows]
         tile = self._tiles(a, points, None if rows is None else columns)
@@ -46,6 +48,7 @@ class Kernel(ABC):
 
     def expand(self, a: Points, points: Points, coefficients: Array) -> Array:
         """Σ_j coefficients[k, j]·k(a_i, points_j) for each k and i, in bounded memory."""
+        self.require_numbers()
         a, points = as_points(a), as_points(points)
         coefficients = np.asarray(coefficients, dtype=float)
         used = np.flatnonzero(coefficients.any(axis=0))
@@ -78,8 +81,17 @@ class Kernel(ABC):
 
     def to_json(self) -> dict[str, Any]:
         """Plain values, from which `kernel_from_json` rebuilds an equal kernel."""
+        self.require_numbers()
         own = fields(self)  # type: ignore[arg-type]
         return {"name": self.name, **{field.name: getattr(self, field.name) for field in own}}
+
+    def require_numbers(self) -> None:
+        """Raise DataError if an argument is a symbol, which only a document can use."""
+        if self._symbolic:
+            raise DataError(
+                f"kernel: {self!r} has a symbol for {' and '.join(self._symbolic)}, so it can be "
+                "printed but not computed. Give a number"
+            )
 
     def _exact_features(self, width: int) -> list[Any]:
         """φ in SymPy, over x1 to x<width>, with each parameter at its exact binary value."""
@@ -128,9 +140,19 @@ class Kernel(ABC):
                 "scale the features or change the kernel"
             )
 
+    def _keeps_symbol(self, field: str, *needs: str) -> bool:
+        """Whether the argument holds symbols, whose assumptions do not rule out what it `needs`."""
+        value = getattr(self, field)
+        if not getattr(value, "free_symbols", None) or not algebra().could_be(value, needs):
+            return False
+        object.__setattr__(self, "_symbolic", (*self._symbolic, field))
+        return True
+
     def _settle(self, field: str, positive: bool = False) -> None:
         """Replace an argument by its value as a float, or refuse it."""
         value = getattr(self, field)
+        if self._keeps_symbol(field, "positive" if positive else "real"):
+            return
         try:
             real = isinstance(value, Real | Decimal) and not isinstance(value, bool)
             number = float(value) if real else math.nan

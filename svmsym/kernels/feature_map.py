@@ -116,9 +116,12 @@ class FeatureMap(Kernel):
         return squared_norms(self.transform(points))
 
     def expand(self, a: Points, points: Points, coefficients: Array) -> Array:
+        return self.combined(points, coefficients) @ self.transform(a).T
+
+    def combined(self, points: Points, coefficients: Array) -> Array:
+        """Σ_j coefficients[k, j]·φ(points_j) for each k."""
         used = np.flatnonzero(np.any(coefficients, axis=0))  # a loaded model holds no other rows
-        vectors = np.asarray(coefficients)[:, used] @ self.transform(as_points(points)[used])
-        return vectors @ self.transform(a).T
+        return np.asarray(coefficients)[:, used] @ self.transform(as_points(points)[used])
 
     def rounding(self, points: Points) -> float:
         """Terms can cancel in any feature but a monomial, so then the error is measured."""
@@ -163,6 +166,7 @@ class FeatureMap(Kernel):
         formula = kernel.formula() if isinstance(kernel, Kernel) else None
         if formula is None:
             raise DataError(f"kernel must be a kernel that has a formula, not {kernel!r}")
+        kernel.require_numbers()
         if self.width is None or self.width > _WIDEST_COMPARISON:
             raise DataError(f"FeatureMap: a comparison needs a width, up to {_WIDEST_COMPARISON}")
         return formula, self.width

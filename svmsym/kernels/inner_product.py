@@ -33,6 +33,7 @@ class _OfInnerProduct(Kernel):
         return tile
 
     def diagonal(self, points: Points) -> Array:
+        self.require_numbers()
         values = squared_norms(as_points(points))
         self._apply(values)
         return values
@@ -69,17 +70,19 @@ class Polynomial(_OfInnerProduct):
     def __post_init__(self) -> None:
         degree = self.degree
         real = isinstance(degree, Real) and not isinstance(degree, bool)
-        if not real or degree not in range(1, MAX_DEGREE + 1):
+        if real and degree in range(1, MAX_DEGREE + 1):
+            object.__setattr__(self, "degree", int(degree))
+        elif not self._keeps_symbol("degree", "positive", "integer"):
             raise DataError(
                 f"Polynomial: degree must be a whole number from 1 to {MAX_DEGREE}, not {degree!r}"
             )
-        object.__setattr__(self, "degree", int(degree))
         self._settle("gamma", positive=True)
         self._settle("coef0")
 
     @property
     def positive_semidefinite(self) -> bool | None:
-        return True if self.coef0 >= 0 else None  # sums and products of kernels are kernels
+        signed = self.coef0.is_nonnegative if "coef0" in self._symbolic else self.coef0 >= 0  # type: ignore[attr-defined]
+        return signed or None  # sums and products of kernels are kernels
 
     def _apply(self, values: Array) -> None:
         values *= self.gamma
@@ -114,6 +117,7 @@ class Polynomial(_OfInnerProduct):
 
     def feature_map(self, d: int) -> FeatureMap:
         """This kernel's features in d dimensions, with ⟨φ(x), φ(z)⟩ = k(x, z) checked exactly."""
+        self.require_numbers()
         if not isinstance(d, Integral) or isinstance(d, bool) or d < 1:
             raise DataError(f"feature_map: d must be a positive whole number, not {d!r}")
         formulas = algebra().polynomial_features(self.degree, self.gamma, self.coef0, int(d))

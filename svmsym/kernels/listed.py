@@ -35,6 +35,10 @@ class KernelList(Kernel):
                 )
         object.__setattr__(self, "_thread_safe", all(k._thread_safe for k in self.kernels))
 
+    def require_numbers(self) -> None:
+        for kernel in self.kernels:
+            kernel.require_numbers()
+
     def __repr__(self) -> str:
         return repr(list(self.kernels))
 

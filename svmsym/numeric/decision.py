@@ -28,7 +28,7 @@ from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration, Problem
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.kernel_form import sample_set
-from svmsym.symbolic.structure import on_samples
+from svmsym.symbolic.structure import on_samples, targets_of
 
 _ROW = t.Letter("$row", "$rows")
 _ROUNDING, _WIDEST_BOUNDARY = 32 * EPSILON, 1e-7  # of the size of a score's terms
@@ -78,7 +78,7 @@ def decision_values(
     new = centred(new, centring(data, movable))
     with np.errstate(all="ignore"):
         scores = function.table(Products(new, function.scope), axes)
-        if len(axes) == 1 and not _targets(problem) and np.any(scores < 0):
+        if len(axes) == 1 and not targets_of(problem) and np.any(scores < 0):
             # The gap charges a point's distance outside the boundary at about 1/n or more.
             slip = excess * data.sizes.get(sample_set(problem) or "", 1)
             products = _Magnitudes(new, function.scope)
@@ -128,7 +128,7 @@ def predictions(problem: Problem, data: Data, scores: Array) -> Array:
     only labels are rows that are compared with each other, the prediction is the score.
     """
     assert problem.decision is not None
-    targets, letters = _targets(problem), t.free_letters(problem.decision)
+    targets, letters = targets_of(problem), t.free_letters(problem.decision)
     if "y" not in targets and len(targets) > 1:
         raise DataError(
             f"predict cannot tell which of {' and '.join(targets)} it should predict: "
@@ -163,15 +163,3 @@ def _compares_rows(problem: Problem) -> bool:
         if isinstance(part, t.Ref) and t.NEW + part.name in problem.declarations
     ]
     return bool(rows) and all(isinstance(row, t.Ref) and row.name in listed for row in rows)
-
-
-@lru_cache(maxsize=128)
-def _targets(problem: Problem) -> dict[str, Declaration]:
-    """The data of each sample that could be a label."""
-    samples, used = sample_set(problem), {n for e in problem.expressions for n in t.names_in(e)}
-    return {
-        d.name: d
-        for d in problem.givens
-        if d.role == "data" and d.name in used and d.kind in ("real", "sign", "index")
-        if d.letters and d.letters[0].size == samples and t.NEW + d.name not in problem.declarations
-    }

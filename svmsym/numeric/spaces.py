@@ -37,6 +37,7 @@ def kernels_by_space(problem: Problem, kernel: Any) -> dict[str, Kernel]:
                 f"kernel must be a kernel such as svmsym.RBF(gamma=0.5), not {one!r}"
                 + hint * isinstance(one, list | tuple)
             )
+        one.require_numbers()
         if chosen.setdefault(space, one) != one:
             raise DataError(f"kernel: the space of dimension {space} is given two kernels")
     return {space: one for space, one in chosen.items() if not isinstance(one, Linear)}

@@ -29,8 +29,15 @@ MOST_FEATURES = 2000
 _MOST_TERMS = 20_000  # of anything multiplied out
 
 
-def rational(value: float) -> sympy.Rational:
-    return sympy.Rational(simple_fraction(value))
+def rational(value: float | sympy.Expr) -> sympy.Expr:
+    """A parameter in symbols stays as it is."""
+    return value if isinstance(value, sympy.Expr) else sympy.Rational(simple_fraction(value))
+
+
+def could_be(value: Any, properties: Sequence[str]) -> bool:
+    """Whether it is a scalar expression that SymPy allows to be, say, "positive"."""
+    scalar = isinstance(value, sympy.Expr) and not getattr(value, "is_Matrix", False)
+    return scalar and all(getattr(value, f"is_{name}") is not False for name in properties)
 
 
 def affine(gamma: float, coef0: float) -> sympy.Expr:

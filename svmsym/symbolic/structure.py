@@ -13,7 +13,7 @@ from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.symbolic.algebra import Monomial, Poly
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.factoring import tidy
-from svmsym.symbolic.kernel_form import features
+from svmsym.symbolic.kernel_form import features, sample_set
 from svmsym.symbolic.reading import degree, quadratic_form
 
 Kind = Literal["two classes", "classes", "regression", "one class", "other"]
@@ -95,6 +95,18 @@ def on_samples(decision: Node, letter: Letter, *, training: bool) -> Node:
         return Ref(ref.name.removeprefix(t.NEW) if training else ref.name, (letter, *ref.indices))
 
     return t.map_refs(decision, indexed)
+
+
+@lru_cache(maxsize=128)
+def targets_of(problem: Problem) -> dict[str, Declaration]:
+    """The data of each sample that could be a label."""
+    samples, used = sample_set(problem), {n for e in problem.expressions for n in t.names_in(e)}
+    return {
+        d.name: d
+        for d in problem.givens
+        if d.role == "data" and d.name in used and d.kind in ("real", "sign", "index")
+        if d.letters and d.letters[0].size == samples and t.NEW + d.name not in problem.declarations
+    }
 
 
 @lru_cache(maxsize=128)
