@@ -28,13 +28,18 @@ from derivations.generate.page import Page
 from derivations.generate.pictures import figure
 from svmsym import margins, plot
 from svmsym.examples import EIGHTEEN_POINTS, TWENTY_POINTS, XOR
-from svmsym.margins.telling import C_STAR, INVERSE_NORM, LAMBDA, LAMBDA_STAR, NORM, THETA, J
 from svmsym.plot import canvas
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Document, Heading, Link, display, phrase, say, table
 from svmsym.render.maths import raw
 from svmsym.render.names import symbol
-from svmsym.render.typesetting import in_brackets
+from svmsym.render.typesetting import bracketed, in_brackets
+
+J, LAMBDA, THETA, C_STAR, LAMBDA_STAR = map(
+    symbol, ("J", "lambda", "theta", "C_star", "lambda_star")
+)
+NORM = bracketed(THETA, "||")
+INVERSE_NORM = raw("1/") + NORM
 
 _X1, _X2 = sympy.symbols("x_1 x_2")
 _OFFSET, _REFERENCE = symbol("theta_0"), symbol("gamma_ref")

@@ -14,6 +14,7 @@ from svmsym.problem import find_problem
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Document, Heading, display, equation, say, table
 from svmsym.render.kernel_formulas import kernel_formula
+from svmsym.render.look import Look
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
 from svmsym.render.sections import dual
@@ -41,7 +42,7 @@ def _require(holds: object, claim: str) -> None:
 
 
 def _shown(formula: sympy.Expr) -> Math:
-    return kernel_formula(formula, _X, _Z)
+    return kernel_formula(formula, "x", "z", Look())
 
 
 def _vector(entries: Sequence[sympy.Expr]) -> Math:

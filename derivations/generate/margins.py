@@ -13,13 +13,13 @@ from svmsym.render.document import Document, Link, phrase
 
 
 def pages() -> Iterator[Page]:
-    found = margin_argument()._passage
+    found = telling.Telling(margin_argument()._passage)
     losses = phrase("The two losses, against the margin in units of the reference margin.")
     path = phrase(
         "For {example}, the margin equals {inverse} up to {limit}, and is below it from there on.",
         example=Link("the eighteen points", "eighteen-points.md"),
-        inverse=telling.INVERSE_NORM,
-        limit=telling.LAMBDA_STAR,
+        inverse=found.inverse_norm,
+        limit=found.letter("lambda_star"),
     )
     ax = plot.losses()
     ax.set_xlabel(r"$\gamma / \gamma_\mathrm{ref}$", parse_math=True)

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import os
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import sympy
 
 from svmsym.api.comparing import compare
 from svmsym.api.views import KKT, Dual, Relations, Step, Steps
 from svmsym.checks.checker import check_record
-from svmsym.errors import DataError, ProblemError
-from svmsym.ground.options import Style
+from svmsym.errors import ProblemError
 from svmsym.printing import always_prints
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.render.document import Document
-from svmsym.render.latex import to_latex
-from svmsym.render.markdown import to_markdown
+from svmsym.render.printable import Printable
 from svmsym.render.sections import derivation_document
 from svmsym.render.sections.kernels import require
-from svmsym.render.text import to_text
 from svmsym.report import Report
 from svmsym.symbolic.all_sizes import with_identities
 from svmsym.symbolic.engine import Derived, derived
@@ -47,7 +43,7 @@ def derive(problem: ProblemLike, *, partial: bool = False) -> Derivation:
 
 
 @always_prints
-class Derivation:
+class Derivation(Printable):
     """A problem's checked derivation. Get one from `svmsym.derive`."""
 
     def __init__(self, found: Derived) -> None:
@@ -109,46 +105,17 @@ class Derivation:
 
         return Functions(self._derived)
 
-    def latex(self, *, standalone: bool = True, **style: Unpack[Style]) -> str:
-        """A whole document, or a fragment to \\input. `Style` lists the options."""
-        return to_latex(self._document(**style), standalone=standalone)
-
-    def markdown(self, **style: Unpack[Style]) -> str:
-        """Markdown for GitHub and Jupyter. `Style` lists the options."""
-        return to_markdown(self._document(**style))
-
-    def text(self, **style: Unpack[Style]) -> str:
-        """Unicode for a terminal. `Style` lists the options."""
-        return to_text(self._document(**style))
-
     def python(self) -> str:
         """A standalone module that solves the problem with NumPy and cvxopt."""
         from svmsym.codegen.python import generate
 
         return generate(self._derived)
 
-    def save(
-        self, path: str | os.PathLike[str], *, standalone: bool = True, **style: Unpack[Style]
-    ) -> None:
-        """Write a .tex, .md, .txt or .pdf file, whole or not at all. A PDF needs pdflatex."""
-        from svmsym.render.saving import save
-
-        save(self._document(**style), path, standalone=standalone)
-
-    def _document(self, **style: Unpack[Style]) -> Document:
-        if unknown := sorted(style.keys() - Style.__annotations__.keys()):
-            known = ", ".join([*Style.__annotations__, "standalone (for LaTeX)"])
-            raise DataError(f"there is no option {unknown[0]!r}; the options are {known}")
+    def _document(self, **style: Any) -> Document:
         return derivation_document(self._derived, **style)
-
-    def __str__(self) -> str:
-        return self.text().rstrip("\n")
 
     def __repr__(self) -> str:
         return f"<Derivation: {self.problem.title}>"
-
-    def _repr_markdown_(self) -> str:
-        return self.markdown()
 
     def _repr_latex_(self) -> str:
         """For front ends that set maths alone, and for notebooks exported to LaTeX: the result."""

@@ -69,8 +69,13 @@ def _compared(flags: Derive, path: str) -> int:
 
 def _parsed(flags: Mapping[str, Any]) -> dict[str, Any]:
     pairs = (pair for text in flags.get("rename", ()) for pair in text.split(","))
-    style = {**flags, "rename": values.assignments(pairs, "--rename", "theta=w")}
-    return {name: choice for name, choice in style.items() if choice}
+    sections = [name.strip() for text in flags.get("sections", ()) for name in text.split(",")]
+    style = {
+        **flags,
+        "rename": values.assignments(pairs, "--rename", "theta=w"),
+        "sections": sections,
+    }
+    return {name: choice for name, choice in style.items() if choice or name == "title"}
 
 
 def _derived(problem: str, partial: bool) -> Derivation:

@@ -4,9 +4,9 @@ This module loads no numerical library, so that `--help` is quick.
 """
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeAlias, TypedDict, TypeVar
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict, TypeVar, get_args
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Group = TypeVar("_Group")
@@ -53,6 +53,11 @@ def taken(group: type[_Group], keywords: dict[str, Any]) -> _Group:
     return group(**{name: keywords.pop(name) for name in group.__annotations__ if name in keywords})
 
 
+def choices(group: type, name: str) -> tuple[str, ...]:
+    """The values of an option whose type is a Literal."""
+    return get_args(get_args(group.__annotations__[name])[0])
+
+
 @dataclass(frozen=True)
 class Solver:
     """The options of `solve`."""
@@ -65,16 +70,18 @@ class Solver:
     cache_size: Annotated[float, Flag("MIB", "The kernel cache. Default: {}.")] = 2048
 
 
-class Style(TypedDict, total=False):
-    """The options of every printed form.
+class Spelling(TypedDict, total=False):
+    """How every document writes its formulas. The first value of each option is its default.
 
-    level     "full" (the default), or "brief" for the results without the working.
-    notation  "theta" (the default), or "alpha" for α, α₀, λ, c and m.
-    rename    New names for the problem's own names, sizes and indices, as in {"theta": "w"}.
-    kernel    True or a kernel, to print the results with k(x_i, x_j). False leaves kernels out.
+    notation  "theta", or "alpha" for α, α₀, λ, c and m.
+    rename    New names for names, sizes, indices and added letters, as in {"theta": "w"}.
+    inner     "angle" for ⟨θ, x⟩, "transpose" for θᵀx, or "dot" for θ·x.
+    samples   "subscript" for xᵢ, or "superscript" for x⁽ⁱ⁾.
+    vectors   "plain", "bold" or "arrow".
+    norms     "plain" for ‖θ‖, or "subscript" for ‖θ‖₂.
+    ranges    "listed" for i = 1, …, n, or "forall" for ∀i.
     """
 
-    level: Annotated[Level, Flag("full|brief", "With the working, or without.")]
     notation: Annotated[
         Literal["theta", "alpha"],
         Flag("theta|alpha", "The letters to use. Default: theta.", takes=str),
@@ -83,4 +90,47 @@ class Style(TypedDict, total=False):
         Mapping[str, str] | None,
         Flag("OLD=NEW", "Print a name otherwise: theta=w,theta_0=b.", takes=list[str]),
     ]
+    inner: Annotated[
+        Literal["angle", "transpose", "dot"],
+        Flag("angle|transpose|dot", "Inner products. Default: angle."),
+    ]
+    samples: Annotated[
+        Literal["subscript", "superscript"],
+        Flag("subscript|superscript", "Where a sample's index goes. Default: subscript."),
+    ]
+    vectors: Annotated[
+        Literal["plain", "bold", "arrow"], Flag("plain|bold|arrow", "Vectors. Default: plain.")
+    ]
+    norms: Annotated[
+        Literal["plain", "subscript"],
+        Flag("plain|subscript", "Euclidean norms, without or with a 2. Default: plain."),
+    ]
+    ranges: Annotated[
+        Literal["listed", "forall"],
+        Flag("listed|forall", "i = 1, ..., n, or the sign for all. Default: listed."),
+    ]
+
+
+class Selection(Spelling, total=False):
+    """`Spelling`, and for a document in sections:
+
+    sections  The names of the sections to print, in the order to print them.
+    title     In place of the document's own. "" leaves it out.
+    """
+
+    sections: Annotated[
+        Sequence[str] | None,
+        Flag("NAMES", "Print only these: dual,kkt.", takes=list[str]),
+    ]
+    title: Annotated[str | None, Flag("TEXT", "The document's title, or '' for none.")]
+
+
+class Style(Selection, total=False):
+    """The options of a printed derivation: those of `Spelling` and `Selection`, and these.
+
+    level     "full" (the default), or "brief" for the results without the working.
+    kernel    True or a kernel, to print the results with k(x_i, x_j). False leaves kernels out.
+    """
+
+    level: Annotated[Level, Flag("full|brief", "With the working, or without.")]
     kernel: Annotated[Any, Flag(None, "State the results with a kernel.", "--kernel", takes=bool)]

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
+from typing import Any
 
 import sympy
 
 from svmsym.errors import SvmsymError
+from svmsym.ground.options import Selection
 from svmsym.margins.checking import check_passage
 from svmsym.margins.passage import Passage, exported, passage
 from svmsym.margins.relation import SoftMarginRelation
 from svmsym.margins.telling import document
 from svmsym.printing import always_prints
 from svmsym.render.document import Document
-from svmsym.render.latex import to_latex
-from svmsym.render.markdown import to_markdown
-from svmsym.render.saving import save
-from svmsym.render.text import to_text
+from svmsym.render.printable import Printable
 from svmsym.report import Report
 
 
@@ -40,8 +38,10 @@ def margin_argument() -> MarginArgument:
 
 
 @always_prints
-class MarginArgument:
+class MarginArgument(Printable):
     """Get one from `margin_argument`. It is typeset in Jupyter."""
+
+    _options = Selection
 
     def __init__(self, lines: Passage) -> None:
         self._passage = lines
@@ -61,25 +61,8 @@ class MarginArgument:
         """Check each step in exact arithmetic, on small random instances."""
         return check_passage(self._passage)
 
-    def latex(self, *, standalone: bool = True) -> str:
-        """A whole document, or a fragment to \\input."""
-        return to_latex(self._document(), standalone=standalone)
-
-    def markdown(self) -> str:
-        return to_markdown(self._document())
-
-    def save(self, path: str | os.PathLike[str], *, standalone: bool = True) -> None:
-        """Write a .tex, .md, .txt or .pdf file, whole or not at all. A PDF needs pdflatex."""
-        save(self._document(), path, standalone=standalone)
-
-    def _document(self) -> Document:
-        return document(self._passage)
-
-    def __str__(self) -> str:
-        return to_text(self._document()).rstrip("\n")
+    def _document(self, **style: Any) -> Document:
+        return document(self._passage, **style)
 
     def __repr__(self) -> str:
         return "<MarginArgument: from margins to the SVM objective>"
-
-    def _repr_markdown_(self) -> str:
-        return self.markdown()

@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import sympy
 
 from svmsym.margins import passage as p
+from svmsym.problem import Declaration
 from svmsym.problem import tree as t
 from svmsym.render import maths as m
-from svmsym.render.document import Block, Document, Heading, Text, display, equation, say, table
+from svmsym.render.document import (
+    Block,
+    Document,
+    Heading,
+    Text,
+    display,
+    equation,
+    picked,
+    say,
+    table,
+)
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
 from svmsym.render.sections.context import Context
@@ -18,168 +30,197 @@ from svmsym.render.typesetting import Typesetter, applied, bracketed, fraction
 from svmsym.symbolic.engine import derived
 
 TITLE = "From margins to the SVM objective"
-J, LAMBDA, THETA = symbol("J"), symbol("lambda"), symbol("theta")
-C_STAR, LAMBDA_STAR = symbol("C_star"), symbol("lambda_star")
-NORM = bracketed(THETA, "||")
-INVERSE_NORM = raw("1/") + NORM
-_REFERENCE, _GAMMA = symbol(p.REFERENCE.name), symbol("gamma", [raw("i")])
-_LINE = bracketed(THETA + m.COMMA + symbol("theta_0"))
 _ZERO, _ABOVE, _BELOW, _AT_MOST = raw("0"), *(m.RELATIONS[sign] for sign in (">", "<", "<="))
+_OWN = (
+    Declaration(p.GAMMA.name, "param", (p.SAMPLE,)),
+    *(Declaration(name, "param") for name in (p.REFERENCE.name, p.LOSS.name, "lambda", "J", "R")),
+    *(Declaration(name, "param", kind="vector") for name in ("Theta", "Theta_prior")),
+)
 
 
 class _Typesetter(Typesetter):
     def shaped(self, node: t.Node | t.Letter) -> Math:
         if node == p.LOSS:
-            return applied(symbol(p.LOSS.name), self(t.Div(p.GAMMA, p.REFERENCE)))
-        return NORM if node == p.NORM else super().shaped(node)
+            return applied(self.entry(p.LOSS.name), self(t.Div(p.GAMMA, p.REFERENCE)))
+        return super().shaped(t.Norm(p.THETA) if node == p.NORM else node)
 
 
-def document(found: p.Passage) -> Document:
-    sections = (margins, losses, objective, soft_margin, regimes)
-    return Document(TITLE, tuple(block for section in sections for block in section(found)))
+class Telling(Context):
+    """The soft margin's notation, with the argument's own letters."""
+
+    def __init__(self, found: p.Passage, **spelling: Any) -> None:
+        super().__init__(derived(found.soft_margin).record, extra=_OWN, **spelling)
+        self.found = found
+        self.scope[p.NORM.name] = found.scope[p.NORM.name]
+        self.math = _Typesetter(**vars(self.math))
+        self.J, self.weight, self.norm = self.entry("J"), self.entry("lambda"), self.math(p.NORM)
+        self.line = bracketed(self.bare(["theta", "theta_0"]))
+        self.inverse_norm = raw("1/") + self.norm
+
+    def letter(self, name: str) -> Math:
+        """C_star follows C, whatever that is called."""
+        stem, *marks = name.split("_")
+        return symbol("_".join([self.notation[stem], *marks]))
 
 
-def margins(found: p.Passage) -> Iterator[Block]:
-    math = _Typesetter(found.scope)
+def document(found: p.Passage, sections: Sequence[str] | None = None, **spelling: Any) -> Document:
+    c = Telling(found, **spelling)
+    told = {
+        "margins": margins,
+        "losses": losses,
+        "objective": objective,
+        "soft-margin": soft_margin,
+        "regimes": regimes,
+    }
+    names = told if sections is None else picked(sections, told)
+    return Document(TITLE, tuple(block for name in names for block in told[name](c)))
+
+
+def margins(c: Telling) -> Iterator[Block]:
     yield Heading("Margins")
     yield say(
         "A point's margin is its distance from the boundary, counted as negative on the wrong side:"
     )
-    yield display(_GAMMA + m.EQUALS + math(t.Div(p.SCORE, p.NORM)))
+    yield display(c.math(p.GAMMA) + m.EQUALS + c.math(t.Div(p.SCORE, p.NORM)))
     yield say(
         "A data set's margin is the least of these. Multiplying {line} by a positive number "
         "multiplies both parts of the fraction by it, so it changes neither the boundary nor any "
         "margin.",
-        line=_LINE,
+        line=c.line,
     )
 
 
-def losses(found: p.Passage) -> Iterator[Block]:
-    math = _Typesetter(found.scope)
+def losses(c: Telling) -> Iterator[Block]:
     yield Heading("Losses")
     yield say(
         "The 0-1 loss is 0 where {right} and 1 elsewhere, so a point on the boundary is an error. "
         "It is not convex, and it cannot tell a narrow margin from a wide one. So choose a "
         "reference margin {reference}, and charge each point for the share by which it falls "
         "short. This is the hinge loss:",
-        right=_GAMMA + _ABOVE + _ZERO,
-        reference=_REFERENCE + _ABOVE + _ZERO,
+        right=c.math(p.GAMMA) + _ABOVE + _ZERO,
+        reference=c.math(p.REFERENCE) + _ABOVE + _ZERO,
     )
-    yield display(math(p.LOSS) + m.EQUALS + math(p.hinge_of(t.Div(p.GAMMA, p.REFERENCE))))
+    yield display(c.math(p.LOSS) + m.EQUALS + c.math(p.hinge_of(t.Div(p.GAMMA, p.REFERENCE))))
     yield say(
         "It is never negative, and it is at least 1 where {wrong}. So it is never below the 0-1 "
         "loss, and its mean is an upper bound on the share of errors.",
-        wrong=_GAMMA + _AT_MOST + _ZERO,
+        wrong=c.math(p.GAMMA) + _AT_MOST + _ZERO,
     )
 
 
-def objective(found: p.Passage) -> Iterator[Block]:
-    math, (*before, last) = _Typesetter(found.scope), found.lines
+def objective(c: Telling) -> Iterator[Block]:
+    *before, last = c.found.lines
     yield Heading("The objective")
     yield say(
         "A regularised objective is the mean loss plus {weight} times a regulariser {R}, where "
         "{sign}. A tiny reference margin would be too easy to meet, so take {choice}. Then write "
         "out the loss, and the margin:",
-        weight=LAMBDA,
-        R=symbol("R"),
-        sign=LAMBDA + m.RELATIONS[">="] + _ZERO,
-        choice=symbol("R") + m.EQUALS + raw(r"1/\gamma_{\mathrm{ref}}^{2}", "1/γ_ref²"),
+        weight=c.weight,
+        R=c.letter("R"),
+        sign=c.weight + m.RELATIONS[">="] + _ZERO,
+        choice=c.letter("R") + m.EQUALS + raw("1/") + c.math(t.power(p.REFERENCE, 2)),
     )
-    yield equation(J, *(math(line.objective) for line in before))
+    yield equation(c.J, *(c.math(line.objective) for line in before))
     yield say(
         "The scale of {line} changes nothing here, so it is free to stand for the reference "
         "margin. Choose it so that",
-        line=_LINE,
+        line=c.line,
     )
-    yield display(NORM + m.EQUALS + math(found.scale))
+    yield display(c.norm + m.EQUALS + c.math(c.found.scale))
     yield say(
         "Then {product}, and the reference margin drops out:",
-        product=math(t.Mul((p.NORM, p.REFERENCE))) + m.EQUALS + raw("1"),
+        product=c.math(t.Mul((p.NORM, p.REFERENCE))) + m.EQUALS + raw("1"),
     )
-    yield equation(J, math(last.objective), boxed=True)
+    yield equation(c.J, c.math(last.objective), boxed=True)
     yield say(
         "So the usual regulariser {usual} asks for a wide margin. It draws the weights towards 0. "
         "To draw all the parameters {all} towards a prior guess, take {prior} in its place.",
-        usual=math(t.SquaredNorm(p.THETA)),
-        all=symbol("Theta") + m.EQUALS + _LINE,
-        prior=math(t.SquaredNorm(t.subtract(t.Ref("Theta"), t.Ref("Theta_prior")))),
+        usual=c.math(t.SquaredNorm(p.THETA)),
+        all=c.entry("Theta") + m.EQUALS + c.line,
+        prior=c.math(t.SquaredNorm(t.subtract(t.Ref("Theta"), t.Ref("Theta_prior")))),
     )
 
 
-def soft_margin(found: p.Passage) -> Iterator[Block]:
-    c, relation = Context(derived(found.soft_margin).record), found.relation
+def soft_margin(c: Telling) -> Iterator[Block]:
+    relation = c.found.relation
     yield Heading("It is the soft-margin problem")
     yield say(
         "A maximum is the least number that is at or above each of its arguments. So give each "
         "point a slack {slack} in place of its loss, and divide {J} by {factor}. For {positive}, "
         "that leaves",
         slack=c.entry("xi"),
-        J=J,
-        factor=_formula(relation.factor),
-        positive=LAMBDA + _ABOVE + _ZERO,
+        J=c.J,
+        factor=_formula(c, relation.factor),
+        positive=c.weight + _ABOVE + _ZERO,
     )
-    yield statement(c, found.soft_margin)
+    yield statement(c, c.found.soft_margin)
     yield say("The two objectives agree, term by term, for")
-    yield equation(symbol("C"), _formula(relation.C), boxed=True)
+    yield equation(c.letter("C"), _formula(c, relation.C), boxed=True)
     yield say(
         "The two problems have the same minimisers, and {J} is {factor} times this objective.",
-        J=J,
-        factor=_formula(relation.factor),
+        J=c.J,
+        factor=_formula(c, relation.factor),
     )
 
 
-def regimes(found: p.Passage) -> Iterator[Block]:
+def regimes(c: Telling) -> Iterator[Block]:
     C, weight = sympy.symbols("C lambda")
-    [limit] = sympy.solve(C - found.relation.C, weight)
-    yield Heading("When the margin is 1/‖θ‖")
+    [limit] = sympy.solve(C - c.found.relation.C, weight)
+    yield Heading("The three regimes")
     yield say(
         "Suppose that some hyperplane separates the data. The hard-margin solution meets the soft "
         "margin's KKT conditions exactly when its multipliers can all be kept at or below {C}. Let "
         "{least} be its largest multiplier. Where the multipliers are not unique, take the least "
         "such maximum, which is a linear programme. Then the threshold is",
-        C=symbol("C"),
-        least=C_STAR,
+        C=c.letter("C"),
+        least=c.letter("C_star"),
     )
-    yield equation(LAMBDA_STAR, _formula(limit.subs(C, sympy.Symbol("C_star"))), boxed=True)
+    yield equation(
+        c.letter("lambda_star"), _formula(c, limit.subs(C, sympy.Symbol("C_star"))), boxed=True
+    )
     rows: list[tuple[Math, str | Text, Text]] = [
         (
-            LAMBDA + m.EQUALS + _ZERO,
-            ("Any separator, scaled up until ", J + m.EQUALS + _ZERO),
-            ("At least ", INVERSE_NORM),
+            c.weight + m.EQUALS + _ZERO,
+            ("Any separator, scaled up until ", c.J + m.EQUALS + _ZERO),
+            ("At least ", c.inverse_norm),
         ),
         (
-            _ZERO + _BELOW + LAMBDA + _AT_MOST + LAMBDA_STAR,
+            _ZERO + _BELOW + c.weight + _AT_MOST + c.letter("lambda_star"),
             "The separator of least norm",
-            ("Equal to ", INVERSE_NORM),
+            ("Equal to ", c.inverse_norm),
         ),
-        (LAMBDA + _ABOVE + LAMBDA_STAR, "Some loss, for a smaller norm", ("Below ", INVERSE_NORM)),
+        (
+            c.weight + _ABOVE + c.letter("lambda_star"),
+            "Some loss, for a smaller norm",
+            ("Below ", c.inverse_norm),
+        ),
     ]
     yield table(("Regime", "The minimiser", "The data's margin"), rows)
     yield say(
         "In the first regime the minimiser is not unique. Data that no hyperplane separates has no "
         "threshold: some loss remains at every {weight}, and the margin is never positive.",
-        weight=LAMBDA,
+        weight=c.weight,
     )
     yield say(
         "On any data, {norm} never grows with {weight}. Take minimisers at {order}, with the "
         "regularisers {first} and {second}. Each is at least as good as the other on its own "
         "objective. Add these two inequalities, and the losses cancel:",
-        norm=NORM,
-        weight=LAMBDA,
-        order=symbol("lambda_1") + _BELOW + symbol("lambda_2"),
-        first=symbol("R_1"),
-        second=symbol("R_2"),
+        norm=c.norm,
+        weight=c.weight,
+        order=c.letter("lambda_1") + _BELOW + c.letter("lambda_2"),
+        first=c.letter("R_1"),
+        second=c.letter("R_2"),
     )
-    rises = (bracketed(symbol(f"{n}_2") + m.MINUS + symbol(f"{n}_1")) for n in ("lambda", "R"))
+    rises = (bracketed(c.letter(f"{n}_2") + m.MINUS + c.letter(f"{n}_1")) for n in ("lambda", "R"))
     yield display(m.joined(Math(), rises) + _AT_MOST + _ZERO)
 
 
-def _formula(expression: sympy.Expr) -> Math:
+def _formula(c: Telling, expression: sympy.Expr) -> Math:
     """A ratio of products, with Latin letters before Greek ones."""
 
     def product(part: sympy.Expr) -> Math:
         number, factors = part.as_coeff_mul()
-        letters = [symbol(f.name) if f.is_Symbol else m.from_sympy(f) for f in factors]
+        letters = [c.letter(f.name) if f.is_Symbol else m.from_sympy(f) for f in factors]
         letters.sort(key=lambda letter: (not letter.text.isascii(), letter.text.swapcase()))
         return m.joined(Math(), [raw(str(number))] * (number != 1 or not letters) + letters)
 

@@ -6,10 +6,11 @@ A `str` is always plain text, which each printer escapes. Formulas are `Math`.
 from __future__ import annotations
 
 import string
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from svmsym.errors import DataError
 from svmsym.render.maths import EQUALS, Math, raw
 
 
@@ -32,7 +33,10 @@ Text: TypeAlias = tuple[Inline, ...]
 
 @dataclass(frozen=True)
 class Heading:
+    """Under a `stepwise` heading, slides reveal each display line by line."""
+
     text: str
+    stepwise: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,19 @@ Block: TypeAlias = Heading | Paragraph | Equations | Table | Figure
 class Document:
     title: str
     blocks: tuple[Block, ...]
+
+
+def picked(sections: object, known: Collection[str]) -> list[str]:
+    """The names that the option `sections` holds."""
+    names = [sections] if isinstance(sections, str) else sections
+    names = list(names) if isinstance(names, Iterable) else []
+    if not names or not all(isinstance(name, str) and name in known for name in names):
+        raise DataError(f"sections is {sections!r}; give a list from {', '.join(known)}")
+    return (
+        [name for name in known if name in names]
+        if isinstance(sections, Set)
+        else [*dict.fromkeys(names)]
+    )
 
 
 def text_of(*items: Inline | Text) -> Text:

@@ -10,18 +10,26 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from svmsym.render import maths as m
+from svmsym.render.look import Look
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import lowered
+from svmsym.render.names import symbol as symbol_of
 from svmsym.render.typesetting import bracketed, superscript
 from svmsym.symbolic.kernel_formula import DISTANCE, DOT, ENTRY, NORM, coordinates_in
 
 
-def kernel_formula(formula: sympy.Expr, first: Math, second: Math) -> Math:
-    points = {"x": first, "z": second}
+def kernel_formula(formula: sympy.Expr, first: str, second: str, look: Look) -> Math:
+    """`first` and `second` are the points' names."""
+    points = {"x": symbol_of(first), "z": symbol_of(second)}
+    x, z = map(look.vector, (first, second))
+    # With no brackets of its own, an inner product needs some under a power, or beside a dot.
+    tight = {"angle": (), "transpose": sympy.Pow, "dot": (sympy.Pow, sympy.Mul)}[look.inner]
+    loose = any(isinstance(p, tight) and DOT in p.args for p in sympy.preorder_traversal(formula))
     names = {
-        DOT: bracketed(first + m.COMMA + second, "<"),
-        DISTANCE: bracketed(first + m.MINUS + second, "||"),
-        **{NORM[point]: bracketed(shown, "||") for point, shown in points.items()},
+        DOT: bracketed(look.product(x, z)) if loose else look.product(x, z),
+        DISTANCE: look.norm(x + m.MINUS + z),
+        NORM["x"]: look.norm(x),
+        NORM["z"]: look.norm(z),
     }
     places = {ENTRY[point]: (point, "k") for point in points} | {
         symbol: (point, str(number)) for symbol, (point, number) in coordinates_in(formula).items()

@@ -28,8 +28,8 @@ def to_latex(document: d.Document, *, standalone: bool = True) -> str:
     body = [
         r"\begingroup",
         r"\allowdisplaybreaks\setlength{\emergencystretch}{8em}",
-        rf"\section*{{\raggedright\boldmath {escape(document.title)}}}",
     ]
+    body += [rf"\section*{{\raggedright\boldmath {escape(document.title)}}}"] * bool(document.title)
     for block in document.blocks:
         # A blank line before a display would put an empty line of text above it.
         body += [*([] if isinstance(block, d.Equations) else [""]), _block(block, width)]

@@ -32,9 +32,8 @@ _UNSAFE = re.compile("|".join(map(re.escape, _SPELT_OUT)))
 
 
 def to_markdown(document: d.Document) -> str:
-    return (
-        "\n\n".join([f"# {escape(document.title)}", *map(block_markdown, document.blocks)]) + "\n"
-    )
+    title = [f"# {escape(document.title)}"] * bool(document.title)
+    return "\n\n".join([*title, *map(block_markdown, document.blocks)]) + "\n"
 
 
 def escape(text: str) -> str:

@@ -8,9 +8,11 @@ from collections.abc import Iterable, Mapping
 
 from svmsym.errors import DataError
 from svmsym.problem import limits
+from svmsym.problem import tree as t
+from svmsym.problem.primal import Declaration
 from svmsym.problem.records import Record
 from svmsym.problem.tree import NEW
-from svmsym.render.names import GREEK, symbol
+from svmsym.render.names import GREEK, SCRIPT, symbol
 
 # Each maps stems, so that theta_0 follows theta and alpha_star follows alpha.
 NOTATIONS: dict[str, dict[str, str]] = {
@@ -22,13 +24,37 @@ _SPARES = {"c": ("a", "b"), "m": ("M", "N")}
 _INDEX_LETTERS = "ijklpqrstuvwabcefgh"
 SCALE = "%"  # starts the name of a factor that the document adds
 _SCALES = ("s", "t", "kappa", "tau", "omega")
-_NAME = re.compile(rf"(?=.{{1,{limits.NAME_LENGTH}}}$)[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
+_NAME = re.compile(
+    rf"(?=.{{1,{limits.NAME_LENGTH}}}$)({'|'.join(SCRIPT)}|[A-Za-z][A-Za-z0-9]*)"
+    r"(_[A-Za-z0-9]+)*"
+)
+# The letters that documents add. `rename` takes the word where a problem has the letter itself.
+ADDED = {
+    "L": "lagrangian",
+    "g": "dual_function",
+    "f": "decision",
+    "k": "kernel",
+    "phi": "feature_map",
+    "H": "feature_space",
+    "s": "scale",
+    "J": "objective",
+    "R": "regulariser",
+}
 
 
 class Notation:
-    """`moved` lists the names that gave way to the named notation's own."""
+    """`moved` lists the names that gave way to the named notation's own.
 
-    def __init__(self, record: Record, name: str, rename: Mapping[str, str] | None) -> None:
+    `extra` are a document's own names, which are then treated as the problem's are.
+    """
+
+    def __init__(
+        self,
+        record: Record,
+        name: str,
+        rename: Mapping[str, str] | None,
+        extra: Iterable[Declaration] = (),
+    ) -> None:
         if not isinstance(name, str) or name not in NOTATIONS:
             raise DataError(f"notation is {name!r}; choose {' or '.join(map(repr, NOTATIONS))}")
         prices = {c.price for step in record.steps for c in step.after.conditions}
@@ -36,12 +62,12 @@ class Notation:
         internal |= {declared.size for declared in record.scope.values() if declared.gram}
         self._letters = {
             own: [letter.name for letter in declared.letters]
-            for own, declared in record.scope.items()
+            for own, declared in {**record.scope, **{d.name: d for d in extra}}.items()
             if own not in internal and not own.startswith(NEW) and not own.isdigit()
         }
         self._letters |= {letter.name: [] for letter in record.problem.letters}
         self._shown, self.moved = _in_notation(list(self._letters), NOTATIONS[name])
-        chosen = self._validated({} if rename is None else rename)
+        chosen = self._validated({} if rename is None else rename, record)
         self.moved = [old for old in self.moved if old not in chosen]
         self._shown |= chosen
         self._refuse_clashes(chosen)
@@ -60,21 +86,28 @@ class Notation:
     def unused(self, preferred: Iterable[str]) -> str:
         """Claim the first of these letters that stands for nothing else, or else a primed one."""
         names = list(preferred)
+        if renamed := self._shown.get(_role(names[0])):
+            return renamed
         taken = {_stem(shown) for shown in self._shown.values()} | self._reserved
         primed = (names[0] + "'" * count for count in itertools.count(1))
         found = next(name for name in itertools.chain(names, primed) if name not in taken)
         self._reserved.add(found)
         return found
 
-    def _validated(self, rename: Mapping[str, str]) -> dict[str, str]:
+    def _validated(self, rename: Mapping[str, str], record: Record) -> dict[str, str]:
         if not isinstance(rename, Mapping):
             raise DataError(f"rename is {rename!r}; give a mapping such as {{'theta': 'w'}}")
         chosen = {}
         for old, new in rename.items():
             own = old if old in self._letters else _spelt(old)
-            if own not in self._letters and own not in tuple(_INDEX_LETTERS[:4]):
-                known = ", ".join(sorted(self._letters))
-                raise DataError(f"cannot rename {old!r}: the problem's names are {known}")
+            if own not in self._letters:
+                own = _added(own, record)
+            if not own:
+                raise DataError(
+                    f"cannot rename {old!r}: the problem's names are "
+                    f"{', '.join(sorted(self._letters))}, and documents add "
+                    + ", ".join(f"{letter} ({role})" for letter, role in ADDED.items())
+                )
             if not _NAME.fullmatch(_spelt(new)):
                 raise DataError(
                     f"cannot rename {old} to {new!r}: a name is a letter and then letters, "
@@ -98,6 +131,19 @@ class Notation:
                     )
 
 
+def _role(letter: str) -> str:
+    """The key of an added letter, which is no name of any problem."""
+    return f"the {ADDED[letter].replace('_', ' ')}" if letter in ADDED else ""
+
+
+def _added(name: str, record: Record) -> str:
+    """The key of an index or a letter that is not the problem's. Empty if there is none."""
+    nodes = (part for step in record.steps for part in t.walk(step.after.function))
+    indices = {"i", "j", "l", *(letter.name for part in nodes for letter in t.binders(part))}
+    letters = {role: letter for letter, role in ADDED.items()}
+    return name if name in indices else _role(letters.get(name, name))
+
+
 def _stem(name: str) -> str:
     return name.split("_")[0]
 
@@ -106,6 +152,7 @@ def _spelt(name: object) -> str:
     """λ and lambda_ are both lambda."""
     if not isinstance(name, str):
         return ""
+    name = next((letter for letter, tex in SCRIPT.items() if tex == name), name)
     spelling = {letter: word for word, (_, letter) in GREEK.items()}
     return "_".join(spelling.get(part, part) for part in name.rstrip("_").split("_"))
 

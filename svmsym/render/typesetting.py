@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from svmsym.atoms import ATOMS, SQRT
@@ -14,7 +13,9 @@ from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.tree import Decision
 from svmsym.problem.unparse import decimal
 from svmsym.render import maths as m
+from svmsym.render.brackets import applied, bracketed, raised
 from svmsym.render.guards import placed, span, without_deltas
+from svmsym.render.look import Look
 from svmsym.render.maths import Math, Piece, raw
 from svmsym.render.names import lowered, symbol
 from svmsym.render.spelling import is_call, is_open, is_signed, spelt_out
@@ -27,36 +28,6 @@ _TIMES = Math((Piece(r"\,", "", 2.5, factor=True),))
 _TIGHT_COMMA = raw(r",\,", ",")
 _NAMED = tuple(atom.tex for atom in ATOMS.values() if atom.tex)
 _VULGAR = {"1/2": "½", "1/4": "¼"}
-_BRACKETS = {
-    "(": ("(", ")", "(", ")"),
-    "<": (r"\langle", r"\rangle", "⟨", "⟩"),
-    "|": (r"\lvert", r"\rvert", "|", "|"),
-    "||": (r"\lVert", r"\rVert", "‖", "‖"),
-    "||1": (r"\lVert", r"\rVert_{1}", "‖", "‖₁"),
-    "||inf": (r"\lVert", r"\rVert_{\infty}", "‖", "‖∞"),
-    "[": (r"\lbrack", r"\rbrack", "[", "]"),
-}
-
-
-def bracketed(inner: Math, kind: str = "(") -> Math:
-    tex = inner.tex
-    size = (
-        r"\bigg"
-        if r"\sum" in tex
-        else r"\Big"
-        if r"\frac" in tex or r"\big" in tex or r"\Big" in tex
-        else r"\big"
-        if kind == "(" and "(" in tex
-        else ""
-    )
-    left, right, opening, closing = _BRACKETS[kind]
-    if size:
-        left, right = f"{size}l{left}", f"{size}r{right}"
-    return raw(left, opening) + inner.nested(2) + raw(right, closing)
-
-
-def applied(function: Math, *arguments: Math) -> Math:
-    return function + bracketed(m.joined(m.COMMA, arguments))
 
 
 def in_brackets(entries: Iterable[Math]) -> Math:
@@ -75,6 +46,7 @@ class Typesetter:
 
     Inner products in the space `kernel_space` are printed as the function `kernel`, which with
     `kernel_each` takes the points' last index. Without `deltas`, sums take them as conditions.
+    `sample_set` is the size of the set that numbers the samples.
     """
 
     scope: Mapping[str, Declaration]
@@ -85,6 +57,8 @@ class Typesetter:
     kernel_space: str = ""
     kernel_each: bool = False
     deltas: bool = True
+    look: Look = field(default_factory=Look)
+    sample_set: str | None = None
 
     def __call__(self, node: t.Node | t.Letter, given: t.Where = ()) -> Math:
         """The formula need be right only where `given` holds."""
@@ -130,8 +104,7 @@ class Typesetter:
             case t.Power(base, exponent) | t.Call(t.Atom(exponent=int(exponent)), (base,)):
                 shown = self.shaped(base)
                 plain = isinstance(base, t.Ref | t.Dot | t.Norm | Decision) or t.is_function(base)
-                plain = plain and not (is_open(base) or is_call(base, SQRT))
-                plain = plain and not re.search(r"\^\{[^{}]*\}$", shown.tex)
+                plain = plain and not (is_open(base) or is_call(base, SQRT) or self._is_bare(base))
                 return _raised(shown if plain else bracketed(shown), exponent)
             case t.Sum(letter, guarded):
                 where, body = t.guarded(guarded)
@@ -147,13 +120,13 @@ class Typesetter:
             case t.Call(atom, (t.SquaredNorm(vector),)) if atom is SQRT and not self._is_point(
                 vector
             ):
-                return bracketed(self.shaped(vector), "||")
+                return self.look.norm(self.shaped(vector))
             case t.SquaredNorm(operand) if self._is_point(operand):
                 return self._inner_product(operand, operand)
             case t.SquaredNorm(operand):
-                return _raised(bracketed(self.shaped(operand), "||"), 2)
+                return _raised(self.look.norm(self.shaped(operand)), 2)
             case t.Norm(operand):
-                return bracketed(self.shaped(operand), "||")
+                return self.look.norm(self.shaped(operand))
             case t.Call(atom, (operand,)) if atom is SQRT:
                 return self._root(operand)
             case t.Call(atom, (operand,)) if atom.fence:
@@ -170,6 +143,13 @@ class Typesetter:
         raise t.unknown(node)
 
     def ranges(self, letters: Iterable[t.Letter], where: t.Where = ()) -> Math:
+        """The values at which a relation holds. Only whole sets are written as ∀i."""
+        if self.look.ranges != "forall" or where:
+            return self.listed(letters, where)
+        named = m.joined(m.COMMA, map(self.shaped, letters))
+        return named and raw(r"\forall", "∀") + named
+
+    def listed(self, letters: Iterable[t.Letter], where: t.Where = ()) -> Math:
         """i = 1, …, n, and then any conditions that are no limits."""
         spans: list[Math] = []
         for letter in reversed(tuple(letters)):
@@ -182,10 +162,24 @@ class Typesetter:
             where = tuple(stated for stated in where if stated not in own)
         return m.joined(m.APART, [*spans, *map(self.shaped, where)])
 
+    def entry(self, name: str, places: Sequence[Math] = ()) -> Math:
+        """The name with these indices, as x₁ or x⁽¹⁾. A vector's coordinate has no mark."""
+        own = self.scope.get(name)
+        whole = own and (own.is_vector or (own.opened and len(places) < len(own.letters)))
+        mark = self.look.vectors if whole else "plain"
+        if own and places and self.look.samples == "superscript" and self._is_sampled(own):
+            return symbol(self.shown(name), places[1:], mark=mark, sample=places[0])
+        return symbol(self.shown(name), places, mark=mark)
+
+    def _is_sampled(self, own: Declaration) -> bool:
+        """Whether it is data with an entry for each sample, and no matrix between samples."""
+        over = [n for n, letter in enumerate(own.letters) if letter.size == self.sample_set]
+        return own.role == "data" and not own.gram and over == [0]
+
     def _entry(self, name: str, indices: tuple[t.Index, ...]) -> Math:
         """W[1] is W(1) beside a name W_1."""
         places = [self._index(index) for index in indices]
-        entry = symbol(self.shown(name), places)
+        entry = self.entry(name, places)
         if any(isinstance(index, t.Fixed) for index in indices):
             others = (own for own in self.scope if own.startswith(f"{name}_"))
             if any(symbol(self.shown(own)) == entry for own in others):
@@ -243,15 +237,29 @@ class Typesetter:
                 left, right = (replace(p, indices=t.indices_of(p)[:-1]) for p in (left, right))  # type: ignore[call-arg]
             head = symbol(self.kernel, [self._index(index) for index in own])
             return applied(head, self.shaped(left), self.shaped(right)).nested(3)
-        second = self.shaped(right).vanishing() if self._vanishes(left) else self.shaped(right)
-        return bracketed(self.shaped(left) + m.COMMA + second, "<")
+        first, second = map(self._vector, (left, right))
+        return self.look.product(first, second.vanishing() if self._vanishes(left) else second)
+
+    def _vector(self, node: t.Node) -> Math:
+        """As one side of an inner product."""
+        single = self.look.inner == "angle" or isinstance(node, t.Ref)
+        return self.shaped(node) if single else bracketed(self.shaped(node))
+
+    def _is_bare(self, node: t.Node) -> bool:
+        """Whether it is an inner product with no brackets of its own."""
+        if self.look.inner == "angle" or not isinstance(node, t.Dot):
+            return False
+        return not (self._is_point(node.left) and self._is_point(node.right))
 
     def _product(self, factors: tuple[t.Node, ...]) -> Math:
         found, marking = Math(), any(map(self._vanishes, factors))
         for number, factor in enumerate(factors):
             before, last = factors[number - 1], number == len(factors) - 1
-            part = bracketed(self.shaped(factor)) if is_open(factor) and not last else None
-            part = part or self._operand(factor)
+            alone = self.look.inner == "transpose" and sum(map(self._is_bare, factors)) == 1
+            loose = (is_open(factor) and not last) or (
+                self._is_bare(factor) and not (alone and last)
+            )
+            part = bracketed(self.shaped(factor)) if loose else self._operand(factor)
             if isinstance(factor, t.Div) and not last and part.text not in _VULGAR.values():
                 part = raw("", "(") + part + raw("", ")")
             marked = marking and not self._vanishes(factor) and not _is_number(factor)
@@ -261,6 +269,7 @@ class Typesetter:
                 worded = part.tex.startswith(r"\mathrm") or isinstance(factor, Decision)
                 worded |= found.pieces[-1].tex.startswith(r"\mathrm")
                 worded |= isinstance(factor, t.Dot) and self._is_point(factor.left)
+                worded |= self._is_bare(factor) and not loose
                 spaced = (
                     worded or part.text.startswith(("Σ", "Sigma")) or "_" in found.pieces[-1].text
                 )
@@ -329,6 +338,4 @@ def superscript(exponent: int) -> str:
 
 
 def _raised(base: Math, exponent: int) -> Math:
-    *rest, last = base.pieces
-    tex, text = f"{last.tex}^{{{exponent}}}", last.text + superscript(exponent)
-    return Math((*rest, replace(last, tex=tex, text=text)))
+    return raised(base, str(exponent), superscript(exponent))

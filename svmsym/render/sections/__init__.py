@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, get_args
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from svmsym.errors import DataError
-from svmsym.ground.options import Level
-from svmsym.render.document import Document
+from svmsym.render.document import Block, Document, Heading, picked
+from svmsym.render.look import require_choice
 from svmsym.render.sections import (
     cases,
     caveats,
@@ -24,33 +25,61 @@ from svmsym.symbolic.engine import Derived
 if TYPE_CHECKING:
     from svmsym.kernels import Kernel
 
-LEVELS = get_args(Level)
+_WORKING = ("substitution", "cases", "recovery", "kernel")  # what the brief level leaves out
+_AFTER_THE_DUAL = (*_WORKING, "decision")
 
 
 def derivation_document(
     found: Derived,
     *,
     level: str = "full",
-    notation: str = "theta",
-    rename: Mapping[str, str] | None = None,
     kernel: Kernel | bool | None = None,
+    sections: Sequence[str] | None = None,
+    **spelling: Any,
 ) -> Document:
     """With no word on `kernel`, the full level ends with the kernel form or what prevents it."""
-    if not isinstance(level, str) or level not in LEVELS:
-        raise DataError(f"level is {level!r}; choose {' or '.join(map(repr, LEVELS))}")
+    require_choice("level", level)
     if kernel is not None and kernel is not False:
         kernels.require(found, kernel)
-    c, full = Context(found.record, notation, rename), level == "full"
+    c = Context(found.record, **spelling)
     c.several_kernels = kernel is None or kernel is True or bool(kernels.listed_in(kernel))
-    blocks = [*primal.problem(c), *(kernels.introduction(c, kernel) if kernel else ())]
-    blocks += [*standard_form.section(c), *primal.lagrangian(c), *primal.stationarity(c)]
-    if found.record.dual is None:
-        blocks += [*dual.kkt(c), *dual.missing(str(found.failure[0]))]
-        return Document(found.record.problem.title, caveats.with_signs_explained(c, blocks))
-    blocks += substitution.section(c) if full else ()
-    blocks += [*dual.section(c, kernel=bool(kernel)), *dual.kkt(c)]
-    if full:
-        blocks += [*cases.section(c), *recovery.section(c, kernel=bool(kernel))]
-    blocks += dual.decision(c, kernel=bool(kernel))
-    blocks += kernels.section(c) if full and kernel is None else ()
+    told = _sections(c, found, kernel or False)
+    if sections is None:
+        left_out = {*_WORKING * (level == "brief"), *["kernel"] * (kernel is not None)}
+        left_out |= {*_AFTER_THE_DUAL * (found.record.dual is None)}
+        names = [name for name in told if name not in left_out]
+        names.sort(key=lambda name: name == "dual" and found.record.dual is None)
+    elif set(names := picked(sections, told)) & set(_AFTER_THE_DUAL):
+        found.require_dual()
+    blocks: list[Block] = []
+    introduced = next((name for name in ("primal", "kernel", "dual") if name in names), "")
+    for name in names:
+        blocks += told[name]
+        if kernel and name == introduced:
+            blocks += kernels.introduction(c, kernel)
+    if not blocks:
+        raise DataError(f"this problem has no section {' or '.join(names)}")
     return Document(found.record.problem.title, caveats.with_signs_explained(c, blocks))
+
+
+def _sections(c: Context, found: Derived, kernel: Kernel | bool) -> dict[str, Iterable[Block]]:
+    """Each is a generator, so only those that are printed are built."""
+    opened = bool(kernel)
+    return {
+        "primal": primal.problem(c),
+        "standard-form": standard_form.section(c),
+        "lagrangian": primal.lagrangian(c),
+        "stationarity": primal.stationarity(c),
+        "substitution": (
+            replace(block, stepwise=True) if isinstance(block, Heading) else block
+            for block in substitution.section(c)
+        ),
+        "dual": dual.section(c, kernel=opened)
+        if found.record.dual
+        else dual.missing(str(found.failure[0])),
+        "kkt": dual.kkt(c),
+        "cases": cases.section(c),
+        "recovery": recovery.section(c, kernel=opened),
+        "decision": dual.decision(c, kernel=opened),
+        "kernel": kernels.section(c),
+    }

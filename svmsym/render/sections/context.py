@@ -10,12 +10,13 @@ from typing import TypeAlias
 
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
-from svmsym.problem.model import Constraint
+from svmsym.problem.model import Constraint, Declaration
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import Condition, Record
 from svmsym.render import maths as m
 from svmsym.render.document import Equations, Line, Text, listed
 from svmsym.render.guards import placed, span, unimplied
+from svmsym.render.look import Look
 from svmsym.render.maths import Math, raw
 from svmsym.render.names import symbol
 from svmsym.render.notation import Notation
@@ -25,7 +26,7 @@ from svmsym.render.vectors import as_vectors
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.consequences import FLIPPED, Analysis, Claim, analyses
 from svmsym.symbolic.elimination import boxes
-from svmsym.symbolic.kernel_form import main_space
+from svmsym.symbolic.kernel_form import main_space, sample_set
 from svmsym.symbolic.offsets import Recovery, recoveries
 from svmsym.symbolic.rewriting import Unconfirmed, between_points, decision_at_input
 
@@ -34,23 +35,36 @@ IF = raw(r"\text{if}\;\;", "if  ")
 
 
 class Context:
+    """It takes the options of `Spelling`. `extra` are names that a document has of its own."""
+
     def __init__(
-        self, record: Record, notation: str = "theta", rename: Mapping[str, str] | None = None
+        self,
+        record: Record,
+        notation: str = "theta",
+        rename: Mapping[str, str] | None = None,
+        *,
+        extra: Sequence[Declaration] = (),
+        **look: str,
     ) -> None:
-        self.record, self.directions = record, directions(record)
-        self.scope = {**record.scope, **{own.scale.name: own.scale for own in self.directions}}
+        self.record, self.directions, self.look = record, directions(record), Look(**look)
+        added = (*extra, *(own.scale for own in self.directions))
+        self.scope = {**record.scope, **{declared.name: declared for declared in added}}
         spaces = {declared.shape[-1] for declared in record.scope.values() if declared.opened}
         for new in (self.scope[step.introduced.name] for step in record.steps if step.introduced):
             if new.letters and new.shape[-1] in spaces and not new.where:  # so Σ|ν_k| is ‖ν‖₁
                 self.scope[new.name] = replace(new, opened=True)
-        self.notation = Notation(record, notation, rename)
+        self.notation = Notation(record, notation, rename, extra)
         self.several_kernels = True  # whether x[i, m] may be one sample under the m-th kernel
         self.math = Typesetter(self.scope, self.notation.__getitem__, self.notation.unused("fghF"))
         own = (part for node in record.problem.expressions for part in t.walk(node))
-        self.math = replace(self.math, deltas=any(isinstance(part, t.Delta) for part in own))
+        self.math = replace(
+            self.math,
+            deltas=any(isinstance(part, t.Delta) for part in own),
+            look=self.look,
+            sample_set=sample_set(record.problem),
+        )
         self.decision = decision_at_input(record)
-        plain = self.notation.unused("L") == "L"
-        self.lagrangian = raw("L") if plain else raw(r"\mathcal{L}", "ℒ")
+        self.lagrangian = symbol(self.notation.unused("Lℒ"))
 
     @cached_property
     def analyses(self) -> list[Analysis]:
@@ -111,7 +125,7 @@ class Context:
         return listed([self.entry(name) for name in names], last)
 
     def bare(self, names: Iterable[str]) -> Math:
-        return m.joined(m.COMMA, (symbol(self.notation[name]) for name in names))
+        return m.joined(m.COMMA, map(self.math.entry, names))
 
     def relation(self, stated: Stated, *, kernel: bool = False) -> Math:
         stated = as_vectors(stated, self.scope)

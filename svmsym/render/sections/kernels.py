@@ -25,7 +25,7 @@ from svmsym.render.maths import Math
 from svmsym.render.names import symbol
 from svmsym.render.sections import dual, recovery
 from svmsym.render.sections.context import Context, plural
-from svmsym.render.typesetting import applied, bracketed
+from svmsym.render.typesetting import applied
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.kernel_form import kernel_obstacle
 
@@ -65,8 +65,8 @@ class _Letters:
         space = c.kernel_math.kernel_space
         points = (d for d in c.record.problem.givens if d.is_vector and d.size == space)
         point = min(points, key=lambda d: d.name != "x")
-        name = c.notation[point.name]
-        self.first, self.second = symbol(name), symbol(name + "'")
+        self.look, self.names = c.look, (c.notation[point.name], c.notation[point.name] + "'")
+        self.first, self.second = map(c.look.vector, self.names)
         each = [c.math(point.letters[-1])] if c.kernel_math.kernel_each else []
         self.map = symbol(c.notation.unused(("phi", "psi", "Phi")), each)
         self.kernel = applied(symbol(c.kernel_math.kernel, each), self.first, self.second)
@@ -82,7 +82,7 @@ class _Letters:
 
     def identity(self) -> Math:
         images = (applied(self.map, point) for point in (self.first, self.second))
-        return self.kernel + m.EQUALS + bracketed(m.joined(m.COMMA, images), "<")
+        return self.kernel + m.EQUALS + self.look.product(*images)
 
 
 def introduction(c: Context, kernel: Kernel | bool) -> Iterator[Block]:
@@ -93,7 +93,7 @@ def introduction(c: Context, kernel: Kernel | bool) -> Iterator[Block]:
     sides = [applied(head, letters.first, letters.second) for head in heads] or [letters.kernel]
     formulas = [None if own is True else own.formula() for own in members or [kernel]]  # type: ignore[union-attr]
     lines = tuple(
-        Line(side, m.EQUALS + kernel_formula(formula, letters.first, letters.second))
+        Line(side, m.EQUALS + kernel_formula(formula, *letters.names, c.look))
         for side, formula in zip(sides, formulas, strict=True)
         if formula is not None
     )

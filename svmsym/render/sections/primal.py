@@ -61,7 +61,7 @@ def _symbols(c: Context) -> Iterator[Text]:
     for role, forms in nouns.items():
         group = [d for d in stated.declarations.values() if d.role == role]
         letters = dict.fromkeys(i for d in group if not d.where for i in _indices(d))
-        spans = listed([c.math.ranges([letter]) for letter in letters if role == "data"])
+        spans = listed([c.math.listed([letter]) for letter in letters if role == "data"])
         if group:
             kinds = listed([_described(c, declared) for declared in group])
             yield (plural(group, *forms), " ", *kinds, *((", for ", *spans) if spans else ()), ".")
