@@ -34,7 +34,11 @@ class Context:
             pair = map(on_one_line, self.pair)
             notes.append("This is for the rows of the classes {} and {} alone.".format(*pair))
         if self.scaling:
-            ranges = {"standard": "mean 0 and variance 1", "range": "the range [−1, 1]"}
+            ranges = {
+                "standard": "mean 0 and variance 1",
+                "range": "the range [−1, 1]",
+                "maxabs": "a largest size of 1",
+            }
             notes.append(f"This is for the features scaled to {ranges[self.scaling.kind]}.")
         return notes
 

@@ -16,6 +16,7 @@ from svmsym.errors import DataError, NotSeparable
 from svmsym.files import Dataset, Layout, read_data
 from svmsym.ground.memory import dense
 from svmsym.ground.read_options import ReadOptions
+from svmsym.ground.warning import quietly
 from svmsym.model.samples import renumbered
 from svmsym.numeric.binding import argument_name, by_name
 from svmsym.numeric.indices import FIRST_INDEX
@@ -28,7 +29,8 @@ from svmsym.symbolic.kernel_form import features, sample_set
 def read(path: str, reading: ReadOptions, layout: Layout | None = None) -> Dataset:
     if layout and layout.serials:
         reading = replace(reading, precomputed=True)
-    dataset = read_data(path, layout=layout, **asdict(reading))
+    with quietly():  # the summary has the warnings
+        dataset = read_data(path, layout=layout, **asdict(reading))
     console.remark(escaped(dataset.summary(), sys.stderr))
     return dataset
 
@@ -85,7 +87,8 @@ def _value(name: str, text: str, *, words: bool) -> Any:
     if not text.startswith("@") or (words and "," in text and not os.path.exists(path)):
         return values.value(text, f"--set {name}", words=words)
     try:
-        dataset = read_data(path, label="none", bind={"values": columns} if columns else None)
+        with quietly():  # these columns are no features
+            dataset = read_data(path, label="none", bind={"values": columns} if columns else None)
     except DataError as error:
         raise DataError(f"--set {name}: {error}") from None
     table = dataset.extra["values"] if columns else dense(dataset.X)

@@ -8,7 +8,7 @@ import typer
 from svmsym.ground.options import AUDIT_GAP, Flag, Scale, Solver, Style
 from svmsym.ground.read_options import ReadOptions
 
-_DATA = "A LIBSVM, CSV or .npz file, or - for standard input."
+_DATA = "A LIBSVM, CSV, ARFF or .npz file, or - for standard input."
 Text = str | None
 Texts = list[str] | None
 Json = Annotated[bool, Flag(None, "Print one JSON object.")]
@@ -86,7 +86,11 @@ class Solve:
     ] = None
     scale: Annotated[
         Scale | None,
-        Flag("standard|range", "Give each feature mean 0 and variance 1, or the range [-1, 1]."),
+        Flag(
+            "standard|range|maxabs",
+            "Give each feature mean 0 and variance 1, the range [-1, 1], or a largest size of 1, "
+            "which keeps sparse data sparse.",
+        ),
     ] = None
     cv: Annotated[
         int | None, Flag("FOLDS", "Cross-validate, and solve with the grid's best point.")

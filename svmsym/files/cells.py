@@ -82,11 +82,12 @@ def shown_mark(cell: str) -> str | None:
 
 @dataclass(frozen=True)
 class CellReader:
-    """Converts cells. Under --missing drop, a missing number is NaN and a missing word is ""."""
+    """Converts cells. Where one is allowed, a missing number is NaN and a missing word is ""."""
 
     reading: Reading
     mark: str = "."
     mark_is_certain: bool = True  # or else the other mark in 1.234 is not taken for thousands
+    of_features: bool = False  # only features can be filled
 
     def number(self, cell: str) -> float:
         """Raises ValueError with the reason."""
@@ -151,12 +152,17 @@ class CellReader:
         return False
 
     def _allow_missing(self, cell: str) -> None:
-        if self.reading.options.missing != "drop":
+        if not (self.reading.drops or (self.of_features and self.reading.fills)):
             if re.search(r"inf|nan|[0-9]{2}", cell, re.I):
                 what = f"{quote(cell)} is not a finite number"
             else:
                 what = f"{quote(cell)} is a missing value" if cell else "the value is missing"
-            raise ValueError(f"{what}; fill it in, or leave such rows out with --missing drop")
+            raise ValueError(f"{what}; {missing_remedy(self.of_features)}")
+
+
+def missing_remedy(is_feature: bool) -> str:
+    fill = "fill it in" + ", by hand or by training with --missing median or mode" * is_feature
+    return f"{fill}, or leave such rows out with --missing drop"
 
 
 def _each(
@@ -182,7 +188,7 @@ def complete_rows(
     reading: Reading, gaps: Sequence[np.ndarray], lines: np.ndarray, noun: str = "line"
 ) -> np.ndarray | slice:
     """An index of the rows with no missing value. The others are noted."""
-    missing = np.logical_or.reduce(gaps)
+    missing = np.logical_or.reduce([np.zeros(len(lines), bool), *gaps])
     if missing.all():
         raise reading.error("every row has a missing value; leave out its column with --drop")
     reading.note_lines("dropped {} row{s} with missing values", lines[missing], noun)
@@ -190,13 +196,18 @@ def complete_rows(
 
 
 def read_labels(
-    cells: Sequence[str], reader: CellReader, fault: Fault, layout: Layout | None
+    cells: Sequence[str],
+    reader: CellReader,
+    fault: Fault,
+    layout: Layout | None,
+    declared: Sequence[str] = (),
 ) -> np.ndarray | None:
     """The label column: words or numbers as in training, where that had labels."""
     classes = (layout.classes or []) if layout else []
     literal = reader.reading.options.word_labels or any(
         _MISSING_WORD.fullmatch(str(each)) for each in classes
     )
+    literal = literal or not all(map(is_number, declared))
     if layout and all(_MISSING_WORD.fullmatch(c) and c not in classes for c in set(cells)):
         reader.reading.notes.append("every label is blank")
         return None

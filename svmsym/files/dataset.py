@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -33,28 +32,20 @@ class Dataset:
     source: str
     _label_place: str = field(kw_only=True)
     _notes: list[str] = field(kw_only=True)
+    _doubts: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     def feature_names(self) -> list[str]:
         """A name for each column of X: the header's, or x and the file's own number for it."""
-        layout, names = self.layout, []
-        aside = layout.set_aside
-        categories = dict(zip(layout.one_hot, layout.categories, strict=True))
-        for at in range(layout.inputs):
-            if at in aside:
-                continue
-            after_label = layout.label_at is not None and at >= layout.label_at
-            number = at + after_label + (layout.index_base != 0)
-            name = (layout.names and layout.names[at]) or f"x{number}"
-            names += [f"{name}={each}" for each in categories[at]] if at in categories else [name]
-        return names
+        return self.layout.feature_names
 
     def summary(self) -> str:
         """One line that says what was read, and everything that was inferred on the way."""
         rows, features = self.X.shape[0], int(np.prod(self.X.shape[1:]))
         labels = "no labels" if self.y is None else f"{self._label_place}, {_describe(self.y)}"
         line = f"{self.source}: {count(rows, 'row')}, {count(features, 'feature')}, {labels}"
-        return "".join(c if c.isprintable() else "?" for c in "; ".join([line, *self._notes]))
+        line = "; ".join([line, *self._notes, *(f"WARNING: {doubt}" for doubt in self._doubts)])
+        return "".join(c if c.isprintable() else "?" for c in line)
 
     def __repr__(self) -> str:
         return escaped(f"<Dataset {self.summary()}>")
@@ -65,19 +56,7 @@ def _describe(y: np.ndarray) -> str:
     if y.dtype.kind != "U" and len(values) > (2 if y.dtype.kind == "f" else 20):
         return f"values from {values[0]:g} to {values[-1]:g}"
     tallies = [f"{value!s:.40} ({n})" for value, n in zip(values[:11], counts, strict=False)]
-    return (
-        f"{len(values)} class{'es' * (len(values) != 1)}: {few(tallies, 10)}{_lookalikes(values)}"
-    )
-
-
-def _lookalikes(labels: np.ndarray) -> str:
-    """A warning of words that differ only in case, width or closing punctuation."""
-    seen: dict[str, str] = {}
-    for label in map(str, labels) if labels.dtype.kind == "U" else ():
-        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(" .,;")
-        if seen.setdefault(plain, label) != label:
-            return f"; WARNING: {seen[plain]!r:.40} and {label!r:.40} are read as different classes"
-    return ""
+    return f"{len(values)} class{'es' * (len(values) != 1)}: {few(tallies, 10)}"
 
 
 def label_record(y: np.ndarray | None, extra: Mapping[str, np.ndarray]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from svmsym.files.delimited import SEPARATOR, cells_of, sample_of, usual_width
 from svmsym.files.layout import Layout
 from svmsym.files.options import Reading, count, few, name_key, quote
 
-_LABEL_NAMES = {"label", "class", "target", "y", "category", "type", "species", "outcome"}
+LABEL_NAMES = {"label", "class", "target", "y", "category", "type", "species", "outcome"}
 
 
 @dataclass
@@ -188,7 +188,7 @@ class Top:
         if counting and (len(cells) > 3 or not cells[0] or self._stands_out(cells)):
             raise self._ambiguous(at, "it counts the columns")
         for column in others[-3:]:
-            named = name_key(cells[column]) in _LABEL_NAMES and len(cells[column]) > 1
+            named = name_key(cells[column]) in LABEL_NAMES and len(cells[column]) > 1
             even = len(steps) > 1 and len(set(steps)) == 1 and steps[0] > 0
             word = is_text(cells[column]) and (named or (even and self._stands_out(cells)))
             if word and not self._recurs(at, column):

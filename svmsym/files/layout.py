@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, fields
+from itertools import accumulate
 from typing import Any
 
 from svmsym.errors import DataError
@@ -14,7 +16,7 @@ from svmsym.printing import always_prints
 
 MAX_INDEX = 20_000_000
 MAX_CLASSES = 50  # labels with more distinct values are described by their range
-_VERSION = 1
+_VERSION = 2  # adds `fill`. A layout without it stays 1.
 
 
 @always_prints
@@ -41,6 +43,7 @@ class Layout:
     serials: list[int] | None = None  # of the training rows of a precomputed LIBSVM kernel
     delimiter: str | None = None
     decimal: str | None = None
+    fill: list[float] | None = None  # for each column of X, what stands in for a missing value
 
     @property
     def set_aside(self) -> set[int]:
@@ -52,9 +55,43 @@ class Layout:
         added = sum(len(categories) - 1 for categories in self.categories)
         return self.inputs - len(self.set_aside) + added
 
+    @property
+    def feature_inputs(self) -> Sequence[int]:
+        aside, every = self.set_aside, range(self.inputs)
+        return [at for at in every if at not in aside] if aside else every
+
+    @property
+    def feature_starts(self) -> Sequence[int]:
+        """Where each of `feature_inputs` starts in X, and then where X ends."""
+        if not self.one_hot:
+            return range(self.n_features + 1)
+        widths = dict(zip(self.one_hot, map(len, self.categories), strict=True))
+        return list(accumulate((widths.get(at, 1) for at in self.feature_inputs), initial=0))
+
+    @property
+    def indicator_blocks(self) -> list[slice]:
+        """The columns of X for each of `one_hot`."""
+        inputs, starts = self.feature_inputs, self.feature_starts
+        return [slice(starts[n], starts[n + 1]) for n in map(inputs.index, self.one_hot)]
+
+    @property
+    def feature_names(self) -> list[str]:
+        categories, names = dict(zip(self.one_hot, self.categories, strict=True)), []
+        for at in self.feature_inputs:
+            name = (self.names and self.names[at]) or f"x{self.number_of(at)}"
+            names += [f"{name}={each}" for each in categories[at]] if at in categories else [name]
+        return names
+
+    def number_of(self, at: int) -> int:
+        """What the file, and so `--drop`, calls an input."""
+        return at + (self.label_at is not None and at >= self.label_at) + (self.index_base != 0)
+
     def to_json(self) -> dict[str, Any]:
         """A dict that `json.dumps` takes."""
-        return {"version": _VERSION, **asdict(self)}
+        record = {"version": 1 if self.fill is None else _VERSION, **asdict(self)}
+        return {
+            key: value for key, value in record.items() if key != "fill" or self.fill is not None
+        }
 
     @classmethod
     def from_json(cls, record: Any) -> Layout:
@@ -63,7 +100,9 @@ class Layout:
             raise _damaged("version")
         if record["version"] > _VERSION:
             raise DataError("the stored data layout is of a newer version: upgrade svmsym")
-        expected = [each.name for each in fields(cls)]
+        expected = [
+            each.name for each in fields(cls) if each.name != "fill" or record["version"] > 1
+        ]
         if odd := set(record).symmetric_difference([*expected, "version"]):
             raise _damaged(min(map(str, odd)))
         layout = cls(**{name: record[name] for name in expected})
@@ -111,11 +150,16 @@ class Layout:
             ),
             "delimiter": lambda v: v is None or (_text(v) and len(v) == 1),
             "decimal": lambda v: v in (None, ".", ","),
+            "fill": lambda v: v is None or (_list(v, _finite) and len(v) == self.n_features),
         }
 
 
 def _whole(value: Any, low: int, high: float) -> bool:
     return type(value) is int and low <= value <= high
+
+
+def _finite(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) <= sys.float_info.max
 
 
 def _text(value: Any) -> bool:

@@ -146,7 +146,7 @@ def _plain_pairs(text: str) -> np.ndarray | None:
 def _row(reading: Reading, line: int, text: str) -> np.ndarray:
     if (plain := _plain_pairs(text)) is not None:
         return plain
-    reader, flat = CellReader(reading), []
+    reader, flat = CellReader(reading, of_features=True), []
     for number, token in enumerate(text.split(), 1):
         pair = re.fullmatch(r"\+?([0-9]+):([^:]*)", token)
         if not pair:

@@ -9,8 +9,9 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from svmsym.errors import DataError
-from svmsym.files.cells import absent, complete_rows
+from svmsym.files.cells import absent, complete_rows, missing_remedy
 from svmsym.files.dataset import Dataset, label_record, whole_if_possible
+from svmsym.files.filling import fill_in, with_fill
 from svmsym.files.layout import Layout
 from svmsym.files.options import Finder, Reading, check_one_role, count, few, quote
 
@@ -32,6 +33,10 @@ class Matrix:
     @property
     def first_index(self) -> int:
         return 0 if self.index_base == 0 else 1
+
+    @property
+    def noun(self) -> str:
+        return "row" if self.data_format == "npz" else "line"
 
 
 def matrix_dataset(reading: Reading, matrix: Matrix, layout: Layout | None) -> Dataset:
@@ -59,6 +64,8 @@ def matrix_dataset(reading: Reading, matrix: Matrix, layout: Layout | None) -> D
             raise reading.error("--missing drop cannot take rows out of a training kernel matrix")
     y = None if y is None else whole_if_possible(y[keep])
     extra |= {name: whole_if_possible(array[keep]) for name, array in per_row.items()}
+    layout = layout or with_fill(reading, X, replace(roles, **label_record(y, extra)))
+    fill_in(reading, X, layout, matrix.lines[keep], matrix.noun)
     _note_roles(reading, matrix, roles, extra)
     return Dataset(
         _compact(X),
@@ -66,7 +73,7 @@ def matrix_dataset(reading: Reading, matrix: Matrix, layout: Layout | None) -> D
         extra,
         matrix.lines[keep],
         matrix.label_name,
-        layout or replace(roles, **label_record(y, extra)),
+        layout,
         reading.name,
         _label_place=f"label in array {matrix.label_name}" if matrix.label_name else "label first",
         _notes=reading.notes,
@@ -174,28 +181,27 @@ def _named_data(reading: Reading, matrix: Matrix, roles: Layout) -> dict[str, np
 def _complete_rows(
     reading: Reading, matrix: Matrix, X: Any, features: np.ndarray, arrays: dict[str, np.ndarray]
 ) -> np.ndarray | slice:
-    noun = "row" if matrix.data_format == "npz" else "line"
-
-    def refusal(row: int, place: str) -> DataError:
+    def refusal(row: int, place: str, is_feature: bool) -> DataError:
         return reading.error(
-            "the value is missing or not finite; fill it in, or leave such rows out with "
-            "--missing drop",
-            column=f"{noun} {matrix.lines[row]}, {place}",
+            f"the value is missing or not finite; {missing_remedy(is_feature)}",
+            column=f"{matrix.noun} {matrix.lines[row]}, {place}",
         )
 
-    if issparse(X):  # it holds NaN only under --missing drop
+    if reading.fills:
+        gaps = np.zeros(X.shape[0], bool)
+    elif issparse(X):  # it holds NaN only under --missing drop
         gaps = np.zeros(X.shape[0], bool)
         gaps[np.searchsorted(X.indptr, np.flatnonzero(np.isnan(X.data)), "right") - 1] = True
     else:
         gaps = absent(X)
     others = {name: absent(array) for name, array in arrays.items()}
-    if reading.options.missing != "drop":
+    if not reading.drops:
         for row in np.flatnonzero(gaps)[:1]:
-            raise refusal(row, f"column {features[np.argmin(np.isfinite(X[row]))] + 1} of X")
+            raise refusal(row, f"column {features[np.argmin(np.isfinite(X[row]))] + 1} of X", True)
         for name, missing in others.items():
             if missing.any():
-                raise refusal(int(np.argmax(missing)), quote(name))
-    return complete_rows(reading, [gaps, *others.values()], matrix.lines, noun)
+                raise refusal(int(np.argmax(missing)), quote(name), False)
+    return complete_rows(reading, [gaps, *others.values()], matrix.lines, matrix.noun)
 
 
 def _compact(X: Any) -> np.ndarray | csr_array:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from svmsym.errors import DataError
-from svmsym.ground.read_options import ReadOptions
+from svmsym.ground.read_options import FILLS, ReadOptions
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,13 @@ class Reading:
 
     name: str
     options: ReadOptions
+    fills: bool = False  # whether missing features get the training file's values
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def drops(self) -> bool:
+        """Whether a row is left out for a missing value that is not filled."""
+        return self.options.missing in ("drop", *FILLS)
 
     def error(self, message: str, line: int | None = None, column: str | None = None) -> DataError:
         place = [self.name, line and f"line {line}", column]

@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
-from svmsym.errors import DataError
+from svmsym.errors import DataError, DataWarning
+from svmsym.files import doubts
+from svmsym.files.arff import looks_like_arff, read_arff
 from svmsym.files.cells import is_number
 from svmsym.files.dataset import Dataset
 from svmsym.files.layout import Layout
@@ -19,8 +22,10 @@ from svmsym.files.table import read_table
 from svmsym.files.table_data import table_dataset
 from svmsym.files.text import decode, read_bytes, source_name
 from svmsym.ground.options import with_keywords
-from svmsym.ground.read_options import ReadOptions
+from svmsym.ground.read_options import FILLS, ReadOptions
+from svmsym.ground.warning import warn
 
+_MOST_DOUBTS = 5  # of each kind
 _NOT_DATA = [
     (r"svm_type \w+\n", "a LIBSVM model, not data; `svmsym audit` takes it as its first argument"),
     (r'\s*\{\s*"format"\s*:\s*"svmsym-', "a saved model or a certificate, not data"),
@@ -34,7 +39,7 @@ _NOT_DATA = [
 def read_data(
     path: str | os.PathLike[str], *, layout: Layout | None = None, **options: Any
 ) -> Dataset:
-    """Read a LIBSVM file, delimited text or an .npz archive; "-" is standard input.
+    """Read a LIBSVM file, delimited text, ARFF or an .npz archive; "-" is standard input.
 
     Each keyword is the command line's flag of that name, and None leaves it to be inferred. With
     `layout`, from the training file's Dataset, X gets the same columns as it did there.
@@ -43,10 +48,29 @@ def read_data(
     if layout is not None and not isinstance(layout, Layout):
         raise DataError("layout must be a Dataset's layout, or come from Layout.from_json")
     reading = Reading(source_name(path), ReadOptions(**options))
+    reading = replace(reading, fills=_fills(reading, layout))
     try:
-        return _read(reading, path, layout)
+        dataset = _read(reading, path, layout)
     except MemoryError:
         raise reading.error("the data does not fit in memory") from None
+    found = list(islice(doubts.alike_labels(dataset.y), _MOST_DOUBTS))
+    if layout is None and not reading.options.precomputed:
+        found += islice(doubts.identifiers(dataset.X, dataset.layout), _MOST_DOUBTS)
+    for doubt in found:
+        warn(f"{reading.name}: {doubt}", DataWarning)
+    return replace(dataset, _doubts=tuple(found))
+
+
+def _fills(reading: Reading, layout: Layout | None) -> bool:
+    missing = reading.options.missing
+    if missing in FILLS and reading.options.precomputed:
+        raise reading.error(f"--missing {missing} cannot fill in a kernel matrix")
+    if missing in FILLS and layout is not None and layout.fill is None:
+        raise reading.error(
+            f"training stored no values to fill with; train with --missing {missing}, or leave "
+            "such rows out with --missing drop"
+        )
+    return missing in FILLS or (missing is None and layout is not None and layout.fill is not None)
 
 
 def _read(reading: Reading, path: str | os.PathLike[str], layout: Layout | None) -> Dataset:
@@ -55,6 +79,8 @@ def _read(reading: Reading, path: str | os.PathLike[str], layout: Layout | None)
     if data_format == "npz" or (data_format is None and content.startswith(ZIP_MAGIC)):
         _check_options_apply(reading, "npz")
         matrix, inner = read_npz(reading, content, layout)
+        if inner and reading.fills:
+            raise reading.error("X has three axes, so it has no columns to fill")
         dataset = matrix_dataset(reading, matrix, layout)
         if inner and dataset.X.shape[1] != matrix.X.shape[1]:
             raise reading.error("X has three axes, so it has no columns to set aside")
@@ -74,7 +100,9 @@ def _read(reading: Reading, path: str | os.PathLike[str], layout: Layout | None)
     _check_options_apply(reading, data_format)
     if data_format == "libsvm":
         return matrix_dataset(reading, read_libsvm(reading, lines, layout), layout)
-    table = read_table(reading, lines, layout)
+    table = (
+        read_arff(reading, lines) if data_format == "arff" else read_table(reading, lines, layout)
+    )
     del lines
     if reading.options.precomputed and reading.options.missing == "drop" and layout is None:
         raise reading.error("--missing drop cannot take rows out of a training kernel matrix")
@@ -82,6 +110,8 @@ def _read(reading: Reading, path: str | os.PathLike[str], layout: Layout | None)
 
 
 def _text_format(reading: Reading, lines: list[str], layout: Layout | None) -> str:
+    if looks_like_arff(lines):
+        return "arff"
     if looks_like_libsvm(lines):
         return "libsvm"
     if layout is not None and layout.data_format == "libsvm":
@@ -103,9 +133,9 @@ def _check_options_apply(reading: Reading, data_format: str) -> None:
         "--header": (options.header, ["table"]),
         "--delimiter": (options.delimiter, ["table"]),
         "--decimal comma": (options.decimal == ",", ["table"]),
-        "--one-hot": (options.one_hot, ["table"]),
+        "--one-hot": (options.one_hot, ["table", "arff"]),
         "--index-base": (options.index_base is not None, ["libsvm"]),
-        "--skip-lines": (options.skip_lines, ["table", "libsvm"]),
+        "--skip-lines": (options.skip_lines, ["table", "libsvm", "arff"]),
     }
     for flag, (value, formats) in given.items():
         if value and data_format not in formats:

@@ -30,6 +30,10 @@ def training_roles(table: Table) -> Roles:
     rest = roles.features
     if 0 in rest and table.has_row_numbers():
         rest, roles = rest[1:], replace(roles, drop=[0, *roles.drop])
+    # An empty column named as labels are is a test file's, and is refused as such.
+    while rest and table.is_empty(rest[-1]) and not table.names_a_label(rest[-1]):
+        table.reading.notes.append(f"{table.place(rest[-1])} is empty")
+        rest, roles = rest[:-1], replace(roles, drop=[*roles.drop, rest[-1]])
     label = roles.label
     if table.reading.options.label is None and rest:
         *rest, label = rest
@@ -39,7 +43,8 @@ def training_roles(table: Table) -> Roles:
             "no column is left for the features; check --delimiter, or pass --label none "
             "if there are no labels"
         )
-    return replace(roles, features=rest, label=label)
+    one_hot = [at for at in rest if at in roles.one_hot or at in table.categories]
+    return replace(roles, features=rest, label=label, one_hot=one_hot)
 
 
 def matched_roles(table: Table, layout: Layout) -> Roles:

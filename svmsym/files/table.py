@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from svmsym.errors import DataError
-from svmsym.files.cells import CellReader, Fault, IsText, is_number, shown_mark, two_readings
+from svmsym.files.cells import (
+    CellReader,
+    Fault,
+    IsText,
+    is_number,
+    is_text,
+    shown_mark,
+    two_readings,
+)
 from svmsym.files.delimited import SEPARATOR, cells_of, split_rows
-from svmsym.files.header import Top
+from svmsym.files.header import LABEL_NAMES, Top
 from svmsym.files.layout import Layout
-from svmsym.files.options import Reading, count, quote
+from svmsym.files.options import Reading, count, name_key, quote
 
 _BLOCK_CELLS = 20_000
 _TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|(?:sum|mean|average):?", re.I)
@@ -29,6 +37,7 @@ class Table:
     header_line: int | None
     rows: list[str]
     lines: np.ndarray
+    categories: Mapping[int, list[str]] = field(default_factory=dict)  # those that it declares
 
     def column(self, at: int) -> list[str]:
         if at == self.width - 1:
@@ -36,8 +45,9 @@ class Table:
         return [row.split(SEPARATOR, at + 1)[at].strip() for row in self.rows]
 
     def is_blank(self, at: int) -> bool:
-        if self.names and self.names[at]:
-            return False
+        return not (self.names and self.names[at]) and self.is_empty(at)
+
+    def is_empty(self, at: int) -> bool:
         return not any(row.split(SEPARATOR, at + 1)[at].strip() for row in self.rows)
 
     def blank_columns(self) -> list[int]:
@@ -50,6 +60,9 @@ class Table:
             return False
         cells = self.column(0)
         return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
+
+    def names_a_label(self, at: int) -> bool:
+        return self.names is not None and name_key(self.names[at]) in LABEL_NAMES
 
     def shows(self, mark: str) -> bool:
         """Whether any digit is followed by this mark and another digit."""
@@ -102,7 +115,7 @@ class Table:
         return any(both.search(cells[at]) for cells in rows for at in columns)
 
     def numbers(self, columns: Sequence[int], reader: CellReader, remedy: str) -> np.ndarray:
-        """These columns as a matrix. `remedy`, with {} for the column, ends an error about text."""
+        """These columns as a matrix. `remedy`, with {} for the columns, ends an error on text."""
         matrix = np.empty((len(self.rows), len(columns)))
         step = 1 + _BLOCK_CELLS // self.width
         for start in range(0, len(self.rows) if columns else 0, step):
@@ -129,10 +142,24 @@ class Table:
                         "other rows have numbers here, so correct it, or pass --skip-lines "
                         f"{self.lines[row]} or --drop {at + 1}"
                     )
-                raise self.error(at, row, f"{error}; {remedy.format(at + 1)}") from None
+                    raise self.error(at, row, f"{error}; {remedy}") from None
+                raise self.error(at, row, f"{error}; {self._of_text(columns, remedy)}") from None
             except ValueError as error:
                 raise self.error(at, row, str(error)) from None
         return values
+
+    def _of_text(self, columns: Sequence[int], remedy: str) -> str:
+        """The remedy for every column of words at once."""
+        cells = zip(*map(cells_of, self.rows), strict=True)
+        distinct = {at: set(column) for at, column in enumerate(cells) if at in columns}
+        texts = [
+            at for at, c in distinct.items() if any(map(is_text, c)) and not any(map(is_number, c))
+        ]
+        remedy = remedy.format(",".join(str(at + 1) for at in texts))
+        if len(texts) == 1:
+            return remedy
+        places = ", ".join(self.place(at).removeprefix("column ") for at in texts)
+        return f"{len(texts)} columns hold text: {places}; {remedy}"
 
 
 def _plain_numbers(rows: list[str], columns: Sequence[int], mark: str) -> np.ndarray | None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from itertools import accumulate
+from dataclasses import replace
 
 import numpy as np
 
 from svmsym.files.cells import CellReader, absent, complete_rows, read_labels
 from svmsym.files.dataset import Dataset, label_record, whole_if_possible
+from svmsym.files.filling import fill_in, with_fill
 from svmsym.files.layout import Layout
 from svmsym.files.options import few, quote
 from svmsym.files.roles import Roles, matched_roles, training_roles
@@ -24,17 +25,20 @@ def table_dataset(table: Table, layout: Layout | None) -> Dataset:
     bound = [at for columns in roles.bind.values() for at in columns]
     reader = table.cell_reader(numeric + labelled + bound, layout)
 
-    remedy = (
-        "encode the column with --one-hot {0}, leave it out with --drop {0}, or pass --label {0}"
-    )
-    X = table.numbers(numeric, reader, "training had numbers here" if layout else remedy)
-    words = [reader.words(table.column(at), table.fault(at)) for at in roles.one_hot]
+    remedy = "encode with --one-hot {0}, leave out with --drop {0}, or name the labels with --label"
+    features = replace(reader, of_features=True)
+    X = table.numbers(numeric, features, "training had numbers here" if layout else remedy)
+    words = [
+        features.words(table.column(at), table.fault(at), at in table.categories)
+        for at in roles.one_hot
+    ]
     y = None
-    if roles.label is not None:
-        y = read_labels(table.column(roles.label), reader, table.fault(roles.label), layout)
+    if (label := roles.label) is not None:
+        declared = table.categories.get(label, [])
+        y = read_labels(table.column(label), reader, table.fault(label), layout, declared)
     extra = {name: _bound(table, reader, name, roles, layout) for name in roles.bind}
 
-    arrays = [X, *words, *extra.values(), *([] if y is None else [y])]
+    arrays = [*([] if reading.fills else [X, *words]), *extra.values(), *([] if y is None else [y])]
     keep = complete_rows(reading, [absent(array) for array in arrays], table.lines)
     X, lines = X[keep], table.lines[keep]
     y = None if y is None else whole_if_possible(y[keep])
@@ -46,6 +50,9 @@ def table_dataset(table: Table, layout: Layout | None) -> Dataset:
         layout = _layout(table, roles, reader, words, label_record(y, extra))
     if words:
         X = _with_indicators(table, roles, layout, X, words, lines)
+    if training:
+        layout = with_fill(reading, X, layout)
+    fill_in(reading, X, layout, lines, "line")
     _note_roles(table, roles)
     if training and reading.options.label is None and y is not None and numeric[:1] == [0]:
         _note_likelier_label(table, numbers[:, 0], y)
@@ -78,8 +85,13 @@ def _layout(
 ) -> Layout:
     inputs = sorted({*roles.features, *roles.drop}.union(*roles.bind.values()))
     position = {column: at for at, column in enumerate(inputs)}
-    categories = [np.unique(column).tolist() for column in words]
+    categories = [
+        sorted({*column.tolist(), *table.categories.get(at, [])} - {""})
+        for at, column in zip(roles.one_hot, words, strict=True)
+    ]
     for at, found in zip(roles.one_hot, categories, strict=True):
+        if not found:
+            raise table.reading.error(f"{table.place(at)} has no value; pass --drop {at + 1}")
         if len(found) > MAX_CATEGORIES:
             raise table.reading.error(
                 f"{table.place(at)} has {len(found)} categories, over the limit of "
@@ -112,14 +124,14 @@ def _with_indicators(
 ) -> np.ndarray:
     """X, with a column of 0 and 1 for each category in the place of each column of words."""
     categories = dict(zip(roles.one_hot, layout.categories, strict=True))
-    widths = [len(categories[at]) if at in categories else 1 for at in roles.features]
-    start = dict(zip(roles.features, accumulate(widths, initial=0), strict=False))
-    X = np.zeros((len(numbers), sum(widths)))
+    start = dict(zip(roles.features, layout.feature_starts, strict=False))
+    X = np.zeros((len(numbers), layout.n_features))
     X[:, [start[at] for at in roles.features if at not in categories]] = numbers
     for at, column in zip(roles.one_hot, words, strict=True):
         codes = {category: code for code, category in enumerate(categories[at])}
         found = np.array([codes.get(word, -1) for word in column.tolist()])
-        unseen = found < 0
+        X[column == "", start[at] : start[at] + len(codes)] = np.nan
+        unseen = (found < 0) & (column != "")
         if unseen.any() and table.reading.options.unseen != "ignore":
             raise table.reading.error(
                 f"{quote(column[unseen][0])} is not among the training file's categories "
@@ -130,7 +142,7 @@ def _with_indicators(
             )
         what = f"ignored {{}} unseen value{{s}} in column {at + 1}"
         table.reading.note_lines(what, lines[unseen].tolist())
-        X[np.flatnonzero(~unseen), start[at] + found[~unseen]] = 1
+        X[np.flatnonzero(found >= 0), start[at] + found[found >= 0]] = 1
     return X
 
 

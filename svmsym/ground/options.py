@@ -12,7 +12,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Group = TypeVar("_Group")
 
 Method: TypeAlias = Literal["auto", "cvxopt", "working-set"]
-Scale: TypeAlias = Literal["standard", "range"]
+Scale: TypeAlias = Literal["standard", "range", "maxabs"]
 Level: TypeAlias = Literal["full", "brief"]
 
 AUDIT_GAP = 1e-4  # the largest that passes, by default

@@ -11,7 +11,8 @@ from svmsym.ground.options import Flag
 
 Columns: TypeAlias = str | int | Sequence[str | int]
 
-FORMATS = ("libsvm", "table", "npz")
+FORMATS = ("libsvm", "table", "npz", "arff")
+FILLS = ("median", "mode")
 DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", " ": "space"}
 _MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 
@@ -112,7 +113,8 @@ class ReadOptions:
     index_base: Annotated[int | None, _one_of((0, 1), "The first LIBSVM index.")] = None
     precomputed: Annotated[bool, Flag(None, "The rows are a kernel matrix.")] = False
     missing: Annotated[
-        str | None, _one_of(("refuse", "drop"), "For rows with a missing value.")
+        str | None,
+        _one_of(("refuse", "drop", *FILLS), "For a missing value: drop its row, or fill it."),
     ] = None
     unseen: Annotated[
         str | None, _one_of(("refuse", "ignore"), "For features that training never saw.")

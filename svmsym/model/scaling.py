@@ -10,7 +10,7 @@ from scipy import sparse
 
 from svmsym.errors import DataError
 from svmsym.ground.arrays import as_numbers
-from svmsym.ground.memory import require_memory
+from svmsym.ground.memory import dense, require_memory
 from svmsym.ground.options import Scale
 from svmsym.ground.types import Array
 
@@ -22,6 +22,7 @@ class Scaling:
     """x ↦ (x − centre)/spread. A column that was constant in training has spread 0 and maps to 0.
 
     "standard" gives the training columns mean 0 and variance 1, and "range" maps them to [−1, 1].
+    "maxabs" only divides, by each column's largest size, so zeros stay zeros.
     """
 
     kind: str
@@ -32,9 +33,12 @@ class Scaling:
     def fit(cls, kind: str, X: Any) -> Scaling:
         if not isinstance(kind, str) or kind not in KINDS:
             raise DataError(f"scale must be {' or '.join(map(repr, KINDS))}, not {kind!r}")
-        table = _table(X)
-        if not table.size:
+        table = _table(X, centring=kind != "maxabs")
+        if 0 in table.shape:
             raise DataError("X is empty")
+        if kind == "maxabs":
+            largest = dense(abs(table).max(axis=0)).ravel()
+            return cls(kind, np.zeros_like(largest), largest)
         low, high = table.min(axis=0), table.max(axis=0)
         middle = cls("range", (low + high) / 2, (high - low) / 2)
         if kind == "range":
@@ -44,17 +48,22 @@ class Scaling:
         centre = middle.centre + middle.spread * unit.mean(axis=0)
         return cls(kind, centre, middle.spread * unit.std(axis=0))
 
-    def apply(self, X: Any) -> Array:
-        """A new, dense table: centring fills in the zeros of a sparse one."""
-        table = _table(X)
+    def apply(self, X: Any) -> Any:
+        """A new table. Centring fills in the zeros of a sparse one."""
+        table = _table(X, centring=self.kind != "maxabs")
         if table.shape[1] != len(self.centre):
             raise DataError(
                 f"X has {table.shape[1]} features, but the training data has {len(self.centre)}"
             )
-        scaled = table - self.centre
+        divisors = np.where(self.spread > 0, self.spread, np.inf)
+        if sparse.issparse(table):
+            scaled = sparse.csr_array(table, copy=True)
+            values, divisors = scaled.data, divisors[scaled.indices]
+        else:
+            scaled = values = table - self.centre
         with np.errstate(over="ignore"):
-            scaled /= np.where(self.spread > 0, self.spread, np.inf)
-        scaled += 0.0  # no −0
+            values /= divisors
+        values += 0.0  # no −0
         return scaled
 
     def is_like(self, other: Scaling) -> bool:
@@ -77,14 +86,20 @@ class Scaling:
             raise DataError(f"the scaling's kind is neither {' nor '.join(KINDS)}")
         if centre.ndim != 1 or centre.shape != spread.shape or np.any(spread < 0):
             raise DataError("the scaling needs a centre and a spread from 0 for each feature")
+        if record["kind"] == "maxabs" and centre.any():
+            raise DataError("a maxabs scaling has the centre 0")
         return cls(record["kind"], centre, spread)
 
 
-def _table(X: Any) -> Array:
+def _table(X: Any, *, centring: bool) -> Any:
     table = as_numbers(X, "X")
     if sparse.issparse(table):
+        if not centring:
+            return table
         rows, columns = table.shape
-        what = f"scaling makes sparse data dense, and {rows:,} × {columns:,} of it"
+        what = (
+            f"scaling other than maxabs makes sparse data dense, and {rows:,} × {columns:,} of it"
+        )
         require_memory(3 * 8 * rows * columns, what)
         return np.asarray(table.toarray())
     if table.ndim not in (1, 2):

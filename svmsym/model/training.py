@@ -44,7 +44,7 @@ def fit(
 ) -> Model:
     """Solve as `svmsym.solve` does, with its options and keywords, and give a Model.
 
-    `scale` is "standard" or "range". More than two classes go one against one where the problem's
+    `scale` is "standard", "range" or "maxabs". More than two classes go one against one where
     y is a sign. `layout`, from `read_data`, is stored so that test files can be read alike.
     """
     if layout is not None and not isinstance(layout, Layout):

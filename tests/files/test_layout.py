@@ -102,4 +102,4 @@ def test_each_damaged_field_is_refused(layout, field):
 
 def test_a_newer_layout_is_refused(layout):
     with pytest.raises(DataError, match="upgrade"):
-        Layout.from_json(layout.to_json() | {"version": 2})
+        Layout.from_json(layout.to_json() | {"version": 3})

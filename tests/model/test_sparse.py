@@ -45,6 +45,7 @@ USES = {
     "callable": lambda X: SVC(kernel=lambda a, b: a @ b.T).fit(X, Y).decision_function(X),
     "solve": lambda X: svmsym.solve("svdd", X, C=0.2).decision_function(X),
     "fit": lambda X: fit("soft-margin", X, Y, kernel=RBF(), scale="range").decision_function(X),
+    "maxabs": lambda X: fit("soft-margin", X, Y, scale="maxabs").decision_function(X),
     "verify": lambda X: fit("soft-margin", DENSE, Y, kernel=Polynomial()).verify(X, Y).ok,
     "search": lambda X: cross_validate("epsilon-svr", X, Y, folds=2).best.score,
     "audit": lambda X: svmsym.audit(svm.SVC(tol=0.1).fit(DENSE, Y), X, Y).gap,
@@ -60,3 +61,15 @@ def test_it_is_as_for_the_dense_matrix(spelling, use):
     before = pickle.dumps(sparse.coo_array(X, copy=True).coords), X.data.tolist()
     assert USES[use](X) == pytest.approx(USES[use](DENSE), abs=1e-6)
     assert (pickle.dumps(sparse.coo_array(X, copy=True).coords), X.data.tolist()) == before
+
+
+def test_maxabs_keeps_a_matrix_sparse_that_could_not_be_dense(tmp_path):
+    X = sparse.csr_array(([2.0, -8, 5, 1], ([0, 1, 2, 3], [0, 0, 9, 9])), shape=(4, 12))
+    model = fit("soft-margin", X, [0, 1, 0, 1], scale="maxabs")
+    assert model.scaling.apply(X).data.tolist() == [0.25, -1, 1, 0.2]
+    model.save(tmp_path / "model.json")
+    loaded = svmsym.load(tmp_path / "model.json")
+    assert loaded.verify(X, [0, 1, 0, 1]).ok
+    assert loaded.decision_function(X.toarray()) == pytest.approx(model.decision_function(X))
+    huge = 3 * sparse.eye_array(1_000_000, format="csr")
+    assert type(model.scaling).fit("maxabs", huge).apply(huge).sum() == 1_000_000
