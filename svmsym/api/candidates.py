@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from svmsym.api.completion import Completion
+from svmsym.api.diagnosis import causes
 from svmsym.api.paths import with_failure
 from svmsym.api.remarks import data_remarks
 from svmsym.errors import DataError
@@ -36,7 +38,8 @@ def verify(
 
     What is left out is chosen in the candidate's favour. Without multipliers, or without primal
     values, that half is the optimum's, so the gap is the candidate's true distance from it. Slacks
-    and offsets that are left out take their best values given the rest.
+    and offsets that are left out take their best values given the rest. Where one part is wrong
+    and the rest is right, the last note names it.
     """
     if candidate is None and isinstance(X, Mapping) and y is None:
         X, candidate = None, X
@@ -51,5 +54,7 @@ def verify(
     with np.errstate(all="ignore"):
         completion = Completion(found, bound, given, min(default_target(bound), tolerance / 10))
         measured = completion.measured(tolerance)
-    report = kkt_report(measured, tolerance, (*data_remarks(bound), *completion.notes))
-    return with_failure(report, completion.failure)
+        report = kkt_report(measured, tolerance, (*data_remarks(bound), *completion.notes))
+        report = with_failure(report, completion.failure)
+        cause = None if report.ok else next(causes(completion, tolerance), None)
+    return replace(report, notes=(*report.notes, str(cause))) if cause else report

@@ -24,9 +24,17 @@ from svmsym.verification.measurement import Measurement
 class Completion:
     """`point` is complete. `failure` says why the problem has no optimum, where that was needed."""
 
-    def __init__(self, found: Derived, data: Data, given: dict[str, Any], target: float) -> None:
+    def __init__(
+        self,
+        found: Derived,
+        data: Data,
+        given: dict[str, Any],
+        target: float,
+        like: Completion | None = None,
+    ) -> None:
         self.found, self.data, self.point = found, data, data.with_values(given)
-        self.settings = Settings(target)
+        self.given, self._like = given, like
+        self._target, self.settings = target, Settings(target)
         self.notes: list[str] = []
         self.failure: str | None = None
 
@@ -41,6 +49,11 @@ class Completion:
         self._take_from_the_optimum(problem.variables)
         self.point = filled_in(self.point, implied.introduced)
         self._take_from_the_optimum(found.record.lifted.problem.multipliers)
+
+    def instead(self, given: dict[str, Any], data: Data | None = None) -> Completion:
+        """Another candidate. On the same data, the optimum is not sought twice."""
+        like = self if data is None else None
+        return Completion(self.found, data or self.data, given, self._target, like)
 
     def measured(self, tolerance: float) -> Measurement:
         """Any multipliers give a true bound, so those that are only noise may be tried as 0."""
@@ -71,7 +84,10 @@ class Completion:
         self.notes.append(f"Not given, and {how}: {', '.join(names)}.")
 
     @cached_property
-    def _best(self) -> Measurement | None:
+    def optimum(self) -> Measurement | None:
+        if self._like:
+            best, self.failure = self._like.optimum, self._like.failure
+            return best
         try:
             outcome = best_outcome(self.found, self.data, self.settings)
         except NoSolution as error:
@@ -85,9 +101,11 @@ class Completion:
             return
         scope = self.found.record.scope
         zeros = {
-            name: zero_value(scope[name], scope, self.data) for name in names if not self._best
+            name: zero_value(scope[name], scope, self.data) for name in names if not self.optimum
         }
-        self._add(names, self._best.given.values if self._best else zeros, "taken from the optimum")
+        self._add(
+            names, self.optimum.given.values if self.optimum else zeros, "taken from the optimum"
+        )
 
     def _choose_the_best(self, problem: Problem) -> None:
         """Solve for the missing variables, with the given ones held fixed."""

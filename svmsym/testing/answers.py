@@ -6,11 +6,13 @@ import textwrap
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from svmsym.api.completion import Completion
+from svmsym.api.diagnosis import Cause, causes
 from svmsym.errors import DataError
 from svmsym.ground.arrays import as_numbers
 from svmsym.numeric.binding import bind
@@ -34,6 +36,8 @@ Fit: TypeAlias = Callable[..., Mapping[str, Any]]
 class Broken(AssertionError):
     """A solver breaks `condition` on `case`."""
 
+    judged: tuple[Completion, float] | None = None  # an answer that is not optimal to a tolerance
+
     def __init__(self, condition: str, detail: str, case: Case) -> None:
         super().__init__(condition, detail, case)
         self.condition, self.detail, self.case = condition, detail, case
@@ -42,9 +46,16 @@ class Broken(AssertionError):
     def timed_out(self) -> bool:
         return isinstance(self.__cause__, TimedOut)
 
+    @cached_property
+    def causes(self) -> list[Cause]:
+        """Sought only when asked for, since shrinking discards most failures."""
+        with np.errstate(all="ignore"):
+            return list(causes(*self.judged)) if self.judged else []
+
     def __str__(self) -> str:
         data = textwrap.indent(pasteable(self.case), "    ")
-        return f"the solver breaks {self.condition}, on\n\n{data}\n\n{self.detail}"
+        detail = "\n".join([self.detail, *map(str, self.causes[:1])])
+        return f"the solver breaks {self.condition}, on\n\n{data}\n\n{detail}"
 
 
 @dataclass(frozen=True)
@@ -53,7 +64,7 @@ class Answer:
 
     given: dict[str, Any]
     measured: Measurement
-    notes: tuple[str, ...]
+    completion: Completion
     objective: float | None  # where the solver states one
 
 
@@ -78,7 +89,7 @@ def answer_of(fit: Fit, problem: Problem, case: Case, tolerance: float) -> Answe
     found, target = derived(problem), min(default_target(data), tolerance / 10)
     with np.errstate(all="ignore"):  # as `svmsym.verify` completes a candidate: in its favour
         completion = Completion(found, data, given, target)
-        return Answer(given, completion.measured(tolerance), tuple(completion.notes), objective)
+        return Answer(given, completion.measured(tolerance), completion, objective)
 
 
 def _read(result: Any, record: Record, data: Data) -> tuple[dict[str, Any], float | None]:

@@ -80,7 +80,9 @@ def _check(
         room = allowance(found, case, tolerance)
         figures.append(f"It states {answer.objective:.9g}, where {best:.9g} ± {room:.1g} is right.")
     condition = f"{', '.join(others)} and {last}" if others else last
-    raise Broken(condition, f"{report}\n{' '.join(figures)}", case)
+    failure = Broken(condition, f"{report}\n{' '.join(figures)}", case)
+    failure.judged = None if broken == [_STATED] else (answer.completion, tolerance)
+    raise failure
 
 
 def _judged(
@@ -100,13 +102,13 @@ def _judged(
     measured = copy(answer.measured)
     if not measured.gap <= tolerance:  # or else the two scales agree
         measured.scale = min(measured.scale, allowance(problem, case, 1))
-    broken, report = with_stated(kkt_report(measured, tolerance, answer.notes))
+    broken, report = with_stated(kkt_report(measured, tolerance, tuple(answer.completion.notes)))
     if not (broken and optimum(problem, case).is_zero):
         return broken, report
     residuals = zip((*_KKT[:-1], _GAP), _absolute_residuals(measured), strict=True)
     rows = tuple(Row(name, bool(value <= tolerance), value, tolerance) for name, value in residuals)
     rows += tuple(row for row in report.rows if row.name == _DOMAIN)
-    notes = (*answer.notes, "The optimum is 0, so the tolerance is absolute.")
+    notes = (*answer.completion.notes, "The optimum is 0, so the tolerance is absolute.")
     return with_stated(Report("Optimality", rows, notes=notes))
 
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
 from typing import Any, TypeAlias
 
+from svmsym.api.diagnosis import Cause
 from svmsym.errors import AccuracyWarning, DataError
 from svmsym.ground.arrays import positive_number, relative_tolerance
 from svmsym.ground.options import taken, with_keywords
@@ -40,6 +43,7 @@ _CONDITIONAL: dict[Property, Callable[[Problem, Mapping[str, Any]], bool]] = {
 }
 _SHARE = 5  # the properties that fit several times a case take one case in so many
 _MOST_SHRUNK = 4
+_WITNESSES = 4  # failing cases, of which a diagnosis must explain most
 
 
 def properties(
@@ -143,6 +147,10 @@ class _Plan:
                     break
         if failures:
             least = min(failures, key=self._rows)
+            if least.judged:
+                least.causes = self._usual_causes(
+                    least, partial(on_case, limited.for_shrinking()), check
+                )
             raise AssertionError(str(least)) from least.__cause__
         most = 2 * sum(decided) > len(decided)
         if check not in _CONDITIONAL and not all(decided):
@@ -154,6 +162,24 @@ class _Plan:
                 raise AssertionError(f"nothing was confirmed. {doubt}")
             warn(doubt, AccuracyWarning)
         return most
+
+    def _usual_causes(self, least: Broken, again: Property, check: Property) -> list[Cause]:
+        """What also explains most large cases. On a tiny one, much is optimal by coincidence."""
+        others: list[Broken] = []
+        for case in sorted(self._cases(check), key=self._size, reverse=True):
+            try:
+                again(self.problem, case)
+            except Broken as failure:
+                others.append(failure)
+                if len(others) == _WITNESSES or failure.timed_out:
+                    break
+        votes = Counter(what for f in others for what in dict.fromkeys(c.what for c in f.causes))
+        own = {cause.what: cause for cause in least.causes}
+        usual = (what for what, count in votes.most_common() if 2 * count > len(others))
+        return [own.get(what, Cause(what, "so it is on larger cases")) for what in usual]
+
+    def _size(self, case: Case) -> int:
+        return math.prod(sizes_of(self.problem, case).values())
 
     def _rows(self, failure: Broken) -> int:
         return max(sizes_of(self.problem, failure.case).values(), default=0)
