@@ -23,13 +23,13 @@ _LAST_WORDS = {
 }
 
 
-def alike_labels(y: np.ndarray | None) -> Iterator[str]:
+def alike(words: Any, noun: str) -> Iterator[str]:
     """Words that differ only in case, width or closing punctuation."""
     seen: dict[str, str] = {}
-    for label in map(str, np.unique(y)) if y is not None and y.dtype.kind == "U" else ():
+    for label in map(str, np.unique(words)) if np.asarray(words).dtype.kind == "U" else ():
         plain = re.sub(r"(?<=\w)[\s.,;:!?]+$", "", unicodedata.normalize("NFKC", label).casefold())
         if seen.setdefault(plain, label) != label:
-            yield f"{quote(seen[plain])} and {quote(label)} are read as different classes"
+            yield f"{quote(seen[plain])} and {quote(label)} are read as different {noun}"
 
 
 def identifiers(X: Any, layout: Layout) -> Iterator[str]:

@@ -53,9 +53,11 @@ def read_data(
         dataset = _read(reading, path, layout)
     except MemoryError:
         raise reading.error("the data does not fit in memory") from None
-    found = list(islice(doubts.alike_labels(dataset.y), _MOST_DOUBTS))
+    found = list(islice(doubts.alike(dataset.y, "classes"), _MOST_DOUBTS))
     if layout is None and not reading.options.precomputed:
         found += islice(doubts.identifiers(dataset.X, dataset.layout), _MOST_DOUBTS)
+        for categories in dataset.layout.categories:
+            found += islice(doubts.alike(categories, "categories"), 1)
     for doubt in found:
         warn(f"{reading.name}: {doubt}", DataWarning)
     return replace(dataset, _doubts=tuple(found))

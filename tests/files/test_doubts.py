@@ -68,6 +68,11 @@ def test_labels_that_nearly_match_get_a_warning(read, other):
         assert len(set(read(f"1,yes\n2,no\n4,{other}\n").y)) == 3
 
 
+def test_categories_that_nearly_match_get_one_too(read):
+    with pytest.warns(DataWarning, match="'Red' and 'red' are read as different categories"):
+        read("red,0\nred,1\nRed,1\n", one_hot=1)
+
+
 def test_labels_with_a_meaningful_sign_get_none(read):
     with warnings.catch_warnings(action="error"):
         read("1,A\n2,A+\n4,A-\n")
