@@ -14,3 +14,7 @@ def test_a_solver_of_another_problem_is_called_wrong(monkeypatch):
     solve = svmsym.solve
     monkeypatch.setattr(svmsym, "solve", lambda p, **data: solve(p, **data | {"rho": 0.05}))
     assert twins.outcome(2)[0] == "wrong"
+
+
+def test_a_square_whose_weight_and_slope_hold_for_one_vector_only():
+    assert twins.outcome(2920)[0] == "agreed: optimal"
