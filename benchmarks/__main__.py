@@ -1,4 +1,4 @@
-"""Print the benchmark as Markdown. Name cases to run only those, or parts, as problems:dwd,huber."""
+"""Print the benchmark as Markdown. Name cases to run only those, or parts: problems:dwd,huber."""
 
 import importlib.util
 import json

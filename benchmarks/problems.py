@@ -17,12 +17,12 @@ from tests.support.problems import EVERY, data_for
 
 _USUAL = {"n": 2000, "N": 2000, "d": 20, "p": 10}  # any other set has 4 members
 _HALVES, _PAIRS = {"n": 1000, "m": 1000}, {"n": 45, "m": 45}
+_SQUARE = {"n": 300, "N": 300, "d": 300}
 _LENGTHS = {  # a problem over pairs has about 2,000 of them, and a dense square matrix 300 rows
     **dict.fromkeys(("nearest-points", "twin", "universum"), _HALVES),
     **dict.fromkeys(("ranking", "infinite-push", "entropic-transport", "total-variation"), _PAIRS),
-    **dict.fromkeys(("markowitz", "minimax-probability"), {"d": 300}),
-    **dict.fromkeys(("representer", "risk-parity"), {"n": 300, "N": 300}),
-    **dict.fromkeys(("adaboost", "maxent"), {"m": 20}),
+    **dict.fromkeys(("markowitz", "minimax-probability", "representer", "risk-parity"), _SQUARE),
+    **{name: {"m": 20} for name in ("adaboost", "maxent", "matrix-game")},
     "bradley-terry": {"n": 100, "m": 2000},
     "cake-eating": {"T": 2000},
     "convex-clustering": {"n": 64, "d": 2},
@@ -30,12 +30,11 @@ _LENGTHS = {  # a problem over pairs has about 2,000 of them, and a dense square
     "cvar": {"q": 2000, "n": 20},
     "kelly": {"K": 2000, "n": 20},
     "laplacian-pairs": {"m": 45},
-    "matrix-game": {"m": 20},
     "newsvendor": {"S": 2000},
     "rank-svm": {"m": 2000},
 }
 _PARAMETERS = {  # where the default suits only a few rows
-    **dict.fromkeys(("lpboost", "nearest-points"), {"D": 0.002}),
+    **{name: {"D": 0.002} for name in ("lpboost", "nearest-points")},
     "svdd": {"C": 0.01},
     "stable-recovery": {"epsilon": 1.5},
     "order-quantities": {"F": 2000},
@@ -54,7 +53,7 @@ def data_of(name: str) -> dict:
     if name == "hinge-prior":
         data["theta_prior"] = np.full(_USUAL["d"], 0.1)
     if name == "bradley-terry":
-        data["winner"], data["loser"] = random.integers(100, size=(2, 2000))
+        data["winner"], data["loser"], data["n"] = *random.integers(100, size=(2, 2000)), 100
     if name == "rank-svm":
         data["a"], data["b"] = random.permutation(2000), random.permutation(2000)
     if {"X", "y"} <= data.keys() and not name.endswith(("hard-margin", "max-margin")):
