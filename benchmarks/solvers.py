@@ -53,8 +53,9 @@ def our_pairs(case, X, y):
 
 def our_grid(case, X, y):
     import svmsym
+    from svmsym.model import cross_validate
 
-    found = svmsym.cross_validate("soft-margin", X, y, GRID, kernel=svmsym.RBF(), progress=False)
+    found = cross_validate("soft-margin", X, y, GRID, kernel=svmsym.RBF(), progress=False)
     for trial in found.trials:
         _verified(trial)
     return Score(accuracy=found.best.score)
