@@ -117,10 +117,6 @@ class Derivation(Printable):
     def __repr__(self) -> str:
         return f"<Derivation: {self.problem.title}>"
 
-    def _repr_latex_(self) -> str:
-        """For front ends that set maths alone, and for notebooks exported to LaTeX: the result."""
-        return (self.dual if self._derived.record.dual else self.kkt)._repr_latex_()
-
     def __reduce__(self) -> tuple[Any, ...]:
         """Only the problem is stored. It is derived and checked again on loading."""
         return _derived_again, (self.problem,)

@@ -7,17 +7,17 @@ import re
 from dataclasses import replace
 
 from svmsym.errors import DataError
+from svmsym.ground.tex_text import escape
 from svmsym.render import document as d
 from svmsym.render.layout import inline_tex, tex_rows, unaligned
 from svmsym.render.maths import Math
-from svmsym.render.tex_text import escape
 from svmsym.render.tex_width import tex_width
 
 # In ems. A fragment fits the article class's own text width, at any of its three sizes.
 _PAGE, _FRAGMENT = 40.0, 32.0
 _WIDE, _RAGGED = 8.0, r"\hfil\penalty100\hfilneg "
 _UNBROKEN = 6  # a display of this many rows stays on one page
-_TALLEST_TABLE = 26  # lines
+_TALLEST_TABLE = 27  # lines
 _PACKAGES = {d.Table: ("booktabs",), d.Figure: ("graphicx",)}
 
 
@@ -32,7 +32,7 @@ def to_latex(document: d.Document, *, standalone: bool = True) -> str:
     body += [rf"\section*{{\raggedright\boldmath {escape(document.title)}}}"] * bool(document.title)
     for block in document.blocks:
         # A blank line before a display would put an empty line of text above it.
-        body += [*([] if isinstance(block, d.Equations) else [""]), _block(block, width)]
+        body += [*([] if isinstance(block, d.Equations) else [""]), block_latex(block, width)]
     body += [r"\par\endgroup"]
     if not standalone:
         return "\n".join([f"% Needs {packages}", *body, ""])
@@ -46,7 +46,7 @@ def to_latex(document: d.Document, *, standalone: bool = True) -> str:
     return "\n".join([*preamble, r"\begin{document}", *body, r"\end{document}", ""])
 
 
-def _inline(parts: d.Text) -> str:
+def inline_latex(parts: d.Text) -> str:
     def shown(part: d.Inline) -> str:
         if isinstance(part, Math):
             # A line may end short before a wide root or fraction, which cannot break.
@@ -65,12 +65,12 @@ def _is_wide(tex: str) -> bool:
     return tex.startswith((r"\sqrt", r"\frac")) and tex_width(tex) > _WIDE
 
 
-def _block(block: d.Block, width: float) -> str:
+def block_latex(block: d.Block, width: float) -> str:
     match block:
         case d.Heading(text):
             return rf"\subsection*{{\raggedright\boldmath {escape(text)}}}"
         case d.Paragraph(parts):
-            return _inline(parts)
+            return inline_latex(parts)
         case d.Equations(lines, boxed=True):
             rows = " \\\\\n".join(tex_rows(lines, width - 3))
             return f"\\[\\boxed{{\\quad\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\\quad}}\\]"
@@ -81,19 +81,23 @@ def _block(block: d.Block, width: float) -> str:
             rows = (" \\\\*\n" if len(found) <= _UNBROKEN else " \\\\\n").join(found)
             return f"\\begin{{alignat*}}{{2}}\n{rows}\n\\end{{alignat*}}"
         case d.Table():
-            return _table(block, width)
-    return _figure(block)
+            return "\n".join(part for part, _ in table_parts(block, width, _TALLEST_TABLE))
+    return figure_latex(block, r"0.4\textheight")
 
 
-def _table(table: d.Table, width: float) -> str:
-    """Where the table is too wide, its widest columns wrap."""
+def text_width(parts: d.Text) -> float:
+    formulas = [part for part in parts if isinstance(part, Math)]
+    letters = len(d.plain(parts)) - len(d.plain(tuple(formulas)))
+    return 0.56 * letters + sum(tex_width(formula.tex) for formula in formulas)
 
-    def measure(cell: d.Text) -> float:
-        formulas = [part for part in cell if isinstance(part, Math)]
-        letters = len(d.plain(cell)) - len(d.plain(tuple(formulas)))
-        return 0.56 * letters + sum(tex_width(formula.tex) for formula in formulas)
 
-    natural = [max(map(measure, column)) for column in zip(table.header, *table.rows, strict=True)]
+def column_widths(table: d.Table) -> list[float]:
+    return [max(map(text_width, column)) for column in zip(table.header, *table.rows, strict=True)]
+
+
+def table_parts(table: d.Table, width: float, tallest: float) -> list[tuple[str, float]]:
+    """Each with its height in lines. Where the table is too wide, its widest columns wrap."""
+    natural = column_widths(table)
     room = width - 1.2 * len(natural)
     sizes = [math.inf] * len(natural)
     for done, number in enumerate(sorted(range(len(natural)), key=natural.__getitem__)):
@@ -105,38 +109,39 @@ def _table(table: d.Table, width: float) -> str:
 
     def row(cells: tuple[d.Text, ...]) -> str:
         shown = (
-            r"\raggedright " * (column != "l") + _inline(cell)
+            r"\raggedright " * (column != "l") + inline_latex(cell)
             for column, cell in zip(columns, cells, strict=True)
         )
         return " & ".join(shown) + r" \tabularnewline"
+
+    def lines(cells: tuple[d.Text, ...]) -> float:
+        return max(1 + 1.2 * text_width(c) // size for c, size in zip(cells, sizes, strict=True))
 
     opening = [r"\begin{center}\renewcommand{\arraystretch}{1.25}"]
     opening += [rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule", row(table.header)]
     closing = [r"\bottomrule", r"\end{tabular}\end{center}"]
     # A tabular never breaks across pages, so a long one is set in parts.
     pieces: list[list[str]] = [[]]
-    height = 0.0
+    heights = [lines(table.header)]
     for cells in table.rows:
-        lines = max(
-            1 + 1.2 * measure(cell) // size for cell, size in zip(cells, sizes, strict=True)
-        )
-        if pieces[-1] and height + lines > _TALLEST_TABLE:
+        if pieces[-1] and heights[-1] + lines(cells) > tallest:
             pieces.append([])
-            height = 0
+            heights.append(lines(table.header))
         pieces[-1].append(row(cells))
-        height += lines
-    return "\n".join(line for part in pieces for line in (*opening, r"\midrule", *part, *closing))
+        heights[-1] += lines(cells)
+    parts = ("\n".join([*opening, r"\midrule", *part, *closing]) for part in pieces)
+    return list(zip(parts, heights, strict=True))
 
 
-def _figure(figure: d.Figure) -> str:
+def figure_latex(figure: d.Figure, height: str) -> str:
     if not re.fullmatch(r"[\w./ -]+", figure.path):
         raise DataError(f"LaTeX cannot include {figure.path!r}: use letters, digits and -_./")
-    size = r"width=0.8\linewidth,height=0.4\textheight,keepaspectratio"
+    size = rf"width=0.8\linewidth,height={height},keepaspectratio"
     return "\n".join(
         [
             r"\begin{center}\begin{minipage}{0.9\linewidth}\centering",
             rf"\includegraphics[{size}]{{{figure.path}}}\par",
-            rf"\small {_inline(figure.caption)}",
+            rf"\small {inline_latex(figure.caption)}",
             r"\end{minipage}\end{center}",
         ]
     )

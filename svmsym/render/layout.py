@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from svmsym.render.document import Line
 from svmsym.render.maths import Math, raw
@@ -12,6 +12,7 @@ from svmsym.render.tex_width import tex_width
 _WIDEST_LEFT = 0.4  # of the width
 _BEFORE_NOTE = raw(r"\qquad", "    ", -3)
 _INDENT = raw(r"\qquad{}", "    ")
+_UNDER_LABEL = raw(r"\quad{}", "  ")
 
 
 def fitted(lines: Sequence[Line], width: float, measure: Callable[[Math], float]) -> list[Line]:
@@ -22,7 +23,7 @@ def fitted(lines: Sequence[Line], width: float, measure: Callable[[Math], float]
 
     left = widest([line.left for line in lines])
     if left > _WIDEST_LEFT * width and left + widest([n.right + n.note for n in lines]) > width:
-        lines, left = [Line(Math(), line.left + line.right, line.note) for line in lines], 0
+        lines, left = list(_flush(lines)), 0
     gap = measure(_BEFORE_NOTE)
     right, note = widest([n.right for n in lines]), widest([n.note for n in lines])
     noted = widest([line.right for line in lines if line.note])
@@ -37,13 +38,32 @@ def fitted(lines: Sequence[Line], width: float, measure: Callable[[Math], float]
     return found
 
 
+def _flush(lines: Sequence[Line]) -> Iterator[Line]:
+    """With no left column. Labels in words go above their lines."""
+    labelled = len(lines) > 1 and all(n.left.tex.startswith(r"\text{") for n in lines if n.left)
+    for line in lines:
+        if labelled and line.left:
+            yield Line(Math(), line.left)
+        yield Line(Math(), (_UNDER_LABEL if labelled else line.left) + line.right, line.note)
+
+
+def is_continued(line: Line) -> bool:
+    """Whether `fitted` broke it off the line before."""
+    return line.right.pieces[:1] == _INDENT.pieces
+
+
+def tex_lines(lines: Sequence[Line], ems: float) -> list[Line]:
+    return fitted(lines, ems, lambda formula: tex_width(formula.tex))
+
+
+def tex_row(line: Line, cell: Callable[[str], str] = str) -> str:
+    """A row of an aligned environment. After its &, a bare minus would be spaced as binary."""
+    row = f"{cell(line.left.tex)} & {cell(re.sub('^-', '{-}', line.right.tex))}".strip()
+    return row + (rf" &\qquad& {cell(line.note.tex)}" if line.note else "")
+
+
 def tex_rows(lines: Sequence[Line], ems: float) -> list[str]:
-    """The rows of an aligned environment. After its &, a bare minus would be spaced as binary."""
-    return [
-        f"{line.left.tex} & {re.sub('^-', '{-}', line.right.tex)}".strip()
-        + (rf" &\qquad& {line.note.tex}" if line.note else "")
-        for line in fitted(lines, ems, lambda formula: tex_width(formula.tex))
-    ]
+    return list(map(tex_row, tex_lines(lines, ems)))
 
 
 def unaligned(row: str) -> str:

@@ -7,8 +7,10 @@ bracket, an asterisk, a bar, or an underscore that could open emphasis.
 from __future__ import annotations
 
 import re
+from base64 import b64encode
 from urllib.parse import quote
 
+from svmsym.ground.notebook import markdown_table, markdown_text
 from svmsym.render import document as d
 from svmsym.render.layout import inline_tex, tex_rows, unaligned
 from svmsym.render.maths import Math
@@ -31,17 +33,12 @@ _SPELT_OUT = {
 _UNSAFE = re.compile("|".join(map(re.escape, _SPELT_OUT)))
 
 
-def to_markdown(document: d.Document) -> str:
-    title = [f"# {escape(document.title)}"] * bool(document.title)
-    return "\n\n".join([*title, *map(block_markdown, document.blocks)]) + "\n"
-
-
-def escape(text: str) -> str:
-    text = re.sub(r"[\\`*_\[\]#|~]", r"\\\g<0>", re.sub(r"\s+", " ", text))
-    text = "".join(char if char.isprintable() else "\ufffd" for char in text)
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    # Each dollar sign in an element of its own, so that no two of them enclose a formula.
-    return text.replace("$", r"<span>\$</span>")
+def to_markdown(document: d.Document, *, embed: bool = False) -> str:
+    """With `embed`, the figures are inside the text and not beside it."""
+    title = [f"# {markdown_text(document.title)}"] * bool(document.title)
+    return (
+        "\n\n".join([*title, *(block_markdown(block, embed) for block in document.blocks)]) + "\n"
+    )
 
 
 def aligned(lines: tuple[d.Line, ...]) -> str:
@@ -63,24 +60,26 @@ def _inline(parts: d.Text) -> str:
             case Math():
                 return f"${_safe(inline_tex(part))}$"
             case d.Link(text, target):
-                return f"[{escape(text)}]({quote(target)})"
+                return f"[{markdown_text(text)}]({quote(target)})"
             case d.Code(text):
-                return escape(text) if re.search(r"[`|\n]", text) else f"`{text}`"
-        return escape(part)
+                return markdown_text(text) if re.search(r"[`|\n]", text) else f"`{text}`"
+        return markdown_text(part)
 
     return "".join(map(shown, parts))
 
 
-def block_markdown(block: d.Block) -> str:
+def block_markdown(block: d.Block, embed: bool = False) -> str:
     match block:
         case d.Heading(text):
-            return f"## {escape(text)}"
+            return f"## {markdown_text(text)}"
         case d.Paragraph(parts):
             return re.sub(r"^(\d*)([-+.)=])(?=[-= ]|$)", r"\1\\\2", _inline(parts).strip())
         case d.Equations(lines, boxed):
             body = aligned(lines)
             return f"$$\n\\boxed{{{body}}}\n$$" if boxed else f"$$\n{body}\n$$"
         case d.Table(header, rows):
-            cells = [map(_inline, header), ["---"] * len(header), *(map(_inline, r) for r in rows)]
-            return "\n".join(f"| {' | '.join(row)} |" for row in cells)
-    return f"![{escape(d.plain(block.caption))}]({quote(block.path)})\n\n{_inline(block.caption)}"
+            return markdown_table([list(map(_inline, row)) for row in (header, *rows)])
+    source = (
+        f"data:image/png;base64,{b64encode(block.png).decode()}" if embed else quote(block.path)
+    )
+    return f"![{markdown_text(d.plain(block.caption))}]({source})\n\n{_inline(block.caption)}"

@@ -6,16 +6,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from svmsym.ground.tex_text import GREEK
 from svmsym.render.maths import Math, raw
 
-_SPELT = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-)
-GREEK = {
-    name: (r"\varepsilon" if name == "epsilon" else "\\" + name, letter)
-    for name, letter in zip(_SPELT.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", strict=True)
-}
 _LOWERED = dict(
     zip("0123456789aehijklmnoprstuvx,+−", "₀₁₂₃₄₅₆₇₈₉ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ,₊₋", strict=True)
 )

@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterable, Mapping
 
 from svmsym.errors import DataError
+from svmsym.ground.tex_text import GREEK
 from svmsym.problem import limits
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration
 from svmsym.problem.records import Record
 from svmsym.problem.tree import NEW
-from svmsym.render.names import GREEK, SCRIPT, symbol
+from svmsym.render.names import SCRIPT, symbol
 
 # Each maps stems, so that theta_0 follows theta and alpha_star follows alpha.
 NOTATIONS: dict[str, dict[str, str]] = {

@@ -9,14 +9,16 @@ from typing import Any, ClassVar, Unpack
 from svmsym.errors import DataError
 from svmsym.ground.options import Style
 from svmsym.printing import always_prints
+from svmsym.render.beamer import to_beamer
 from svmsym.render.document import Document
 from svmsym.render.latex import to_latex
 from svmsym.render.markdown import to_markdown
+from svmsym.render.notebook import Displayed
 from svmsym.render.text import to_text
 
 
 @always_prints
-class Printable:
+class Printable(Displayed):
     """A subclass gives `_document`, and in `_options` the TypedDict of the keywords it takes.
 
     The keyword `title` is dealt with here.
@@ -42,6 +44,10 @@ class Printable:
         """A whole document, or a fragment to \\input. `Style` lists the options."""
         return to_latex(self._styled(**style), standalone=standalone)
 
+    def beamer(self, *, standalone: bool = True, **style: Unpack[Style]) -> str:
+        """A deck of slides, or frames to \\input. `Style` lists the options."""
+        return to_beamer(self._styled(**style), standalone=standalone)
+
     def markdown(self, **style: Unpack[Style]) -> str:
         """Markdown for GitHub and Jupyter. `Style` lists the options."""
         return to_markdown(self._styled(**style))
@@ -51,15 +57,20 @@ class Printable:
         return to_text(self._styled(**style))
 
     def save(
-        self, path: str | os.PathLike[str], *, standalone: bool = True, **style: Unpack[Style]
+        self,
+        path: str | os.PathLike[str],
+        *,
+        standalone: bool = True,
+        beamer: bool = False,
+        **style: Unpack[Style],
     ) -> None:
-        """Write a .tex, .md, .txt or .pdf file, whole or not at all. A PDF needs pdflatex."""
+        """Write a .tex, .md, .txt or .pdf file, whole or not at all. A PDF needs pdflatex.
+
+        With `beamer`, a .tex or .pdf file holds slides.
+        """
         from svmsym.render.saving import save
 
-        save(self._styled(**style), path, standalone=standalone)
+        save(self._styled(**style), path, standalone=standalone, beamer=beamer)
 
     def __str__(self) -> str:
         return self.text().rstrip("\n")
-
-    def _repr_markdown_(self) -> str:
-        return self.markdown()

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any
 
 from svmsym.errors import DataError
 from svmsym.files.atomic import write_atomically
+from svmsym.render.beamer import to_beamer
 from svmsym.render.document import Document, Figure, listed, plain
 from svmsym.render.latex import to_latex
 from svmsym.render.markdown import to_markdown
@@ -29,13 +31,20 @@ def suffix_of(path: str | os.PathLike[str], *known: str) -> str:
     return suffix
 
 
-def save(document: Document, path: str | os.PathLike[str], *, standalone: bool = True) -> None:
+def save(
+    document: Document,
+    path: str | os.PathLike[str],
+    *,
+    standalone: bool = True,
+    beamer: bool = False,
+) -> None:
     """Write .tex, .md, .txt or .pdf. Its figures are saved beside it."""
-    latex = partial(to_latex, standalone=standalone)
-    printers: dict[str, Any] = {".tex": latex, ".md": to_markdown, ".txt": to_text}
+    latex = to_beamer if beamer else to_latex
+    printers: dict[str, Any] = {".tex": partial(latex, standalone=standalone)}
+    printers |= {} if beamer else {".md": to_markdown, ".txt": to_text}
     suffix = suffix_of(path, *printers, ".pdf")
     if suffix == ".pdf":
-        return write_atomically(path, to_pdf(document))
+        return write_atomically(path, to_pdf(document, latex))
     content = printers[suffix](document)
     for block in document.blocks:
         if isinstance(block, Figure):
@@ -43,7 +52,7 @@ def save(document: Document, path: str | os.PathLike[str], *, standalone: bool =
     write_atomically(path, content)
 
 
-def to_pdf(document: Document) -> bytes:
+def to_pdf(document: Document, latex: Callable[[Document], str] = to_latex) -> bytes:
     """Compile in a scratch folder."""
     program = shutil.which("pdflatex")
     if program is None:
@@ -57,7 +66,7 @@ def to_pdf(document: Document) -> bytes:
             if isinstance(block, Figure):
                 (scratch / f"figure{number}.png").write_bytes(block.png)
                 blocks[number] = replace(block, path=f"figure{number}.png")
-        source = to_latex(replace(document, blocks=tuple(blocks)))
+        source = latex(replace(document, blocks=tuple(blocks)))
         (scratch / "document.tex").write_text(source, "utf-8")
         _compile(program, scratch)
         return (scratch / "document.pdf").read_bytes()

@@ -5,8 +5,14 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from svmsym.render.names import GREEK
-
+_SPELT = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+GREEK = {
+    name: (r"\varepsilon" if name == "epsilon" else "\\" + name, letter)
+    for name, letter in zip(_SPELT.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", strict=True)
+}
 _LONGEST_WORD = 24  # letters, past which a word may break anywhere
 _SIGNS = (
     r"<< >> || −- ±\pm ×\times ·\cdot ≤\le ≥\ge ≠\ne ≈\approx ∞\infty →\to ←\leftarrow ∈\in "
