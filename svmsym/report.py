@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from typing import Any
 
+from svmsym.ground import notebook
 from svmsym.printing import always_prints
 
 
@@ -65,7 +66,8 @@ class Report:
         """Plain data for `json.dumps`. A number that is not finite becomes None."""
         return {"ok": self.ok, **plain(asdict(self))}
 
-    def __str__(self) -> str:
+    def _table(self) -> list[tuple[str, ...]]:
+        """The header and the rows, with no empty column."""
         table = [("condition", "result", "residual", "tolerance", "worst row")]
         for row in self.rows:
             result = "n/a" if row.ok is None else "ok" if row.ok else "FAILED"
@@ -74,19 +76,42 @@ class Report:
             )
             table.append((row.name, result, *figures, "" if row.worst is None else str(row.worst)))  # type: ignore[arg-type]
         used = [column for column in zip(*table, strict=True) if any(column[1:])]
-        padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in used]
-        header, *body = (
-            ("  " + "  ".join(cells).rstrip() for cells in zip(*padded, strict=True))
-            if used
-            else [""]
-        )
-        lines = [f"{self.title}: {'passed' if self.ok else 'FAILED'}", header]
+        return list(zip(*used, strict=True))
+
+    def _remarks(self) -> list[str]:
+        """What follows the table."""
+        return list(self.notes)
+
+    @property
+    def _verdict(self) -> str:
+        return f"{self.title}: {'passed' if self.ok else 'FAILED'}"
+
+    def __str__(self) -> str:
+        table = self._table()
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        header, *body = [
+            f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in table
+        ] or [""]
+        lines = [self._verdict, header]
         for line, row in zip(body, self.rows, strict=True):
-            lines += [
-                line,
-                *(f"      {remark}" for remark in (row.note, _listed(row.samples)) if remark),
-            ]
-        return "\n".join([*lines, *self.notes])
+            lines += [line, *(f"      {remark}" for remark in _remarks_on(row))]
+        return "\n".join([*lines, *self._remarks()])
+
+    def _sentences(self) -> list[str]:
+        own = (f"On {row.name}: {said}" for row in self.rows for said in _remarks_on(row))
+        return [*own, *self._remarks()]
+
+    def _repr_markdown_(self) -> str:
+        rows = [list(map(notebook.markdown_text, row)) for row in self._table()]
+        table = [notebook.markdown_table(rows)] if rows else []
+        said = map(notebook.markdown_text, self._sentences())
+        return "\n\n".join([f"## {notebook.markdown_text(self._verdict)}", *table, *said])
+
+    def _repr_latex_(self) -> str:
+        rows = [[rf"\text{{{notebook.latex_text(c)}}}" for c in row] for row in self._table()]
+        table = [notebook.latex_table(rows)] if rows else []
+        said = map(notebook.latex_text, self._sentences())
+        return "\n\n".join([notebook.latex_heading(self._verdict), *table, *said])
 
     __repr__ = __str__
 
@@ -96,6 +121,10 @@ def numbered(row: Row, numbers: Sequence[int]) -> Row:
     worst = numbers[row.worst] if row.worst is not None and row.worst < len(numbers) else None
     samples = tuple(numbers[n] for n in row.samples if n < len(numbers))
     return replace(row, worst=worst, samples=samples)
+
+
+def _remarks_on(row: Row) -> list[str]:
+    return [remark for remark in (row.note, _listed(row.samples)) if remark]
 
 
 def _listed(samples: tuple[int, ...], most: int = 10) -> str:

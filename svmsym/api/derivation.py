@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from svmsym.api.comparing import compare
-from svmsym.api.views import KKT, Dual, Relations, Step, Steps
+from svmsym.api.views import KKT, Dual, Relations, Step, Steps, expression
 from svmsym.checks.checker import check_record
 from svmsym.errors import ProblemError
 from svmsym.printing import always_prints
@@ -19,7 +19,6 @@ from svmsym.render.sections.kernels import require
 from svmsym.report import Report
 from svmsym.symbolic.all_sizes import with_identities
 from svmsym.symbolic.engine import Derived, derived
-from svmsym.symbolic.export import to_sympy
 from svmsym.symbolic.kernel_form import kernel_obstacle
 
 if TYPE_CHECKING:  # these load SciPy, as do the other imports inside methods
@@ -56,7 +55,7 @@ class Derivation(Printable):
     @property
     def lagrangian(self) -> sympy.Expr:
         record = self._derived.record
-        return to_sympy(record.kkt.lagrangian, record.scope)
+        return expression(record, record.kkt.lagrangian)
 
     @property
     def stationarity(self) -> Relations:
@@ -71,7 +70,7 @@ class Derivation(Printable):
     def dual(self) -> Dual:
         """Raises ProblemError, with the reason, if the derivation is partial."""
         self._derived.require_dual()
-        return Dual(self._derived.record)
+        return Dual(self._derived)
 
     @property
     def steps(self) -> Steps:
@@ -88,7 +87,7 @@ class Derivation(Printable):
     def kernel_dual(self) -> Dual:
         """The dual and its decision function with k(x_i, x_j). Raises ProblemError if none."""
         require(self._derived)
-        return Dual(self._derived.record, kernel=True)
+        return Dual(self._derived, kernel=True)
 
     def check(self) -> Report:
         """Check every step on instances again, and say whose identities hold for all sizes."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svmsym.api.claims import claims_report
+from svmsym.api.overview import overview
 from svmsym.api.stored import Summary, model_from_json, model_to_json, write_model
 from svmsym.errors import DataError, NoSuchValue
 from svmsym.ground.arrays import relative_tolerance
@@ -25,6 +26,8 @@ from svmsym.numeric.values import parameters, shown
 from svmsym.printing import always_prints
 from svmsym.problem import Declaration, Problem
 from svmsym.problem.lifting import lifted_unknowns
+from svmsym.render.document import Document
+from svmsym.render.notebook import Displayed
 from svmsym.report import Report
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import main_space
@@ -34,7 +37,7 @@ if TYPE_CHECKING:
 
 
 @always_prints
-class Solution(Mapping[str, Any]):
+class Solution(Mapping[str, Any], Displayed):
     """An optimum, as a mapping from each variable's and multiplier's name to its value.
 
     Get one from `svmsym.solve` or `svmsym.load`. A loaded one predicts as the saved one did, but
@@ -204,6 +207,9 @@ class Solution(Mapping[str, Any]):
     @staticmethod
     def _from_json(stored: Any, source: str) -> Solution:
         return Solution(*model_from_json(stored, source))
+
+    def _document(self) -> Document:
+        return overview(self.problem.title, self._summary, {**self.parameters, **self})
 
     def __repr__(self) -> str:
         verdict = "verified" if self.verified else "NOT verified"

@@ -7,59 +7,62 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import sympy
 
-from svmsym.printing import always_prints
+from svmsym.api.parts import Part, Told, typeset
 from svmsym.problem import records
 from svmsym.problem.lifting import Definition
 from svmsym.problem.model import Constraint
 from svmsym.problem.records import Condition, Record
-from svmsym.problem.tree import Ref
+from svmsym.problem.tree import Node, Ref
 from svmsym.render import maths as m
-from svmsym.render.document import Block, Equations, Line, Paragraph
-from svmsym.render.markdown import aligned, block_markdown
-from svmsym.render.sections import dual, substitution
+from svmsym.render.document import Block, Document, Equations, Line, Paragraph, display
+from svmsym.render.sections import dual, kernels, substitution
 from svmsym.render.sections.context import Context
 from svmsym.render.text import block_text
+from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.export import relation_to_sympy, to_sympy
 from svmsym.symbolic.rewriting import between_points, substituted
 
 
-@always_prints
-class _Displayed:
-    def _display(self) -> Equations:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        shown = self._display()
-        return block_text(shown) if shown.lines else "(none)"
-
-    def _repr_latex_(self) -> str:
-        return f"$$\n{aligned(self._display().lines)}\n$$"
+def expression(record: Record, node: Node) -> sympy.Expr:
+    shown = Told(record, lambda c: [display(c.math(node))])
+    return typeset(to_sympy(node, record.scope), shown)
 
 
-class Relations(_Displayed):
+def _lines(c: Context, stated: Iterable[Condition | Constraint]) -> list[Block]:
+    return [Equations(tuple(Line(m.Math(), c.relation(own), c.span(own)) for own in stated))]
+
+
+def _relation(record: Record, stated: Condition | Constraint) -> sympy.Basic:
+    return typeset(
+        relation_to_sympy(stated, record.scope), Told(record, lambda c: _lines(c, [stated]))
+    )
+
+
+class Relations(Part):
     """SymPy relations, by position or by name: a variable's, or a constraint's multiplier's."""
 
-    def __init__(self, record: Record, stated: Iterable[Condition | Constraint]) -> None:
-        self._record = record
+    def __init__(
+        self, record: Record, stated: Iterable[Condition | Constraint], heading: str
+    ) -> None:
+        self._record, self._heading = record, heading
         self._stated = {s.price if isinstance(s, Condition) else s.name: s for s in stated}
 
     def __len__(self) -> int:
         return len(self._stated)
 
     def __iter__(self) -> Iterator[sympy.Basic]:
-        return (relation_to_sympy(stated, self._record.scope) for stated in self._stated.values())
+        return (_relation(self._record, stated) for stated in self._stated.values())
 
     def __getitem__(self, key: str | int | slice) -> Any:
         if not isinstance(key, str):
             return tuple(self)[key]
         if key not in self._stated:
             raise KeyError(f"nothing is named {key!r} here; the names are {', '.join(self.keys())}")
-        return relation_to_sympy(self._stated[key], self._record.scope)
+        return _relation(self._record, self._stated[key])
 
     def __contains__(self, item: object) -> bool:
         return item in self._stated if isinstance(item, str) else item in tuple(self)
@@ -73,23 +76,27 @@ class Relations(_Displayed):
     def items(self) -> tuple[tuple[str, sympy.Basic], ...]:
         return tuple(zip(self._stated, self, strict=True))
 
-    def _display(self) -> Equations:
-        c = Context(self._record)
-        lines = (
-            Line(m.Math(), c.relation(stated), c.span(stated)) for stated in self._stated.values()
-        )
-        return Equations(tuple(lines))
+    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
+        return _lines(c, self._stated.values())
 
 
-class KKT(_Displayed):
+class KKT(Part):
     """The four parts of the KKT system. Iterating gives every relation of all four."""
+
+    _heading = "The KKT conditions"
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self.stationarity = Relations(record, (s.condition for s in record.kkt.stationarity))
-        self.primal_feasibility = Relations(record, record.lifted.problem.constraints)
-        self.dual_feasibility = Relations(record, record.kkt.signs)
-        self.complementary_slackness = Relations(record, record.kkt.slackness)
+        self.stationarity = Relations(
+            record, (s.condition for s in record.kkt.stationarity), "Stationarity"
+        )
+        self.primal_feasibility = Relations(
+            record, record.lifted.problem.constraints, "Primal feasibility"
+        )
+        self.dual_feasibility = Relations(record, record.kkt.signs, "Dual feasibility")
+        self.complementary_slackness = Relations(
+            record, record.kkt.slackness, "Complementary slackness"
+        )
 
     def __iter__(self) -> Iterator[sympy.Basic]:
         yield from self.stationarity
@@ -97,18 +104,21 @@ class KKT(_Displayed):
         yield from self.dual_feasibility
         yield from self.complementary_slackness
 
-    def _display(self) -> Equations:
-        return dual.kkt_lines(Context(self._record))
+    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
+        return [dual.kkt_lines(c)]
 
 
-class Dual(_Displayed):
+class Dual(Part):
     """The dual problem. In the kernel form, the SymPy function k stands for an inner product.
 
     A QP may be printed in multipliers of its own, such as ν = α − α*. Its SymPy parts then keep the
     primal's multipliers, which a Solution lists, and `printed` has the others.
     """
 
-    def __init__(self, record: Record, *, kernel: bool = False) -> None:
+    _heading = "The dual problem"
+
+    def __init__(self, found: Derived, *, kernel: bool = False) -> None:
+        self._derived, record = found, found.record
         assert record.dual is not None
         self._record, self._dual, self._kernel = record, record.dual, kernel
         if record.qp and not set(record.dual.multipliers) <= set(record.qp.multipliers):
@@ -121,36 +131,50 @@ class Dual(_Displayed):
 
     @property
     def objective(self) -> sympy.Expr:
-        return self._exported(self._dual.objective)
+        return self._expression(self._dual.objective)
 
     @property
     def constraints(self) -> tuple[sympy.Basic, ...]:
         """A box such as 0 ≤ α_i ≤ C is two of them."""
-        return tuple(
-            relation_to_sympy(condition, self._record.scope).func(
-                self._exported(condition.left), self._exported(condition.right), evaluate=False
-            )
-            for condition in self._dual.conditions
-        )
+        conditions = self._dual.conditions
+        return typeset(tuple(map(self._constraint, conditions)), self._stating(*conditions))
 
     @property
     def variables(self) -> tuple[sympy.Expr, ...]:
         scope = self._record.scope
-        return tuple(to_sympy(scope[name].ref, scope) for name in self._dual.multipliers)
+        refs = [scope[name].ref for name in self._dual.multipliers]
+        shown = Told(self._record, lambda c: [display(m.joined(m.APART, map(c.math, refs)))])
+        return typeset(tuple(to_sympy(ref, scope) for ref in refs), shown)
 
     @property
     def decision(self) -> sympy.Expr | None:
         """In the multipliers. The new sample's data x is the symbol x_new."""
-        return None if self._dual.decision is None else self._exported(self._dual.decision)
+        return None if self._dual.decision is None else self._expression(self._dual.decision)
 
     @property
     def printed(self) -> Dual:
         """The same dual, with its SymPy parts in the multipliers that it is printed in."""
         if self._dual is (self._record.dual or self._dual):
             return self
-        view = Dual(self._record, kernel=self._kernel)
+        view = Dual(self._derived, kernel=self._kernel)
         view._dual = self._record.dual or self._dual
         return view
+
+    def _expression(self, node: Node) -> sympy.Expr:
+        shown = Told(self._record, lambda c: [display(c.formula(node, kernel=self._kernel))])
+        return typeset(self._exported(node), shown)
+
+    def _constraint(self, stated: Condition) -> sympy.Basic:
+        kind = relation_to_sympy(stated, self._record.scope).func
+        sides = map(self._exported, (stated.left, stated.right))
+        return typeset(kind(*sides, evaluate=False), self._stating(stated))
+
+    def _stating(self, *conditions: Condition) -> Part:
+        def telling(c: Context) -> list[Block]:
+            rows = c.conditions(conditions, kernel=self._kernel)
+            return [Equations(tuple(Line(m.Math(), *row) for row in rows))]
+
+        return Told(self._record, telling)
 
     def _exported(self, node: Any) -> sympy.Expr:
         scope = self._record.scope
@@ -160,17 +184,20 @@ class Dual(_Displayed):
         opened = between_points(node, printer.kernel_space, scope)
         return to_sympy(opened, scope, {printer.kernel_space: sympy.Function(printer.kernel)})
 
-    def _display(self) -> Equations:
-        return dual.boxed(Context(self._record), kernel=self._kernel)
+    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
+        if given := kernel is not None and kernel is not False:
+            kernels.require(self._derived, kernel)
+        return [dual.boxed(c, kernel=given or self._kernel)]
 
 
-@always_prints
-class Step:
+class Step(Part):
     """One checked move from the function `before` to the function `after`.
 
     `rule` is collect, vanish, shift, conjugate, minimise, solve, drop, legendre, centre, maximise
     or implied, and `subject` names the variable or multiplier that it acts on.
     """
+
+    _heading = "Eliminating the variables"
 
     def __init__(self, record: Record, step: records.Step) -> None:
         self._record, self._step = record, step
@@ -179,16 +206,18 @@ class Step:
 
     @property
     def before(self) -> sympy.Expr:
-        return to_sympy(self._step.before.function, self._record.scope)
+        return expression(self._record, self._step.before.function)
 
     @property
     def after(self) -> sympy.Expr:
-        return to_sympy(self._step.after.function, self._record.scope)
+        return expression(self._record, self._step.after.function)
 
     @property
     def constraints(self) -> tuple[sympy.Basic, ...]:
         """What the multipliers must meet after the step."""
-        return tuple(relation_to_sympy(c, self._record.scope) for c in self._step.after.conditions)
+        stated = self._step.after.conditions
+        relations = tuple(_relation(self._record, own) for own in stated)
+        return typeset(relations, Told(self._record, lambda c: _lines(c, stated)))
 
     @property
     def assumptions(self) -> tuple[sympy.Basic, ...]:
@@ -209,7 +238,8 @@ class Step:
     @property
     def reason(self) -> str:
         """Why the step holds, in a sentence or two."""
-        return " ".join(block_text(self._sentence).split()).rstrip(":.") + "."
+        said = Paragraph(substitution.reason(Context(self._record), [self._step]))
+        return " ".join(block_text(said).split()).rstrip(":.") + "."
 
     def _equation(self, defined: Definition) -> sympy.Basic:
         scope, value = dict(self._record.scope), defined.value
@@ -222,26 +252,22 @@ class Step:
         sides = (Ref(defined.name, defined.letters), value)
         return sympy.Eq(*(to_sympy(side, scope) for side in sides), evaluate=False)
 
-    @cached_property
-    def _sentence(self) -> Paragraph:
-        return Paragraph(substitution.reason(Context(self._record), [self._step]))
-
-    def _blocks(self) -> list[Block]:
-        return [self._sentence, *substitution.working(Context(self._record), [self._step])]
-
-    def __repr__(self) -> str:
-        return "\n\n".join(map(block_text, self._blocks()))
-
-    def _repr_markdown_(self) -> str:
-        return "\n\n".join(map(block_markdown, self._blocks()))
+    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
+        steps = [self._step]
+        return [Paragraph(substitution.reason(c, steps)), *substitution.working(c, steps)]
 
 
-@always_prints
-class Steps(tuple[Step, ...]):
+class Steps(Part, tuple[Step, ...]):
     """The steps in order."""
 
-    def __repr__(self) -> str:
-        return "\n\n".join(map(repr, self))
+    _heading = Step._heading
 
-    def _repr_markdown_(self) -> str:
-        return "\n\n".join(step._repr_markdown_() for step in self)
+    def _document(self, *arguments: Any, **style: Any) -> Document:
+        return super()._document(**style) if self else Document("", ())
+
+    @property
+    def _record(self) -> Record:  # type: ignore[override]
+        return self[0]._record
+
+    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
+        return [block for step in self for block in step._blocks(c, kernel)]

@@ -34,11 +34,14 @@ from svmsym.numeric.unrounded import with_fractions
 from svmsym.printing import always_prints
 from svmsym.problem.lifting import lift
 from svmsym.problem.model import Problem
+from svmsym.render.document import Document, Heading, Inline, Paragraph, say, table
+from svmsym.render.maths import raw
+from svmsym.render.notebook import Displayed
 from svmsym.report import Report, Row
 
 
 @always_prints
-class Certificate:
+class Certificate(Displayed):
     """A proof about a problem's optimum on one data set.
 
     Get one from `Solution.certify`, `Infeasible.certify` or `Certificate.load`. What a loaded one
@@ -284,6 +287,21 @@ class Certificate:
         if low.height_bits() < 64:
             return f"the optimum is exactly {low}"
         return f"the optimum is the long fraction in its bounds, about {_decimal(low, 0)}"
+
+    def _document(self) -> Document:
+        rows: list[tuple[Inline, Inline]] = [
+            ("Kind", self.kind),
+            ("State", "checked" if self._proved else "NOT yet checked"),
+        ]
+        if (value := self.objective) is not None and max(
+            abs(value.numerator), value.denominator
+        ) < 2**64:
+            tex = rf"{'-' * (value < 0)}\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
+            rows.append(("Optimum", raw(str(value) if value.denominator == 1 else tex, str(value))))
+        said = say("It states that {finding} ({why}).", finding=self._statement(), why=self.reason)
+        notes = (Paragraph((note,)) for note in self.notes)
+        blocks = (table(("Quantity", "Value"), rows), said, *notes)
+        return Document("", (Heading(f"Certificate of {self.problem.title}"), *blocks))
 
     def __repr__(self) -> str:
         state = "" if self._proved else ", NOT yet checked"

@@ -14,6 +14,7 @@ from svmsym.files.atomic import write_atomically
 from svmsym.files.text import read_text, source_name
 
 _FORMATS = {".txt": "text", ".tex": "latex", ".pdf": "latex", ".md": "markdown", ".py": "python"}
+_TEX = ("latex", "beamer")
 
 
 def run(flags: Derive) -> int:
@@ -27,10 +28,12 @@ def run(flags: Derive) -> int:
             f"cannot tell the format of {output}: end it in {', '.join(_FORMATS)}, or give --format"
         )
     form = flags.format or _FORMATS.get(suffix, "latex" if flags.fragment else "text")
-    if flags.fragment and (form != "latex" or suffix == ".pdf"):
-        raise DataError("--fragment is LaTeX to \\input: use it with --format latex or -o FILE.tex")
+    if flags.fragment and (form not in _TEX or suffix == ".pdf"):
+        raise DataError(
+            "--fragment is LaTeX to \\input: use it with --format latex or beamer, or -o FILE.tex"
+        )
     if suffix == ".pdf":
-        if form != "latex":
+        if form not in _TEX:
             raise DataError(f"a PDF is made from LaTeX: leave out --format {form}")
         paths.require_pdflatex("-o")
     style = _parsed(flags.style)
@@ -47,7 +50,7 @@ def run(flags: Derive) -> int:
         show(_printed(derivation, form, flags.fragment, style))
         return console.SUCCESS
     if suffix == ".pdf":
-        derivation.save(output, **style)
+        derivation.save(output, beamer=form == "beamer", **style)
     else:
         write_atomically(output, _printed(derivation, form, flags.fragment, style))
     console.remark(f"Wrote {output}")
@@ -88,6 +91,5 @@ def _derived(problem: str, partial: bool) -> Derivation:
 
 
 def _printed(derivation: Derivation, form: str, fragment: bool, style: dict[str, Any]) -> str:
-    if form == "latex":
-        return derivation.latex(standalone=not fragment, **style)
-    return str(getattr(derivation, form)(**style))
+    whole = {"standalone": not fragment} if form in _TEX else {}
+    return str(getattr(derivation, form)(**whole, **style))

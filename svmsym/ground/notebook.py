@@ -1,7 +1,7 @@
 """Text and tables for a notebook's two typeset forms, Markdown and LaTeX.
 
-nbconvert's LaTeX export takes the LaTeX form. So do some editors, which set only what stands between
-dollar signs. That form therefore holds nothing but plain text and formulas.
+nbconvert's LaTeX export takes the LaTeX form. So do some editors, which set only what stands
+between dollar signs. That form therefore holds nothing but plain text and formulas.
 """
 
 from __future__ import annotations

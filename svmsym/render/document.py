@@ -79,8 +79,11 @@ Block: TypeAlias = Heading | Paragraph | Equations | Table | Figure
 
 @dataclass(frozen=True)
 class Document:
+    """`heading` is that of any slide before the first `Heading`, where there is no title."""
+
     title: str
     blocks: tuple[Block, ...]
+    heading: str = ""
 
 
 def picked(sections: object, known: Collection[str]) -> list[str]:

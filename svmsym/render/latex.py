@@ -34,6 +34,8 @@ def to_latex(document: d.Document, *, standalone: bool = True) -> str:
         # A blank line before a display would put an empty line of text above it.
         body += [*([] if isinstance(block, d.Equations) else [""]), block_latex(block, width)]
     body += [r"\par\endgroup"]
+    if not document.title and all(isinstance(block, d.Equations) for block in document.blocks):
+        body = body[2:-1]  # displays alone go on with the paragraph that they are put in
     if not standalone:
         return "\n".join([f"% Needs {packages}", *body, ""])
     preamble = [

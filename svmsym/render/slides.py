@@ -58,7 +58,7 @@ class Frame:
 
 def frames(document: d.Document, room: Room) -> list[Frame]:
     found: list[Frame] = []
-    heading, opened = d.Heading(document.title), 0
+    heading, opened = d.Heading(document.title or document.heading), 0
     for idea in _ideas(document.blocks):
         if isinstance(idea[0], d.Heading):
             heading, opened = idea[0], len(found)
