@@ -65,7 +65,9 @@ def typeset(value: Any, part: Part) -> Any:
     """
     if isinstance(value, sympy.Basic) and not value.args:
         return value  # SymPy knows 0 and True by their identity
-    kind = _standing_in_for(type(value))
+    if isinstance(value, sympy.Rel) and "_star" not in str(value):
+        return value  # SymPy prints it well, and it keeps its exact type
+    kind = _standing_in_for(value.__class__)
     found = tuple.__new__(kind, value) if isinstance(value, tuple) else object.__new__(kind)
     forms = ("latex", "beamer", "markdown", "text", "_repr_latex_", "_repr_markdown_")
     object.__setattr__(found, "_own", {"_plain": value, **{n: getattr(part, n) for n in forms}})
@@ -83,7 +85,7 @@ def _standing_in_for(base: Any) -> Any:
         own = object.__getattribute__(self, "_own")
         return own[name] if name in own else getattr(own["_plain"], name)
 
-    namespace = {
+    namespace: dict[str, Any] = {
         "__new__": lambda cls, *arguments, **keywords: base(*arguments, **keywords),
         "__getattribute__": attribute,
         "__eq__": lambda self, other: self._plain == getattr(other, "_plain", other),

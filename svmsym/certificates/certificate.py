@@ -34,7 +34,7 @@ from svmsym.numeric.unrounded import with_fractions
 from svmsym.printing import always_prints
 from svmsym.problem.lifting import lift
 from svmsym.problem.model import Problem
-from svmsym.render.document import Document, Heading, Inline, Paragraph, say, table
+from svmsym.render.document import Block, Document, Heading, Inline, Paragraph, say, table
 from svmsym.render.maths import raw
 from svmsym.render.notebook import Displayed
 from svmsym.report import Report, Row
@@ -300,7 +300,7 @@ class Certificate(Displayed):
             rows.append(("Optimum", raw(str(value) if value.denominator == 1 else tex, str(value))))
         said = say("It states that {finding} ({why}).", finding=self._statement(), why=self.reason)
         notes = (Paragraph((note,)) for note in self.notes)
-        blocks = (table(("Quantity", "Value"), rows), said, *notes)
+        blocks: tuple[Block, ...] = (table(("Quantity", "Value"), rows), said, *notes)
         return Document("", (Heading(f"Certificate of {self.problem.title}"), *blocks))
 
     def __repr__(self) -> str:

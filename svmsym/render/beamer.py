@@ -12,6 +12,7 @@ from svmsym.render.slides import Frame, Item, Room, frames, text_height
 
 # In ems of \small. Frames alone fit both 4:3 and 16:9, under a theme with a head and a foot.
 _DECK, _FRAMES = Room(39.0, 21.0), Room(30.0, 19.0)
+_SIZES = {1.0: r"\small", 0.9: r"\footnotesize", 0.8: r"\scriptsize"}
 
 
 def to_beamer(document: d.Document, *, standalone: bool = True) -> str:
@@ -35,14 +36,15 @@ def to_beamer(document: d.Document, *, standalone: bool = True) -> str:
 
 
 def _frame(frame: Frame, room: Room) -> str:
-    size = r"\footnotesize" if frame.smaller else r"\small"
+    size = _SIZES[frame.size]
     rows = [rf"\begin{{frame}}{{{escape(frame.title)}}}", size + r"\setlength{\parskip}{0.5em}"]
     slide = 1
-    for item in frame.items:
+    for number, item in enumerate(frame.items):
         match item.block:
             case d.Equations():
                 tex, slide = _display(item, item.block, slide)
             case d.Paragraph(parts):
+                slide += bool(item.stepwise and number)
                 tex = "\n" + _from(slide, inline_latex(parts))
             case d.Figure(caption=caption):
                 left = room.height - text_height(caption, Room(0.9 * room.width, 0)) - 2.5

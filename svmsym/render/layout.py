@@ -52,6 +52,11 @@ def is_continued(line: Line) -> bool:
     return line.right.pieces[:1] == _INDENT.pieces
 
 
+def is_label(line: Line) -> bool:
+    """Whether it is only the words that stand above the next lines."""
+    return not line.left and re.fullmatch(r"\\text\{[^{}]*\} ?\\quad", line.right.tex) is not None
+
+
 def tex_lines(lines: Sequence[Line], ems: float) -> list[Line]:
     return fitted(lines, ems, lambda formula: tex_width(formula.tex))
 

@@ -12,14 +12,14 @@ from dataclasses import dataclass, replace
 
 from svmsym.render import document as d
 from svmsym.render.latex import table_parts, text_width
-from svmsym.render.layout import is_continued, tex_lines
+from svmsym.render.layout import is_continued, is_label, tex_lines
 from svmsym.render.maths import EQUALS, Math
 from svmsym.render.tex_width import tex_height, tex_width
 
 _LINE, _TABLE_LINE, _BETWEEN_ROWS = 1.25, 1.55, 0.4
 _AROUND_TEXT, _AROUND_DISPLAY, _AROUND_TABLE, _BOX = 0.5, 1.6, 3.0, 0.8
-_SHORT = 0.7  # of a slide, within which two short ideas share it
-_SMALLER = 0.9  # an idea is set in this size, if it then stays on one frame
+_SHORT, _ASIDE = 0.75, 0.25  # of a slide: two ideas that may share it, and one that joins any
+_SIZES = (1.0, 0.9, 0.8)  # of type. The least is only to keep a boxed result on one frame
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,11 @@ class Item:
 class Frame:
     title: str
     items: tuple[Item, ...]
-    smaller: bool = False
+    size: float = 1.0
 
     @property
     def height(self) -> float:
-        return sum(item.height for item in self.items) * (_SMALLER if self.smaller else 1)
+        return self.size * sum(item.height for item in self.items)
 
     @property
     def shows(self) -> bool:
@@ -64,17 +64,17 @@ def frames(document: d.Document, room: Room) -> list[Frame]:
             heading, opened = idea[0], len(found)
             continue
         first, *others = _framed(idea, heading, room)
-        if len(found) > opened and _share(found[-1], first, room, heading.stepwise):
+        if len(found) > opened and _share(found[-1], first, room):
             first = replace(first, items=found.pop().items + first.items)
         found += [first, *others]
     return found
 
 
-def _share(before: Frame, after: Frame, room: Room, stepwise: bool) -> bool:
-    """A remark stays with its display. Each step of the working has a frame of its own."""
-    share = (0 if stepwise else _SHORT) if before.shows and after.shows else 1
-    fits = before.height + after.height <= share * room.height
-    return fits and not (before.smaller or after.smaller)
+def _share(before: Frame, after: Frame, room: Room) -> bool:
+    """A remark stays with its display."""
+    apart = before.shows and after.shows and after.height > _ASIDE * room.height
+    fits = before.height + after.height <= (_SHORT if apart else 1) * room.height
+    return fits and before.size == after.size
 
 
 def _ideas(blocks: Sequence[d.Block]) -> list[list[d.Block]]:
@@ -89,27 +89,32 @@ def _ideas(blocks: Sequence[d.Block]) -> list[list[d.Block]]:
 
 
 def _framed(idea: list[d.Block], heading: d.Heading, room: Room) -> list[Frame]:
-    for size in (1, _SMALLER):
-        own = Room(room.width / size, room.height / size)
-        items = tuple(item for block in idea for item in _items(block, own, heading.stepwise))
-        if (whole := Frame(heading.text, items, size != 1)).height <= room.height:
-            return [whole]
-    found = [Frame(heading.text, ())]
-    for item in (item for block in idea for item in _items(block, room, heading.stepwise)):
-        if found[-1].items and found[-1].height + item.height > room.height:
-            found.append(Frame(heading.text, ()))
-        found[-1] = replace(found[-1], items=(*found[-1].items, item))
+    """On one frame if it can be, and otherwise in type of the full size."""
+    boxed = any(isinstance(block, d.Equations) and block.boxed for block in idea)
+    tries = (_filled(idea, heading, room, size) for size in _SIZES[: 2 + boxed])
+    return next((found for found in tries if len(found) == 1), None) or _filled(idea, heading, room)
+
+
+def _filled(idea: list[d.Block], heading: d.Heading, room: Room, size: float = 1) -> list[Frame]:
+    own, found = Room(room.width / size, room.height / size), [Frame(heading.text, (), size)]
+    for block in idea:
+        left = own.height - found[-1].height / size
+        for item in _items(block, own, left, heading.stepwise):
+            if found[-1].items and found[-1].height / size + item.height > own.height:
+                found.append(Frame(heading.text, (), size))
+            found[-1] = replace(found[-1], items=(*found[-1].items, item))
     return found
 
 
-def _items(block: d.Block, room: Room, stepwise: bool) -> Iterator[Item]:
+def _items(block: d.Block, room: Room, left: float, stepwise: bool) -> Iterator[Item]:
+    """`left` is the height that the frame in hand still has."""
     match block:
         case d.Paragraph(parts):
-            yield from _paragraphs(parts, room)
+            yield from (replace(item, stepwise=stepwise) for item in _paragraphs(parts, room))
         case d.Equations():
-            yield from _displays(block, room, stepwise)
+            yield from _displays(block, room, left, stepwise)
         case d.Table():
-            tallest = (room.height - _AROUND_TABLE) / _TABLE_LINE
+            tallest = (max(left, room.height / 2) - _AROUND_TABLE) / _TABLE_LINE
             for tex, lines in table_parts(block, room.width, tallest):
                 yield Item(tex, lines * _TABLE_LINE + _AROUND_TABLE)
         case d.Figure():
@@ -118,7 +123,7 @@ def _items(block: d.Block, room: Room, stepwise: bool) -> Iterator[Item]:
 
 def text_height(parts: d.Text, room: Room) -> float:
     tall = sum(isinstance(part, Math) and tex_height(part.tex) > 2 for part in parts)
-    return math.ceil(0.92 * text_width(parts) / room.width) * _LINE + 0.35 * tall + _AROUND_TEXT
+    return math.ceil(0.88 * text_width(parts) / room.width) * _LINE + 0.35 * tall + _AROUND_TEXT
 
 
 def _paragraphs(parts: d.Text, room: Room) -> Iterator[Item]:
@@ -134,8 +139,8 @@ def _paragraphs(parts: d.Text, room: Room) -> Iterator[Item]:
     yield Item(d.Paragraph(kept or parts), text_height(kept or parts, room))
 
 
-def _displays(block: d.Equations, room: Room, stepwise: bool) -> Iterator[Item]:
-    """One that no frame could hold is cut between its lines, and only then within one."""
+def _displays(block: d.Equations, room: Room, left: float, stepwise: bool) -> Iterator[Item]:
+    """A tall one is cut before a label if it can be, then between lines, and last within one."""
     width = room.width - (4 if block.boxed else 1)
     around = _AROUND_DISPLAY + _BOX * block.boxed
     chain = all(not n.left and n.right.pieces[:1] == EQUALS.pieces for n in block.lines[1:])
@@ -145,9 +150,16 @@ def _displays(block: d.Equations, room: Room, stepwise: bool) -> Iterator[Item]:
 
     rest = tex_lines(block.lines, width)
     while rest:
-        fitting = [n for n in range(1, len(rest) + 1) if height(rest[:n]) + around <= room.height]
-        whole = [n for n in fitting if n == len(rest) or not is_continued(rest[n])]
-        count = max(whole or fitting or [1])
+        cuts = [n for n in range(1, len(rest) + 1) if height(rest[:n]) + around <= room.height]
+        whole = [
+            n
+            for n in cuts
+            if n == len(rest) or not (is_continued(rest[n]) or is_label(rest[n - 1]))
+        ]
+        best = [n for n in whole if n == len(rest) or rest[n].left or is_label(rest[n])]
+        here = [] if block.boxed else [n for n in whole if height(rest[:n]) + around <= left]
+        count = max([n for n in here if n in best] or here or best or whole or cuts or [1])
+        left = room.height
         rows, rest = tuple(rest[:count]), rest[count:]
         wide = max(tex_width(n.left.tex) for n in rows) + max(tex_width(n.right.tex) for n in rows)
         scale = min(1, width / wide if wide else 1, (room.height - around) / height(rows))
