@@ -25,6 +25,7 @@ def pages() -> Iterator[Page]:
     ax.set_xlabel(r"$\gamma / \gamma_\mathrm{ref}$", parse_math=True)
     blocks = (
         *telling.margins(found),
+        *telling.widest_margin(found),
         *telling.losses(found),
         figure("losses", ax.figure, losses),
         *telling.objective(found),

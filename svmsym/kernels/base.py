@@ -85,6 +85,11 @@ class Kernel(ABC):
         own = fields(self)  # type: ignore[arg-type]
         return {"name": self.name, **{field.name: getattr(self, field.name) for field in own}}
 
+    @property
+    def symbols(self) -> set[Any]:
+        """The SymPy symbols in its parameters."""
+        return {own for field in self._symbolic for own in getattr(self, field).free_symbols}
+
     def require_numbers(self) -> None:
         """Raise DataError if an argument is a symbol, which only a document can use."""
         if self._symbolic:

@@ -96,7 +96,7 @@ def check_passage(found: Passage) -> Report:
     rows += [
         row(line.name, _follows, before, line) for before, line in itertools.pairwise(found.lines)
     ]
-    rows.append(row("soft margin", _is_the_soft_margin))
+    rows += [row("soft margin", _is_the_soft_margin), row("hard margin", _is_the_hard_margin)]
     note = "These are exact checks on small random instances, not proofs for every n and d."
     return Report("Margin argument", tuple(rows), notes=(note,))
 
@@ -134,3 +134,19 @@ def _is_the_soft_margin(found: Passage, instance: _Instance) -> bool:
     least = all(max(g[(i,)] for g in residuals) == 0 for i in range(len(instance.y)))
     J = _value(found.lines[-1].objective, values)
     return least and C > 0 and factor * _value(found.soft_margin.objective, soft) == J
+
+
+def _is_the_hard_margin(found: Passage, instance: _Instance) -> bool:
+    """With the wrong points relabelled and the least score scaled to 1, ½‖θ‖² is 1/(2γ²)."""
+    margins = list(_values(instance)[GAMMA.name].values())
+    y = tuple(
+        label if margin > 0 else -label for label, margin in zip(instance.y, margins, strict=True)
+    )
+    least = min(map(abs, margins))
+    values = _values(replace(instance, y=y, norm=1 / least))
+    residuals = (tabulate(c.residual, c.letters, values) for c in found.hard_margin.constraints)
+    return (
+        max(g for table in residuals for g in table.values()) == 0
+        and _value(found.widest, values) == min(values[GAMMA.name].values())
+        and _value(found.hard_margin.objective, values) == 1 / (2 * least**2)
+    )

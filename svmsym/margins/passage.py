@@ -1,7 +1,7 @@
 """The lines that lead from a reference margin γ_ref to the regulariser λ‖θ‖².
 
-Each is a tree, which is printed, exported and checked as it stands. The last two are the
-catalogue's own objectives.
+Each is a tree, which is printed, exported and checked as it stands. The problems at the ends
+are the catalogue's own.
 """
 
 from __future__ import annotations
@@ -44,6 +44,8 @@ class Passage:
     hinge: Problem
     soft_margin: Problem
     relation: SoftMarginRelation
+    hard_margin: Problem
+    widest: t.Node  # the data's margin, at the scale where the least score is 1
 
     @property
     def scope(self) -> Scope:
@@ -72,7 +74,8 @@ def passage() -> Passage:
         Line("scale", "Choose the scale ‖θ‖ = 1/γ_ref.", hinge.objective, scaled=True),
     )
     scale = t.Div(t.ONE, REFERENCE)
-    return Passage(lines, scale, hinge, find_problem("soft-margin"), soft_margin_relation())
+    soft, hard = find_problem("soft-margin"), find_problem("hard-margin")
+    return Passage(lines, scale, hinge, soft, soft_margin_relation(), hard, t.Div(t.ONE, NORM))
 
 
 def exported(node: t.Node, found: Passage) -> sympy.Expr:

@@ -67,6 +67,7 @@ def document(found: p.Passage, sections: Sequence[str] | None = None, **spelling
     c = Telling(found, **spelling)
     told = {
         "margins": margins,
+        "widest-margin": widest_margin,
         "losses": losses,
         "objective": objective,
         "soft-margin": soft_margin,
@@ -88,6 +89,30 @@ def margins(c: Telling) -> Iterator[Block]:
         "margin.",
         line=c.line,
     )
+
+
+def widest_margin(c: Telling) -> Iterator[Block]:
+    hard, width = c.found.hard_margin, c.math(c.found.widest)
+    least = t.reduction("min", [p.SAMPLE], p.SCORE)
+    yield Heading("The widest margin")
+    yield say(
+        "Suppose that both labels occur, and that some hyperplane separates them. Among such "
+        "hyperplanes, seek the one whose margin is widest. Since the scale of {line} changes no "
+        "margin, choose it so that the nearest point scores exactly 1:",
+        line=c.line,
+    )
+    margin = c.math(t.reduction("min", [p.SAMPLE], p.GAMMA)) + m.EQUALS + width
+    yield display(c.math(least) + m.EQUALS + raw("1") + m.IMPLIES + margin)
+    yield say(
+        "To make {width} greatest is to make {norm} least, and so {objective}, which rises with "
+        "it and is smooth. It is enough to ask for scores of at least 1: were they all greater, a "
+        "smaller multiple of {line} would do better. That gives the hard-margin problem:",
+        width=width,
+        norm=c.norm,
+        objective=c.math(hard.objective),
+        line=c.line,
+    )
+    yield statement(c, hard)
 
 
 def losses(c: Telling) -> Iterator[Block]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import sympy
@@ -18,8 +19,14 @@ from svmsym.render.typesetting import bracketed, superscript
 from svmsym.symbolic.kernel_formula import DISTANCE, DOT, ENTRY, NORM, coordinates_in
 
 
-def kernel_formula(formula: sympy.Expr, first: str, second: str, look: Look) -> Math:
-    """`first` and `second` are the points' names."""
+def kernel_formula(
+    formula: sympy.Expr,
+    first: str,
+    second: str,
+    look: Look,
+    parameters: Mapping[sympy.Symbol, Math] | None = None,
+) -> Math:
+    """`first` and `second` are the points' names, and `parameters` the kernel's own symbols."""
     points = {"x": symbol_of(first), "z": symbol_of(second)}
     x, z = map(look.vector, (first, second))
     # With no brackets of its own, an inner product needs some under a power, or beside a dot.
@@ -37,7 +44,13 @@ def kernel_formula(formula: sympy.Expr, first: str, second: str, look: Look) -> 
     for symbol, (point, place) in places.items():
         tex = points[point].tex if points[point].tex.isalpha() else f"{{{points[point].tex}}}"
         names[symbol] = raw(f"{tex}_{{{place}}}", points[point].text + lowered(place))
-    plain = {symbol: sympy.Symbol(f"q{n:06}") for n, symbol in enumerate(sorted(names, key=str))}
+    # SymPy prints in the order of these names, and γ⟨x, z⟩ + c is the usual one.
+    own = parameters or {}
+    products = (part for part in formula.atoms(sympy.Mul) if part.has(DOT, DISTANCE))
+    factors = {symbol for part in products for symbol in part.free_symbols}
+    names |= own
+    order = sorted(names, key=lambda s: ((s in own) * (-1 if s in factors else 1), str(s)))
+    plain = {symbol: sympy.Symbol(f"q{n:06}") for n, symbol in enumerate(order)}
     shown = {plain[symbol]: name for symbol, name in names.items()}
 
     def whole(part: sympy.Expr) -> Math:

@@ -77,6 +77,10 @@ def _lifted(text: str) -> str:
     return f"^{text}"
 
 
+def reals(dimension: Math) -> Math:
+    return raw(rf"\mathbb{{R}}^{{{dimension.tex}}}", "ℝ" + _lifted(dimension.text))
+
+
 def lowered(text: str, *, spelt_out: bool = False) -> str:
     """A subscript in plain text. Unicode has only some of the letters."""
     if not spelt_out and all(char in _LOWERED for char in text):

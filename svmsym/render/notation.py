@@ -95,6 +95,14 @@ class Notation:
         self._reserved.add(found)
         return found
 
+    def borrowed(self, name: str, owner: str) -> str:
+        """Claim a name from outside the problem. Where it is taken, its owner is a subscript."""
+        if not _NAME.fullmatch(spelt := _spelt(name)):
+            raise DataError(f"the {owner}'s symbol {name!r} is no name such as gamma or c_0")
+        taken = spelt in {*self._shown.values(), *self._reserved}
+        self._reserved.add(_stem(spelt))
+        return f"{spelt}_{owner}" if taken else spelt
+
     def _validated(self, rename: Mapping[str, str], record: Record) -> dict[str, str]:
         if not isinstance(rename, Mapping):
             raise DataError(f"rename is {rename!r}; give a mapping such as {{'theta': 'w'}}")

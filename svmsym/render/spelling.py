@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from svmsym.atoms import LOG, MAX, RECIPROCAL, SQRT
 from svmsym.problem import tree as t
 from svmsym.problem.formulas import spelt
+from svmsym.problem.primal import Declaration
 
 
 def spelt_out(node: t.Node) -> t.Node:
@@ -36,6 +38,23 @@ def spelt_out(node: t.Node) -> t.Node:
             if is_call(body, SQRT):
                 return replace(most, body=t.operands(body)[0])
     return found
+
+
+def unsigned(node: t.Node) -> t.Node:
+    """What has the same length, with no minus in front."""
+    return node.operand if isinstance(node, t.Neg) else node
+
+
+def seems_summed(following: t.Node, term: t.Node, scope: Mapping[str, Declaration]) -> bool:
+    """Whether a lone letter after a sum could be read as inside it: Σ_i α_i − η."""
+    lone, body = unsigned(following), term
+    while isinstance(body, t.Sum | t.When):
+        body = body.body
+    if not isinstance(term, t.Sum) or isinstance(body, t.Add) or not isinstance(lone, t.Ref):
+        return False
+    is_multiplier = lone.name in scope and scope[lone.name].role == "multiplier"
+    # One cue alone does not mislead, as in the usual Σ_k θ_k x_k + θ₀.
+    return is_multiplier + (not lone.indices) + isinstance(body, t.Ref) > 1
 
 
 def is_signed(node: t.Node) -> bool:

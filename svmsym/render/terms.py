@@ -14,6 +14,7 @@ from svmsym.problem.primal import Declaration
 from svmsym.problem.ranges import range_of
 from svmsym.problem.records import CurvedTerm, Record
 from svmsym.render.notation import SCALE
+from svmsym.render.spelling import unsigned
 from svmsym.symbolic.algebra import Scope
 from svmsym.symbolic.consequences import Case, Claim
 
@@ -57,11 +58,6 @@ def expression(term: CurvedTerm) -> t.Node:
     squares = [] if term.curvature == t.ZERO else [square]
     weighted = signed_product(term.weight, term.function)
     return t.add([*squares, weighted, t.negate(linear_part(term))])
-
-
-def unsigned(node: t.Node) -> t.Node:
-    """What has the same length, with no minus in front."""
-    return node.operand if isinstance(node, t.Neg) else node
 
 
 def size(term: CurvedTerm) -> t.Node:

@@ -18,7 +18,7 @@ from svmsym.render.guards import placed, span, without_deltas
 from svmsym.render.look import Look
 from svmsym.render.maths import Math, Piece, raw
 from svmsym.render.names import lowered, symbol
-from svmsym.render.spelling import is_call, is_open, is_signed, spelt_out
+from svmsym.render.spelling import is_call, is_open, is_signed, seems_summed, spelt_out, unsigned
 from svmsym.render.tex_width import tex_width
 from svmsym.render.vectors import in_vectors
 
@@ -46,6 +46,7 @@ class Typesetter:
 
     Inner products in the space `kernel_space` are printed as the function `kernel`, which with
     `kernel_each` takes the points' last index. Without `deltas`, sums take them as conditions.
+    Each point of `mapped_space` is printed as its image under `feature_map`.
     `sample_set` is the size of the set that numbers the samples.
     """
 
@@ -56,6 +57,8 @@ class Typesetter:
     kernel: str = ""
     kernel_space: str = ""
     kernel_each: bool = False
+    mapped_space: str = ""
+    feature_map: str = ""
     deltas: bool = True
     look: Look = field(default_factory=Look)
     sample_set: str | None = None
@@ -72,6 +75,12 @@ class Typesetter:
         match node:
             case t.Letter(name, _):
                 return symbol(self.shown(name))
+            case t.Ref(name, indices) if self.is_mapped(name):
+                own = indices[-1:] * self.kernel_each
+                head = symbol(self.feature_map, [*map(self._index, own)], mark=self.look.vectors)
+                return applied(head, self._entry(name, indices[: len(indices) - len(own)])).nested(
+                    3
+                )
             case t.Ref(name, indices):
                 return self._entry(name, indices)
             case t.Number(value):
@@ -87,14 +96,8 @@ class Typesetter:
             case t.When(where, body):
                 shown = bracketed(m.joined(m.COMMA, map(self.shaped, where)).nested(3), "[")
                 return shown if body == t.ONE else shown + _TIMES + self._operand(body)
-            case t.Add((first, *others)):
-                found = self.shaped(first)
-                for term in others:
-                    if isinstance(term, t.Neg):
-                        found += m.MINUS + self._operand(term.operand)
-                    else:
-                        found += m.PLUS + self._operand(term)
-                return found
+            case t.Add(terms):
+                return self._terms(terms)
             case t.Neg(operand):
                 return raw("-", "−") + self._operand(operand)
             case t.Mul(factors):
@@ -139,7 +142,7 @@ class Typesetter:
                 return symbol("delta", [self._index(left), self._index(right)])
             case Decision(indices, data):
                 head = symbol(self.function, [self._index(index) for index in indices])
-                return applied(head, *map(self.shaped, data)) if data else head
+                return applied(head, *map(self._unmapped, data)) if data else head
         raise t.unknown(node)
 
     def ranges(self, letters: Iterable[t.Letter], where: t.Where = ()) -> Math:
@@ -218,6 +221,26 @@ class Typesetter:
         plain = isinstance(operand, t.Ref) or shown.text.isdigit()
         return raw(rf"\sqrt{{{shown.tex}}}", f"√{shown.text}" if plain else f"√({shown.text})")
 
+    def _terms(self, terms: tuple[t.Node, ...]) -> Math:
+        found = Math()
+        for term, following in zip(terms, (*terms[1:], None), strict=True):
+            negative, size = isinstance(term, t.Neg), unsigned(term)
+            if following and seems_summed(following, size, self.scope):
+                shown = bracketed(self.shaped(size))
+            else:
+                shown = self._operand(size) if found or negative else self.shaped(size)
+            sign = (m.MINUS if negative else m.PLUS) if found else raw("-", "−")
+            found += sign + shown if found or negative else shown
+        return found
+
+    def is_mapped(self, name: str) -> bool:
+        own = self.scope.get(name) if self.mapped_space else None
+        return bool(own and own.is_vector_of(self.mapped_space) and own.role in ("data", "input"))
+
+    def _unmapped(self, node: t.Node) -> Math:
+        """As the argument of a kernel or of the decision function."""
+        return replace(self, mapped_space="").shaped(node)
+
     def _operand(self, node: t.Node) -> Math:
         return bracketed(self.shaped(node)) if is_signed(node) else self.shaped(node)
 
@@ -236,7 +259,7 @@ class Typesetter:
             if own and own == t.indices_of(right)[-1:]:
                 left, right = (replace(p, indices=t.indices_of(p)[:-1]) for p in (left, right))  # type: ignore[call-arg]
             head = symbol(self.kernel, [self._index(index) for index in own])
-            return applied(head, self.shaped(left), self.shaped(right)).nested(3)
+            return applied(head, self._unmapped(left), self._unmapped(right)).nested(3)
         first, second = map(self._vector, (left, right))
         return self.look.product(first, second.vanishing() if self._vanishes(left) else second)
 

@@ -131,7 +131,7 @@ def _boxed(record: Record, slack: Declaration) -> Analysis | None:
         expand(replaced(tidy(margin.holding([slack.name])), {entry: t.ONE}), scope)
         for margin in margins
     ]
-    if not cost or not all(_is_known(poly) for poly in (cost, *weights)):
+    if not cost or not all(is_known(poly) for poly in (cost, *weights)):
         return None
     lifts = (t.guarded(d.value)[1] for d in record.lifted.definitions if d.name == slack.name)
     side = next((value.atom.curvature for value in lifts if is_corner(value)), 1)
@@ -189,7 +189,7 @@ def minimisers(step: Step, scope: Scope) -> tuple[Definition, ...]:
     return ()
 
 
-def _is_known(poly: Poly) -> bool:
+def is_known(poly: Poly) -> bool:
     return all(poly.scope[name].role not in UNKNOWN for name in poly.names())
 
 

@@ -11,8 +11,11 @@ from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.symbolic.comparisons import Scope, base_key
 
 
-def name_letters(node: Node, scope: Scope) -> Node:
-    """Give each sum the first free letter declared for its set, or else an unused one."""
+def name_letters(node: Node, scope: Scope, *, apart: bool = False) -> Node:
+    """Give each sum the first free letter declared for its set, or else an unused one.
+
+    With `apart`, no two factors of a product share a letter, as in ⟨Σ_i a_i, Σ_j a_j⟩.
+    """
     if not t.sum_depth(node):
         return node
     declared = tuple(dict.fromkeys(i for name in sorted(scope) for i in scope[name].letters))
@@ -51,8 +54,17 @@ def name_letters(node: Node, scope: Scope) -> Node:
             return t.sum_over(chosen, visit(part, live, mapping))
         if isinstance(part, t.Reduction):
             part = replace(part, letters=tuple(chosen))
-        inner = partial(visit, live=live, mapping=mapping)
-        return t.map_operands(t.map_indices(part, inner), inner)
+        used = set(live)
+
+        def operand(own: Node) -> Node:
+            named = visit(own, set(used), mapping)
+            if apart and isinstance(part, t.Dot | t.Mul):
+                used.update(letter.name for letter in t.bound_letters(named))
+            return named
+
+        return t.map_operands(
+            t.map_indices(part, partial(visit, live=live, mapping=mapping)), operand
+        )
 
     return visit(node, {letter.name for letter in t.free_letters(node)}, {})
 

@@ -10,7 +10,7 @@ import svmsym
 from svmsym.examples import TWENTY_POINTS
 from svmsym.margins import SoftMarginRelation, argument, margin_argument, soft_margin_relation
 from svmsym.margins.checking import check_passage
-from svmsym.margins.passage import REFERENCE, passage
+from svmsym.margins.passage import NORM, REFERENCE, passage
 from svmsym.problem import tree as t
 
 n, weight = sympy.symbols("n lambda")
@@ -43,7 +43,7 @@ def test_the_steps_run_from_the_reference_margin_to_the_hinge_objective():
     x, y, theta = map(sympy.IndexedBase, ("x", "y", "theta"))
     at = {x[1, 1]: 2, y[1]: -1, theta[1]: 3, sympy.Symbol("theta_0"): 1}
     assert last.xreplace(at) == 8 + 9 * weight
-    assert [row.ok for row in found.check()] == [True] * 5
+    assert [row.ok for row in found.check()] == [True] * 6
 
 
 @pytest.mark.parametrize("number", range(4))
@@ -69,6 +69,9 @@ def test_every_corruption_of_a_line_fails_that_line(number):
         ({"relation": SoftMarginRelation(1 / (2 * weight), 2 * weight)}, "soft margin"),
         ({"soft_margin": edited("soft-margin", ">= 1 -", ">= 2 -")}, "soft margin"),
         ({"soft_margin": edited("soft-margin", "xi[i] >= 0", "xi[i] >= -1")}, "soft margin"),
+        ({"hard_margin": edited("hard-margin", ">= 1", ">= 2")}, "hard margin"),
+        ({"hard_margin": edited("hard-margin", "^2 / 2", "^2")}, "hard margin"),
+        ({"widest": t.Div(TWO, NORM)}, "hard margin"),
     ],
 )
 def test_a_wrong_scale_or_relation_fails(change, row, monkeypatch):
@@ -119,6 +122,7 @@ def test_the_two_problems_have_one_minimiser():
 def test_it_prints_in_every_form(tmp_path):
     found = margin_argument()
     assert "C = 1/(2nλ)" in str(found) and "λ* = 1/(2nC*)" in str(found)
+    assert "minᵢ γᵢ = 1/‖θ‖" in str(found) and "minimise  ½‖θ‖²\n" in str(found)
     assert r"\frac{1}{2 n \lambda}" in found._repr_markdown_()
     found.save(tmp_path / "a.tex", standalone=False)
     assert (tmp_path / "a.tex").read_text() == found.latex(standalone=False) != found.latex()

@@ -14,6 +14,7 @@ from svmsym.symbolic.consequences import Claim, analyses
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.offsets import recoveries
 from svmsym.symbolic.rewriting import Unconfirmed, confirm, over_data, unfolded
+from tests.render.corollaries import broken_corollaries
 from tests.render.optima import holds, optimum, where
 from tests.support.problems import CATALOGUE, PROBLEMS, data_for
 
@@ -49,6 +50,7 @@ def test_every_case_and_formula_holds_at_the_optimum(name):
                     assert holds(Claim(t.Ref(formula.name), "==", value), values, at)
     if claim := offsets.zero_gap(record):
         assert holds(claim, values, {})
+    assert broken_corollaries(record, values) == []
 
 
 @pytest.mark.parametrize("name", CATALOGUE)

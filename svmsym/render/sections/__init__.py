@@ -42,7 +42,7 @@ def derivation_document(
     if kernel is not None and kernel is not False:
         kernels.require(found, kernel)
     c = Context(found.record, **spelling)
-    c.several_kernels = kernel is None or kernel is True or bool(kernels.listed_in(kernel))
+    introduction = kernels.adopt(c, kernel) if kernel else []
     told = _sections(c, found, kernel or False)
     if sections is None:
         left_out = {*_WORKING * (level == "brief"), *["kernel"] * (kernel is not None)}
@@ -54,9 +54,8 @@ def derivation_document(
     blocks: list[Block] = []
     introduced = next((name for name in ("primal", "kernel", "dual") if name in names), "")
     for name in names:
-        blocks += told[name]
-        if kernel and name == introduced:
-            blocks += kernels.introduction(c, kernel)
+        own, opening = list(told[name]), 1 + (name == "primal")  # the heading, and the symbols
+        blocks += [*own[:opening], *introduction * (name == introduced), *own[opening:]]
     if not blocks:
         raise DataError(f"this problem has no section {' or '.join(names)}")
     return Document(found.record.problem.title, caveats.with_signs_explained(c, blocks))
@@ -81,5 +80,5 @@ def _sections(c: Context, found: Derived, kernel: Kernel | bool) -> dict[str, It
         "cases": cases.section(c),
         "recovery": recovery.section(c, kernel=opened),
         "decision": dual.decision(c, kernel=opened),
-        "kernel": kernels.section(c),
+        "kernel": kernels.section(c, introduced=opened),
     }

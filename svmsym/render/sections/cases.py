@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from svmsym.problem import tree as t
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Heading, Line, Paragraph, listed, say
 from svmsym.render.maths import Math
+from svmsym.render.sections import corollaries
 from svmsym.render.sections.context import Context
-from svmsym.symbolic.canonical import expand
-from svmsym.symbolic.consequences import Analysis, Claim, minimisers
-from svmsym.symbolic.kernel_form import sample_set
+from svmsym.symbolic.consequences import Analysis, Claim
+from svmsym.symbolic.corollaries import in_dual_multipliers, in_dual_terms, sparsity
 
 
 def section(c: Context) -> Iterator[Block]:
@@ -22,9 +23,7 @@ def section(c: Context) -> Iterator[Block]:
     plain = [a for a in telling if a.bound is None and not a.used]
     for analysis in telling:
         if analysis not in plain:
-            yield _reason(c, analysis)
-            yield _lines(c, [analysis])
-            yield from _in_the_dual(c, analysis)
+            yield from _cases(c, analysis)
         if analysis.bound is not None and analysis.bound_may_be_zero:
             yield say(
                 "These hold where {positive}. Where it is 0, so are both multipliers, and nothing "
@@ -37,7 +36,39 @@ def section(c: Context) -> Iterator[Block]:
             "multiplier holds with equality:"
         )
         yield _lines(c, plain)
-    yield from _support(c)
+        yield from _removed(c, plain)
+    yield from corollaries.told(c)
+
+
+def _cases(c: Context, analysis: Analysis) -> Iterator[Block]:
+    """In what the dual holds, where that is possible."""
+    pair = [c.math(ref) for ref in (analysis.multiplier, analysis.partner) if ref]
+    if sparse := sparsity(c.record, analysis):
+        yield say(
+            "Where {v} is not 0, the constraints of {pair} cannot both hold with equality, so one "
+            "of these multipliers is 0. Stationarity then leaves three cases:",
+            v=c.math(sparse.entry),
+            pair=listed(pair),
+        )
+        yield _lines(c, [replace(analysis, cases=sparse.cases)])
+        yield say(
+            "So {v} is exactly 0 wherever {inside}. This is why the solution tends to be sparse.",
+            v=c.math(sparse.entry),
+            inside=c.relation(sparse.inside),
+        )
+    elif cases := in_dual_terms(c.record, analysis):
+        yield say(
+            "A constraint with a positive multiplier holds with equality. The dual holds neither "
+            "{pair}, but each is 0 exactly where {value} is at one of its bounds. That leaves "
+            "three cases:",
+            pair=listed(pair, "nor"),
+            value=c.math(cases[0].premises[0].left, analysis.where),
+        )
+        yield _lines(c, [replace(analysis, cases=cases)])
+    else:
+        yield _reason(c, analysis)
+        yield _lines(c, [analysis])
+        yield from _removed(c, [analysis])
 
 
 def _reason(c: Context, analysis: Analysis) -> Paragraph:
@@ -58,22 +89,14 @@ def _reason(c: Context, analysis: Analysis) -> Paragraph:
     return say(tight + " Putting in {formulas} gives", u=own, formulas=formulas)
 
 
-def _in_the_dual(c: Context, analysis: Analysis) -> Iterator[Block]:
-    """Where both multipliers are gone, their signs live on as two bounds in the dual."""
-    dual, pair = c.record.dual, (analysis.multiplier, analysis.partner or analysis.multiplier)
-    if dual is None or pair[0] == pair[1] or any(ref.name in dual.multipliers for ref in pair):
-        return
-    prices = {own.left: own.price for own in c.record.steps[0].after.conditions}
-    ends = {own.price: own for own in dual.conditions}
-    first, last = (ends.get(prices.get(ref, "")) for ref in pair)
-    if first and last and first.left == last.left and first.letters == analysis.letters:
+def _removed(c: Context, analyses: list[Analysis]) -> Iterator[Block]:
+    formulas = (in_dual_multipliers(c.record, a.multiplier.name) for a in analyses)
+    if found := [formula for formula in formulas if formula]:
         yield say(
-            "In the dual's own terms, these are the cases where {value} equals {first}, lies "
-            "strictly between, and equals {last}.",
-            value=c.math(first.left, first.where),
-            first=c.math(first.right, first.where),
-            last=c.math(last.right, last.where),
+            "The dual does not hold {names}, but a solution of it gives",
+            names=c.entries((formula.name for formula in found), "or"),
         )
+        yield c.definitions(found)
 
 
 def _lines(c: Context, analyses: list[Analysis]) -> Equations:
@@ -84,27 +107,3 @@ def _lines(c: Context, analyses: list[Analysis]) -> Equations:
         note = c.proviso(analysis.where)
         lines.append(Line(premise, (m.IMPLIES if premise else Math()) + conclusion, note))
     return Equations(tuple(lines))
-
-
-def _support(c: Context) -> Iterator[Block]:
-    """Where a vector is a sum of multiples of one family's multipliers, their zeros drop out."""
-    signed = {a.multiplier.name for a in c.analyses if not a.equality}
-    for step in c.record.steps:
-        formulas = step.term.minimisers if step.term else minimisers(step, c.scope)
-        if not formulas or not c.scope[(formula := formulas[0]).name].is_vector:
-            continue
-        poly = expand(step.term.slopes[0] if step.term else formula.value, c.scope)
-        held = sorted(name for name in poly.names() if c.scope[name].role == "multiplier")
-        families = {c.scope[name].letters for name in held}
-        whole = held and set(held) <= signed and not poly.without(held)
-        if whole and len(families) == 1 and len(letters := families.pop()) == 1:
-            samples = letters[0].size == sample_set(c.record.problem)
-            positive = [c.relation(Claim(c.scope[name].ref, ">", t.ZERO)) for name in held]
-            yield say(
-                "Only the samples with {positive} contribute to {v}. They are the support vectors."
-                if samples
-                else "Only the terms with {positive} contribute to {v}.",
-                v=c.entry(formula.name),
-                positive=listed(positive, "or"),
-            )
-            return

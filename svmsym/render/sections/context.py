@@ -18,7 +18,7 @@ from svmsym.render.document import Equations, Line, Text, listed
 from svmsym.render.guards import placed, span, unimplied
 from svmsym.render.look import Look
 from svmsym.render.maths import Math, raw
-from svmsym.render.names import symbol
+from svmsym.render.names import reals, symbol
 from svmsym.render.notation import Notation
 from svmsym.render.terms import directions
 from svmsym.render.typesetting import Typesetter
@@ -29,6 +29,7 @@ from svmsym.symbolic.elimination import boxes
 from svmsym.symbolic.kernel_form import main_space, sample_set
 from svmsym.symbolic.offsets import Recovery, recoveries
 from svmsym.symbolic.rewriting import Unconfirmed, between_points, decision_at_input
+from svmsym.symbolic.totals import Total, totals
 
 Stated: TypeAlias = Condition | Constraint | Claim
 IF = raw(r"\text{if}\;\;", "if  ")
@@ -55,6 +56,7 @@ class Context:
                 self.scope[new.name] = replace(new, opened=True)
         self.notation = Notation(record, notation, rename, extra)
         self.several_kernels = True  # whether x[i, m] may be one sample under the m-th kernel
+        self.features = 0  # how many the feature map has, if it lists them
         self.math = Typesetter(self.scope, self.notation.__getitem__, self.notation.unused("fghF"))
         own = (part for node in record.problem.expressions for part in t.walk(node))
         self.math = replace(
@@ -79,11 +81,36 @@ class Context:
         return list(dict.fromkeys(f.name for found in self.recoveries for f in found.formulas))
 
     @cached_property
-    def kernel_math(self) -> Typesetter:
-        letter = self.notation.unused(("k", "K", "kappa"))
+    def totals(self) -> list[Total]:
+        return totals(self.record, self.analyses)
+
+    @cached_property
+    def dual_function(self) -> Math:
+        return symbol(self.notation.unused("gDG"))
+
+    @cached_property
+    def mapped_math(self) -> Typesetter:
+        """With φ(x) for each point x."""
+        letter = self.notation.unused(("phi", "psi", "Phi"))
         space = main_space(self.record.problem) or ""
         each = self.several_kernels and self._is_a_direct_sum(space)
-        return replace(self.math, kernel=letter, kernel_space=space, kernel_each=each)
+        return replace(self.math, feature_map=letter, mapped_space=space, kernel_each=each)
+
+    @cached_property
+    def kernel_math(self) -> Typesetter:
+        letter = self.notation.unused(("k", "K", "kappa"))
+        return replace(self.mapped_math, kernel=letter, kernel_space=self.mapped_math.mapped_space)
+
+    @cached_property
+    def _feature_space(self) -> str:
+        return self.notation.unused("HFV")
+
+    def feature_space(self, letters: Sequence[t.Letter]) -> Math:
+        """Where a vector with these indices lives, once the points are mapped."""
+        if self.features:
+            return reals(raw(str(self.features)))
+        each = letters[-1:] if self.mapped_math.kernel_each else ()
+        return symbol(self._feature_space, [*map(self.math, each)])
 
     def _is_a_direct_sum(self, space: str) -> bool:
         """Whether there is a vector for each m, which meets only the points x[i, m]."""
@@ -107,13 +134,15 @@ class Context:
         ]
         return all(len(last) == 1 and () not in last for last in lasts)
 
-    def formula(self, node: t.Node, given: t.Where = (), *, kernel: bool = False) -> Math:
-        """An inner product that cannot be confirmed in the kernel's terms stays as it is."""
+    def between_points(self, node: t.Node, given: t.Where = ()) -> t.Node:
+        """An inner product that cannot be confirmed in terms of two points stays as it is."""
         with suppress(Unconfirmed):
-            if kernel:
-                space = self.kernel_math.kernel_space
-                opened = between_points(t.when(given, node), space, self.scope)
-                return self.kernel_math(opened, given)
+            return between_points(t.when(given, node), self.mapped_math.mapped_space, self.scope)
+        return node
+
+    def formula(self, node: t.Node, given: t.Where = (), *, kernel: bool = False) -> Math:
+        if kernel:
+            return self.kernel_math(self.between_points(node, given), given)
         return self.math(node, given)
 
     def entry(self, name: str) -> Math:

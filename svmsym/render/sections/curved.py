@@ -14,6 +14,7 @@ from svmsym.render.maths import Math, raw
 from svmsym.render.names import lowered
 from svmsym.render.sections import caveats
 from svmsym.render.sections.context import IF, Context, plural
+from svmsym.render.spelling import unsigned
 from svmsym.render.terms import (
     applied,
     corner,
@@ -22,7 +23,6 @@ from svmsym.render.terms import (
     linear_part,
     size,
     smooth,
-    unsigned,
 )
 from svmsym.render.typesetting import bracketed
 from svmsym.symbolic.consequences import Claim

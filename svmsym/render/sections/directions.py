@@ -11,7 +11,7 @@ from svmsym.render import maths as m
 from svmsym.render.document import Block, Equations, Line, say
 from svmsym.render.maths import raw
 from svmsym.render.sections.context import Context
-from svmsym.render.terms import Direction, applied, size
+from svmsym.render.terms import Direction, applied, is_length, size
 from svmsym.symbolic.consequences import Claim
 from svmsym.symbolic.factoring import name_letters
 from svmsym.symbolic.rewriting import Unconfirmed, over_data, substituted
@@ -61,18 +61,21 @@ def recovery(c: Context, found: Direction) -> Iterator[Block]:
 def in_multipliers(c: Context, node: t.Node) -> t.Node | None:
     """The node with each inner product over the data, if the dual gives its vectors so."""
     record = replace(c.record, scope=c.scope)
+    formulas = [found.formula for found in c.directions]
+    terms = (step.term for step in record.steps if step.term and not is_length(step.term))
+    formulas += [own for term in terms for own in term.minimisers if c.scope[own.name].is_vector]
 
     def opened(part: t.Node) -> t.Node:
         if not isinstance(part, t.Dot | t.SquaredNorm):
             return t.map_operands(part, opened)
-        for found in c.directions:
-            part = substituted(part, found.formula)
+        for formula in formulas:
+            part = substituted(part, formula)
         if (written := over_data(part, record)) is None:
             raise Unconfirmed("a vector has no formula")
         return written
 
     with suppress(Unconfirmed):
-        if not any(found.formula.name in t.names_in(node) for found in c.directions):
+        if not any(formula.name in t.names_in(node) for formula in formulas):
             return over_data(node, record)
         return name_letters(opened(node), c.scope)
     return None

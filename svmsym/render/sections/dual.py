@@ -6,8 +6,21 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from svmsym.problem.records import Condition, DualProblem
-from svmsym.problem.tree import ZERO, Add, Div, Node, Ref, When, names_in, walk
+from svmsym.problem.tree import (
+    ZERO,
+    Add,
+    Decision,
+    Div,
+    Node,
+    Ref,
+    When,
+    Where,
+    free_letters,
+    names_in,
+    walk,
+)
 from svmsym.render import maths as m
+from svmsym.render.brackets import applied
 from svmsym.render.document import (
     Block,
     Equations,
@@ -23,9 +36,11 @@ from svmsym.render.document import (
 )
 from svmsym.render.guards import placed, read_outside
 from svmsym.render.maths import Math, raw
+from svmsym.render.names import lowered
 from svmsym.render.notation import SCALE
-from svmsym.render.sections import caveats, curved, directions, regularity
+from svmsym.render.sections import caveats, curved, directions, existence, regularity
 from svmsym.render.sections.context import Context, Stated
+from svmsym.symbolic.structure import targets_of
 
 
 def boxed(c: Context, *, kernel: bool = False) -> Equations:
@@ -34,6 +49,38 @@ def boxed(c: Context, *, kernel: bool = False) -> Equations:
     constraints = [*c.conditions(dual.conditions, kernel=kernel), *_absent(c, dual)]
     objective = c.formula(dual.objective, kernel=kernel)
     return program(dual.sense, c.bare(dual.multipliers), objective, constraints, boxed=True)
+
+
+def _is_optimised(c: Context) -> bool:
+    """Whether a step took the best value of a multiplier, or left that to the dual."""
+    return any(step.rule in ("drop", "maximise", "conjugate") for step in c.record.steps)
+
+
+def with_kernel(c: Context) -> Iterator[Block]:
+    """The parts of the dual that hold images, and then all of it with the kernel for those."""
+    dual, math = c.record.dual, c.mapped_math
+    assert dual is not None
+
+    def mapped(node: Node, where: Where = ()) -> Math:
+        return math(c.between_points(node, where), where)
+
+    def holds_points(*nodes: Node) -> bool:
+        names = (name for node in nodes for name in names_in(node))
+        return any(c.scope[name].is_vector_of(math.mapped_space) for name in names)
+
+    objective = Line(Math(), mapped(dual.objective))
+    if dual.sense == "maximize" and not _is_optimised(c):
+        objective = Line(
+            applied(c.dual_function, c.bare(dual.multipliers)), m.EQUALS + objective.right
+        )
+    lines = [objective] * holds_points(dual.objective)
+    for own in (own for own in dual.conditions if holds_points(own.left, own.right)):
+        sides = (mapped(side, own.where) for side in (own.left, own.right))
+        lines.append(Line(Math(), m.joined(m.RELATIONS[own.relation], sides), c.span(own)))
+    if lines:
+        yield Equations(tuple(lines))
+        yield say("The kernel gives each of these inner products, so no image is ever computed:")
+    yield boxed(c, kernel=True)
 
 
 def _absent(c: Context, dual: DualProblem) -> Iterator[tuple[Math, Math]]:
@@ -48,18 +95,23 @@ def _absent(c: Context, dual: DualProblem) -> Iterator[tuple[Math, Math]]:
 
 def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     yield Heading("The dual problem")
-    stated = c.record.problem
     yield say(
-        "What is left of {L} holds the multipliers alone. The dual seeks the best of the bounds "
-        "that it gives{turned}{kernel}:",
+        "With the variables eliminated, {L} holds the multipliers alone. Under the dual's "
+        + (
+            "constraints, its greatest value is that of the dual function {g}."
+            if _is_optimised(c)
+            else "constraints, it is the dual function {g}."
+        )
+        + " The dual seeks the best of the bounds that {g} gives{turned}{next}",
         L=c.lagrangian,
-        turned=", with its sign turned back" * (stated.sense == "maximize"),
-        kernel=", and the kernel stands for the points' inner products" * kernel,
+        g=c.dual_function,
+        turned=", with its sign turned back" * (c.record.problem.sense == "maximize"),
+        next=". The images enter it only through inner products:" if kernel else ":",
     )
-    yield boxed(c, kernel=kernel)
+    yield from with_kernel(c) if kernel else [boxed(c)]
     said, demand = caveats.in_the_dual(c), regularity.slater(c)
     said = _introduced(c) + said
-    if c.record.qp is None and demand:
+    if demand:
         way = regularity.strictly_feasible(c)
         said += phrase(
             "If the primal is feasible, the two optima are equal: with {way}, a feasible "
@@ -73,6 +125,7 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
         )
     if said:
         yield sentences(said)
+    yield from existence.of_the_parameters(c)
 
 
 def _introduced(c: Context) -> Text:
@@ -135,7 +188,7 @@ def kkt(c: Context) -> Iterator[Block]:
     linear = " and its constraints are linear" * bool(lifted.constraints)
     demand = regularity.slater(c)
     premise = (". Suppose that some feasible point ", *demand) if demand else linear
-    if demand and c.record.dual and not c.record.qp and regularity.strictly_feasible(c):
+    if demand and c.record.dual and regularity.strictly_feasible(c):
         premise = " and meets Slater's condition"
     yield say(
         "The problem is convex{premise}. Then a point is optimal if and only if, together with "
@@ -194,3 +247,18 @@ def decision(c: Context, *, kernel: bool) -> Iterator[Block]:
             names=c.entries(vectors) or "the variables",
         )
     yield decision_line(c, kernel=kernel)
+    yield from _prediction(c, c.decision)
+
+
+def _prediction(c: Context, decision: Decision) -> Iterator[Block]:
+    """The rule of `predict`, where the function scores the classes."""
+    targets, letters = targets_of(c.record.problem), free_letters(decision.value)
+    label = targets.get("y", next(iter(targets.values())) if len(targets) == 1 else None)
+    if label is None or not decision.arguments:
+        return
+    if label.kind == "sign" and not letters:
+        yield say("A new sample is given the label that is the sign of {f}.", f=c.math(decision))
+    elif label.kind == "index" and [own.size for own in letters] == [label.size]:
+        k = c.math(letters[0])
+        rule = raw(rf"\arg\max_{{{k.tex}}}\,", f"argmax{lowered(k.text)} ") + c.math(decision)
+        yield say("A new sample is given the class with the highest score, {rule}.", rule=rule)

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import sympy
+
 from svmsym.errors import DataError
 from svmsym.problem.primal import quoting, refusal
-from svmsym.problem.tree import Ref
 from svmsym.render import maths as m
 from svmsym.render.document import (
     Block,
     Equations,
     Heading,
     Line,
-    Paragraph,
     Text,
     phrase,
     say,
@@ -23,9 +23,9 @@ from svmsym.render.document import (
 from svmsym.render.kernel_formulas import kernel_formula
 from svmsym.render.maths import Math
 from svmsym.render.names import symbol
-from svmsym.render.sections import dual, recovery
-from svmsym.render.sections.context import Context, plural
-from svmsym.render.typesetting import applied
+from svmsym.render.sections import dual, offsets
+from svmsym.render.sections.context import Context
+from svmsym.render.typesetting import applied, in_brackets
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.kernel_form import kernel_obstacle
 
@@ -62,83 +62,101 @@ class _Letters:
     """Two points of the kernel's space, and the feature map."""
 
     def __init__(self, c: Context) -> None:
-        space = c.kernel_math.kernel_space
-        points = (d for d in c.record.problem.givens if d.is_vector and d.size == space)
+        math = c.kernel_math
+        points = (d for d in c.record.problem.givens if d.is_vector_of(math.kernel_space))
         point = min(points, key=lambda d: d.name != "x")
         self.look, self.names = c.look, (c.notation[point.name], c.notation[point.name] + "'")
         self.first, self.second = map(c.look.vector, self.names)
-        each = [c.math(point.letters[-1])] if c.kernel_math.kernel_each else []
-        self.map = symbol(c.notation.unused(("phi", "psi", "Phi")), each)
-        self.kernel = applied(symbol(c.kernel_math.kernel, each), self.first, self.second)
-        self.aside: Text = ()
-        if each:
-            image = applied(self.map, c.math(Ref(point.name, point.letters[:1])))
-            self.aside = phrase(
-                " Each {m} has a kernel of its own, and {x} is {image}.",
-                m=each[0],
-                x=c.entry(point.name),
-                image=image,
-            )
+        self.letters = point.letters
+        self.each = [math(point.letters[-1])] if math.kernel_each else []
+        self.map = c.look.vector(math.feature_map, self.each)
+        self.kernel = applied(symbol(math.kernel, self.each), self.first, self.second)
 
     def identity(self) -> Math:
         images = (applied(self.map, point) for point in (self.first, self.second))
         return self.kernel + m.EQUALS + self.look.product(*images)
 
+    def aside(self) -> Text:
+        return (
+            phrase(" Each {m} has a map and a kernel of its own.", m=self.each[0])
+            if self.each
+            else ()
+        )
 
-def introduction(c: Context, kernel: Kernel | bool) -> Iterator[Block]:
-    letters = _Letters(c)
-    if (members := listed_in(kernel)) and not c.kernel_math.kernel_each:
+
+def adopt(c: Context, kernel: Kernel | bool) -> list[Block]:
+    """Make the whole document one about the points' images, and return what says so."""
+    members = listed_in(kernel)
+    given = [own for own in members or [kernel] if not isinstance(own, bool)]
+    c.several_kernels = kernel is True or bool(members)
+    # Before any letter is added, so that the added ones give way.
+    symbols = sorted({symbol for own in given for symbol in own.symbols}, key=str)
+    parameters = {own: symbol(c.notation.borrowed(own.name, "kernel")) for own in symbols}
+    c.math, letters = c.mapped_math, _Letters(c)
+    if members and not letters.each:
         raise DataError("kernel is a list, which needs points x[i, m] and a vector for each m")
+
+    def shown(formula: sympy.Expr) -> Math:
+        return kernel_formula(formula, *letters.names, c.look, parameters)
+
+    features = getattr(kernel, "expressions", ())
+    c.features, image = len(features), applied(letters.map, letters.first)
     heads = [symbol(c.kernel_math.kernel, [m.raw(str(n + 1))]) for n in range(len(members))]
     sides = [applied(head, letters.first, letters.second) for head in heads] or [letters.kernel]
-    formulas = [None if own is True else own.formula() for own in members or [kernel]]  # type: ignore[union-attr]
-    lines = tuple(
-        Line(side, m.EQUALS + kernel_formula(formula, *letters.names, c.look))
-        for side, formula in zip(sides, formulas, strict=True)
-        if formula is not None
-    )
-    yield say(
-        "Throughout, a point {x} stands for its image {image} in a feature space, where the kernel "
-        "gives the inner products: {identity}.{aside} {caveat}{next}",
-        aside=letters.aside,
+    lines = [
+        Line(side, m.EQUALS + shown(formula))
+        for side, own in zip(sides, given, strict=False)
+        if (formula := own.formula()) is not None
+    ]
+    if features:
+        lines.insert(0, Line(image, m.EQUALS + in_brackets(map(shown, features))))
+    is_sure = given and not symbols and all(own.positive_semidefinite for own in given)
+    said = say(
+        "A point {x} enters through its image {image} in the feature space {space}, whose inner "
+        "products are given by the kernel {identity}.{aside}{caveat}{next}",
         x=letters.first,
-        image=applied(letters.map, letters.first),
+        image=image,
+        space=c.feature_space(letters.letters),
         identity=letters.identity(),
-        caveat=_CONCAVITY,
-        next=plural(sides, " The kernel is", " The kernels include") * bool(lines),
+        aside=letters.aside(),
+        caveat=f" {_CONCAVITY}" * (not is_sure),
+        next=" Here" * bool(lines),
     )
-    if lines:
-        yield Equations(lines)
+    return [said, Equations(tuple(lines))] if lines else [said]
 
 
-def section(c: Context) -> Iterator[Block]:
+def section(c: Context, *, introduced: bool) -> Iterator[Block]:
     yield Heading("The kernel form")
     if obstacle := kernel_obstacle(c.record):
         yield say("There is none, because {obstacle}.", obstacle=_in_notation(c, obstacle))
         return
     letters = _Letters(c)
     yield say(
-        "The points {x} enter the dual through their inner products alone. So they may be "
-        "replaced by their images under a feature map {map}, of which only the kernel {identity} "
-        "is needed:",
+        "The dual holds the images only in inner products:"
+        if introduced
+        else "The points {x} enter the dual through their inner products alone. So they may be "
+        "replaced by their images under a feature map {map}, whose kernel is {identity}.{aside} "
+        "The dual then holds",
         x=letters.first,
         map=letters.map,
         identity=letters.identity(),
+        aside=letters.aside(),
     )
-    yield dual.boxed(c, kernel=True)
+    yield from dual.with_kernel(c)
     lines = dual.decision_line(c, kernel=True).lines if c.decision else ()
     for found in c.recoveries:
-        lines += recovery.formulas(c, found, kernel=True).lines
+        lines += offsets.formulas(c, found, kernel=True).lines
     if lines:
         yield say(
             "The same goes for {decision}{both}{offsets}{indices}:",
             decision="the decision function" * bool(c.decision),
             both=", and for " * bool(c.decision and c.recoveries),
             offsets=c.entries(c.recovered),
-            indices=", with the indices chosen as above" * bool(c.recovered),
+            indices=", with the indices chosen as before" * bool(c.recovered),
         )
         yield Equations(lines)
-    yield Paragraph((_CONCAVITY, *letters.aside))
+    if not introduced:
+        yield say(_CONCAVITY)
 
 
 def _in_notation(c: Context, obstacle: str) -> Text:

@@ -25,14 +25,14 @@ from svmsym.render.document import (
     sentences,
 )
 from svmsym.render.maths import Math, raw
-from svmsym.render.names import symbol
-from svmsym.render.sections import caveats, curved
+from svmsym.render.names import lowered, reals, symbol
+from svmsym.render.sections import caveats, curved, existence
 from svmsym.render.sections.context import Context, plural
 from svmsym.render.typesetting import applied, rounded
 from svmsym.render.vectors import as_vectors
 
 _REALS = raw(r"\mathbb{R}", "ℝ")
-_RAISED = dict(zip("0123456789dkmnpq", "⁰¹²³⁴⁵⁶⁷⁸⁹ᵈᵏᵐⁿᵖ", strict=False))
+_LONGEST_LIST = 24  # characters, of names under an infimum or as arguments
 
 
 def problem(c: Context) -> Iterator[Block]:
@@ -40,7 +40,7 @@ def problem(c: Context) -> Iterator[Block]:
     yield Heading("The primal problem")
     yield Paragraph(tuple(part for sentence in _symbols(c) for part in (" ", *sentence))[1:])
     yield statement(c, stated)
-    if (implied := caveats.implied(c)) and not c.decision:
+    if (implied := caveats.implied(c) + existence.of_the_data(c)) and not c.decision:
         yield sentences(implied)
     if c.decision:
         yield say(
@@ -103,6 +103,11 @@ def _described(c: Context, declared: Declaration) -> Text:
 
 def _typed(c: Context, declared: Declaration) -> Math:
     entry, values = c.entry(declared.name), _REALS
+    if c.math.is_mapped(declared.name):
+        own = declared.letters[: -1 if c.math.kernel_each else None]
+        entry = c.math.entry(declared.name, [*map(c.math, own)])
+    elif declared.is_vector_of(c.math.mapped_space):
+        return entry + m.RELATIONS["in"] + c.feature_space(declared.letters)
     if declared.bounds:
         values = _interval(c, declared.bounds)
     elif declared.kind in ("positive", "nonnegative"):
@@ -112,7 +117,7 @@ def _typed(c: Context, declared: Declaration) -> Math:
     elif declared.size or declared.opened:
         size = c.math(t.Ref(declared.shape[-1] if declared.opened else declared.size))
         values = (
-            raw(rf"\mathbb{{R}}^{{{size.tex}}}", "ℝ" + _RAISED.get(size.text, f"^{size.text}"))
+            reals(size)
             if declared.kind != "index"
             else raw(rf"\lbrace 1, \dots, {size.tex} \rbrace", f"{{1, …, {size.text}}}")
         )
@@ -162,10 +167,8 @@ def lagrangian(c: Context) -> Iterator[Block]:
                 "Give the constraints, in order, the multipliers {names}",
             )
             + "." + " An equality's multiplier may have either sign." * free
-            + " Each constraint's term then penalises breaking it, so the least value of {L} over "
-            "the variables is a lower bound on the minimum:",
+            + " Each constraint's term then penalises breaking it:",
             names=listed(signed),
-            L=c.lagrangian,
         )  # fmt: skip
     unknowns = c.bare(d.name for d in (*lifted.variables, *lifted.multipliers))
     name = applied(c.lagrangian, unknowns) if len(unknowns.text) <= 16 else c.lagrangian
@@ -177,6 +180,27 @@ def lagrangian(c: Context) -> Iterator[Block]:
             names=c.entries(d.name for d in limited),
             are=plural(limited, "is", "are"),
         )
+    yield from _dual_function(c)
+
+
+def _dual_function(c: Context) -> Iterator[Block]:
+    lifted = c.record.lifted.problem
+    yield say(
+        "The infimum of {L} over the variables is the dual function {g}."
+        + " For any such multipliers it is a lower bound on the minimum:"
+        * bool(lifted.multipliers),
+        L=c.lagrangian,
+        g=c.dual_function,
+    )
+    if lifted.multipliers:
+        over, held = (c.bare(d.name for d in own) for own in (lifted.variables, lifted.multipliers))
+        least = raw(r"\inf", "inf ")
+        if len(over.text) <= _LONGEST_LIST:
+            least = raw(rf"\inf_{{{over.tex}}}", f"inf{lowered(over.text.replace(' ', ''))} ")
+        name = (
+            applied(c.dual_function, held) if len(held.text) <= _LONGEST_LIST else c.dual_function
+        )
+        yield equation(name, least + c.lagrangian)
 
 
 def partial(c: Context, entry: Math) -> Math:

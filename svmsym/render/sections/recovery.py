@@ -7,25 +7,21 @@ from collections.abc import Iterator
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
 from svmsym.problem.records import CurvedTerm
-from svmsym.render import maths as m
-from svmsym.render.document import Block, Equations, Heading, Line, Text, listed, phrase, say
+from svmsym.render.document import Block, Equations, Heading, Line, say
 from svmsym.render.maths import Math
-from svmsym.render.sections import directions
-from svmsym.render.sections.context import IF, Context, plural
+from svmsym.render.sections import directions, offsets
+from svmsym.render.sections.context import Context, plural
 from svmsym.render.terms import is_length
 from svmsym.symbolic.consequences import Claim, is_corner, minimisers
-from svmsym.symbolic.offsets import Recovery, offsets, zero_gap
-
-_REMOVING = ("solve", "drop", "centre", "maximise")  # the rules that remove a multiplier
-_SPACE = m.raw(r"\;", "")
-_OR = m.raw(r"\quad\text{or}\quad", "  or  ", -1)
+from svmsym.symbolic.corollaries import REMOVING, lowest
+from svmsym.symbolic.offsets import zero_gap
 
 
 def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     yield Heading("Recovering the primal solution")
     direct = _direct(c)
     if direct:
-        yield say("Given a solution of the dual, the substitutions above yield")
+        yield say("Given a solution of the dual, the elimination's substitutions yield")
         yield c.definitions(direct)
     weighted = _where_weighted(c)
     for term in weighted:
@@ -50,7 +46,9 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     known |= _hidden(c)
     lifted = [d for d in c.record.lifted.definitions if d.name not in known]
     known |= {d.name for d in lifted}
-    if others := [v.name for v in c.record.lifted.problem.variables if v.name not in known]:
+    unknown = [v.name for v in c.record.lifted.problem.variables if v.name not in known]
+    floors = lowest(c.record, [name for name in unknown if c.scope[name].letters])
+    if others := [name for name in unknown if all(name != floor.name for floor in floors)]:
         yield say(
             "No formula in the multipliers is given for {names}. With the multipliers known, any "
             "values that meet the KKT conditions are optimal. A solver finds such values along "
@@ -58,18 +56,12 @@ def section(c: Context, *, kernel: bool) -> Iterator[Block]:
             names=c.entries(others),
             source=", from the multipliers of the dual's own constraints" * bool(c.record.qp),
         )
-    lead = phrase(
-        "Stationarity does not give {names}, but a constraint that holds with equality does. ",
-        names=c.entries(c.recovered, "or"),
-    )
-    for number, recovery in enumerate(c.recoveries):
-        yield say("{lead}{choice}", lead=() if number else lead, choice=_choice(c, recovery))
-        yield formulas(c, recovery, kernel=kernel)
-    yield from _none_free(c)
-    if least := [*slacks, *lifted]:
+    yield from offsets.told(c, kernel=kernel)
+    if least := [*slacks, *floors, *lifted]:
+        values = (t.guarded(d.value)[1] for d in least if d not in floors)
         yield say(
             "Last, {names} can be taken as low as {their} constraints allow:"
-            if all(is_corner(v := t.guarded(d.value)[1]) and v.atom.curvature > 0 for d in least)
+            if all(is_corner(value) and value.atom.curvature > 0 for value in values)
             else "Last, {names} can be read from {their} constraints:",
             names=c.entries(d.name for d in least),
             their=plural(least, "its", "their"),
@@ -99,7 +91,7 @@ def _direct(c: Context) -> list[Definition]:
     needed: set[str] = set()
     for step in c.record.steps:
         own = [d for d in minimisers(step, c.scope) if d.name not in _hidden(c)]
-        if step.substitution and step.subject in needed and step.rule in _REMOVING:
+        if step.substitution and step.subject in needed and step.rule in REMOVING:
             found.insert(0, step.substitution)
             needed |= t.names_in(step.substitution.value)
         found += own
@@ -108,79 +100,3 @@ def _direct(c: Context) -> list[Definition]:
             held += [step.term.weight, *step.term.slopes]
         needed = needed.union(*map(t.names_in, held))
     return found
-
-
-def _choice(c: Context, recovery: Recovery) -> Text:
-    def with_letter(letter: t.Letter) -> Text:
-        own = [p for p in recovery.premises if letter in t.free_letters(p.left)]
-        return (c.math(letter), " with ", *listed(c.claims(own)))
-
-    if len(recovery.formulas) > 1:
-        first, second = map(with_letter, recovery.letters)
-        return phrase("Take any {a}, and any {b}. Their two equations give", a=first, b=second)
-    letters = listed([c.math(letter) for letter in recovery.letters])
-    if not recovery.premises:
-        return phrase("For any {letters},", letters=letters)
-    premises = listed(c.claims(recovery.premises))
-    return phrase("For any {letters} with {premises},", letters=letters, premises=premises)
-
-
-def formulas(c: Context, recovery: Recovery, *, kernel: bool) -> Equations:
-    """With a kernel there is no vector to take inner products with, so it is written out."""
-    lines = []
-    for formula in recovery.formulas:
-        line = c.definition(formula)
-        if kernel and (value := directions.in_multipliers(c, formula.value)):
-            line = Line(line.left, m.EQUALS + c.formula(value, kernel=True))
-        lines.append(line)
-    return Equations(tuple(lines))
-
-
-def _none_free(c: Context) -> Iterator[Block]:
-    names = c.recovered
-    if not names or not all(recovery.premises for recovery in c.recoveries):
-        return
-    holders = {
-        k.name for k in c.record.lifted.problem.constraints if names[0] in t.names_in(k.residual)
-    }
-    # The interval is exact only if its bounds come from every constraint that holds the offset.
-    bounded = {b.premises[0].left for recovery in c.recoveries for b in recovery.bounds}
-    covered = {
-        ref.name
-        for analysis in c.analyses
-        if analysis.multiplier in bounded
-        for ref in (analysis.multiplier, analysis.partner)
-        if ref
-    }
-    if offsets(c.record) != names[:1] or not holders <= covered:
-        yield say(
-            "Where there are no such indices, the KKT conditions still bound {names}, as in the "
-            "cases above. Any values that meet all of them are optimal.",
-            names=c.entries(names),
-        )
-        return
-    doubtful = [
-        a.bound for a in c.analyses if a.bound and a.bound_may_be_zero and a.multiplier in bounded
-    ]
-    yield say(
-        "If there is no such index, each case above still bounds {v} on one side{aside}:",
-        v=c.entry(names[0]),
-        aside=phrase(", wherever {b} is not 0", b=listed([*map(c.math, doubtful)], "or"))
-        if doubtful
-        else "",
-    )
-    lines = []
-    for recovery in c.recoveries:
-        options: dict[tuple[str, t.Node], list[Math]] = {}
-        for bound in sorted(recovery.bounds, key=lambda bound: bound.relation, reverse=True):
-            premises = m.joined(m.COMMA + _SPACE, c.claims(bound.premises))
-            options.setdefault((bound.relation, bound.value), []).append(premises)
-        lines += [
-            Line(c.entry(names[0]), m.RELATIONS[relation] + c.math(value), IF + m.joined(_OR, own))
-            for (relation, value), own in options.items()
-        ]
-    yield Equations(tuple(lines))
-    yield say(
-        "Every value between the greatest lower bound and the least upper bound is then optimal. "
-        "The midpoint is the usual choice."
-    )

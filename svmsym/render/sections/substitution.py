@@ -6,9 +6,11 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 
 from svmsym.problem import tree as t
 from svmsym.problem.lifting import Definition
+from svmsym.problem.ranges import constant_value
 from svmsym.problem.records import Condition, Step
 from svmsym.render import maths as m
 from svmsym.render.document import (
@@ -22,9 +24,15 @@ from svmsym.render.document import (
     phrase,
     say,
 )
+from svmsym.render.maths import Math
 from svmsym.render.sections import curved
 from svmsym.render.sections.context import Context, plural
-from svmsym.symbolic.factoring import name_letters
+from svmsym.render.spelling import unsigned
+from svmsym.render.terms import signed_product
+from svmsym.render.typesetting import bracketed
+from svmsym.symbolic.canonical import expand, reciprocal
+from svmsym.symbolic.factoring import common_coefficient, name_letters, tidy
+from svmsym.symbolic.reading import quadratic_form
 from svmsym.symbolic.rewriting import Unconfirmed, confirm, substituted
 
 _LONGEST_INLINE = 40  # characters
@@ -53,10 +61,11 @@ def working(c: Context, steps: Sequence[Step]) -> Iterator[Block]:
     elif step.rule == "minimise" and step.substitution:
         if _is_long(c, step):
             yield c.definitions([step.substitution])
-        literal = name_letters(substituted(before.function, step.substitution), c.scope)
-        with suppress(Unconfirmed):
-            confirm(literal, after.function, c.scope)
-            shown[:0] = [c.math(literal)] if literal != after.function else []
+        literal = name_letters(substituted(before.function, step.substitution), c.scope, apart=True)
+        for line in filter(None, (_like_terms(c, step), literal)):
+            with suppress(Unconfirmed):
+                confirm(line, after.function, c.scope)
+                shown[:0] = [c.math(line)] if line != after.function else []
     elif step.rule == "legendre":
         yield from curved.working(c, step)
     elif step.rule in ("solve", "centre", "maximise", "implied"):
@@ -74,6 +83,31 @@ def working(c: Context, steps: Sequence[Step]) -> Iterator[Block]:
         if after.function == before.function:
             return
     yield equation(c.lagrangian, *shown)
+    if step.rule == "shift" and step.substitution:
+        with suppress(Unconfirmed):
+            yield from _shifted(c, step, step.substitution)
+
+
+def _like_terms(c: Context, step: Step) -> t.Node | None:
+    """At v = r/c, the terms ½c‖v‖² and −⟨r, v⟩ are ½ and −1 times one thing, ‖r‖²/c."""
+    own, function = c.record.scope[step.subject], step.before.function
+    curvature, slope = (
+        poly.assuming(own.where) for poly in quadratic_form(expand(function, c.scope), own)
+    )
+    if not slope or not curvature:
+        return None
+    size = abs(common_coefficient([value for _, value in slope]).as_coeff_Mul()[0])
+    weight = tidy(reciprocal(curvature).scaled(size**2))
+    square = own.squared(unsigned(tidy(slope.scaled(-1 / size))))
+    both = t.subtract(t.Number(Fraction(1, 2)), t.ONE)
+    if not t.names_in(weight):
+        number = constant_value(weight)
+        both, weight = t.subtract(t.Number(number / 2), t.Number(number)), t.ONE
+    inside, outside = ([weight], []) if t.free_letters(weight) else ([], [weight])
+    total = t.sum_over(own.letters, t.when(own.where, t.multiply([*inside, square])))
+    terms = function.terms if isinstance(function, t.Add) else (function,)
+    rest = (term for term in terms if own.name not in t.names_in(term))
+    return name_letters(t.add([t.multiply([both, *outside, total]), *rest]), c.scope)
 
 
 def reason(c: Context, steps: Sequence[Step]) -> Text:
@@ -112,7 +146,7 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
     if step.rule == "minimise":
         return phrase(
             "As a function of {v}, this is a strictly convex quadratic, least {where}. "
-            "Put that in, and multiply out:",
+            "Put that in, and gather like terms:",
             v=subject,
             where="at the value below" if _is_long(c, step) else ("at ", value),
         )
@@ -153,7 +187,11 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
             changes=_changes(step),
         )
     if step.rule == "shift":
-        return _shift(c, step, step.substitution)
+        return phrase(
+            "The constraint {used} holds throughout the dual, so it may be used in the other "
+            "terms:",
+            used=c.relation(_condition(step, step.subject)),
+        )
     used = next(
         own for own in _dropped(step) if own.relation == "==" and step.subject in _held(own)
     )
@@ -198,21 +236,24 @@ def _changes(step: Step) -> str:
     return f" from {' and '.join(places)}:" if places else "."
 
 
-def _shift(c: Context, step: Step, shift: Definition) -> Text:
-    used = c.relation(_condition(step, step.subject))
-    entry = c.scope[shift.name].ref
+def _shifted(c: Context, step: Step, shift: Definition) -> Iterator[Block]:
+    """What the step removed is a multiple of the constraint, and so joins its multiplier."""
+    used, entry = _condition(step, step.subject), c.scope[shift.name].ref
     terms = shift.value.terms if isinstance(shift.value, t.Add) else ()
-    aside: Text = ()
-    if entry in terms:
-        price = t.subtract(entry, t.add(term for term in terms if term != entry))
-        aside = phrase(
-            ", though its own multiplier in the dual is then {price} and no longer {v}",
-            price=c.math(price),
-            v=c.math(entry),
-        )
-    return phrase(
-        "The constraint {used} holds throughout the dual, so it may be used in the other "
-        "terms{aside}:",
-        used=used,
-        aside=aside,
+    if entry not in terms:
+        return
+    extra = t.negate(t.add(term for term in terms if term != entry))
+    factor = tidy(expand(t.Mul((used.scale, t.subtract(used.left, used.right))), c.scope))
+    product = t.Dot if c.scope[shift.name].is_vector else t.Mul
+    removed = t.sum_over(used.letters, t.when(used.where, signed_product(extra, factor, product)))
+    confirm(t.subtract(step.before.function, step.after.function), removed, c.scope)
+    yield say(
+        "In {L}, the variable {v} multiplied {factor}, and the terms just removed are {extra} "
+        "times that same factor. So in a solution of the dual, the multiplier of this constraint "
+        "is {price}, and not {v} itself.",
+        L=c.lagrangian,
+        v=c.math(entry),
+        factor=c.math(factor, used.where),
+        extra=(bracketed if isinstance(extra, t.Add) else Math.nested)(c.math(extra, used.where)),
+        price=c.math(t.add([entry, extra]), used.where),
     )
