@@ -33,6 +33,19 @@ def test_list_names_every_problem_and_prints_text_that_derives(svmsym):
     ("flags", "printed"),
     [
         ("", lambda d: d.text()),
+        (
+            "--format beamer --fragment --sections dual,kkt --inner dot --samples superscript "
+            "--vectors bold --norms subscript --ranges forall",
+            lambda d: d.beamer(
+                standalone=False,
+                sections=["dual", "kkt"],
+                inner="dot",
+                samples="superscript",
+                vectors="bold",
+                norms="subscript",
+                ranges="forall",
+            ),
+        ),
         ("--format markdown --level brief", lambda d: d.markdown(level="brief")),
         (
             "--format latex --kernel --notation alpha",
