@@ -70,7 +70,7 @@ class Derivation(Printable):
     def dual(self) -> Dual:
         """Raises ProblemError, with the reason, if the derivation is partial."""
         self._derived.require_dual()
-        return Dual(self._derived)
+        return Dual(self._derived.record)
 
     @property
     def steps(self) -> Steps:
@@ -87,7 +87,7 @@ class Derivation(Printable):
     def kernel_dual(self) -> Dual:
         """The dual and its decision function with k(x_i, x_j). Raises ProblemError if none."""
         require(self._derived)
-        return Dual(self._derived, kernel=True)
+        return Dual(self._derived.record, kernel=True)
 
     def check(self) -> Report:
         """Check every step on instances again, and say whose identities hold for all sizes."""

@@ -13,9 +13,11 @@ from svmsym.problem.records import Record
 from svmsym.render.document import Block, Document, Equations, say
 from svmsym.render.look import require_choice
 from svmsym.render.printable import Printable
+from svmsym.render.sections import kernels
 from svmsym.render.sections.context import Context
+from svmsym.symbolic.engine import derived
 
-Telling = Callable[[Context], Iterable[Block]]
+Telling = Callable[[Context, bool], Iterable[Block]]
 
 
 class Part(Printable):
@@ -27,14 +29,18 @@ class Part(Printable):
     _record: Record
     _heading = ""
 
-    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
+    def _blocks(self, c: Context, kernel: bool) -> Iterable[Block]:
         raise NotImplementedError
 
     def _document(
         self, level: str = "full", sections: Any = None, kernel: Any = None, **spelling: Any
     ) -> Document:
         require_choice("level", level)
-        blocks = self._blocks(Context(self._record, **spelling), kernel)
+        c = Context(self._record, **spelling)
+        if kernel is not None and kernel is not False:
+            kernels.require(derived(self._record.problem), kernel)
+            kernels.adopt(c, kernel)
+        blocks = self._blocks(c, bool(kernel))
         kept = tuple(b for b in blocks if not isinstance(b, Equations) or b.lines)
         return Document("", kept or (say("(none)"),), heading=self._heading)
 
@@ -51,11 +57,13 @@ class Part(Printable):
 
 
 class Told(Part):
+    """`telling` takes the context, and whether to print with a kernel."""
+
     def __init__(self, record: Record, telling: Telling) -> None:
         self._record, self._telling = record, telling
 
-    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
-        return self._telling(c)
+    def _blocks(self, c: Context, kernel: bool) -> Iterable[Block]:
+        return self._telling(c, kernel)
 
 
 def typeset(value: Any, part: Part) -> Any:

@@ -19,16 +19,15 @@ from svmsym.problem.records import Condition, Record
 from svmsym.problem.tree import Node, Ref
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Document, Equations, Line, Paragraph, display
-from svmsym.render.sections import dual, kernels, substitution
+from svmsym.render.sections import dual, substitution
 from svmsym.render.sections.context import Context
 from svmsym.render.text import block_text
-from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.export import relation_to_sympy, to_sympy
 from svmsym.symbolic.rewriting import between_points, substituted
 
 
 def expression(record: Record, node: Node) -> sympy.Expr:
-    shown = Told(record, lambda c: [display(c.math(node))])
+    shown = Told(record, lambda c, _: [display(c.math(node))])
     return typeset(to_sympy(node, record.scope), shown)
 
 
@@ -38,7 +37,7 @@ def _lines(c: Context, stated: Iterable[Condition | Constraint]) -> list[Block]:
 
 def _relation(record: Record, stated: Condition | Constraint) -> sympy.Basic:
     return typeset(
-        relation_to_sympy(stated, record.scope), Told(record, lambda c: _lines(c, [stated]))
+        relation_to_sympy(stated, record.scope), Told(record, lambda c, _: _lines(c, [stated]))
     )
 
 
@@ -76,7 +75,7 @@ class Relations(Part):
     def items(self) -> tuple[tuple[str, sympy.Basic], ...]:
         return tuple(zip(self._stated, self, strict=True))
 
-    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
+    def _blocks(self, c: Context, kernel: bool) -> Iterable[Block]:
         return _lines(c, self._stated.values())
 
 
@@ -104,7 +103,7 @@ class KKT(Part):
         yield from self.dual_feasibility
         yield from self.complementary_slackness
 
-    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
+    def _blocks(self, c: Context, kernel: bool) -> Iterable[Block]:
         return [dual.kkt_lines(c)]
 
 
@@ -117,8 +116,7 @@ class Dual(Part):
 
     _heading = "The dual problem"
 
-    def __init__(self, found: Derived, *, kernel: bool = False) -> None:
-        self._derived, record = found, found.record
+    def __init__(self, record: Record, *, kernel: bool = False) -> None:
         assert record.dual is not None
         self._record, self._dual, self._kernel = record, record.dual, kernel
         if record.qp and not set(record.dual.multipliers) <= set(record.qp.multipliers):
@@ -143,7 +141,7 @@ class Dual(Part):
     def variables(self) -> tuple[sympy.Expr, ...]:
         scope = self._record.scope
         refs = [scope[name].ref for name in self._dual.multipliers]
-        shown = Told(self._record, lambda c: [display(m.joined(m.APART, map(c.math, refs)))])
+        shown = Told(self._record, lambda c, _: [display(m.joined(m.APART, map(c.math, refs)))])
         return typeset(tuple(to_sympy(ref, scope) for ref in refs), shown)
 
     @property
@@ -156,12 +154,14 @@ class Dual(Part):
         """The same dual, with its SymPy parts in the multipliers that it is printed in."""
         if self._dual is (self._record.dual or self._dual):
             return self
-        view = Dual(self._derived, kernel=self._kernel)
+        view = Dual(self._record, kernel=self._kernel)
         view._dual = self._record.dual or self._dual
         return view
 
     def _expression(self, node: Node) -> sympy.Expr:
-        shown = Told(self._record, lambda c: [display(c.formula(node, kernel=self._kernel))])
+        shown = Told(
+            self._record, lambda c, k: [display(c.formula(node, kernel=k or self._kernel))]
+        )
         return typeset(self._exported(node), shown)
 
     def _constraint(self, stated: Condition) -> sympy.Basic:
@@ -170,8 +170,8 @@ class Dual(Part):
         return typeset(kind(*sides, evaluate=False), self._stating(stated))
 
     def _stating(self, *conditions: Condition) -> Part:
-        def telling(c: Context) -> list[Block]:
-            rows = c.conditions(conditions, kernel=self._kernel)
+        def telling(c: Context, kernel: bool) -> list[Block]:
+            rows = c.conditions(conditions, kernel=kernel or self._kernel)
             return [Equations(tuple(Line(m.Math(), *row) for row in rows))]
 
         return Told(self._record, telling)
@@ -184,10 +184,8 @@ class Dual(Part):
         opened = between_points(node, printer.kernel_space, scope)
         return to_sympy(opened, scope, {printer.kernel_space: sympy.Function(printer.kernel)})
 
-    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
-        if given := kernel is not None and kernel is not False:
-            kernels.require(self._derived, kernel)
-        return [dual.boxed(c, kernel=given or self._kernel)]
+    def _blocks(self, c: Context, kernel: bool) -> Iterable[Block]:
+        return [dual.boxed(c, kernel=kernel or self._kernel)]
 
 
 class Step(Part):
@@ -217,7 +215,7 @@ class Step(Part):
         """What the multipliers must meet after the step."""
         stated = self._step.after.conditions
         relations = tuple(_relation(self._record, own) for own in stated)
-        return typeset(relations, Told(self._record, lambda c: _lines(c, stated)))
+        return typeset(relations, Told(self._record, lambda c, _: _lines(c, stated)))
 
     @property
     def assumptions(self) -> tuple[sympy.Basic, ...]:
@@ -252,7 +250,7 @@ class Step(Part):
         sides = (Ref(defined.name, defined.letters), value)
         return sympy.Eq(*(to_sympy(side, scope) for side in sides), evaluate=False)
 
-    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
+    def _blocks(self, c: Context, kernel: bool) -> Iterable[Block]:
         steps = [self._step]
         return [Paragraph(substitution.reason(c, steps)), *substitution.working(c, steps)]
 
@@ -269,5 +267,5 @@ class Steps(Part, tuple[Step, ...]):
     def _record(self) -> Record:  # type: ignore[override]
         return self[0]._record
 
-    def _blocks(self, c: Context, kernel: Any) -> Iterable[Block]:
+    def _blocks(self, c: Context, kernel: bool) -> Iterable[Block]:
         return [block for step in self for block in step._blocks(c, kernel)]

@@ -11,6 +11,8 @@ from collections.abc import Sequence
 
 from svmsym.ground.tex_text import escape
 
+_MOST_ROWS = 30  # an array never breaks across pages
+
 
 def markdown_text(text: str) -> str:
     text = re.sub(r"[\\`*_\[\]#|~]", r"\\\g<0>", re.sub(r"\s+", " ", text))
@@ -39,4 +41,9 @@ def latex_table(rows: Sequence[Sequence[str]]) -> str:
     """The cells are formulas, and the first row is the header."""
     header, *body = (" & ".join(row) + r" \\" for row in rows)
     opening = rf"\begin{{array}}{{{'l' * len(rows[0])}}}"
-    return "\n".join(["$$", opening, header + r" \hline", *body, r"\end{array}", "$$"])
+    parts = (body[n : n + _MOST_ROWS] for n in range(0, len(body) or 1, _MOST_ROWS))
+    return "\n".join(
+        line
+        for part in parts
+        for line in ("$$", opening, header + r" \hline", *part, r"\end{array}", "$$")
+    )

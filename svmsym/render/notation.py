@@ -81,14 +81,18 @@ class Notation:
             return name
         if name not in self._shown:
             scale = name.startswith(SCALE)
-            self._shown[name] = self.unused(_SCALES if scale else [name, *_INDEX_LETTERS])
+            self._shown[name] = (
+                self.unused(_SCALES) if scale else self._free([name, *_INDEX_LETTERS])
+            )
         return self._shown[name]
 
     def unused(self, preferred: Iterable[str]) -> str:
-        """Claim the first of these letters that stands for nothing else, or else a primed one."""
+        """A letter for something that the document adds, unless the user has chosen one."""
         names = list(preferred)
-        if renamed := self._shown.get(_role(names[0])):
-            return renamed
+        return self._shown.get(_role(names[0])) or self._free(names)
+
+    def _free(self, names: list[str]) -> str:
+        """Claim the first of these letters that stands for nothing else, or else a primed one."""
         taken = {_stem(shown) for shown in self._shown.values()} | self._reserved
         primed = (names[0] + "'" * count for count in itertools.count(1))
         found = next(name for name in itertools.chain(names, primed) if name not in taken)

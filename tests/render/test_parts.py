@@ -28,6 +28,7 @@ def test_each_part_has_its_own_latex(svr, pdflatex, tmp_path):
     source = [r"\documentclass{article}\usepackage{amsmath,amssymb}", BEGIN, *pieces, END]
     assert complaints(pdflatex, tmp_path, "\n".join(source)) == []
     assert dual.latex(kernel=True) == svr.kernel_dual.latex() != dual.latex()
+    assert "k(xᵢ, xⱼ)" in dual.objective.text(kernel=True) and "φ(xᵢ)" in svr.kkt.text(kernel=True)
     assert r"\begin{frame}{The dual problem}" in dual.beamer()
 
 
