@@ -192,9 +192,7 @@ def _greatest_floor(record: Record, own: Declaration) -> t.Node | None:
         weight = moving * Poly.of(scope, own.ref, -1)
         if not is_known(weight) or not is_positive(weight):
             return None
-        floor = written(tidy((moving - margin) * reciprocal(weight)), record, where)
-        if isinstance(floor, t.Add):  # the scores first, as in f_k(x_i) − f_{y_i}(x_i) + 1 − δ
-            floor = positive_first(sorted(floor.terms, key=_reading_order))
+        floor = _scores_first(written(tidy((moving - margin) * reciprocal(weight)), record, where))
         excess = t.Mul((tidy(weight), t.Add((own.ref, t.Neg(floor)))))
         confirm(t.when(where, excess), t.Neg(holder.residual), scope)
         more = tuple(letter for letter in holder.letters if letter not in own.letters)
@@ -208,5 +206,11 @@ def _greatest_floor(record: Record, own: Declaration) -> t.Node | None:
     return t.call("max", floors) if len(floors) > 1 else floors[0]
 
 
-def _reading_order(term: t.Node) -> tuple[bool, bool]:
-    return not any(isinstance(p, t.Decision) for p in t.walk(term)), isinstance(term, t.Neg)
+def _scores_first(node: t.Node) -> t.Node:
+    """As in f_k(x_i) − f_{y_i}(x_i) + 1 − δ."""
+
+    def order(term: t.Node) -> tuple[bool, bool]:
+        return not any(isinstance(p, t.Decision) for p in t.walk(term)), isinstance(term, t.Neg)
+
+    is_scored = isinstance(node, t.Add) and not order(node)[0]
+    return positive_first(sorted(t.operands(node), key=order)) if is_scored else node

@@ -216,6 +216,8 @@ def contradictory(record: Record, recoveries: Sequence[Recovery]) -> bool:
     In the hard margin θ would be 0, and then θ₀ ≥ 1 and θ₀ ≤ −1.
     """
     scope, bounds = record.scope, [b for recovery in recoveries for b in recovery.bounds]
+    if len({formula.name for recovery in recoveries for formula in recovery.formulas}) != 1:
+        return False
     if any(b.premises[0].right != t.ZERO or len(b.premises) != 2 for b in bounds):
         return False
     zero = {name for b in bounds for name in t.names_in(b.premises[0].left)}

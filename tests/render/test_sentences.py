@@ -76,7 +76,7 @@ CASES = [
     (
         "squared-hinge",
         [],
-        ["Such an index exists", "greatest value is that of the dual function"],
+        ["Such an index exists", "same greatest value as the dual function"],
         [MARGIN],
     ),
     ("max-margin", [], ["always such indices, because Σᵢ αᵢ = 1 and Σᵢ αᵢyᵢ = 0"], ["no such ind"]),

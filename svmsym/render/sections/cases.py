@@ -52,7 +52,8 @@ def _cases(c: Context, analysis: Analysis) -> Iterator[Block]:
         )
         yield _lines(c, [replace(analysis, cases=sparse.cases)])
         yield say(
-            "So {v} is exactly 0 wherever {inside}. This is why the solution tends to be sparse.",
+            "So {v} is exactly 0 wherever {inside}. This is why {name} tends to be sparse.",
+            name=c.bare([sparse.entry.name]),
             v=c.math(sparse.entry),
             inside=c.relation(sparse.inside),
         )

@@ -112,6 +112,10 @@ class Context:
         each = letters[-1:] if self.mapped_math.kernel_each else ()
         return symbol(self._feature_space, [*map(self.math, each)])
 
+    def in_space(self, vector: Declaration) -> str:
+        """Hyperplanes and distances are those among the images, once the points are mapped."""
+        return " in the feature space" * vector.is_vector_of(self.math.mapped_space)
+
     def _is_a_direct_sum(self, space: str) -> bool:
         """Whether there is a vector for each m, which meets only the points x[i, m]."""
         problem = self.record.problem

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from svmsym.problem import tree as t
+from svmsym.render.brackets import bracketed
 from svmsym.render.document import Block, Text, listed, phrase, say, sentences
+from svmsym.render.maths import raw
 from svmsym.render.sections.context import Context
 from svmsym.symbolic.canonical import expand, is_positive
 from svmsym.symbolic.consequences import Analysis, Claim, is_known, minimisers, written
@@ -75,12 +77,12 @@ def _margin(c: Context, analysis: Analysis) -> Iterator[Block]:
     if not is_the_boundary or not (fixed or isinstance(level, t.Ref)):
         return
     above, below = t.operands(level) if isinstance(level, t.Div) else (level, t.ONE)
-    norm, hard = t.Norm(found.slope.ref), analysis.bound is None
+    shown, norm, hard = c.math(score), t.Norm(found.slope.ref), analysis.bound is None
     met = _supported(c) == (found.slope.name, [analysis.multiplier.name])
     met = met or any(own.families == (analysis,) for own in forcing(c.totals, c.recoveries))
     yield say(
         ("Where both labels occur, {sloped}, and a " if hard and fixed else "Where {sloped}, a ")
-        + "sample's signed distance from the boundary is {distance}. "
+        + "sample's signed distance from the boundary{space} is {distance}. "
         + (
             "It is at least {width} for every sample, and equal to that where {inside}."
             + " So the margin is {width}." * met
@@ -89,7 +91,10 @@ def _margin(c: Context, analysis: Analysis) -> Iterator[Block]:
             "and only those with {full} can fall short of it."
         ),
         sloped=c.relation(Claim(found.slope.ref, "!=", t.ZERO)),
-        distance=c.math(t.Div(score, norm)),
+        space=c.in_space(found.slope),
+        distance=(bracketed(shown) if isinstance(score, t.Add) else shown)
+        + raw("/")
+        + c.math(norm),
         width=c.math(t.Div(above, t.multiply([below, norm]))),
         inside=listed(c.claims(analysis.inside)),
         full=listed(c.claims(analysis.cases[-1].premises)),

@@ -79,7 +79,7 @@ def with_kernel(c: Context) -> Iterator[Block]:
         lines.append(Line(Math(), m.joined(m.RELATIONS[own.relation], sides), c.span(own)))
     if lines:
         yield Equations(tuple(lines))
-        yield say("The kernel gives each of these inner products, so no image is ever computed:")
+        yield say("The kernel gives each of these inner products, so no image is needed:")
     yield boxed(c, kernel=True)
 
 
@@ -96,12 +96,14 @@ def _absent(c: Context, dual: DualProblem) -> Iterator[tuple[Math, Math]]:
 def section(c: Context, *, kernel: bool) -> Iterator[Block]:
     yield Heading("The dual problem")
     yield say(
-        "With the variables eliminated, {L} holds the multipliers alone. Under the dual's "
+        "With the variables eliminated, {L} holds the multipliers alone. "
         + (
-            "constraints, its greatest value is that of the dual function {g}."
-            if _is_optimised(c)
-            else "constraints, it is the dual function {g}."
+            "Under the dual's constraints, it"
+            if c.record.dual and c.record.dual.conditions
+            else "It"
         )
+        + (" has the same greatest value as" if _is_optimised(c) else " is")
+        + " the dual function {g}."
         + " The dual seeks the best of the bounds that {g} gives{turned}{next}",
         L=c.lagrangian,
         g=c.dual_function,

@@ -22,7 +22,7 @@ def of_the_data(c: Context) -> Text:
         "{origin}{space} has the two classes strictly on its two sides. Otherwise the problem "
         "has no solution. ",
         origin=" through the origin" * (found.offset is None),
-        space=" in the feature space" * (found.slope.size == c.math.mapped_space != ""),
+        space=c.in_space(found.slope),
     )
 
 

@@ -136,7 +136,7 @@ def section(c: Context, *, introduced: bool) -> Iterator[Block]:
         if introduced
         else "The points {x} enter the dual through their inner products alone. So they may be "
         "replaced by their images under a feature map {map}, whose kernel is {identity}.{aside} "
-        "The dual then holds",
+        "That gives",
         x=letters.first,
         map=letters.map,
         identity=letters.identity(),

@@ -39,6 +39,8 @@ def problem(c: Context) -> Iterator[Block]:
     stated = c.record.problem
     yield Heading("The primal problem")
     yield Paragraph(tuple(part for sentence in _symbols(c) for part in (" ", *sentence))[1:])
+    if c.math.mapped_space:
+        yield say("In terms of the images, the problem is")
     yield statement(c, stated)
     if (implied := caveats.implied(c) + existence.of_the_data(c)) and not c.decision:
         yield sentences(implied)

@@ -145,9 +145,10 @@ def reason(c: Context, steps: Sequence[Step]) -> Text:
     value = line.left + line.right
     if step.rule == "minimise":
         return phrase(
-            "As a function of {v}, this is a strictly convex quadratic, least {where}. "
+            "As a function of {v}, {L} is a strictly convex quadratic, least {where}. "
             "Put that in, and gather like terms:",
             v=subject,
+            L=function,
             where="at the value below" if _is_long(c, step) else ("at ", value),
         )
     if step.rule == "conjugate":
