@@ -27,10 +27,15 @@ def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurem
         return _refined(assembly, settings)
 
 
+def first_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurement]:
+    with np.errstate(all="ignore"):
+        return _judged(assembly, solve_assembly(assembly, settings), settings.target)
+
+
 def _refined(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurement]:
     """A point that misses the target is the origin of another solve, which has digits to spare."""
     qp, target = assembly.qp, settings.target
-    answer, measured = best = _judged(assembly, solve_assembly(assembly, settings), target)
+    answer, measured = best = first_point(assembly, settings)
     dust = measured.objective if measured.is_zero else measured.gap > _NO_DIGITS
     if qp.only_squares and dust and not answer.stopped:
         zero = _judged(assembly, Answer.trivial(qp, answer.u, answer.method), target)

@@ -25,6 +25,7 @@ from svmsym.numeric.binding import bind
 from svmsym.numeric.data import Data
 from svmsym.numeric.optimum import default_target
 from svmsym.problem import Problem, ProblemLike, find_problem
+from svmsym.solvers.neighbours import Neighbours
 from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import derived
 from svmsym.verification.margin import data_margin
@@ -58,6 +59,21 @@ def solve(
     `cache_size` bounds the kernel cache, in MiB. `progress` shows the gap on standard error (by
     default, on a terminal only), or is a function that is told it.
     """
+    return solve_beside(None, problem, X, y, kernel=kernel, progress=progress, **data)
+
+
+def solve_beside(
+    neighbours: Neighbours | None,
+    problem: ProblemLike,
+    /,
+    X: Any = None,
+    y: Any = None,
+    *,
+    kernel: Kernel | Mapping[str, Kernel] | None = None,
+    progress: bool | Callable[[float], None] | None = None,
+    **data: Any,
+) -> Solution:
+    """`solve`, with what its `neighbours` left, which it adds to."""
     options = taken(Solver, data)
     tolerance, method, time_limit = options.tolerance, options.method, options.time_limit
     start, found = time.monotonic(), derived(find_problem(problem), data)
@@ -69,6 +85,7 @@ def solve(
         method=method,
         deadline=None if time_limit is None else start + positive_number(time_limit, "time_limit"),
         cache_bytes=int(positive_number(options.cache_size, "cache_size") * 2**20),
+        neighbours=neighbours,
     )
     if progress is None:
         progress = bool(sys.stderr and sys.stderr.isatty())

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsym.api.refinement import best_point
+from svmsym.api.refinement import best_point, first_point
 from svmsym.errors import DataError, NoSolution
 from svmsym.kernels.enclosure import few_features
 from svmsym.numeric.compiled import Assembly
@@ -34,6 +34,9 @@ class Attempt(NamedTuple):
 
 
 def best_with_features(assembly: Assembly, settings: Settings) -> Attempt:
+    if settings.neighbours and (helped := _beside_neighbours(assembly, settings)):
+        return helped
+    settings = replace(settings, neighbours=None)
     try:
         first = _attempt(assembly, settings)
     except NoSolution:
@@ -47,6 +50,20 @@ def best_with_features(assembly: Assembly, settings: Settings) -> Attempt:
             return second
         first.answer.stopped = second.answer.stopped
     return first
+
+
+def _beside_neighbours(assembly: Assembly, settings: Settings) -> Attempt | None:
+    """Only a verified point is kept. So a miss or a refusal is that of the same solve alone.
+
+    An indefinite kernel has many KKT points, and which is reached must not depend on a neighbour.
+    """
+    kernels = assembly.given.kernels.values()
+    if kernels and all(kernel.positive_semidefinite for kernel in kernels):
+        with suppress(NoSolution):
+            answer, measured = first_point(assembly, settings)
+            if (report := kkt_report(measured, settings.target)).ok or answer.stopped:
+                return Attempt(answer, measured, report)
+    return None
 
 
 def _attempt(assembly: Assembly, settings: Settings) -> Attempt:

@@ -19,6 +19,7 @@ from svmsym.kernels.listed import KernelList
 from svmsym.model.scaling import Scaling
 from svmsym.numeric.arguments import Sizes, argument_name, gather, shaped
 from svmsym.numeric.binding import bind, keywords
+from svmsym.numeric.data import Data
 from svmsym.numeric.spaces import kernels_by_space
 from svmsym.problem import Declaration, Problem
 from svmsym.problem.positions import cuts
@@ -97,13 +98,13 @@ class Samples:
     def with_values(self, more: Mapping[str, Any]) -> Samples:
         return replace(self, values={**self.values, **more})
 
-    def validate(self) -> None:
+    def validate(self) -> Data:
         """Refuse bad data now, while its rows still have the user's numbers."""
         checked, y = self, target_of(self.problem)
         if y and y.kind == "sign" and len(classes := np.unique(self.labels)) > 2:
             checked = self.with_values({"y": self.labels == classes[0]})
         with quietly():  # each solve gives its own warnings
-            bind(derived(self.problem).record, None, None, checked.arguments, self.kernel)
+            return bind(derived(self.problem).record, None, None, checked.arguments, self.kernel)
 
     def take(self, rows: Array, against: Array | None = None) -> Samples:
         """These rows of everything that has one entry a sample.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from itertools import product
 from numbers import Integral
@@ -19,10 +19,17 @@ from svmsym.ground.warning import quietly, warn
 from svmsym.kernels import Kernel
 from svmsym.model.fitted import Model
 from svmsym.model.samples import Samples, classifies, target_of
-from svmsym.model.training import SOLVER_OPTIONS, FitInterrupted, require_classes, train
+from svmsym.model.training import (
+    SOLVER_OPTIONS,
+    FitInterrupted,
+    require_classes,
+    shared_table,
+    train,
+)
 from svmsym.numeric.binding import argument_name
 from svmsym.printing import always_prints
 from svmsym.problem import ProblemLike, find_problem
+from svmsym.solvers.neighbours import Neighbours
 
 ACCURACY, SQUARED_ERROR = "accuracy", "mean squared error"
 _MOST_POINTS = 10_000
@@ -98,11 +105,15 @@ def search(
         candidate.validate()
     labelled = classifies(samples.problem)
     fold_of = assign_folds(samples.labels, folds, seed, stratified=labelled)
-    trials = []
-    for point, candidate in zip(points, candidates, strict=True):
-        trials.append(_trial(point, candidate, fold_of, scale, settings))
-        if told:
-            told(trials[-1], len(trials), len(points))
+    done: dict[int, Trial] = {}
+    for alike in _by_kernel(candidates):
+        near = _neighbours(candidates[alike[0]], fold_of, scale, settings, len(points))
+        for n in alike:
+            done[n] = _trial(points[n], candidates[n], fold_of, scale, settings, near)
+            if told:
+                told(done[n], len(done), len(points))
+        del near  # its kernel values, before the next ones are made
+    trials = [done[n] for n in range(len(points))]
     scores = [np.nan if trial.score is None else trial.score for trial in trials]
     if np.isnan(scores).all():
         raise NoSolution(f"no point of the grid has a solution in every fold. {trials[0].note}")
@@ -165,19 +176,43 @@ def at_point(samples: Samples, point: Mapping[str, Any]) -> Samples:
     return replace(samples.with_values(values), kernel=kernel)
 
 
+def _by_kernel(candidates: list[Samples]) -> Iterator[list[int]]:
+    """Those with one kernel are tried in a row, so that its values are computed once."""
+    left = list(range(len(candidates)))
+    while left:
+        first = candidates[left[0]].kernel
+        alike = [n for n in left if candidates[n].kernel == first]
+        left = sorted(set(left) - set(alike))
+        yield alike
+
+
+def _neighbours(
+    samples: Samples, fold_of: Array, scale: str | None, settings: Mapping[str, Any], points: int
+) -> list[Neighbours]:
+    """For each fold. They share one table, unless each scales the features in its own way."""
+    kept = [np.flatnonzero(fold_of != fold) for fold in range(fold_of.max() + 1)]
+    if scale is None:
+        whole = Neighbours(points, shared_table(samples, settings))
+        return [whole.part(fold, rows, len(kept)) for fold, rows in enumerate(kept)]
+    parts = (part.scaled(part.fit_scaling(scale)) for part in map(samples.take, kept))
+    tables = (shared_table(part, settings, len(kept)) if samples.kernel else None for part in parts)
+    return [Neighbours(points * len(kept), table) for table in tables]
+
+
 def _trial(
     point: dict[str, Any],
     samples: Samples,
     fold_of: Array,
     scale: str | None,
     settings: Mapping[str, Any],
+    neighbours: list[Neighbours],
 ) -> Trial:
     labels, labelled, total, verified = samples.labels, classifies(samples.problem), 0.0, True
-    for fold in range(fold_of.max() + 1):
+    for fold, near in enumerate(neighbours):
         kept, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
         try:
             with quietly():
-                model = train(samples.take(kept), scale, settings)
+                model = train(samples.take(kept), scale, settings, neighbours=near)
         except FitInterrupted as stop:
             stop.model = None  # a fold's model is not the user's
             raise

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from svmsym.api.solution import Solution
-from svmsym.api.solving import Interrupted, solve
+from svmsym.api.solving import Interrupted, solve_beside
 from svmsym.errors import DataError, NoSolution, NotSeparable
 from svmsym.files.layout import Layout
-from svmsym.ground.arrays import listed
+from svmsym.ground.arrays import listed, positive_number
 from svmsym.ground.labels import coded
 from svmsym.ground.options import Solver
 from svmsym.kernels import Kernel
@@ -19,6 +19,8 @@ from svmsym.model.fitted import Model
 from svmsym.model.pairing import Pairing
 from svmsym.model.samples import Samples, classifies, renumbered, target_of
 from svmsym.problem import ProblemLike, find_problem
+from svmsym.solvers.neighbours import KernelTable, Neighbours
+from svmsym.symbolic.kernel_form import features
 
 SOLVER_OPTIONS = (*Solver.__annotations__, "progress")
 _MOST_NUMBERED_CLASSES = 100
@@ -90,12 +92,16 @@ def pairing_of(samples: Samples) -> Pairing | None:
 
 
 def train(
-    samples: Samples, scale: str | None, settings: Mapping[str, Any], layout: Layout | None = None
+    samples: Samples,
+    scale: str | None,
+    settings: Mapping[str, Any],
+    layout: Layout | None = None,
+    neighbours: Neighbours | None = None,
 ) -> Model:
     scaling, pairing = samples.fit_scaling(scale), pairing_of(samples)
     samples = samples.scaled(scaling)
     try:
-        solutions = tuple(solve_each(samples, pairing, settings))
+        solutions = tuple(solve_each(samples, pairing, settings, neighbours))
     except Interrupted as stop:
         model = None if pairing else Model((stop.solution,), None, scaling, layout)
         raise FitInterrupted(stop.solution, model) from None
@@ -103,15 +109,19 @@ def train(
 
 
 def solve_each(
-    samples: Samples, pairing: Pairing | None, settings: Mapping[str, Any]
+    samples: Samples,
+    pairing: Pairing | None,
+    settings: Mapping[str, Any],
+    neighbours: Neighbours | None = None,
 ) -> Iterator[Solution]:
     if pairing is None:
-        yield _solve(samples, settings)
+        yield _solve(samples, settings, neighbours)
         return
-    samples.validate()
+    neighbours = neighbours or Neighbours(table=shared_table(samples, settings))
+    count = len(pairing.pairs)
     for labels, title, rows in zip(pairing.labels, pairing.titles, pairing.rows, strict=True):
         try:
-            yield _solve(samples.take(rows), settings)
+            yield _solve(samples.take(rows), settings, neighbours.part(labels, rows, count))
         except NoSolution as error:
             by_row = isinstance(error, NotSeparable)
             error.args = (f"{title}: {renumbered(str(error), rows.item) if by_row else error}",)
@@ -119,5 +129,21 @@ def solve_each(
             raise
 
 
-def _solve(samples: Samples, settings: Mapping[str, Any]) -> Solution:
-    return solve(samples.problem, kernel=samples.kernel, **settings, **samples.arguments)
+def shared_table(
+    samples: Samples, settings: Mapping[str, Any], among: int = 1
+) -> KernelTable | None:
+    """It validates the samples. `among` so many tables, it has its share of the kernel cache."""
+    data, x = samples.validate(), features(samples.problem)
+    kernel = data.kernels.get(x.size) if x and x.name in data.values else None
+    if x is None or kernel is None or not kernel.positive_semidefinite:
+        return None
+    budget = positive_number(settings.get("cache_size", Solver.cache_size), "cache_size") * 2**20
+    return KernelTable.within(budget, kernel, data.values[x.name], among)
+
+
+def _solve(
+    samples: Samples, settings: Mapping[str, Any], neighbours: Neighbours | None
+) -> Solution:
+    return solve_beside(
+        neighbours, samples.problem, kernel=samples.kernel, **settings, **samples.arguments
+    )

@@ -33,7 +33,7 @@ def solve_assembly(assembly: Assembly, settings: Settings) -> Answer:
         rays = _rays(qp)
         if rays.linear[rays.lower < rays.upper].any():
             with suppress(InfeasibleQP):
-                solve_qp(rays, replace(settings, method="auto", progress=None))
+                solve_qp(rays, replace(settings, method="auto", progress=None, neighbours=None))
     except UnboundedQP as error:
         raise infeasible(assembly, error.ray) from None
     if farkas is None or proves_unbounded(assembly, farkas):

@@ -13,11 +13,11 @@ from svmsym.ground.memory import dense, require_memory
 from svmsym.ground.threads import one_blas_thread
 from svmsym.ground.types import Array
 from svmsym.kernels import RBF
-from svmsym.solvers import working_set
 from svmsym.solvers.convex import solve_convex
 from svmsym.solvers.gram import negative_eigenvalue, orthogonal_points
 from svmsym.solvers.indefinite import solve_indefinite
 from svmsym.solvers.qp import QP, Answer, Block, Settings, UnboundedQP
+from svmsym.solvers.working_set import solve_by_working_sets
 
 _DENSE_KERNEL = 1000  # variables, up to which cvxopt is done before numba has been imported
 _LOW_RANK = 3000  # the lesser of points and coordinates, above which no factorisation is quick
@@ -25,12 +25,15 @@ _LOW_RANK = 3000  # the lesser of points and coordinates, above which no factori
 
 def solve_qp(qp: QP, settings: Settings) -> Answer:
     """The best point found. Raises UnboundedQP or InfeasibleQP where there is no optimum."""
+    solves = settings.neighbours.solves if settings.neighbours else 1
     large = any(
-        qp.size > _DENSE_KERNEL if block.kernel else min(block.points.shape) > _LOW_RANK
+        solves * qp.size**3 > _DENSE_KERNEL**3
+        if block.kernel
+        else min(block.points.shape) > _LOW_RANK
         for block in qp.blocks
     )
     if settings.method == "working-set" or (settings.method == "auto" and large):
-        answer = _by_working_sets(qp, settings)
+        answer = solve_by_working_sets(qp, settings)
         if answer is not None:
             return answer
         if settings.method == "working-set":
@@ -47,7 +50,7 @@ def solve_qp(qp: QP, settings: Settings) -> Answer:
         ]
         if not any(negative):
             return _semidefinite(qp, grams, settings)
-        answer = _by_working_sets(qp, settings) if settings.method == "auto" else None
+        answer = solve_by_working_sets(qp, settings) if settings.method == "auto" else None
         answer = answer or solve_indefinite(qp, grams, settings)
         answer.negative_eigenvalue = min(value for value in negative if value)
         return answer
@@ -71,10 +74,6 @@ def _semidefinite(qp: QP, grams: list[Array | None], settings: Settings) -> Answ
         orthogonal[k], firmer[k] = equal, grams[k] + 1e-11 * equal
     solve_convex(qp, orthogonal, replace(settings, progress=None))  # raises for a true ray
     return solve_convex(qp, firmer, settings)
-
-
-def _by_working_sets(qp: QP, settings: Settings) -> Answer | None:
-    return working_set.solve_by_working_sets(qp, settings) if working_set.applies(qp) else None
 
 
 def _kernel_matrix(block: Block) -> Array | None:

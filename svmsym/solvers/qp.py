@@ -21,6 +21,7 @@ from scipy import sparse
 from svmsym.ground.options import Method
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel
+from svmsym.solvers.neighbours import Neighbours
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ class Settings:
     deadline: float | None = None
     cache_bytes: int = 2 * 2**30
     progress: Callable[[float], None] | None = None
+    neighbours: Neighbours | None = None
 
 
 @dataclass

@@ -23,14 +23,13 @@ from svmsym.kernels import (
 )
 from svmsym.solvers.qp import InfeasibleQP, Settings, UnboundedQP
 from svmsym.solvers.working_set import answer as answers
-from svmsym.solvers.working_set import applies, pace, search, solve_by_working_sets
+from svmsym.solvers.working_set import pace, search, solve_by_working_sets
 from svmsym.solvers.working_set.problem import GroupedQP
 from tests.solvers import working_set_cases as cases
 from tests.solvers.working_set_cases import SHAPES, blobs, judge, soft_margin
 
 
 def solve(qp, **options):
-    assert applies(qp)
     return solve_by_working_sets(qp, Settings(1e-8, **options))
 
 
@@ -244,7 +243,7 @@ def test_lanczos_finds_what_the_submatrices_miss(monkeypatch):
 def test_equalities_without_sparse_steps_are_declined():
     X, y = blobs(300, 2)
     qp = soft_margin(X, y, RBF())
-    assert not applies(replace(qp, equalities=sparse.csr_array(X.T), targets=np.zeros(2)))
+    assert solve(replace(qp, equalities=sparse.csr_array(X.T), targets=np.zeros(2))) is None
     solved(replace(qp, equalities=sparse.csr_array(X.T[:1]), targets=np.ones(1)))
 
 

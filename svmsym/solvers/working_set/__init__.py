@@ -19,18 +19,21 @@ from svmsym.solvers.working_set.search import Search
 from svmsym.solvers.working_set.start import feasible_start, tidied
 
 
-def applies(qp: QP) -> bool:
-    """Whether the equalities leave sparse steps: their columns point in few enough directions."""
-    return bool((qp.lower <= qp.upper).all()) and find_groups(qp.equalities) is not None
+def solve_by_working_sets(qp: QP, settings: Settings) -> Answer | None:
+    """None unless the equalities leave sparse steps: their columns point in few enough directions.
 
-
-def solve_by_working_sets(qp: QP, settings: Settings) -> Answer:
-    """Solve a QP to which the method `applies`. An indefinite one is taken to a KKT point."""
-    groups = find_groups(qp.equalities)
-    if groups is None:
-        raise ValueError("the working-set method does not apply to these equalities")
-    problem = GroupedQP(qp, groups, settings.cache_bytes)
-    search = Search(problem, feasible_start(problem), settings)
+    An indefinite QP is taken to a KKT point.
+    """
+    if (qp.lower > qp.upper).any() or (groups := find_groups(qp.equalities)) is None:
+        return None
+    neighbours = settings.neighbours
+    near = neighbours.start(qp.lower, qp.upper) if neighbours else None
+    try:
+        problem = GroupedQP(qp, groups, settings)
+    except KeyboardInterrupt:  # while the shared table was being filled
+        start = solve_by_working_sets(qp, replace(settings, neighbours=None, deadline=-np.inf))
+        return start and replace(start, stopped="interrupt")
+    search = Search(problem, feasible_start(problem, near), settings)
     stopped: Literal["time limit", "interrupt"] | None = None
     descent = None
     with threads(float(qp.size) ** 2):
@@ -51,6 +54,8 @@ def solve_by_working_sets(qp: QP, settings: Settings) -> Answer:
             search.evaluate()  # with no convexity or no true ray, the last point is all there is
         answer = answer_at(problem, search.v, search.gradient)
     answer.stopped, answer.negative_eigenvalue = stopped, eigenvalue
+    if neighbours and not stopped and descent is None:
+        neighbours.remember(answer.u, qp.lower, qp.upper)
     return answer
 
 
@@ -64,4 +69,5 @@ def _raise_if_unbounded(qp: QP, ray: Array, settings: Settings) -> None:
         else b
         for b in qp.blocks
     )
-    solve_by_working_sets(replace(qp, blocks=blocks), replace(settings, progress=None))
+    alone = replace(settings, progress=None, neighbours=None)
+    solve_by_working_sets(replace(qp, blocks=blocks), alone)

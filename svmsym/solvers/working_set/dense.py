@@ -8,25 +8,42 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import blas, lapack
 
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.solvers.qp import UnboundedQP
 from svmsym.solvers.working_set import pair_steps
+from svmsym.solvers.working_set.problem import Hessian
 
 _ROUNDS = 4
 _NEGLIGIBLE = 1e-7  # of a flat direction's largest entry
+
+
+class _Basis(NamedTuple):
+    """The entries of a sparse matrix Z."""
+
+    rows: Array
+    columns: Array
+    values: Array
+    height: int
+    width: int
+
+    def times(self, vector: Array) -> Array:
+        return np.bincount(self.rows, self.values * vector[self.columns], self.height)
+
+    def transposed_times(self, vector: Array) -> Array:
+        return np.bincount(self.columns, self.values * vector[self.rows], self.width)
 
 
 @dataclass
 class Subproblem:
     """`gradient` and `v` change in place. The groups are laid out as for `take_steps`."""
 
-    hessian: Array
+    hessian: Hessian
     gradient: Array
     v: Array
     lower: Array
@@ -43,16 +60,24 @@ class Subproblem:
             if self._pair_steps(tolerance, 2 * size) or expired():
                 return
             free = len(self._free())
-            if self._pair_steps(tolerance, (free**2 * (free + 3000) // 400 + 10**5) // size):
+            if self._pair_steps(tolerance, (free**2 * (free + 1000) // 400 + 50_000) // size):
                 return
             self._newton(expired)
+
+    def times(self, step: Array) -> Array:
+        """The Hessian times a step of variables that have moved here."""
+        result = np.zeros((1, len(step)))
+        pair_steps.add_rows(
+            result, self.hessian.values, np.arange(len(step)), step[None], 0, len(step)
+        )
+        return result[0]
 
     def _free(self) -> Array:
         return np.flatnonzero((self.lower < self.v) & (self.v < self.upper))
 
     def _pair_steps(self, tolerance: float, limit: int) -> bool:
         ray = np.zeros(len(self.v))
-        state = self.hessian, self.gradient, self.v, self.lower, self.upper
+        state = tuple(self.hessian), self.gradient, self.v, self.lower, self.upper
         layout = self.starts, self.linked, self.circuits
         outcome = pair_steps.take_steps(*state, *layout, float(tolerance), int(limit), ray)
         if outcome == pair_steps.UNFINISHED:
@@ -67,9 +92,11 @@ class Subproblem:
         v, lower, upper = self.v[free], self.lower[free], self.upper[free]
         group = np.searchsorted(self.starts, free, side="right") - 1
         basis = self._basis(group, np.minimum(v - lower, upper - v))
-        if not basis.shape[1]:
+        if not basis.width:
             return
-        hessian = self.hessian if len(free) == len(self.v) else self.hessian[np.ix_(free, free)]
+        pair_steps.read_rows(tuple(self.hessian), free)
+        whole = self.hessian.values
+        hessian = whole if len(free) == len(self.v) else whole[np.ix_(free, free)]
         length = np.sqrt(np.abs(hessian.diagonal()))
         face = _Face(hessian, basis, group, length)
         gradient = self.gradient[free]
@@ -101,10 +128,10 @@ class Subproblem:
             face.pin(first)
         move = np.zeros(len(self.v))
         move[free] = v - self.v[free]
-        self.gradient += self.hessian @ move
+        self.gradient += self.times(move)
         self.v[free] = v
 
-    def _basis(self, group: Array, room: Array) -> sparse.csr_array:
+    def _basis(self, group: Array, room: Array) -> _Basis:
         """Columns that span the moves of the free variables: each variable against the roomiest of
         its group, and each circuit on those roomiest ones."""
         order = np.lexsort((-room, group))
@@ -119,8 +146,7 @@ class Subproblem:
         values = np.concatenate([np.ones(len(pairs)), -np.ones(len(pairs)), circuits[which, place]])
         rows = np.concatenate([others, leader[group[others]], leader[self.linked[place]]])
         columns = np.concatenate([pairs, pairs, len(pairs) + which])
-        shape = len(group), len(pairs) + len(circuits)
-        return sparse.csr_array((values, (rows, columns)), shape=shape)
+        return _Basis(rows, columns, values, len(group), len(pairs) + len(circuits))
 
 
 class _Face:
@@ -129,20 +155,19 @@ class _Face:
     In the coordinates Lᵀp the Hessian is the identity, so a pin is one orthogonal projection.
     """
 
-    def __init__(
-        self, hessian: Array, basis: sparse.csr_array, group: Array, length: Array
-    ) -> None:
-        self.basis, self.transposed, self.group = basis, sparse.csr_array(basis.T), group
-        self.factor = _factorise(hessian, self.transposed, (abs(self.transposed) @ length) ** 2)
+    def __init__(self, hessian: Array, basis: _Basis, group: Array, length: Array) -> None:
+        self.basis, self.group = basis, group
+        sizes = basis._replace(values=abs(basis.values)).transposed_times(length) ** 2
+        self.factor = _factorise(hessian, basis, sizes)
         self.loose = np.ones(len(group), bool)
-        self.normals = np.empty((min(basis.shape[1], 512), basis.shape[1]))
+        self.normals = np.empty((min(basis.width, 512), basis.width))
         self.pins = 0
 
     def direction(self, gradient: Array) -> Array | None:
         if self.factor is None or self.pins == len(self.normals):
             return None
-        projected = self._project(blas.dtrsv(self.factor, self.transposed @ gradient, lower=1))
-        direction = self.basis @ blas.dtrsv(self.factor, -projected, lower=1, trans=1)
+        projected = self._whitened(gradient)
+        direction = self.basis.times(blas.dtrsv(self.factor, -projected, lower=1, trans=1))
         if self.pins:  # pass what rounding left on pinned variables to others of their groups
             left = np.bincount(self.group, direction * ~self.loose)
             loose = np.bincount(self.group, self.loose)
@@ -153,29 +178,27 @@ class _Face:
 
     def pin(self, variable: int) -> None:
         self.loose[variable] = False
-        row = np.zeros(self.basis.shape[1])
-        entries = slice(*self.basis.indptr[variable : variable + 2])
-        row[self.basis.indices[entries]] = self.basis.data[entries]
-        normal = self._project(blas.dtrsv(self.factor, row, lower=1))
+        normal = self._whitened(np.arange(len(self.loose)) == variable)
         self.normals[self.pins] = normal / (np.linalg.norm(normal) or 1)
         self.pins += 1
 
-    def _project(self, vector: Array) -> Array:
+    def _whitened(self, vector: Array) -> Array:
+        """L⁻¹Zᵀ times it, less its parts along the pins."""
+        vector = blas.dtrsv(self.factor, self.basis.transposed_times(vector), lower=1)
         normals = self.normals[: self.pins]
-        for _ in range(2):  # Gram-Schmidt needs a second pass
+        for _ in range(2 if self.pins else 0):  # Gram-Schmidt needs a second pass
             vector = vector - (normals @ vector) @ normals
         return vector
 
 
-def _factorise(hessian: Array, transposed: sparse.csr_array, sizes: Array) -> Array | None:
+def _factorise(hessian: Array, basis: _Basis, sizes: Array) -> Array | None:
     """Cholesky with about the least shift δ that lets it succeed."""
     sizes = np.where(sizes > 0, sizes, EPSILON * sizes.max() or 1)
+    entries = basis.columns.astype(np.uint64), basis.rows.astype(np.uint64), basis.values
     for shift in (8 * EPSILON, 1e-13, 1e-10, 1e-5, 1.0):
-        reduced = np.empty((len(sizes), len(sizes)))
-        for start in range(0, len(sizes), 128):
-            band = slice(start, start + 128)
-            reduced[band] = (transposed @ (transposed[band] @ hessian).T).T
-        reduced[np.diag_indices_from(reduced)] += shift * sizes
+        reduced = np.zeros((len(sizes), len(sizes)))
+        pair_steps.add_mixed(reduced, hessian, entries, entries, 1.0)
+        reduced.flat[:: len(sizes) + 1] += shift * sizes
         factor, failed = lapack.dpotrf(reduced.T, lower=1, clean=0, overwrite_a=1)
         if not failed:
             return factor

@@ -76,6 +76,10 @@ class Groups:
 
 def find_groups(equalities: sparse.csr_array) -> Groups | None:
     """None where the columns point in too many directions for sparse steps to exist."""
+    if equalities.shape[0] == 1 and equalities.shape[1] and (row := equalities.toarray()[0]).all():
+        one, none, empty = np.zeros(1, int), np.zeros(0, int), np.zeros((0, 0))
+        order = np.arange(len(row))
+        return Groups(order, row.astype(float), 0 * order, one, one, none, none, empty, empty)
     matrix = sparse.csc_array(equalities, dtype=float, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()

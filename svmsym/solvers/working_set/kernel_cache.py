@@ -8,6 +8,7 @@ from svmsym.ground.memory import available_memory
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel, Linear
 from svmsym.kernels.tiling import TILE_COLUMNS, TILE_ROWS, Index, slices, threads
+from svmsym.solvers.neighbours import KernelTable
 
 _COLUMNS_A_JOB = 16 * TILE_COLUMNS
 _ALWAYS_SPARE = 2**26
@@ -19,6 +20,8 @@ class KernelRows:
     Most rows are needed once, as their variable goes to a bound, and storing a row costs about as
     much as computing it. So only rows that the caller expects to need again are kept.
     """
+
+    cost = 1.0  # of an entry, against computing it
 
     def __init__(self, kernel: Kernel, points: Points, budget: int) -> None:
         self.kernel, self.points, self._count = kernel, points, points.shape[0]
@@ -57,6 +60,10 @@ class KernelRows:
             bands = slices(len(rows), TILE_ROWS // 2)
             spread(lambda band: self._tile(rows[band], columns, result[band]), bands)
         return result
+
+    def expand(self, weights: Array) -> Array:
+        """weights @ K, from scratch."""
+        return self.kernel.expand(self.points, self.points, weights)
 
     def combine(
         self, rows: Array, weights: Array, columns: Array, wanted: Array | None = None
@@ -116,6 +123,37 @@ class KernelRows:
             self._memory = np.empty(self._entries)
         shape = len(self._owner), len(self.columns)
         return self._memory[: shape[0] * shape[1]].reshape(shape)
+
+
+class SharedRows(KernelRows):
+    """The same from a table that outlives the solve, which has the points as its `rows`."""
+
+    cost = 0.1
+
+    def __init__(self, table: KernelTable, rows: Array, points: Points) -> None:
+        self.kernel, self.points, self.table, self.rows = table.kernel, points, table.values, rows
+
+    def focus(self, columns: Array) -> None:
+        pass
+
+    def square(self, rows: Array) -> Array:
+        return self.rectangle(rows, rows)
+
+    def rectangle(self, rows: Array, columns: Array) -> Array:
+        return self.table[np.ix_(self.rows[rows], self.rows[columns])]
+
+    def expand(self, weights: Array) -> Array:
+        used = np.flatnonzero(weights.any(axis=0))
+        return self.combine(used, weights[:, used], np.arange(len(self.rows)))
+
+    def combine(
+        self, rows: Array, weights: Array, columns: Array, wanted: Array | None = None
+    ) -> Array:
+        from svmsym.solvers.working_set.pair_steps import add_rows
+
+        result, weights = np.zeros((len(weights), len(self.table))), np.ascontiguousarray(weights)
+        add_rows(result, self.table, self.rows[rows], weights, 0, len(self.table))
+        return result[:, self.rows[columns]]
 
 
 def _even_step(count: int, most: int, multiple: int = 1) -> int:

@@ -20,7 +20,7 @@ _IDLE_STEPS, _IDLE_SWEEPS = 8, 3  # without progress, which together mean that r
 _YIELD = 0.5  # the share of a working set that must move, or its violators were too alike
 _MOST_SCATTER = 8.0  # the most luck that a violator can have, in units of the worst violation
 _LUCK_POWER = 4  # it makes large luck rare, so that most of a set is still chosen on merit
-_SETTLED = 0.06  # the share of the free variables that may change in a sweep, on a settled face
+_SETTLED = 0.15  # the share of the free variables that may change in a sweep, on a settled face
 _CATCH_UP = 4.0  # work between catch-ups, in their own cost: they take at most a fifth of it all
 _PAID = 4  # the fall in the gap for which a conjugate step has paid for itself
 

@@ -27,8 +27,20 @@ def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @_compiled
+def read_rows(matrix: tuple[Array, ...], rows: Array) -> None:
+    """Make these rows of a `Hessian` known."""
+    values, known, diagonal, table, points, scales = matrix
+    for i in rows:
+        if not known[i]:
+            row, source, scale = values[i], table[points[i]], scales[i]
+            for j in range(len(row)):
+                row[j] = scale * scales[j] * source[points[j]]
+            row[i], known[i] = diagonal[i], True
+
+
+@_compiled
 def take_steps(
-    hessian: Array,
+    matrix: tuple[Array, ...],
     gradient: Array,
     v: Array,
     lower: Array,
@@ -47,9 +59,9 @@ def take_steps(
     variable from each of the groups `linked` in the proportions of a row of `circuits`.
     """
     size, groups = len(v), len(starts) - 1
-    diagonal, no_rise, no_fall = np.empty(size), np.empty(size), np.empty(size)
+    hessian, known, diagonal = matrix[0], matrix[1], matrix[2]
+    no_rise, no_fall = np.empty(size), np.empty(size)
     for i in range(size):
-        diagonal[i] = hessian[i, i]
         no_rise[i] = 0.0 if v[i] < upper[i] else np.inf
         no_fall[i] = 0.0 if v[i] > lower[i] else np.inf
     least, most, gain = np.empty(groups), np.empty(groups), np.empty(size)
@@ -86,6 +98,9 @@ def take_steps(
                     count += 1
         elif group >= 0:
             i, j, best = riser[group], faller[group], 0.0
+            if not known[i]:
+                moved[0] = i
+                read_rows(matrix, moved[:1])
             row, own, low = hessian[i], diagonal[i], least[group]
             floor = FLAT * abs(own) + 1 / _HUGE
             for m in range(np.uint64(starts[group]), np.uint64(starts[group + 1])):
@@ -101,6 +116,8 @@ def take_steps(
         slope, curvature, terms, room = 0.0, 0.0, 0.0, np.inf
         for a in range(count):
             i = moved[a]
+            if not known[i]:
+                read_rows(matrix, moved[:count])
             slope += rate[a] * gradient[i]
             room = min(room, ((upper[i] if rate[a] > 0 else lower[i]) - v[i]) / rate[a])
             for b in range(count):

@@ -20,8 +20,10 @@ from svmsym.solvers.working_set.start import tidied
 from svmsym.solvers.working_set.violations import Violations
 
 _HEADROOM = 0.1
-_WHOLE = 1024  # so few active variables are solved together
+_WHOLE = 640  # so few active variables are solved together
+_FEW = 64  # and so few are not worth cutting down
 _TIGHTEN = 0.1
+_NEAR = 1e-2  # a gap from which one whole step aims at the target
 _REACH = 1.0
 _SHRINK = 0.6
 _RETRIES = 3
@@ -35,6 +37,7 @@ class Search:
         self.everything = np.arange(len(start))
         self.timed_out = False
         self._start = start
+        self._state: Violations | None = None  # the last, until v or the gradient changes
         self._age = np.zeros(len(start))  # steps since each variable was in a working set
 
     def run(self) -> None:
@@ -62,6 +65,7 @@ class Search:
     def evaluate(self) -> Violations:
         """Compute the objective and the whole gradient from scratch."""
         self.objective, self.gradient = self.problem.evaluate(self.v)
+        self._state = None
         self._aside: list[tuple[Array, Array]] = []  # variables, and the v their gradients are at
         self._travel = 0.0  # Σ length·|step| from here on, which bounds the gradient's drift
         return self._violations(self.everything)
@@ -88,22 +92,27 @@ class Search:
 
     def _conjugate_step(self, state: Violations) -> float:
         """Move all the free variables together. Gives the work, in kernel entries."""
-        problem, free = self.problem, state.subset[state.free]
-        face = FreeFace(problem, free)
+        near = state.nearly_free()
+        variables, face = state.subset[near], FreeFace(self.problem, state.subset[near])
+
+        def elsewhere(change: Array, levels: Array) -> float:
+            moved = change - levels[state.group]
+            return float(np.maximum(state.up - moved, state.down + moved)[~near].max(initial=0))
+
+        start, enough = self.v[variables], self._enough(state)
+        end, change = face.descend(start, state.reduced[near], enough, self._expired, elsewhere)
+        self._move(state, variables, end, change)
+        return face.work
+
+    def _enough(self, state: Violations) -> float:
+        """A largest violation at which the target should be met."""
         goal = _HEADROOM * self.settings.target * abs(self.objective) / state.gap()
-        tolerance = max(
-            min(state.worst * goal, self.settings.target * state.scale) / 4, state.floor
-        )
-        end, change = face.descend(self.v[free], self.gradient[free], tolerance, self._expired)
-        self._move(state, free, end, change)
-        return len(free) * (
-            face.products * len(problem.active) / 6 + face.setups * face.factor.shape[1] ** 2 / 100
-        )
+        return max(min(state.worst * goal, self.settings.target * state.scale) / 4, state.floor)
 
     def _move(self, state: Violations, variables: Array, end: Array, change: Array) -> None:
         """`change` is what the move adds to the active variables' gradient."""
         step, place = end - self.v[variables], np.searchsorted(state.subset, variables)
-        self.v[variables] = end
+        self.v[variables], self._state = end, None
         self.gradient[state.subset] += change
         self.objective += float(step @ (state.reduced[place] + change[place] / 2))
         self._travel += self.problem.length[variables] @ np.abs(step)
@@ -118,9 +127,9 @@ class Search:
         chosen = active if whole else state.working_set(FRESH, pace.kept, self._age, luck)
         self._age += 1
         self._age[chosen] = 0
-        present = np.union1d(groups.group[chosen], groups.linked)
+        present = np.flatnonzero(np.bincount(np.append(groups.group[chosen], groups.linked)))
         part = Subproblem(
-            problem.square(chosen),
+            problem.hessian(chosen),
             self.gradient[chosen] - state.levels[groups.group[chosen]],
             self.v[chosen],
             problem.lower[chosen],
@@ -130,6 +139,8 @@ class Search:
             groups.circuits,
         )
         tolerance = 2 * state.worst * _TIGHTEN ** (3 if whole else 1)
+        if whole and state.gap() < _NEAR * abs(self.objective):
+            tolerance = min(tolerance, self._enough(state))
         try:
             part.solve(max(tolerance, state.floor), self._expired)
         except UnboundedQP as unbounded:
@@ -140,10 +151,10 @@ class Search:
         moved = np.flatnonzero(step)
         pace.record_yield(len(moved) / len(chosen))
         if whole:
-            change = part.hessian @ step
+            change = part.times(step)
         else:
             inside = chosen[(part.lower < part.v) & (part.v < part.upper)]
-            free = np.append(np.setdiff1d(active[state.free], chosen, True), inside)
+            free = np.append(self._without(active[state.free], chosen), inside)
             change = problem.active_operator(chosen[moved], free)(step[moved])
         self._move(state, chosen, part.v, change)
         return len(moved) * len(active) / 3 + 4 * len(chosen) ** 2 + part.work
@@ -163,43 +174,54 @@ class Search:
             raise UnboundedQP(way)
 
     def _shrink(self, state: Violations) -> Violations:
-        if len(state.subset) <= _WHOLE:
+        if len(state.subset) <= min(_FEW, _WHOLE):
             return state
         contenders = state.contenders(_REACH * state.worst)
         if len(contenders) > _SHRINK * len(state.subset):
             return state
-        self._aside.append((np.setdiff1d(state.subset, contenders, True), self.v.copy()))
+        self._aside.append((self._without(state.subset, contenders), self.v.copy()))
         self.problem.focus(contenders)
         return self._violations(contenders)
 
     def _refocus(self, state: Violations) -> Violations:
         """Choose the active variables anew, from the conditions on all of them."""
         active = self.problem.active
-        if len(active) and np.isin(state.contenders(_REACH * state.worst), active).all():
+        if len(active) and not len(self._without(state.contenders(_REACH * state.worst), active)):
             if len(active) < len(self.v):
-                self._aside.append((np.setdiff1d(self.everything, active, True), self.v.copy()))
+                self._aside.append((self._without(self.everything, active), self.v.copy()))
             return self._violations(active)
         self.problem.focus(self.everything)
         return self._shrink(state)
 
     def _debt(self) -> float:
-        """The kernel entries that catching up would take."""
-        return float(sum(len(them) * np.count_nonzero(self.v != v) for them, v in self._aside))
+        """What catching up would take, in the time of one kernel entry."""
+        entries = sum(len(them) * np.count_nonzero(self.v != v) for them, v in self._aside)
+        return float(entries * max((term.rows.cost for term in self.problem.terms), default=1))
 
     def _catch_up(self) -> Violations:
         for variables, v in self._aside:
             self.gradient[variables] += self.problem.product(variables, self.v - v)
+            self._state = None
         self._aside = []
         return self._violations(self.everything)
 
     def _tidy(self) -> Violations:
         self._catch_up()
         before, self.v = self.v, tidied(self.problem, self.v)
-        self.gradient += self.problem.product(self.everything, self.v - before)
+        if not np.array_equal(self.v, before):
+            self.gradient += self.problem.product(self.everything, self.v - before)
+            self._state = None
         return self._violations(self.everything)
 
+    def _without(self, variables: Array, others: Array) -> Array:
+        kept = np.ones(len(self.v), bool)
+        kept[others] = False
+        return variables[kept[variables]]
+
     def _violations(self, subset: Array) -> Violations:
-        return Violations(self.problem, self.v, self.gradient, subset)
+        if self._state is None or not np.array_equal(self._state.subset, subset):
+            self._state = Violations(self.problem, self.v, self.gradient, subset)
+        return self._state
 
     def _met(self, state: Violations, error: Array | float = 0.0) -> bool:
         target = self.settings.target

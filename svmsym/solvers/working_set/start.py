@@ -14,11 +14,16 @@ _DUST = 16 * EPSILON
 _SHARERS = 256  # unbounded variables that share a group's sum at the start
 
 
-def feasible_start(problem: GroupedQP) -> Array:
-    """Few variables leave zero, since each that does costs a kernel row."""
+def feasible_start(problem: GroupedQP, near: Array | None = None) -> Array:
+    """Few variables leave the point `near`, or else zero, where each costs a kernel row."""
     groups, lower, upper = problem.groups, problem.lower, problem.upper
     v = np.clip(0.0, lower, upper)
+    if near is not None:
+        v = tidied(problem, np.clip(near[groups.order] * groups.scale, lower, upper))
     change = _change_of_sums(problem, v)
+    change[np.abs(change) <= _DUST * groups.sums(np.abs(v))] = 0
+    if not change.any():
+        return v
     starts = groups.starts(np.arange(len(v)))
     shuffle = np.random.default_rng(0).random(len(v))  # the rows may be sorted
     for group in np.flatnonzero(change):
@@ -48,7 +53,8 @@ def tidied(problem: GroupedQP, v: Array) -> Array:
     v = np.where(dust, bound, v)
 
     room = np.minimum(v - lower, upper - v)
-    roomiest = np.lexsort((-room, groups.group))[starts[:-1]]
+    best = np.flatnonzero(room == np.maximum.reduceat(room, starts[:-1])[groups.group])
+    roomiest = best[np.searchsorted(best, starts[:-1])]
     change, residual = np.zeros(groups.count), _residual(problem, v)
     change[groups.lone] = residual[groups.lone_rows]
     able = room[roomiest[groups.linked]] > 0

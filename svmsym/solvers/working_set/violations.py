@@ -51,6 +51,12 @@ class Violations:
         """The variables that are free, or within `reach` of leaving their bound."""
         return self.subset[self._with_extremes(self.each >= -reach)]
 
+    def nearly_free(self) -> Array:
+        """A mask of the free variables, and of a fifth as many that are nearest to being so."""
+        near, held = self.free.copy(), np.flatnonzero(~self.free & (self.each >= -self.worst))
+        near[_largest(self.each, held, np.count_nonzero(near) // 5)] = True
+        return near
+
     def working_set(self, fresh: int, kept: int, age: Array, luck: Array) -> Array:
         """`fresh` violators, half from each side, and up to `kept` recent free variables.
 
