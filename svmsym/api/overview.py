@@ -37,7 +37,7 @@ def _entries(value: Any) -> Math:
     array = np.asarray(value, dtype=float)
     if array.ndim > 1:
         size = [str(length) for length in array.shape]
-        return raw(r" \times ".join(size) + r"\text{ entries}", " × ".join(size) + " entries")
+        return raw(r" \times ".join(size) + r"\;\text{entries}", " × ".join(size) + " entries")
     if not array.ndim:
         return rounded(float(array))
     more = [raw(r"\dots", "…")] * (len(array) > _MOST_ENTRIES)

@@ -39,7 +39,8 @@ def bracketed(inner: Math, kind: str = "(") -> Math:
 
 
 def applied(function: Math, *arguments: Math) -> Math:
-    return function + bracketed(m.joined(m.COMMA, arguments))
+    """A break before the function is cheaper than one between its arguments."""
+    return function + bracketed(m.joined(m.COMMA.nested(0.1), arguments))
 
 
 def raised(base: Math, tex: str, text: str) -> Math:

@@ -72,6 +72,10 @@ class Dot(sympy.Expr):
     def _sympystr(self, printer: Any) -> str:
         return f"dot({printer._print(self.args[0])}, {printer._print(self.args[1])})"
 
+    def _pretty(self, printer: Any) -> Any:
+        """SymPy's own rule for this name is about its own Dot."""
+        return printer._print(sympy.Function("dot")(*self.args[:2]))
+
     def _latex(self, printer: Any) -> str:
         left, right = map(printer._print, self.args[:2])
         if left == right:

@@ -51,7 +51,7 @@ def test_the_constraints_are_still_a_tuple(svr):
     [
         lambda e: e,
         lambda e: {e: 1},
-        lambda e: (e.func, str(e), sympy.srepr(e), sympy.latex(e), e.free_symbols),
+        lambda e: (e.func, str(e), sympy.srepr(e), sympy.latex(e), sympy.pretty(e), e.free_symbols),
         lambda e: e.subs({"n": 2, "d": 1}).doit(),
         lambda e: e.subs(sympy.Symbol("epsilon"), 0),
         lambda e: pickle.loads(pickle.dumps(e)),
