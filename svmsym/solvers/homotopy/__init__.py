@@ -1,0 +1,1 @@
+"""Following a QP's optimum while its bounds and constant terms move along a line."""
