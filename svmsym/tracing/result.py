@@ -1,0 +1,152 @@
+"""The path that users hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from svmsym.api.outcome import Outcome
+from svmsym.api.paths import judged_outcome
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solution_of, solved
+from svmsym.errors import DataError
+from svmsym.ground.arrays import as_numbers, relative_tolerance
+from svmsym.ground.types import Array
+from svmsym.numeric.data import Data
+from svmsym.numeric.parametric import ParametricDual
+from svmsym.printing import always_prints
+from svmsym.problem import Problem
+from svmsym.report import Report, Row
+from svmsym.solvers.neighbours import Neighbours
+from svmsym.solvers.qp import Settings
+from svmsym.symbolic.engine import Derived, derived
+from svmsym.tracing.changes import Change
+
+ON_THE_PATH = 1e-6  # the gap of a point that is not rounded with a solve's care
+_TIED = "A row is on the margin with its multiplier at a bound, so the multipliers may not be unique."
+
+
+@always_prints
+@dataclass(eq=False, repr=False)
+class Path:
+    """The solutions for each value of the parameter `over`. Get one from `svmsym.path`.
+
+    If it is `curved` it claims no breakpoints. Otherwise `breakpoints` has all of them up to
+    `reached`, which is the range's end unless `notes` says why not, and `changes` has what
+    happens at each.
+    """
+
+    problem: Problem
+    over: str
+    between: tuple[float, float]
+    _found: Derived
+    _data: Data
+    _settings: Settings
+    reached: float
+    curved: bool = False
+    breakpoints: Array = field(default_factory=lambda: np.zeros(0))
+    changes: tuple[tuple[Change, ...], ...] = ()
+    notes: tuple[str, ...] = ()
+    verified: bool = False  # it is whole, and the verifier accepted each point that it was shown
+    _dual: ParametricDual | None = None
+    _grid: dict[float, tuple[Solution, Neighbours]] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> list[Array]:
+        """For each breakpoint, the rows from 0 whose multipliers change their state."""
+        rows = ([change.row for change in own if change.row is not None] for own in self.changes)
+        return [np.unique(np.array(own, int)) for own in rows]
+
+    @property
+    def values(self) -> Array:
+        """The breakpoints with both ends, or where a curved path was solved."""
+        ends = [self.between[0], self.reached]
+        return np.array(sorted(self._grid)) if self.curved else np.union1d(ends, self.breakpoints)
+
+    @cached_property
+    def solutions(self) -> tuple[Solution, ...]:
+        """At each of `values`."""
+        return tuple(map(self.at, self.values))
+
+    def at(self, value: float) -> Solution:
+        """The verified solution, read off the path or else solved for, as its `method` says."""
+        low, high = self.between
+        number = as_numbers(value, self.over)
+        if np.ndim(number) or not low <= float(number) <= high:
+            raise DataError(
+                f"{self.over} must be one number from {low:g} to {high:g}, the path's range, "
+                f"not {value!r}"
+            )
+        value, settings = float(number), self._settings
+        if value in self._grid:
+            return self._grid[value][0]
+        if self._grid:
+            nearest = min(self._grid, key=lambda known: abs(known - value))
+            settings = replace(settings, neighbours=self._grid[nearest][1].copy())
+        # Where the offset has an interval the path holds one end, and a solve gives the middle.
+        if self._dual and value <= self.reached and not (own := self._dual.stretch(value)).loose:
+            outcome = self._judged(value, settings.target)
+            if outcome.report.ok:
+                noted = replace(outcome, notes=(_TIED,) * bool(own.tied))
+                return solution_of(self._found, noted, settings)
+        return solved(*self._posed(value), settings)
+
+    def _posed(self, value: float) -> tuple[Derived, Data]:
+        data = self._data.with_values({self.over: np.array(value)})
+        return derived(self.problem, data.values), data
+
+    def _judged(self, value: float, tolerance: float) -> Outcome:
+        assert self._dual is not None
+        assembly = self._dual.assembly(value)
+        return judged_outcome(assembly, self._dual.answer(value, assembly), tolerance)
+
+    def _row(self, name: str, values: Iterable[float], tolerance: float) -> Row:
+        def report(value: float) -> Report:
+            if self._dual:
+                return self._judged(value, tolerance).report
+            return self.at(value).verify(tolerance=tolerance)
+
+        found = [(not (own := report(v)).ok, own.gap or 0.0, v) for v in values]
+        if not found:
+            return Row(name, None, note="there is none")
+        failed, gap, value = max(found)
+        where = f"the worst of {len(found)} is at {self.over} = {value:.9g}"
+        return Row(name, not failed, gap, tolerance, note=where)
+
+    def verify(self, *, tolerance: float = ON_THE_PATH) -> Report:
+        """Have the verifier judge the path's own points, at each of `values` and between them."""
+        tolerance, values = relative_tolerance(tolerance), self.values
+        rows = [Row("the range is covered", self.reached == self.between[1])]
+        if self._dual:
+            rows.append(self._row("optimal at the ends and the breakpoints", values, tolerance))
+            rows.append(self._row("optimal between them", (values[1:] + values[:-1]) / 2, tolerance))
+        else:
+            rows.append(self._row("optimal at each value solved", self._grid, tolerance))
+        return Report("Path", tuple(rows), notes=self.notes)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "problem": self.problem.title,
+            "over": self.over,
+            "between": list(self.between),
+            "reached": self.reached,
+            "curved": self.curved,
+            "verified": self.verified,
+            "breakpoints": self.breakpoints.tolist(),
+            "changes": [[change._asdict() for change in own] for own in self.changes],
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        (low, high), count = self.between, len(self.breakpoints)
+        shape = f"piecewise linear, {count} breakpoint{'s' * (count != 1)}"
+        shape = "curved, with no claim of breakpoints" if self.curved else shape
+        stop = f", followed only to {self.reached:.9g}" * (self.reached < high)
+        return (
+            f"<Path of {self.problem.title} over {self.over} from {low:g} to {high:g}{stop}: "
+            f"{shape}, {'verified' if self.verified else 'NOT verified'}>"
+        )
