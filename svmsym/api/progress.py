@@ -13,8 +13,12 @@ _LOG_SECONDS = 5.0
 
 
 @contextmanager
-def progress_line(target: float) -> Iterator[Callable[[float], None]]:
-    """A terminal gets one line that is redrawn and then erased. A log gets a line now and then."""
+def progress_line(target: float, text: str = "") -> Iterator[Callable[[float], None]]:
+    """A terminal gets one line that is redrawn and then erased. A log gets a line now and then.
+
+    `text` formats a number that is no gap.
+    """
+    text = text or f"solving: gap {{:.1e}}, target {target:g}"
     start, terminal = time.monotonic(), sys.stderr.isatty()
     due, width = start + _QUIET_SECONDS, 0
 
@@ -22,7 +26,7 @@ def progress_line(target: float) -> Iterator[Callable[[float], None]]:
         nonlocal due, width
         if (now := time.monotonic()) >= due:
             due = now + (_REDRAW_SECONDS if terminal else _LOG_SECONDS)
-            line = f"solving: gap {gap:.1e}, target {target:g}, {now - start:.0f} s"
+            line = f"{text.format(gap)}, {now - start:.0f} s"
             width = max(width, len(line))
             print(
                 f"\r{line:{width}}" if terminal else line,

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import sympy
 
-from svmsym.api.paths import best_outcome
+from svmsym.api.outcome import Outcome
+from svmsym.api.paths import best_outcome, judged_outcome
 from svmsym.errors import DataError, KinkWarning, NoSolution
 from svmsym.ground.types import Array
 from svmsym.ground.warning import warn
@@ -33,7 +34,7 @@ from svmsym.symbolic.engine import Derived, derived
 from svmsym.symbolic.straightening import Curved
 
 _STEP = 1e-5  # of the value, to its neighbours
-_EXACT, _ESTIMATED = 1e-9, 1e-5  # the least jump that is a kink, of the slopes' size
+_EXACT, _ESTIMATED = 1e-8, 1e-5  # the least jump that is a kink, of the slopes' size
 
 
 class Sensitivity(float):
@@ -74,7 +75,7 @@ def sensitivity(problem: Problem, point: Data, name: str) -> Any:
     noise = 0.0
     if not _is_smooth(found, name):
         data = replace(point, values={n: v for n, v in point.values.items() if _is_given(found, n)})
-        (left, first), (right, second) = (_side(found, data, name, s, rise) for s in (-step, step))
+        (left, first), (right, second) = (_side(found, data, name, s) for s in (-step, step))
         left, noise = -left, first + second
     kink = abs(right - left) > noise
     if declared.shape:
@@ -116,51 +117,48 @@ def _is_smooth(found: Derived, name: str) -> bool:
     if scope[name].shape or any(name in t.names_in(c.residual) for c in lifted.constraints):
         return False
     objective, conditions = expand(lifted.objective, scope), record.kkt.stationarity
-    squares = {s.variable for s in conditions if range_of(s.curvature, scope).is_positive}
-    if any(squares & t.names_in(s.curvature) for s in conditions) or name in objective.names():
-        return False
-    unique = {v for s in conditions if (v := s.variable) in squares if not _priced(found, s.curvature)}
+    unique = {
+        stated.variable
+        for stated in conditions
+        if range_of(stated.curvature, scope).is_positive
+        if all(_is_given(found, own) for own in t.names_in(stated.curvature))
+    }
     rest = objective.holding({variable.name for variable in lifted.variables} - unique)
-    return len({sympy.cancel(value.diff(symbol) / value) for _, value in rest}) <= 1
+    rates = {sympy.cancel(value.diff(symbol) / value) for _, value in rest}
+    return len(rates) <= 1 and name not in objective.names()
 
 
-def _priced(found: Derived, node: t.Node) -> bool:
-    return not all(_is_given(found, name) for name in t.names_in(node))
-
-
-def _side(found: Derived, data: Data, name: str, step: Array, rise: float) -> tuple[float, float]:
-    """The optimum's slope along the step, and how much of that may be error."""
+def _side(found: Derived, data: Data, name: str, step: Array) -> tuple[float, float]:
+    """The optimum's slope along the step, from two solutions that way, and its likely error."""
     here, settings = data.array(name), Settings(default_target(data))
-
-    def moved(times: float) -> Data:
-        value = here + times * step
-        of_its_type(value, found.record.scope[name], data.sizes)
-        require_defined(found.problem, there := data.with_values({name: value}))
-        return there
-
     try:
-        near, far = moved(1), moved(2)
-        with suppress(Curved, ArithmeticError, DataError):
-            if not here.shape:
-                return _on_the_path(found, data, name, float(here), float(step), settings)
-        slopes = []
-        for there in (near, far):
-            own = derived(found.problem, there.values)
-            measured = best_outcome(own, there, settings).measured
-            slopes.append(float(np.vdot(_slope(own, measured.given, name), step)))
+        posed = [data.with_values({name: here + times * step}) for times in (1, 2)]
+        for there in posed:
+            of_its_type(there.values[name], found.record.scope[name], data.sizes)
+            require_defined(found.problem, there)
+        error, outcomes = _EXACT, _on_the_path(found, data, name, step, settings)
+        if not outcomes:
+            own = derived(found.problem, posed[0].values)
+            error, outcomes = _ESTIMATED, [best_outcome(own, there, settings) for there in posed]
     except (DataError, NoSolution):
         return np.nan, 0.0
-    size = max(*map(abs, slopes), _STEP * abs(measured.objective))
-    return 2 * slopes[0] - slopes[1], _ESTIMATED * size + abs(slopes[0] - slopes[1]) / 2
+    if any(outcome.stopped for outcome in outcomes):
+        raise KeyboardInterrupt
+    near, far = (float(np.vdot(_slope(found, o.measured.given, name), step)) for o in outcomes)
+    size = max(abs(near), abs(far), _STEP * abs(outcomes[0].measured.objective))
+    return 2 * near - far, error * size + abs(near - far) / 2
 
 
 def _on_the_path(
-    found: Derived, data: Data, name: str, here: float, step: float, settings: Settings
-) -> tuple[float, float]:
-    dual = ParametricDual(found, data, name, *sorted((here, here + step)))
-    dual.follow(settings)
-    value = here + 1e-5 * step  # just clear of a breakpoint that rounding has moved
-    assembly = dual.assembly(value)
-    point = assembly.given.with_values(assembly.recover(dual.answer(value, assembly)))
-    rise = float(_slope(found, point, name)) * step
-    return rise, 100 * _EXACT * abs(rise)
+    found: Derived, data: Data, name: str, step: Array, settings: Settings
+) -> list[Outcome]:
+    """An exact path has solutions far nearer than a solver could tell apart."""
+    with suppress(Curved, ArithmeticError, DataError):
+        if not step.shape:
+            here = float(data.number(name))
+            dual = ParametricDual(found, data, name, *sorted((here, here + float(step))))
+            dual.follow(settings)
+            values = (here + share * float(step) for share in (1e-4, 2e-4))
+            outcomes = [judged_outcome(*dual.at(value), _ESTIMATED) for value in values]
+            return outcomes if all(outcome.report.ok for outcome in outcomes) else []
+    return []

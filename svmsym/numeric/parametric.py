@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
+from svmsym.ground.threads import one_blas_thread
 from svmsym.ground.types import Array
 from svmsym.numeric.compiled import Assembly, compiled_dual
 from svmsym.numeric.data import Data
 from svmsym.numeric.optimum import solve_assembly
 from svmsym.solvers.homotopy.system import System
-from svmsym.solvers.homotopy.track import Track
+from svmsym.solvers.homotopy.track import Stretch, Track
 from svmsym.solvers.homotopy.walk import LOWER, MEMBER, UPPER, Walk
 from svmsym.solvers.monitor import Monitor, OutOfTime
 from svmsym.solvers.qp import QP, Answer, Settings
@@ -21,6 +23,7 @@ from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.straightening import Curved, straightening
 
 METHOD = "path"
+_TELLING_SECONDS = 0.05
 
 
 class ParametricDual:
@@ -102,8 +105,28 @@ class ParametricDual:
             upper=np.where(self._crossing, np.inf, qp.upper[own] / σ),
         )
 
-    def prepare(self, settings: Settings) -> Walk:
-        """Solve at the first end. It may raise NoSolution, OutOfTime or Curved."""
+    @np.errstate(all="ignore")
+    def follow(self, settings: Settings, told: Callable[[float], None] | None = None) -> None:
+        """Fill the track. It may raise NoSolution, OutOfTime, Curved or ArithmeticError."""
+        with one_blas_thread():
+            due = 0.0
+            for _ in self.track.follow(self._walk(settings)):
+                if told and (time.monotonic() >= due or self.track.stretches[-1].stop == np.inf):
+                    told(self.reached())
+                    due = time.monotonic() + _TELLING_SECONDS
+
+    def reached(self) -> float:
+        stop = self.track.stretches[-1].stop
+        return self.line.high if stop == np.inf else float(self.line.values(np.array([stop]))[0])
+
+    def _weights(self, value: float) -> list[float]:
+        return [max(float(weight), 0.0) for weight in self.line.weights(value)]
+
+    def stretch(self, value: float) -> Stretch:
+        return self.track.stretch(*self._weights(value))
+
+    def _walk(self, settings: Settings) -> Walk:
+        """From a solve at the first end."""
         qp, own, families = self.first.qp, slice(self._width), self.first.feasible.families
         parts = [f.affine.matrix[rows] for f, rows in zip(families, self._rows, strict=True)]
         self._base = replace(
@@ -135,11 +158,11 @@ class ParametricDual:
         z = np.concatenate([u, y, *vectors])[system.kept] / system.scale
         return Walk(system, ends, z, Monitor(settings))
 
-    def answer(self, value: float, assembly: Assembly) -> Answer:
-        """The point of the track at a value, for that value's own QP."""
+    def at(self, value: float) -> tuple[Assembly, Answer]:
+        """A value's own QP, and the point of the track there."""
+        assembly = self.assembly(value)
         (σ, ρ, roots, W), system, qp = self._scales(value), self.system, assembly.qp
-        a, b = (max(float(weight), 0.0) for weight in self.line.weights(value))
-        (z, kept), rescaled = self.track.point(a, b), self._rescaled(assembly, value)
+        (z, kept), rescaled = self.track.point(*self._weights(value)), self._rescaled(assembly, value)
         u, y, vectors = system.opened(z, rescaled)
         side = np.full(len(u) + len(y) + sum(np.size(v) for v in vectors), MEMBER)
         side[system.kept] = kept
@@ -151,7 +174,7 @@ class ParametricDual:
         u = np.select([side == LOWER, side == UPPER], [lower, upper], np.clip(σ * u, lower, upper))
         y, slacked = y * W / ρ, self._usual & self._unequal
         room = ρ * (rescaled.equalities @ (u / σ) - rescaled.targets)
-        return Answer(
+        return assembly, Answer(
             np.append(u, np.maximum(room * ~tight, 0)[slacked]),
             y[self._usual],
             [None if v is None else v * W / root for v, root in zip(vectors, roots, strict=True)],

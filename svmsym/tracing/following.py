@@ -86,7 +86,7 @@ def path(
     if progress is None:
         progress = bool(sys.stderr and sys.stderr.isatty())
     text = f"path: {name} = {{:.4g}}, from {low:g} to {high:g}"
-    with progress_line(text) if progress is True else nullcontext(progress or None) as told:
+    with progress_line(settings.target, text) if progress is True else nullcontext(progress or None) as told:
         try:
             try:
                 _exactly(result, settings, told)
@@ -111,9 +111,13 @@ def _range(between: Any) -> tuple[float, float]:
     return float(ends[0]), float(ends[1])
 
 
+def is_wide(low: float, high: float) -> bool:
+    """Whether a range is better spaced in proportion."""
+    return high > 20 * low > 0
+
+
 def spaced(low: float, high: float, count: int) -> Array:
-    """In proportion, if the range is wide and positive."""
-    return (np.geomspace if high > 10 * low > 0 else np.linspace)(low, high, count)
+    return (np.geomspace if is_wide(low, high) else np.linspace)(low, high, count).clip(low, high)
 
 
 def _unfinished(result: Path, cause: str) -> None:
@@ -126,6 +130,11 @@ def _unfinished(result: Path, cause: str) -> None:
 
 def _exactly(result: Path, settings: Settings, told: Told) -> None:
     low, high = result.between
+    if derived(result.problem, {**result._data.values, result.over: low}) is not result._found:
+        raise DataError(
+            f"between: at {result.over} = {low:g} a square drops out, and the problem has another "
+            "dual. Start above that"
+        )
     dual = ParametricDual(result._found, result._data, result.over, low, high)
     try:
         dual.follow(settings, told)

@@ -54,6 +54,7 @@ class Path:
     verified: bool = False  # it is whole, and the verifier accepted each point that it was shown
     _dual: ParametricDual | None = None
     _grid: dict[float, tuple[Solution, Neighbours]] = field(default_factory=dict)
+    _samples: dict[float, Solution] = field(default_factory=dict)  # which the pictures share
 
     @property
     def rows(self) -> list[Array]:
@@ -101,8 +102,7 @@ class Path:
 
     def _judged(self, value: float, tolerance: float) -> Outcome:
         assert self._dual is not None
-        assembly = self._dual.assembly(value)
-        return judged_outcome(assembly, self._dual.answer(value, assembly), tolerance)
+        return judged_outcome(*self._dual.at(value), tolerance)
 
     def _row(self, name: str, values: Iterable[float], tolerance: float) -> Row:
         def report(value: float) -> Report:

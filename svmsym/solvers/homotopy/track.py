@@ -9,6 +9,7 @@ against a bound on one side, and the unknown is off that bound on the other.
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -47,8 +48,8 @@ class Track:
         self.turns: list[Turn] = []
         self._moves: list[tuple[int, int]] = []
 
-    def follow(self, walk: Walk) -> None:
-        """Whatever stops it, what it has kept is right."""
+    def follow(self, walk: Walk) -> Iterator[None]:
+        """It yields after each piece. Whatever stops it, what it has kept is right."""
         self._resting, last = walk.resting, None
         is_u, held = walk.system.sense > 0, 0
         for piece in walk.pieces():
@@ -67,6 +68,7 @@ class Track:
             held += 24 * len(piece.members)
             if len(self.stretches) % 1024 == 0:
                 require_memory(held / 4, f"a path of over {len(self.stretches):,} pieces")
+            yield
 
     def stretch(self, a: float, b: float) -> Stretch:
         s = b / a if a > 0 else np.inf
