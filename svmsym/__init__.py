@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         DataError,
         DataWarning,
         Infeasible,
+        KinkWarning,
         NoSolution,
         NotSeparable,
         ProblemError,
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from svmsym.model import Model, fit, load
     from svmsym.problem import Problem, catalogue
     from svmsym.report import Report
+    from svmsym.tracing import Path, path
 
 __version__ = "0.1.0"
 
@@ -47,14 +49,15 @@ _HOMES = {
     "api.candidates": "verify",
     "certificates": "Certificate",
     "api.derivation": "Derivation derive",
-    "errors": "AccuracyWarning DataError DataWarning Infeasible NoSolution NotSeparable "
-    "ProblemError SvmsymError Unbounded",
+    "errors": "AccuracyWarning DataError DataWarning Infeasible KinkWarning NoSolution "
+    "NotSeparable ProblemError SvmsymError Unbounded",
     "model": "Model fit load",
     "kernels": "CustomKernel FeatureMap Linear Polynomial Precomputed RBF Sigmoid",
     "problem": "Problem catalogue",
     "report": "Report",
     "api.solution": "Solution",
     "api.solving": "Interrupted solve",
+    "tracing": "Path path",
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
 _SUBMODULES = ("examples", "files", "margins", "model", "plot", "sklearn", "testing")

@@ -102,3 +102,7 @@ class AccuracyWarning(UserWarning):
 
 class DataWarning(UserWarning):
     """Data was read in a way that is probably not what was meant."""
+
+
+class KinkWarning(UserWarning):
+    """The optimum has no derivative in a parameter: its slopes on the two sides differ."""

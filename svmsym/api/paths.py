@@ -9,6 +9,7 @@ import numpy as np
 
 from svmsym.api.general import best_on_the_primal, support_on_the_primal, unjudged_on_the_primal
 from svmsym.api.outcome import Outcome
+from svmsym.api.refinement import judged_point
 from svmsym.api.remarks import support_rows, uniqueness
 from svmsym.api.through_features import best_with_features
 from svmsym.ground.types import Array
@@ -17,9 +18,10 @@ from svmsym.numeric.data import Data
 from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.numeric.optimum import solve_assembly
 from svmsym.report import Report, Row
-from svmsym.solvers.qp import Settings
+from svmsym.solvers.qp import Answer, Settings
 from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.kernel_form import features
+from svmsym.verification.kkt import kkt_report
 from svmsym.verification.measurement import Measurement
 
 
@@ -28,7 +30,15 @@ def best_outcome(found: Derived, data: Data, settings: Settings) -> Outcome:
     if found.record.qp is None:
         return best_on_the_primal(found, data, settings)
     assembly = compiled_dual(found).assemble(data)
-    answer, measured, report = best_with_features(assembly, settings)
+    return _outcome(assembly, *best_with_features(assembly, settings))
+
+
+def judged_outcome(assembly: Assembly, answer: Answer, target: float) -> Outcome:
+    answer, measured = judged_point(assembly, answer, target)
+    return _outcome(assembly, answer, measured, kkt_report(measured, target))
+
+
+def _outcome(assembly: Assembly, answer: Answer, measured: Measurement, report: Report) -> Outcome:
     notes, support = uniqueness(assembly, answer, measured), _support(assembly, answer.u, measured)
     return Outcome(measured, report, answer.method, support, answer.stopped, tuple(notes))
 

@@ -35,11 +35,8 @@ def first_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measure
 def _refined(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurement]:
     """A point that misses the target is the origin of another solve, which has digits to spare."""
     qp, target = assembly.qp, settings.target
-    answer, measured = best = first_point(assembly, settings)
-    dust = measured.objective if measured.is_zero else measured.gap > _NO_DIGITS
-    if qp.only_squares and dust and not answer.stopped:
-        zero = _judged(assembly, Answer.trivial(qp, answer.u, answer.method), target)
-        best = zero if zero[1].settled else best
+    answer, measured = first_point(assembly, settings)
+    best = _or_zero(assembly, answer, measured, target)
     first = measured.gap
     for attempt in range(_ROUNDS):
         hopeless = answer.negative_eigenvalue is not None or not np.isfinite(measured.objective)
@@ -59,6 +56,23 @@ def _refined(assembly: Assembly, settings: Settings) -> tuple[Answer, Measuremen
         answer, measured = latest = _judged(assembly, answer, target)
         best = min(best, latest, key=lambda pair: _rank(pair[1]))
     return replace(best[0], stopped=answer.stopped), best[1]
+
+
+@np.errstate(all="ignore")
+def judged_point(assembly: Assembly, answer: Answer, target: float) -> tuple[Answer, Measurement]:
+    """An answer that no solver gave, and that none will improve."""
+    return _or_zero(assembly, *_judged(assembly, answer, target), target)
+
+
+def _or_zero(
+    assembly: Assembly, answer: Answer, measured: Measurement, target: float
+) -> tuple[Answer, Measurement]:
+    dust = measured.objective if measured.is_zero else measured.gap > _NO_DIGITS
+    if assembly.qp.only_squares and dust and not answer.stopped:
+        zero = _judged(assembly, Answer.trivial(assembly.qp, answer.u, answer.method), target)
+        if zero[1].settled:
+            return zero
+    return answer, measured
 
 
 def _rank(measured: Measurement) -> tuple[bool, float, float]:

@@ -12,9 +12,10 @@ import numpy as np
 from svmsym.api.claims import claims_report
 from svmsym.api.overview import overview
 from svmsym.api.stored import Summary, model_from_json, model_to_json, write_model
-from svmsym.errors import DataError, NoSuchValue
+from svmsym.errors import AccuracyWarning, DataError, NoSuchValue
 from svmsym.ground.arrays import relative_tolerance
 from svmsym.ground.types import Array
+from svmsym.ground.warning import warn
 from svmsym.kernels import FeatureMap, Linear
 from svmsym.kernels.listed import KernelList
 from svmsym.numeric.binding import bind, by_name, kernels_by_name, keywords
@@ -172,6 +173,17 @@ class Solution(Mapping[str, Any], Displayed):
         from svmsym.certificates.proving import certify
 
         return certify(self.problem, self._with_training_data(X, y, data))
+
+    def sensitivity(self, name: str, X: Any = None, y: Any = None, **data: Any) -> Any:
+        """The optimum's derivative in a parameter. A loaded solution needs its data passed.
+
+        It is a float with `left`, `right` and `kink`, or an array for an array. A kink also warns.
+        """
+        from svmsym.api.sensitivity import sensitivity  # it loads the solvers
+
+        if not self.verified:
+            warn("the solution is not verified, so nor is its sensitivity", AccuracyWarning)
+        return sensitivity(self.problem, self._with_training_data(X, y, data), name)
 
     def _with_training_data(self, X: Any, y: Any, others: Mapping[str, Any]) -> Data:
         if X is None and y is None and not others:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
+from svmsym.api.outcome import Outcome
 from svmsym.api.paths import best_outcome, with_failure
 from svmsym.api.progress import progress_line
 from svmsym.api.remarks import remarks, vanished_vectors
@@ -27,7 +28,7 @@ from svmsym.numeric.optimum import default_target
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.solvers.neighbours import Neighbours
 from svmsym.solvers.qp import Settings
-from svmsym.symbolic.engine import derived
+from svmsym.symbolic.engine import Derived, derived
 from svmsym.verification.margin import data_margin
 
 
@@ -75,18 +76,9 @@ def solve_beside(
 ) -> Solution:
     """`solve`, with what its `neighbours` left, which it adds to."""
     options = taken(Solver, data)
-    tolerance, method, time_limit = options.tolerance, options.method, options.time_limit
     start, found = time.monotonic(), derived(find_problem(problem), data)
     bound = bind(found.record, X, y, data, kernel)
-    if method not in get_args(Method):
-        raise DataError(f"method must be one of {', '.join(get_args(Method))}, not {method!r}")
-    settings = Settings(
-        target=default_target(bound) if tolerance is None else relative_tolerance(tolerance),
-        method=method,
-        deadline=None if time_limit is None else start + positive_number(time_limit, "time_limit"),
-        cache_bytes=int(positive_number(options.cache_size, "cache_size") * 2**20),
-        neighbours=neighbours,
-    )
+    settings = replace(settings_of(options, bound, start), neighbours=neighbours)
     if progress is None:
         progress = bool(sys.stderr and sys.stderr.isatty())
     with (
@@ -94,12 +86,31 @@ def solve_beside(
         if progress is True
         else nullcontext(progress or None) as told
     ):
-        try:
-            outcome = best_outcome(found, bound, replace(settings, progress=told))
-        except Infeasible as error:
-            error._prove = partial(_prove_infeasible, found.problem, bound)
-            raise
+        return solved(found, bound, replace(settings, progress=told))
 
+
+def settings_of(options: Solver, bound: Data, start: float) -> Settings:
+    tolerance, method, time_limit = options.tolerance, options.method, options.time_limit
+    if method not in get_args(Method):
+        raise DataError(f"method must be one of {', '.join(get_args(Method))}, not {method!r}")
+    return Settings(
+        target=default_target(bound) if tolerance is None else relative_tolerance(tolerance),
+        method=method,
+        deadline=None if time_limit is None else start + positive_number(time_limit, "time_limit"),
+        cache_bytes=int(positive_number(options.cache_size, "cache_size") * 2**20),
+    )
+
+
+def solved(found: Derived, bound: Data, settings: Settings) -> Solution:
+    try:
+        return solution_of(found, best_outcome(found, bound, settings), settings)
+    except Infeasible as error:
+        error._prove = partial(_prove_infeasible, found.problem, bound)
+        raise
+
+
+def solution_of(found: Derived, outcome: Outcome, settings: Settings) -> Solution:
+    """It warns of a miss, and passes on an interrupt."""
     measured = outcome.measured
     # A curved problem's point may have left a domain, which is no fault of the data.
     if not math.isfinite(measured.objective) and found.record.qp and not outcome.stopped:

@@ -9,7 +9,7 @@ import typer
 
 from svmsym import __version__
 from svmsym.cli import console
-from svmsym.cli.options import Audit, Check, Demo, Derive, List, Predict, Solve
+from svmsym.cli.options import Audit, Check, Demo, Derive, List, Path, Predict, Solve
 from svmsym.ground.options import Flag
 
 app = typer.Typer(
@@ -33,8 +33,12 @@ def _parameter(name: str, hint: Any, default: Any) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)
 
 
+def _hints(group: type) -> dict[str, Any]:
+    return {name: hint for own in group.__mro__[::-1] for name, hint in inspect.get_annotations(own).items()}
+
+
 def _parameters(group: type) -> Iterator[inspect.Parameter]:
-    for name, hint in group.__annotations__.items():
+    for name, hint in _hints(group).items():
         if get_args(hint):
             yield _parameter(name, hint, getattr(group, name, inspect.Parameter.empty))
         else:
@@ -42,7 +46,7 @@ def _parameters(group: type) -> Iterator[inspect.Parameter]:
 
 
 def _filled(group: type, values: dict[str, Any]) -> Any:
-    hints = group.__annotations__.items()
+    hints = _hints(group).items()
     found = {
         name: values[name] if get_args(hint) else _filled(hint, values) for name, hint in hints
     }
@@ -79,5 +83,5 @@ def _root(
     """Derive, solve and verify support vector machines."""
 
 
-for _command in (Demo, List, Derive, Solve, Predict, Check, Audit):
+for _command in (Demo, List, Derive, Solve, Path, Predict, Check, Audit):
     _register(_command)

@@ -60,8 +60,8 @@ class Derive:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Solve:
-    """Solve a problem on a data file, and verify the result."""
+class Posed:
+    """A problem on its data."""
 
     data: Annotated[Text, _argument("DATA", f"{_DATA} Left out where a problem has none.")] = None
     problem: Annotated[str, Flag("PROBLEM", "A catalogue name or a .svm file. Default: {}.")] = (
@@ -92,6 +92,12 @@ class Solve:
             "which keeps sparse data sparse.",
         ),
     ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solve(Posed):
+    """Solve a problem on a data file, and verify the result."""
+
     cv: Annotated[
         int | None, Flag("FOLDS", "Cross-validate, and solve with the grid's best point.")
     ] = None
@@ -105,6 +111,19 @@ class Solve:
     certificate: Annotated[Text, Flag("FILE", "Write a proof of the result, for check.")] = None
     plot: Annotated[Text, Flag("FILE", "Draw the solution: .png, .svg or .pdf.")] = None
     report: Annotated[Text, Flag("FILE", "Write one whole document: .md, .tex or .pdf.")] = None
+    solver: Solver
+    reading: ReadOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Path(Posed):
+    """Follow the solution over a range of one parameter, with every breakpoint."""
+
+    over: Annotated[Text, Flag("NAME", "The parameter that varies, such as C.")] = None
+    between: Annotated[Text, Flag("LOW,HIGH", "Its range, such as 0.01,100.")] = None
+    held_out: Annotated[Text, Flag("FILE", "Measure the error on these rows along it.")] = None
+    json: Json = False
+    plot: Annotated[Text, Flag("FILE", "Draw the path: .png, .svg or .pdf.")] = None
     solver: Solver
     reading: ReadOptions
 

@@ -12,7 +12,7 @@ from svmsym import tracing
 from svmsym.api.sensitivity import given_named
 from svmsym.cli import console, inputs, paths, values
 from svmsym.cli.formulation import Choices
-from svmsym.cli.options import Path, Solve
+from svmsym.cli.options import Path, Posed, Solve
 from svmsym.errors import DataError
 from svmsym.files import Dataset
 from svmsym.files.atomic import write_atomically
@@ -34,8 +34,8 @@ def run(flags: Path) -> int:
     if flags.plot:
         kind = paths.check_suffix("--plot", flags.plot, (".png", ".svg", ".pdf"))[1:]
         import_module("matplotlib")
-    shared = {name: value for name, value in vars(flags).items() if name in Solve.__annotations__}
-    choices = Choices(problem, Solve(**shared))
+    shared = {name: value for name, value in vars(flags).items() if name in Posed.__annotations__}
+    choices = Choices(problem, Solve(**shared, solver=flags.solver, reading=reading))
     if flags.data is not None and (flags.kernel or "").lower() == "precomputed":
         reading = replace(reading, precomputed=True)
 

@@ -7,5 +7,6 @@ from svmsym.plot.boundaries import boundary
 from svmsym.plot.hinge import losses, margin_path
 from svmsym.plot.multipliers import slackness
 from svmsym.plot.report import save_plot
+from svmsym.plot.tracing import path_coefficients, path_error, path_margin
 
-__all__ = ["boundary", "losses", "margin_path", "save_plot", "slackness"]
+__all__ = ["boundary", "losses", "margin_path", "path_coefficients", "path_error", "path_margin", "save_plot", "slackness"]
