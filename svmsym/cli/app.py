@@ -34,7 +34,11 @@ def _parameter(name: str, hint: Any, default: Any) -> inspect.Parameter:
 
 
 def _hints(group: type) -> dict[str, Any]:
-    return {name: hint for own in group.__mro__[::-1] for name, hint in inspect.get_annotations(own).items()}
+    return {
+        name: hint
+        for own in group.__mro__[::-1]
+        for name, hint in inspect.get_annotations(own).items()
+    }
 
 
 def _parameters(group: type) -> Iterator[inspect.Parameter]:

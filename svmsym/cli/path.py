@@ -71,14 +71,18 @@ def run(flags: Path) -> int:
         if flags.plot:
             panels = list(_panels(path, dataset, held_out))
             figure = canvas.new_figure(len(panels), height=4.2)
-            for draw, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
+            for draw, ax in zip(
+                panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True
+            ):
                 draw(ax=ax)
             write_atomically(flags.plot, figure.encoded(kind, dpi=150))
             console.remark(f"Wrote {flags.plot}")
     return console.SUCCESS if path.verified else console.FAILED
 
 
-def _panels(path: tracing.Path, dataset: Dataset | None, held_out: Any) -> Iterator[Callable[..., Any]]:
+def _panels(
+    path: tracing.Path, dataset: Dataset | None, held_out: Any
+) -> Iterator[Callable[..., Any]]:
     names = dataset.feature_names if dataset and not path._data.kernels else None
     first = path.at(path.between[0])
     fits = names and getattr(first[pictures.main_unknown(first)], "shape", ()) == (len(names),)
@@ -93,7 +97,9 @@ def _show(path: tracing.Path, dataset: Dataset | None, held_out: Any, json: bool
     fields, text = path.to_json(), [repr(path)[1:-1], *path.notes]
     if path.curved:
         solved = list(zip(path.values.tolist(), path.solutions, strict=True))
-        fields["solutions"] = [{"value": v, "objective": s.objective, "gap": s.gap} for v, s in solved]
+        fields["solutions"] = [
+            {"value": v, "objective": s.objective, "gap": s.gap} for v, s in solved
+        ]
         text += ["", f"{path.over:<16}  {'objective':<16}  gap"]
         text += [f"{value:<16.10g}  {s.objective:<16.10g}  {s.gap:.1e}" for value, s in solved]
     elif path.changes:

@@ -9,4 +9,13 @@ from svmsym.plot.multipliers import slackness
 from svmsym.plot.report import save_plot
 from svmsym.plot.tracing import path_coefficients, path_error, path_margin
 
-__all__ = ["boundary", "losses", "margin_path", "path_coefficients", "path_error", "path_margin", "save_plot", "slackness"]
+__all__ = [
+    "boundary",
+    "losses",
+    "margin_path",
+    "path_coefficients",
+    "path_error",
+    "path_margin",
+    "save_plot",
+    "slackness",
+]

@@ -145,7 +145,9 @@ def _hard_limit(path: Path, classifier: Classifier) -> float | None:
 
     def is_hard(value: float) -> bool:
         with quietly():
-            return Scene(path.at(value)).table(classifier.score, (classifier.letter,)).min() > 1 - 1e-9
+            return (
+                Scene(path.at(value)).table(classifier.score, (classifier.letter,)).min() > 1 - 1e-9
+            )
 
     if not len(path.breakpoints) or (last := is_hard(middles[-1])) == is_hard(middles[0]):
         return None
@@ -165,5 +167,7 @@ def _finish(ax: Axes, path: Path, up: str) -> Axes:
     ax.set(xscale="log" if is_wide(*path.between) else "linear", xlim=path.between)
     shape = "a curved path" if path.curved else f"{count} breakpoint{'s' * (count != 1)}"
     is_sure = path.verified and all(solution.verified for solution in path._samples.values())
-    title = f"{canvas.shortened(path.problem.title, 36)}: {shape}{' (NOT verified)' * (not is_sure)}"
+    title = (
+        f"{canvas.shortened(path.problem.title, 36)}: {shape}{' (NOT verified)' * (not is_sure)}"
+    )
     return canvas.finish(ax, symbol(path.over).text, up, title)

@@ -75,10 +75,12 @@ def straightening(
     grid = np.union1d(np.linspace(low, high, _SAMPLES), spaced(low, high, _SAMPLES))
     for objective, pair in choices:
         line = Straightening(low, high, {**scales, "": objective}, pair)
-        shares = [_numerical(scale)(grid) / _numerical(scale)(low) for scale in line.scales.values()]
+        shares = [
+            _numerical(scale)(grid) / _numerical(scale)(low) for scale in line.scales.values()
+        ]
         a, b = line.weights(grid)
         turning = np.diff(np.arctan2(b, a))
-        if all(((0 < s) & (s < np.inf)).all() for s in shares) and (turning >= -1e-12).all():
+        if all(((s > 0) & (s < np.inf)).all() for s in shares) and (turning >= -1e-12).all():
             if min(a.min(), b.min()) >= -1e-12 and np.isfinite(a + b).all():
                 return line
     if choices:
@@ -163,7 +165,9 @@ def _balanced(entries: list[tuple[str, str, sympy.Expr]]) -> dict[str, sympy.Exp
         linked = (entry for entry in entries if entry[0] in scales or entry[1] in scales)
         row, column, value = first = next(linked, entries[0])
         scales.setdefault(column, scales.get(row, value) / value)
-        if not _is_constant(scales.setdefault(row, value * scales[column]) / value / scales[column]):
+        if not _is_constant(
+            scales.setdefault(row, value * scales[column]) / value / scales[column]
+        ):
             raise Curved("the parameter changes the dual's matrices by more than their scale")
         entries.remove(first)
     return scales

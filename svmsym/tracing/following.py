@@ -86,7 +86,11 @@ def path(
     if progress is None:
         progress = bool(sys.stderr and sys.stderr.isatty())
     text = f"path: {name} = {{:.4g}}, from {low:g} to {high:g}"
-    with progress_line(settings.target, text) if progress is True else nullcontext(progress or None) as told:
+    with (
+        progress_line(settings.target, text)
+        if progress is True
+        else nullcontext(progress or None) as told
+    ):
         try:
             try:
                 _exactly(result, settings, told)
@@ -155,7 +159,8 @@ def _exactly(result: Path, settings: Settings, told: Told) -> None:
     values = result.values
     middles = (values[1:] + values[:-1]) / 2
     spots = middles[np.linspace(0, len(middles) - 1, _CHECKS)[1:-1].astype(int)]
-    row = result._row("", {low, *spots, high}, max(ON_THE_PATH, settings.target))
+    spots, tolerance = np.union1d([low, high], spots), max(ON_THE_PATH, settings.target)
+    row = result._row("", spots, result._gaps(spots, tolerance), tolerance)
     result.verified = bool(row.ok)
     if not row.ok:
         result.notes += (

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,8 +14,11 @@ from svmsym.api.solution import Solution
 from svmsym.api.solving import solution_of, solved
 from svmsym.errors import DataError
 from svmsym.ground.arrays import as_numbers, relative_tolerance
+from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
+from svmsym.ground.warning import quietly
 from svmsym.numeric.data import Data
+from svmsym.numeric.functions import Functions
 from svmsym.numeric.parametric import ParametricDual
 from svmsym.printing import always_prints
 from svmsym.problem import Problem
@@ -27,7 +29,10 @@ from svmsym.symbolic.engine import Derived, derived
 from svmsym.tracing.changes import Change
 
 ON_THE_PATH = 1e-6  # the gap of a point that is not rounded with a solve's care
-_TIED = "A row is on the margin with its multiplier at a bound, so the multipliers may not be unique."
+_ROUGH = 1e-3  # a gap that rounding might explain
+_TIED = (
+    "A row is on the margin with its multiplier at a bound, so the multipliers may not be unique."
+)
 
 
 @always_prints
@@ -104,28 +109,51 @@ class Path:
         assert self._dual is not None
         return judged_outcome(*self._dual.at(value), tolerance)
 
-    def _row(self, name: str, values: Iterable[float], tolerance: float) -> Row:
-        def report(value: float) -> Report:
-            if self._dual:
-                return self._judged(value, tolerance).report
-            return self.at(value).verify(tolerance=tolerance)
+    def _gaps(self, values: Array, tolerance: float) -> Array:
+        """Of the path's own points, and ∞ for one that fails in another way.
 
-        found = [(not (own := report(v)).ok, own.gap or 0.0, v) for v in values]
-        if not found:
+        A large C makes much of a rounding, and so does an optimum near 0. Such a point is measured
+        by how far its dual value is from a verified solve's, in the units of its neighbours too.
+        """
+        judged = (
+            (o.report, o.measured.excess) for o in (self._judged(v, tolerance) for v in values)
+        )
+        reports, excesses = zip(*judged, strict=True)
+        gaps = np.array([report.gap if report.ok else np.inf for report in reports])
+        for k in np.flatnonzero(gaps == np.inf):
+            size = max(abs(report.objective) for report in reports[max(k - 1, 0) : k + 2])
+            gaps[k] = reports[k].gap if reports[k].gap > tolerance else np.inf
+            if excesses[k] <= _ROUGH * size:
+                with quietly():
+                    alone = solved(*self._posed(values[k]), self._settings)
+                point = self._judged(values[k], tolerance).measured.given
+                miss = abs(Functions(self._found)._dual(point)[1] - alone.objective)
+                if alone.gap <= tolerance or abs(alone.objective) <= EPSILON * size:
+                    gaps[k] = miss and miss / max(abs(alone.objective), ON_THE_PATH * size)
+        return gaps
+
+    def _row(self, name: str, values: Array, gaps: Array, tolerance: float) -> Row:
+        if not len(values):
             return Row(name, None, note="there is none")
-        failed, gap, value = max(found)
-        where = f"the worst of {len(found)} is at {self.over} = {value:.9g}"
-        return Row(name, not failed, gap, tolerance, note=where)
+        worst = int(gaps.argmax())
+        where = f"the worst of {len(values)} is at {self.over} = {values[worst]:.9g}"
+        return Row(name, bool(gaps[worst] <= tolerance), float(gaps[worst]), tolerance, note=where)
 
     def verify(self, *, tolerance: float = ON_THE_PATH) -> Report:
         """Have the verifier judge the path's own points, at each of `values` and between them."""
         tolerance, values = relative_tolerance(tolerance), self.values
         rows = [Row("the range is covered", self.reached == self.between[1])]
         if self._dual:
-            rows.append(self._row("optimal at the ends and the breakpoints", values, tolerance))
-            rows.append(self._row("optimal between them", (values[1:] + values[:-1]) / 2, tolerance))
-        else:
-            rows.append(self._row("optimal at each value solved", self._grid, tolerance))
+            values = np.insert(values, range(1, len(values)), (values[1:] + values[:-1]) / 2)
+            gaps = self._gaps(values, tolerance)
+            for k, name in enumerate(
+                ("optimal at the ends and breakpoints", "optimal between them")
+            ):
+                rows.append(self._row(name, values[k::2], gaps[k::2], tolerance))
+        elif self._grid:
+            reports = (solution.verify(tolerance=tolerance) for solution in self.solutions)
+            gaps = np.array([report.gap if report.ok else np.inf for report in reports])
+            rows.append(self._row("optimal at each value solved", values, gaps, tolerance))
         return Report("Path", tuple(rows), notes=self.notes)
 
     def to_json(self) -> dict[str, Any]:

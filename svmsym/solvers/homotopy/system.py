@@ -44,7 +44,9 @@ class System:
         for block in plain:
             entries = np.diff(sparse.csr_array(block.points).indptr).max() * block.mix.nnz
             require_memory(100 * entries, "the path's copy of the data")
-            points = sparse.kron(sparse.eye_array(len(block.weight)), sparse.csr_array(block.points))
+            points = sparse.kron(
+                sparse.eye_array(len(block.weight)), sparse.csr_array(block.points)
+            )
             parts.append(block.mix.T @ sparse.csr_array(points))
         coupling = sparse.csr_array(sparse.hstack(parts))
         firmness = [np.repeat(-1 / block.weight, block.points.shape[1]) for block in plain]
@@ -101,7 +103,9 @@ class System:
         qp, diagonal, curvature = self.qp, self._diagonal, np.zeros(self.qp.size)
         for block, gram in zip(qp.blocks, self._grams, strict=True):
             if gram is not None:
-                curvature += np.outer(block.weight, abs(gram.diagonal())).ravel() @ block.mix.power(2)
+                curvature += np.outer(block.weight, abs(gram.diagonal())).ravel() @ block.mix.power(
+                    2
+                )
         squared, others = coupling.power(2), np.abs(diagonal[qp.size :])
         own = qp.diagonal + curvature + squared @ np.divide(1, others, 0 * others, where=others > 0)
         own = np.where(own > 0, own, own.max() if own.any() else 1.0)
@@ -153,10 +157,14 @@ class System:
         whole[gone] = -(self._constants(qp)[0][gone] + z @ self._links) / self._diagonal[gone]
         sizes = [len(b.weight) * b.points.shape[1] * (b.kernel is None) for b in qp.blocks]
         u, y, *vectors, _ = np.split(whole, np.cumsum([qp.size, len(qp.targets), *sizes]))
-        return u, y, [
-            None if block.kernel else flat.reshape(len(block.weight), -1)
-            for block, flat in zip(qp.blocks, vectors, strict=True)
-        ]
+        return (
+            u,
+            y,
+            [
+                None if block.kernel else flat.reshape(len(block.weight), -1)
+                for block, flat in zip(qp.blocks, vectors, strict=True)
+            ],
+        )
 
     def gradient(self, qp: QP, u: Array, y: Array, vectors: list[Array | None]) -> Array:
         total = qp.linear + qp.diagonal * u + y @ qp.equalities

@@ -108,7 +108,8 @@ class Walk:
             tied = step < np.inf and here[stopper] <= NIL * doubt[stopper[1]] and not nil[stopper]
             if step > _INSTANT * s + 1e20 * _TIE and not tied:
                 moves, self._moves = self._moves, []
-                z, rate = self.z[members], values[1, members]
+                moving = (np.abs(values) > noise).any(axis=0)[members]
+                z, rate = self.z[members] * moving, values[1, members] * moving
                 yield Piece(s, s + step, members.copy(), z, rate, moves, nil)
 
     def _steps(self, end: int) -> Iterator[tuple[float, float, tuple[int, int], Response, Array]]:
