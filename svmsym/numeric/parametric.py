@@ -23,6 +23,7 @@ from svmsym.symbolic.engine import Derived
 from svmsym.symbolic.straightening import Curved, straightening
 
 METHOD = "path"
+_SHARP = 1e-7  # of the value: the longest gap between two pieces
 _TELLING_SECONDS = 0.05
 
 
@@ -121,6 +122,14 @@ class ParametricDual:
         stop = self.track.stretches[-1].stop
         return self.line.high if stop == np.inf else float(self.line.values(np.array([stop]))[0])
 
+    def blurred(self) -> Array:
+        """The values at which rounding was too coarse to tell what happens."""
+        stretches = self.track.stretches
+        starts = self.line.values(np.array([stretch.start for stretch in stretches]))
+        stops = self.line.values(np.array([0.0, *(stretch.stop for stretch in stretches[:-1])]))
+        unit = np.abs(starts) + (self.line.high - self.line.low) * (self.line.low * starts <= 0)
+        return stops[(starts - stops > _SHARP * unit) | [stretch.blurred for stretch in stretches]]
+
     def _weights(self, value: float) -> list[float]:
         return [max(float(weight), 0.0) for weight in self.line.weights(value)]
 
@@ -156,9 +165,8 @@ class ParametricDual:
         for block, given in zip(first.blocks, answer.explicit, strict=True):
             if block.kernel is None:
                 summed = block.weight[:, None] * block.coefficients(u) @ block.points
-                vectors.append(np.ravel(summed if given is None else given))
-        z = np.concatenate([u, y, *vectors])[system.kept] / system.scale
-        return Walk(system, ends, z, Monitor(settings))
+                vectors.append(summed if given is None else given)
+        return Walk(system, ends, system.closed(u, y, vectors), Monitor(settings))
 
     def at(self, value: float) -> tuple[Assembly, Answer]:
         """A value's own QP, and the point of the track there."""

@@ -45,10 +45,10 @@ def breakpoints(dual: ParametricDual) -> tuple[Array, tuple[tuple[Change, ...], 
             earlier |= {i: (earlier.get(i, own)[0], own[1]) for i, own in turn.changes.items()}
         elif line.low + near < value < line.high - near:
             merged.append((value, dict(turn.changes)))
-    owners = list(dual.owners()) if merged else []
+    owners, samples = list(dual.owners()), sample_set(dual.found.problem)
     changes = tuple(
         tuple(
-            _change(dual, *owners[dual.system.kept[index]], states)
+            _change(dual, samples, *owners[dual.system.kept[index]], states)
             for index, states in sorted(moves.items())
             if states[0] != states[1]
         )
@@ -57,7 +57,9 @@ def breakpoints(dual: ParametricDual) -> tuple[Array, tuple[tuple[Change, ...], 
     return np.array([value for value, _ in merged]), changes
 
 
-def _change(dual: ParametricDual, name: str, flat: int, states: tuple[int, int]) -> Change:
+def _change(
+    dual: ParametricDual, samples: str | None, name: str, flat: int, states: tuple[int, int]
+) -> Change:
     compiled, (before, after) = dual.first.dual, (_STATES[state] for state in states)
     declared = compiled.flat_scope[name]
     if name not in compiled.multipliers:
@@ -65,7 +67,7 @@ def _change(dual: ParametricDual, name: str, flat: int, states: tuple[int, int])
         name = next((own for own, price in compiled.sign_prices.items() if price == name), name)
         before, after = ("lower" if state == FREE else "free" for state in states)
     places = np.unravel_index(flat, dual.data.shape(declared.letters))
-    samples, sizes = sample_set(dual.found.problem), [letter.size for letter in declared.letters]
+    sizes = [letter.size for letter in declared.letters]
     cuts = [start for start, _ in compiled.flat_scope[name].trimmed] + [0] * len(places)
     entry = tuple(int(place) - cut for place, cut in zip(places, cuts, strict=False))
     row = int(places[sizes.index(samples)]) if samples in sizes else None

@@ -33,7 +33,7 @@ from svmsym.tracing.changes import breakpoints
 from svmsym.tracing.result import ON_THE_PATH, Path
 
 _GRID = 25  # solves along a curved path
-_CHECKS = 5  # points of an exact path that the verifier sees unasked
+_CHECKS = 4  # points of an exact path that the verifier sees unasked
 Told = Callable[[float], None] | None
 
 
@@ -161,11 +161,17 @@ def _exactly(result: Path, settings: Settings, told: Told) -> None:
     spots = middles[np.linspace(0, len(middles) - 1, _CHECKS)[1:-1].astype(int)]
     spots, tolerance = np.union1d([low, high], spots), max(ON_THE_PATH, settings.target)
     row = result._row("", spots, result._gaps(spots, tolerance), tolerance)
-    result.verified = bool(row.ok)
-    if not row.ok:
+    blurred = dual.blurred()
+    result.verified = bool(row.ok) and not len(blurred)
+    if not result.verified:
+        where = (
+            f"first at {result.over} = {blurred[0]:.4g}"
+            if row.ok
+            else f"a gap of {row.residual:.1g}"
+        )
         result.notes += (
-            f"Rounding has left a gap of {row.residual:.1g} ({row.note}), so breakpoints may be "
-            "wrong or missing. Scale the features, or narrow the range.",
+            f"Rounding is too coarse ({where}), so breakpoints may be wrong or missing. Centre "
+            "and scale the features, or narrow the range.",
         )
 
 

@@ -22,6 +22,7 @@ from svmsym.solvers.matrices import is_better_dense, power_of_two
 from svmsym.solvers.qp import QP
 
 _MOST_KEPT = 150  # unknowns that could be eliminated
+_MOST_OFFSETS = 50  # equalities that may take up the features' means
 _MOST_TABULATED = 2500  # unknowns, up to which K is held whole
 
 
@@ -48,7 +49,8 @@ class System:
                 sparse.eye_array(len(block.weight)), sparse.csr_array(block.points)
             )
             parts.append(block.mix.T @ sparse.csr_array(points))
-        coupling = sparse.csr_array(sparse.hstack(parts))
+        self._equal = np.setdiff1d(np.arange(len(qp.targets)), inequalities)[:_MOST_OFFSETS]
+        coupling, self._means = _centred(sparse.csr_array(sparse.hstack(parts)), self._equal)
         firmness = [np.repeat(-1 / block.weight, block.points.shape[1]) for block in plain]
         self._diagonal = diagonal = np.concatenate([qp.diagonal, 0 * qp.targets, *firmness])
         self._grams = [self._gram(number) for number in range(len(qp.blocks))]
@@ -135,6 +137,8 @@ class System:
                 shift, lengths = block.weight[:, None] * shift, np.sqrt(abs(gram.diagonal()))
                 r[0] += (shift @ gram).ravel() @ block.mix
                 terms[0] += np.outer(abs(shift) @ lengths, lengths).ravel() @ abs(block.mix)
+        r[1:] = [np.concatenate(r[1:]) + qp.targets[self._equal] @ self._means]
+        terms[1:] = [np.concatenate(terms[1:]) + abs(qp.targets[self._equal]) @ abs(self._means)]
         return np.concatenate(r), np.concatenate(terms)
 
     def end(self, qp: QP) -> End:
@@ -150,11 +154,18 @@ class System:
             upper[self.kept] / self.scale,
         )
 
+    def closed(self, u: Array, y: Array, vectors: list[Array]) -> Array:
+        """z, from u, y and the vectors that have coordinates."""
+        rest = np.concatenate([y, *map(np.ravel, vectors)])
+        rest[self._equal] += self._means @ rest
+        return np.append(u, rest)[self.kept] / self.scale
+
     def opened(self, z: Array, qp: QP) -> tuple[Array, Array, list[Array | None]]:
         """u, y and each block's vectors, where they have coordinates."""
         whole, gone = np.zeros(len(self._diagonal)), self._gone
         whole[self.kept] = self.scale * z
         whole[gone] = -(self._constants(qp)[0][gone] + z @ self._links) / self._diagonal[gone]
+        whole[qp.size + self._equal] -= self._means @ whole[qp.size :]
         sizes = [len(b.weight) * b.points.shape[1] * (b.kernel is None) for b in qp.blocks]
         u, y, *vectors, _ = np.split(whole, np.cumsum([qp.size, len(qp.targets), *sizes]))
         return (
@@ -175,3 +186,17 @@ class System:
                 scores = (block.points @ own.T).T
             total += scores.ravel() @ block.mix
         return total
+
+
+def _centred(coupling: sparse.csr_array, equal: Array) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Less a combination of the equalities, in each column that this shortens a hundredfold.
+
+    That centres a feature far from 0, where an offset can take up the difference.
+    """
+    offsets = coupling[:, equal]
+    products = dense(offsets.T @ coupling)
+    means = np.linalg.lstsq(products[:, equal], products)[0]
+    means *= (means * products).sum(axis=0) > (1 - 1e-4) * coupling.power(2).sum(axis=0)
+    means[:, equal] = 0.0
+    moved = sparse.csr_array(means)
+    return sparse.csr_array(coupling - offsets @ moved), moved

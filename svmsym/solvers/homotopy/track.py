@@ -38,6 +38,7 @@ class Stretch(NamedTuple):
     z: Array
     rate: Array
     moves: int
+    blurred: bool
     loose: bool
     tied: bool
 
@@ -64,7 +65,8 @@ class Track:
             last, idle = (room, pressed, state), (nil & ~stuck).any(axis=0)
             doubles = np.where(is_u, (stuck.any(axis=0), idle), (idle, stuck.any(axis=0)))
             self._moves += piece.moves
-            self.stretches.append(Stretch(*piece[:5], len(self._moves), *doubles.any(axis=1)))
+            facts = len(self._moves), piece.blurred, *doubles.any(axis=1)
+            self.stretches.append(Stretch(*piece[:5], *facts))
             held += 24 * len(piece.members)
             if len(self.stretches) % 1024 == 0:
                 require_memory(held / 4, f"a path of over {len(self.stretches):,} pieces")
@@ -87,10 +89,10 @@ class Track:
 def _states(walk: Walk, piece: Piece, pressed: Array, stuck: Array) -> Array:
     """An unknown is on a bound if some optimum presses it there, whichever the basis shows."""
     pressed = pressed.copy()
-    for bound, index in np.argwhere(stuck):
+    for bound, index in zip(*stuck.nonzero(), strict=True):
         _, rates, noise = walk.driven(bound, index)
         moved = piece.nil & (np.abs(rates) > NIL * noise)
         if not (moved[bound, index] or (rates[moved] < 0).any()):
             pressed |= moved & ~stuck & (walk.side != IDLE)
             pressed[bound, index] = True
-    return np.select(list(pressed), [LOWER, UPPER], FREE)
+    return FREE + (LOWER - FREE) * pressed[0] + (UPPER - FREE) * pressed[1]

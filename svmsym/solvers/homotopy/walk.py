@@ -28,6 +28,7 @@ _TIE = 1e-100
 NIL = 30  # a pivot or a slack under so many times its rounding is 0
 _INSTANT = 1e-10  # of s
 _ASTRAY = 1e4  # times its rounding: how far below 0 a slack may be found
+_COARSE = 1e-4  # of the largest slack
 _SIDES = np.array([[1.0], [-1.0]])
 
 
@@ -38,7 +39,8 @@ class Lost(ArithmeticError):
 class Piece(NamedTuple):
     """From s = `start` to `stop`, the members are at z + (s − start)·rate.
 
-    `moves` has the changes of side since the last piece. `nil` marks the slacks that stay 0.
+    `moves` has the changes of side since the last piece. `nil` marks the slacks that stay 0,
+    and the piece is `blurred` if their rounding is not small beside the other slacks.
     """
 
     start: float
@@ -48,6 +50,7 @@ class Piece(NamedTuple):
     rate: Array
     moves: list[tuple[int, int]]
     nil: Array
+    blurred: bool
 
 
 class Walk:
@@ -99,18 +102,32 @@ class Walk:
 
     def pieces(self) -> Iterator[Piece]:
         """Those longer than rounding, in order. While one is yielded, the basis is its own."""
+        vague = 0.0
         for s, step, stopper, (values, noise), rates in self._steps(1):
             members, first = self.basis.members, self._slacks(values[0], 0)
             here, doubt = first + s * np.where(rates < np.inf, rates, 0), noise[0] + s * noise[1]
             if (here < -_ASTRAY * doubt).any():
                 raise Lost
             nil = (np.abs(first) <= NIL * noise[0]) & (np.abs(rates) <= NIL * noise[1])
-            tied = step < np.inf and here[stopper] <= NIL * doubt[stopper[1]] and not nil[stopper]
-            if step > _INSTANT * s + 1e20 * _TIE and not tied:
+            # An event's place is known to its slack's rounding over its rate.
+            timed = step < np.inf and not nil[stopper]
+            before, vague = vague, doubt[stopper[1]] / -rates[stopper] if timed else 0.0
+            if step > _INSTANT * s + 1e20 * _TIE + before + vague:
                 moves, self._moves = self._moves, []
                 moving = (np.abs(values) > noise).any(axis=0)[members]
                 z, rate = self.z[members] * moving, values[1, members] * moving
-                yield Piece(s, s + step, members.copy(), z, rate, moves, nil)
+                along = here + min(step, s + 1) / 2 * np.where(rates < np.inf, rates, 0)
+                blurred = nil.any() and self._is_blurred(along, doubt, nil)
+                yield Piece(s, s + step, members.copy(), z, rate, moves, nil, blurred)
+
+    def _is_blurred(self, slacks: Array, doubt: Array, nil: Array) -> bool:
+        """Distances and forces have scales of their own."""
+        for kind in (self.side == MEMBER, self.side != MEMBER):
+            others = slacks[kind & ~nil & (slacks < np.inf)]
+            coarsest = doubt[kind & nil.any(axis=0)].max(initial=0.0)
+            if len(others) and NIL * coarsest > _COARSE * np.abs(others).max():
+                return True
+        return False
 
     def _steps(self, end: int) -> Iterator[tuple[float, float, tuple[int, int], Response, Array]]:
         """Before each step towards an end: s, the step, its slack, the response and the rates."""
