@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 
-from benchmarks import accuracy, problems, symbolic, trials
+from benchmarks import accuracy, path, problems, symbolic, trials
 from benchmarks.cases import CASES, DATA
 
 _FLOOR = 1e-15  # below this, a float64 judge sees only its own rounding
@@ -92,6 +92,7 @@ def sweep(*words: str) -> None:
 
 OTHERS = {
     "problems": every_problem,
+    "path": path.report,
     "derive": derive,
     "certify": certify,
     "stress": stress,

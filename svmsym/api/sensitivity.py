@@ -18,7 +18,7 @@ from svmsym.api.paths import best_outcome, judged_outcome
 from svmsym.errors import DataError, KinkWarning, NoSolution
 from svmsym.ground.types import Array
 from svmsym.ground.warning import warn
-from svmsym.numeric.arguments import by_name, of_its_type
+from svmsym.numeric.arguments import Sizes, by_name, of_its_type
 from svmsym.numeric.data import Data
 from svmsym.numeric.domains import require_defined
 from svmsym.numeric.gradients import gradients
@@ -75,7 +75,7 @@ def sensitivity(problem: Problem, point: Data, name: str) -> Any:
         step = masked(step * np.random.default_rng(0).uniform(0.5, 1, here.shape), declared, point)
     left = right = rise = float(np.vdot(slope, step))
     noise = 0.0
-    if not _is_smooth(found, name):
+    if not _is_smooth(found, point, name):
         data = replace(point, values={n: v for n, v in point.values.items() if _is_given(found, n)})
         (left, first), (right, second) = (_side(found, data, name, s) for s in (-step, step))
         left, noise = -left, first + second
@@ -108,7 +108,7 @@ def _slope(found: Derived, point: Data, name: str) -> Array:
     return np.asarray(slope if found.problem.sense == "minimize" else -slope)
 
 
-def _is_smooth(found: Derived, name: str) -> bool:
+def _is_smooth(found: Derived, point: Data, name: str) -> bool:
     """Whether every solution is sure to give the same slope.
 
     A variable with positive curvature has one optimal value, and so has the rest of the objective
@@ -127,7 +127,9 @@ def _is_smooth(found: Derived, name: str) -> bool:
     }
     rest = objective.holding({variable.name for variable in lifted.variables} - unique)
     rates = {sympy.cancel(value.diff(symbol) / value) for _, value in rest}
-    return len(rates) <= 1 and name not in objective.names()
+    here = {s: point.number(s.name) for rate in rates for s in rate.free_symbols}
+    scales = len(rates) <= 1 and all(rate.subs(here).is_finite for rate in rates)
+    return scales and name not in objective.names()
 
 
 def _side(found: Derived, data: Data, name: str, step: Array) -> tuple[float, float]:
@@ -136,7 +138,9 @@ def _side(found: Derived, data: Data, name: str, step: Array) -> tuple[float, fl
     try:
         posed = [data.with_values({name: here + times * step}) for times in (1, 2)]
         for there in posed:
-            of_its_type(there.values[name], found.record.scope[name], data.sizes)
+            declared = found.record.scope[name]
+            value = np.asarray(shown(there.values[name], declared, data))
+            of_its_type(value, declared, Sizes(data.sizes))
             require_defined(found.problem, there)
         error, outcomes = _EXACT, _on_the_path(found, data, name, step, settings)
         if not outcomes:

@@ -11,6 +11,7 @@ import numpy as np
 
 from svmsym.api.claims import claims_report
 from svmsym.api.overview import overview
+from svmsym.api.sensitivity import sensitivity
 from svmsym.api.stored import Summary, model_from_json, model_to_json, write_model
 from svmsym.errors import AccuracyWarning, DataError, NoSuchValue
 from svmsym.ground.arrays import relative_tolerance
@@ -179,8 +180,6 @@ class Solution(Mapping[str, Any], Displayed):
 
         It is a float with `left`, `right` and `kink`, or an array for an array. A kink also warns.
         """
-        from svmsym.api.sensitivity import sensitivity  # it loads the solvers
-
         if not self.verified:
             warn("the solution is not verified, so nor is its sensitivity", AccuracyWarning)
         return sensitivity(self.problem, self._with_training_data(X, y, data), name)

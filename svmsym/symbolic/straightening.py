@@ -79,10 +79,9 @@ def straightening(
             _numerical(scale)(grid) / _numerical(scale)(low) for scale in line.scales.values()
         ]
         a, b = line.weights(grid)
-        turning = np.diff(np.arctan2(b, a))
-        if all(((s > 0) & (s < np.inf)).all() for s in shares) and (turning >= -1e-12).all():
-            if min(a.min(), b.min()) >= -1e-12 and np.isfinite(a + b).all():
-                return line
+        onward = np.concatenate([a, b, np.diff(np.arctan2(b, a))]) >= -1e-12
+        if onward.all() and all(((s > 0) & (s < np.inf)).all() for s in (a + b, *shares)):
+            return line
     if choices:
         raise Curved(f"the dual turns back, or has a pole, as {name} crosses this range")
     raise Curved(f"the dual's bounds and linear term are not affine in one function of {name}")

@@ -25,7 +25,6 @@ from svmsym.numeric.binding import argument_name, bind
 from svmsym.numeric.parametric import ParametricDual
 from svmsym.problem import ProblemLike, find_problem
 from svmsym.solvers.monitor import OutOfTime
-from svmsym.solvers.neighbours import Neighbours
 from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.straightening import Curved
@@ -176,13 +175,13 @@ def _exactly(result: Path, settings: Settings, told: Told) -> None:
 
 
 def _on_a_grid(result: Path, settings: Settings, told: Told) -> None:
-    neighbours, missed = Neighbours(_GRID), []
+    missed = []
     for value in spaced(*result.between, _GRID).tolist():
         with quietly():
-            solution = solved(*result._posed(value), replace(settings, neighbours=neighbours))
+            solution = solved(*result._posed(value), settings)
         if settings.deadline is not None and time.monotonic() >= settings.deadline:
             raise OutOfTime
-        result._grid[value], result.reached = (solution, neighbours.copy()), value
+        result._grid[value], result.reached = solution, value
         missed += [f"{value:.4g}"] * (not solution.verified)
         if told:
             told(value)

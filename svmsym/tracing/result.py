@@ -23,13 +23,13 @@ from svmsym.numeric.parametric import ParametricDual
 from svmsym.printing import always_prints
 from svmsym.problem import Problem
 from svmsym.report import Report, Row
-from svmsym.solvers.neighbours import Neighbours
 from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import Derived, derived
 from svmsym.tracing.changes import Change
+from svmsym.verification.measurement import Measurement
 
 ON_THE_PATH = 1e-6  # the gap of a point that is not rounded with a solve's care
-_ROUGH = 1e-3  # a gap that rounding might explain
+_ROUNDING = 1e-12  # of the constraints' largest term
 _TIED = (
     "A row is on the margin with its multiplier at a bound, so the multipliers may not be unique."
 )
@@ -58,7 +58,7 @@ class Path:
     notes: tuple[str, ...] = ()
     verified: bool = False  # it is whole, and the verifier accepted each point that it was shown
     _dual: ParametricDual | None = None
-    _grid: dict[float, tuple[Solution, Neighbours]] = field(default_factory=dict)
+    _grid: dict[float, Solution] = field(default_factory=dict)
     _samples: dict[float, Solution] = field(default_factory=dict)  # which the pictures share
 
     @property
@@ -89,10 +89,7 @@ class Path:
             )
         value, settings = float(number), self._settings
         if value in self._grid:
-            return self._grid[value][0]
-        if self._grid:
-            nearest = min(self._grid, key=lambda known: abs(known - value))
-            settings = replace(settings, neighbours=self._grid[nearest][1].copy())
+            return self._grid[value]
         # Where the offset has an interval the path holds one end, and a solve gives the middle.
         if self._dual and value <= self.reached and not (own := self._dual.stretch(value)).loose:
             outcome = self._judged(value, settings.target)
@@ -112,24 +109,20 @@ class Path:
     def _gaps(self, values: Array, tolerance: float) -> Array:
         """Of the path's own points, and ∞ for one that fails in another way.
 
-        A large C makes much of a rounding, and so does an optimum near 0. Such a point is measured
-        by how far its dual value is from a verified solve's, in the units of its neighbours too.
+        A large C makes much of a rounding, and so does an optimum near 0. A point that is off by
+        no more is measured by its dual value's distance from a verified solve's.
         """
-        judged = (
-            (o.report, o.measured.excess) for o in (self._judged(v, tolerance) for v in values)
-        )
-        reports, excesses = zip(*judged, strict=True)
-        gaps = np.array([report.gap if report.ok else np.inf for report in reports])
-        for k in np.flatnonzero(gaps == np.inf):
-            size = max(abs(report.objective) for report in reports[max(k - 1, 0) : k + 2])
-            gaps[k] = reports[k].gap if reports[k].gap > tolerance else np.inf
-            if excesses[k] <= _ROUGH * size:
-                with quietly():
-                    alone = solved(*self._posed(values[k]), self._settings)
-                point = self._judged(values[k], tolerance).measured.given
-                miss = abs(Functions(self._found)._dual(point)[1] - alone.objective)
-                if alone.gap <= tolerance or abs(alone.objective) <= EPSILON * size:
-                    gaps[k] = miss and miss / max(abs(alone.objective), ON_THE_PATH * size)
+        judged = (self._judged(value, tolerance) for value in values)
+        found = [(o.report, o.report.ok or _is_rounded(o.measured)) for o in judged]
+        gaps = np.array([r.gap if r.ok or r.gap > tolerance else np.inf for r, _ in found])
+        for k in (k for k, (report, rounded) in enumerate(found) if rounded and not report.ok):
+            size = max(abs(report.objective) for report, _ in found[max(k - 1, 0) : k + 2])
+            with quietly():
+                alone = solved(*self._posed(values[k]), self._settings)
+            point = self._judged(values[k], tolerance).measured.given
+            miss = abs(Functions(self._found)._dual(point)[1] - alone.objective)
+            if alone.gap <= tolerance or abs(alone.objective) <= EPSILON * size:
+                gaps[k] = miss and miss / max(abs(alone.objective), ON_THE_PATH * size)
         return gaps
 
     def _row(self, name: str, values: Array, gaps: Array, tolerance: float) -> Row:
@@ -178,3 +171,14 @@ class Path:
             f"<Path of {self.problem.title} over {self.over} from {low:g} to {high:g}{stop}: "
             f"{shape}, {'verified' if self.verified else 'NOT verified'}>"
         )
+
+
+def _is_rounded(measured: Measurement) -> bool:
+    """Whether each constraint holds to rounding, and is tight to rounding where it is priced."""
+    slacks = [slack for slack in measured.slacks if slack.weight.size]
+    size = max((float(np.max(slack.residual.size)) for slack in slacks), default=0.0)
+    misses = (
+        np.where(s.weight > _ROUNDING * s.weight.max(), abs(s.residual).upper, s.violation)
+        for s in slacks
+    )
+    return all(miss.max() <= _ROUNDING * max(size, 1.0) for miss in misses)
