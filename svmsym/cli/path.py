@@ -41,7 +41,7 @@ def run(flags: Path) -> int:
 
     dataset = inputs.read_training(problem, flags.data, reading)
     arguments = inputs.training_arguments(problem, dataset, choices.given, [over])
-    kernel = choices.kernel(max(dataset.X.shape[1], 1) if dataset else 1)
+    kernel: Any = choices.kernel(max(dataset.X.shape[1], 1) if dataset else 1)
     samples = Samples.of(problem, None, None, arguments, kernel)
     with inputs.naming_lines(dataset, problem):
         require_classes(samples)

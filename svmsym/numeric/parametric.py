@@ -177,7 +177,7 @@ class ParametricDual:
             self._rescaled(assembly, value),
         )
         u, y, vectors = system.opened(z, rescaled)
-        side = np.full(len(u) + len(y) + sum(np.size(v) for v in vectors), MEMBER)
+        side = np.full(system.width, MEMBER)
         side[system.kept] = kept
         side, tight = side[: len(u)], side[len(u) : len(u) + len(y)] != UPPER
         y = np.where(self._unequal, np.minimum(y, 0), y)

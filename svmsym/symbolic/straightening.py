@@ -148,7 +148,7 @@ class _Reader:
         return value
 
     def _scalar(self, base: t.Node, poly: Poly) -> sympy.Expr:
-        if isinstance(base, t.Call) and not base.atom.pieces:
+        if isinstance(base, t.Call) and base.atom.sympy and not base.atom.pieces:
             parts = [expand(argument, poly.scope) for argument in base.arguments]
             held = (t.names_in(own) for part in parts for m, _ in part for own, _ in m.factors)
             if all(self.name in names for names in held):

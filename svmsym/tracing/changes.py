@@ -48,7 +48,7 @@ def breakpoints(dual: ParametricDual) -> tuple[Array, tuple[tuple[Change, ...], 
     owners, samples = list(dual.owners()), sample_set(dual.found.problem)
     changes = tuple(
         tuple(
-            _change(dual, samples, *owners[dual.system.kept[index]], states)
+            _change(dual, samples, owners[dual.system.kept[index]], states)
             for index, states in sorted(moves.items())
             if states[0] != states[1]
         )
@@ -58,8 +58,9 @@ def breakpoints(dual: ParametricDual) -> tuple[Array, tuple[tuple[Change, ...], 
 
 
 def _change(
-    dual: ParametricDual, samples: str | None, name: str, flat: int, states: tuple[int, int]
+    dual: ParametricDual, samples: str | None, owner: tuple[str, int], states: tuple[int, int]
 ) -> Change:
+    name, flat = owner
     compiled, (before, after) = dual.first.dual, (_STATES[state] for state in states)
     declared = compiled.flat_scope[name]
     if name not in compiled.multipliers:

@@ -114,9 +114,9 @@ class Path:
         """
         judged = (self._judged(value, tolerance) for value in values)
         found = [(o.report, o.report.ok or _is_rounded(o.measured)) for o in judged]
-        gaps = np.array([r.gap if r.ok or r.gap > tolerance else np.inf for r, _ in found])
+        gaps = np.array([r.gap if r.ok or (r.gap or 0) > tolerance else np.inf for r, _ in found])
         for k in (k for k, (report, rounded) in enumerate(found) if rounded and not report.ok):
-            size = max(abs(report.objective) for report, _ in found[max(k - 1, 0) : k + 2])
+            size = max(abs(report.objective or 0) for report, _ in found[max(k - 1, 0) : k + 2])
             with quietly():
                 alone = solved(*self._posed(values[k]), self._settings)
             point = self._judged(values[k], tolerance).measured.given

@@ -64,7 +64,7 @@ def test_verify_fails_a_path_with_a_wrong_piece():
     path = over_c(*TWENTY_POINTS, (1, 100))
     stretches = path._dual.track.stretches
     assert path.verify().ok
-    stretches[0] = stretches[0]._replace(rate=1.001 * stretches[0].rate)
+    stretches[0] = stretches[0]._replace(z=1.001 * stretches[0].z)
     assert not path.verify().ok and path.at(path.breakpoints[0] * 0.999).verified
 
 

@@ -63,7 +63,7 @@ class System:
         gone = np.append(lone, diagonal[qp.size :] < 0)
         gone &= gone.sum() > _MOST_KEPT
         self.kept, self._gone = np.flatnonzero(~gone), np.flatnonzero(gone)
-        self.size, self.scale = len(self.kept), scale[self.kept]
+        self.width, self.size, self.scale = len(gone), len(self.kept), scale[self.kept]
         self.sense = np.where(is_u[self.kept], 1.0, -1.0)
 
         whole = sparse.block_array([[None, coupling], [coupling.T, None]], format="csr")
@@ -162,7 +162,7 @@ class System:
 
     def opened(self, z: Array, qp: QP) -> tuple[Array, Array, list[Array | None]]:
         """u, y and each block's vectors, where they have coordinates."""
-        whole, gone = np.zeros(len(self._diagonal)), self._gone
+        whole, gone = np.zeros(self.width), self._gone
         whole[self.kept] = self.scale * z
         whole[gone] = -(self._constants(qp)[0][gone] + z @ self._links) / self._diagonal[gone]
         whole[qp.size + self._equal] -= self._means @ whole[qp.size :]

@@ -63,9 +63,9 @@ class Track:
                 changed = np.flatnonzero(state != last[2]).tolist()
                 self.turns.append(Turn(piece.start, {i: (last[2][i], state[i]) for i in changed}))
             last, idle = (room, pressed, state), (nil & ~stuck).any(axis=0)
-            doubles = np.where(is_u, (stuck.any(axis=0), idle), (idle, stuck.any(axis=0)))
+            loose, tied = np.where(is_u, (stuck.any(axis=0), idle), (idle, stuck.any(axis=0)))
             self._moves += piece.moves
-            facts = len(self._moves), piece.blurred, *doubles.any(axis=1)
+            facts = len(self._moves), piece.blurred, bool(loose.any()), bool(tied.any())
             self.stretches.append(Stretch(*piece[:5], *facts))
             held += 24 * len(piece.members)
             if len(self.stretches) % 1024 == 0:

@@ -81,7 +81,7 @@ class Walk:
             self._push(rest[:, chosen], chosen, rows)
         force = system.sense * (force + ends[0].r)
         closed = lower == upper
-        for index in np.flatnonzero(closed & (force < 0)):
+        for index in np.flatnonzero(closed & (force < 0)).tolist():
             self._change(index, UPPER)
         self._slack = self._slacks(np.where(self.side == MEMBER, self.z, system.sense * force), 0)
         self._slack[:, self.side == IDLE] = 0.0
@@ -94,7 +94,7 @@ class Walk:
         values = self.basis.respond(*self._forces[:, :1].astype(float)).values[0]
         self.z = np.where(self.side == MEMBER, values, self._at_rest()[0])
         for side in (LOWER, UPPER):
-            for index in np.flatnonzero(self.side == IDLE):
+            for index in np.flatnonzero(self.side == IDLE).tolist():
                 if self.z[index] == self.bounds[0, side // UPPER, index]:
                     self._change(index, side)
         self._slack = self._slacks(values, 0)
@@ -114,7 +114,7 @@ class Walk:
             before, vague = vague, doubt[stopper[1]] / -rates[stopper] if timed else 0.0
             if step > _INSTANT * s + 1e20 * _TIE + before + vague:
                 moves, self._moves = self._moves, []
-                moving = (np.abs(values) > noise).any(axis=0)[members]
+                moving = (np.abs(values) > noise)[:, members].any(axis=0)
                 z, rate = self.z[members] * moving, values[1, members] * moving
                 along = here + min(step, s + 1) / 2 * np.where(rates < np.inf, rates, 0)
                 blurred = nil.any() and self._is_blurred(along, doubt, nil)
