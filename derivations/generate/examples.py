@@ -28,7 +28,6 @@ from derivations.generate.page import Page
 from derivations.generate.pictures import figure
 from svmsym import margins, plot
 from svmsym.examples import EIGHTEEN_POINTS, TWENTY_POINTS, XOR
-from svmsym.plot import canvas
 from svmsym.render import maths as m
 from svmsym.render.document import Block, Document, Heading, Link, display, phrase, say, table
 from svmsym.render.maths import raw
@@ -148,22 +147,12 @@ def _hinge_losses() -> Iterator[Block]:
         "The first and last points clear the reference margin, and cost nothing. The third is on "
         "the right side but too near, and costs under 1. The second is an error, and costs more."
     )
-    ax, across = canvas.axes(None), np.array([-8.0, 8.0])
-    canvas.scatter(ax, X, (y > 0).astype(int), ["y = −1", "y = 1"])
-    (a, b), reach = map(float, theta), float(reference * theta.norm())
-    ax.plot(across, (-offset - a * across) / b, color="black", label="boundary")
-    for side, label in ((1, "reference margin"), (-1, None)):
-        ax.plot(across, (side * reach - offset - a * across) / b, "--", c=canvas.GREY, label=label)
-    for x, sign, loss in zip(X, y, map(float, hinge), strict=True):
-        end = x + sign * loss * reach * np.array([a, b]) / (a * a + b * b)
-        ax.plot(*np.c_[x, end], color=canvas.RED)
-        ax.annotate(f"{loss:g}", x, (-9, 5), textcoords="offset points", ha="center")
-    ax.set(xlim=across, ylim=(-7, 9), aspect="equal")
+    drawn = plot.hinge_losses(X, y, theta, offset, reference).set_title("").figure
     caption = phrase(
         "Each loss is the distance by which the point falls short, in units of {unit}.",
         unit=_REFERENCE,
     )
-    yield figure("hinge-losses", canvas.finish(ax, "x₁", "x₂").figure, caption)
+    yield figure("hinge-losses", drawn, caption)
 
 
 def _twenty_points() -> Iterator[Block]:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from svmsym.api.solution import Solution
 from svmsym.errors import DataError
+from svmsym.ground.options import Spelling
 from svmsym.ground.types import Array
 from svmsym.plot import canvas
 from svmsym.plot.scene import Scene, common
 from svmsym.plot.window import Window, limits
+from svmsym.render.names import symbol
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,35 +25,32 @@ _MOST_SLACKS, _MOST_NUMBERED = 300, 8
 
 
 def boundary(
-    solution: Solution, *, ax: Axes | None = None, feature_names: Sequence[str] | None = None
+    solution: Solution,
+    *,
+    ax: Axes | None = None,
+    feature_names: Sequence[str] | None = None,
+    **style: Unpack[Spelling],
 ) -> Axes:
     """The boundary and its margins, with the support vectors ringed and their slacks drawn.
 
     With one feature it draws f itself: for a regression, that is the fit and its tube.
     """
-    return draw_boundary(Scene(solution), ax, feature_names)
+    return draw_boundary(Scene(solution, style), ax, feature_names)
 
 
 def draw_boundary(found: Scene, ax: Axes | None, feature_names: Sequence[str] | None) -> Axes:
     if found.obstacle:
         raise DataError(f"cannot draw the boundary: {found.obstacle}. Try svmsym.plot.slackness")
-    names = _names(feature_names, found.points.shape[1])
+    assert found.x is not None
+    letter = found.c.notation[found.x.name]
+    names = canvas.feature_labels(feature_names, found.points.shape[1], letter)
     ax = canvas.axes(ax)
     if len(names) == 1:
         _curve(ax, found)
-        names.append("y" if found.kind == "regression" else "f(x)")
+        names.append(found.c.bare(["y"]) if found.kind == "regression" else found.function())
     else:
         _plane(ax, found)
     return canvas.finish(ax, names[0], names[1], canvas.heading(found.solution))
-
-
-def _names(given: Sequence[str] | None, count: int) -> list[str]:
-    if given is None:
-        return ["x₁", "x₂"] if count == 2 else ["x"]
-    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if len(names) != count:
-        raise DataError(f"feature_names has {len(names)} names, but the data has {count} features")
-    return [canvas.shortened(name) for name in names]
 
 
 def _plane(ax: Axes, found: Scene) -> None:
@@ -64,7 +63,9 @@ def _plane(ax: Axes, found: Scene) -> None:
     window.frame(ax)
     size = max([np.abs(scores).max(), *(np.abs(demand.level).max() for demand in found.demands)])
     if np.ptp(scores, axis=0).max() <= 1e-9 * size:  # its level curves would be rounding noise
-        ax.plot([], [], " ", label="f is constant")
+        ax.plot(
+            [], [], " ", label=canvas.entry(ax, (symbol(found.c.math.function), " is constant"))
+        )
         return
     edges, margins, starts, ends, slacks = [], [], [], [], []
     for number in range(len(names)):
@@ -120,9 +121,10 @@ def _curve(ax: Axes, found: Scene) -> None:
     canvas.ring(ax, points, solution.support)
     across = np.linspace(*limits(x, 0.04), 400)
     f = solution.decision_function(across)
-    ax.plot(across, f, label="f(x)", **_SOLID)
+    ax.plot(across, f, label=canvas.entry(ax, found.function()), **_SOLID)
     if not fit:
-        ax.axhline(0, color="black", linewidth=0.7, label="f = 0")
+        label = canvas.entry(ax, (symbol(found.c.math.function), " = 0"))
+        ax.axhline(0, color="black", linewidth=0.7, label=label)
     edges, slack, ends = [], np.zeros(len(x)), points.copy()
     for demand in found.demands:
         # The tube's edge passes through a sample whose constraint is tight.
@@ -150,23 +152,6 @@ def _slacks(ax: Axes, starts: Array, ends: Array, slacks: Array) -> None:
         return
     style = {"color": canvas.RED, "linewidth": 1.3 if len(slacks) < 40 else 0.6}
     _lines(ax, list(np.stack([starts, ends], axis=1)), "slack", style)
-    if len(slacks) > _MOST_NUMBERED:
-        return
-    spans = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
-    numbered: list[Array] = []
-    for row in np.argsort(-slacks):
-        start, end, slack = starts[row], ends[row], slacks[row]
-        if any((np.abs(start - other) < (0.09, 0.05) * spans).all() for other in numbered):
-            continue  # it would overprint a larger slack's number
-        numbered.append(start)
-        above = not end[1] > start[1]  # on the side away from the line
-        ax.annotate(
-            f"{slack:.2g}" if slack < 1 else f"{slack:.3g}",
-            tuple(start),
-            (0, 8 if above else -9),
-            textcoords="offset points",
-            ha="center",
-            va="bottom" if above else "top",
-            fontsize="small",
-            bbox={"facecolor": "white", "alpha": 0.7, "edgecolor": "none", "pad": 0.4},
-        )
+    if len(np.unique(starts, axis=0)) <= _MOST_NUMBERED:
+        for row in np.argsort(-slacks):
+            canvas.note(ax, starts[row], f"{slacks[row]:.{2 if slacks[row] < 1 else 3}g}")

@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -15,9 +15,10 @@ from svmsym.api.solution import Solution
 from svmsym.checks.checker import check_record
 from svmsym.errors import DataError
 from svmsym.files.atomic import write_atomically
+from svmsym.ground.options import Spelling
 from svmsym.kernels import Linear
 from svmsym.plot.boundaries import draw_boundary
-from svmsym.plot.canvas import has_matplotlib, new_figure
+from svmsym.plot.canvas import has_matplotlib, new_figure, shortened
 from svmsym.plot.multipliers import draw_slackness
 from svmsym.plot.scene import Scene
 from svmsym.render import maths as m
@@ -34,7 +35,6 @@ from svmsym.render.document import (
     table,
 )
 from svmsym.render.maths import Math, raw
-from svmsym.render.names import symbol
 from svmsym.render.saving import save, suffix_of
 from svmsym.render.sections import derivation_document
 from svmsym.render.typesetting import in_brackets, rounded
@@ -42,17 +42,38 @@ from svmsym.report import Report
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.kernel_form import kernel_obstacle, sample_set
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Drawing
+
 _MOST_ENTRIES, _MOST_ROWS, _MOST_COLUMNS = 24, 25, 4
 
 
 def save_plot(
-    solution: Solution, path: str | os.PathLike[str], feature_names: Sequence[str] | None = None
+    solution: Solution | Axes | Drawing,
+    path: str | os.PathLike[str],
+    feature_names: Sequence[str] | None = None,
+    **style: Unpack[Spelling],
 ) -> None:
-    """Write a .png, .svg or .pdf file, whole or not at all.
+    """Write a solution's picture, or any that has been drawn, whole or not at all.
 
-    It shows complementary slackness, beside the boundary where that can be drawn.
+    The file is .png, .svg, .pdf, or .pgf for LaTeX to \\input. A solution's shows complementary
+    slackness, beside the boundary where that can be drawn.
     """
-    kind, found = suffix_of(path, ".png", ".svg", ".pdf")[1:], Scene(solution)
+    kind = suffix_of(path, ".pgf", ".png", ".svg", ".pdf")[1:]
+    figure: Any = getattr(solution, "figure", solution)
+    if not hasattr(figure, "savefig"):
+        figure = _panels(Scene(figure, style), feature_names)
+    elif style or feature_names is not None:
+        raise DataError(
+            "this picture is drawn already: give its style to the function that drew it"
+        )
+    from svmsym.plot.figure import encoded
+
+    write_atomically(path, encoded(figure, kind, dpi=150))
+
+
+def _panels(found: Scene, feature_names: Sequence[str] | None) -> Drawing:
     both = not found.obstacle and found.scalar_constraints
     figure = new_figure(panels=2 if both else 1)
     if both:
@@ -63,7 +84,7 @@ def save_plot(
         draw_slackness(found, figure.add_subplot())
     else:
         draw_boundary(found, figure.add_subplot(), feature_names)
-    write_atomically(path, figure.encoded(kind, dpi=150))
+    return figure
 
 
 def write_report(
@@ -73,6 +94,7 @@ def write_report(
     *,
     notes: Sequence[str] = (),
     lines: Sequence[int] | None = None,
+    **style: Unpack[Spelling],
 ) -> None:
     """Write .md, .tex or .pdf. The first two get their figures beside them, as NAME-….png.
 
@@ -82,18 +104,18 @@ def write_report(
     suffix_of(path, ".md", ".tex", ".pdf")
     if not os.path.isdir(folder := Path(path).parent):
         raise DataError(f"cannot write {path}: the folder {folder} does not exist")
-    found = Scene(solution)
+    found = Scene(solution, style)
     blocks = (
         *_result(found, notes),
-        *_figures(found, _plain(Path(path).stem), feature_names),
+        *_figures(found, plain_stem(Path(path).stem), feature_names),
         *_values(found, lines),
         *_checks(found, lines),
-        *_derivation(found),
+        *_derivation(found, style),
     )
     save(Document(solution.problem.title, blocks), path)
 
 
-def _plain(stem: str) -> str:
+def plain_stem(stem: str) -> str:
     """A name that LaTeX can include. Names that had to change stay distinct."""
     plain = re.sub(r"[^A-Za-z0-9_-]+", "-", stem)
     mark = "" if plain == stem else f"-{zlib.crc32(os.fsencode(stem)):08x}"
@@ -121,10 +143,9 @@ def _result(found: Scene, notes: Sequence[str]) -> Iterator[Block]:
         rows.append(("Kernel", Code(repr(solution.kernel)[:200])))
     if solution.classes is not None and found.kind == "two classes":
         rows.append(("Positive class", str(solution.classes.tolist()[1])[:80]))
-    rows += [
-        (symbol(name), str(size)) for name, size in found.data.sizes.items() if not name.isdigit()
-    ]
-    rows += [(symbol(name), _entries(value)) for name, value in solution.parameters.items()]
+    sizes = (item for item in found.data.sizes.items() if not item[0].isdigit())
+    rows += [(found.c.bare([name]), str(size)) for name, size in sizes]
+    rows += [(found.c.bare([name]), _entries(x)) for name, x in solution.parameters.items()]
     yield table(("Quantity", "Value"), [*rows, ("Method", solution.method)])
 
 
@@ -167,11 +188,11 @@ def _values(found: Scene, lines: Sequence[int] | None) -> Iterator[Block]:
             continue
         elif np.ndim(value) == 2:
             kept = enumerate(value[:_MOST_ROWS], 1)
-            rows += [(symbol(name, [raw(str(k))]), _entries(row)) for k, row in kept]
+            rows += [(found.c.math.entry(name, [raw(str(k))]), _entries(row)) for k, row in kept]
             if len(value) > _MOST_ROWS:
                 rows.append((m.words("more"), (f"{len(value) - _MOST_ROWS} further rows",)))
         else:
-            rows.append((symbol(name), _entries(value)))
+            rows.append((found.c.bare([name]), _entries(value)))
     yield Heading("The solution")
     if rows:
         yield table(("Unknown", "Value"), rows)
@@ -193,10 +214,11 @@ def _support_vectors(
         ("Line" if lines else "Row", [str(lines[row] if lines else row) for row in shown])
     ]
     if found.kind in ("two classes", "classes"):
-        groups, labels = found.groups(0)
-        columns.append(("Class", [labels[groups[row]].removeprefix("y = ") for row in shown]))
+        assert solution.classes is not None
+        labels = solution.classes[found.groups(0)[0][shown]].tolist()
+        columns.append(("Class", [shortened(label, 24) for label in labels]))
     for name in names:
-        header = symbol(name, [symbol(found.scope[name].letters[0].name)])
+        header = found.of_sample(name)
         columns.append((header, [rounded(value, 5) for value in solution[name][shown]]))
     which = (
         "The" if len(shown) == len(support) else f"The first {len(shown)} of the {len(support):,}"
@@ -244,9 +266,9 @@ def _verdicts(report: Report, lines: Sequence[int] | None = None) -> Iterator[Bl
     yield from (Paragraph((f"On {row.name}: {row.note}.",)) for row in report if row.note)
 
 
-def _derivation(found: Scene) -> tuple[Block, ...]:
+def _derivation(found: Scene, style: Spelling) -> tuple[Block, ...]:
     kernel = found.solution.kernel
     used = not isinstance(kernel, Linear) and not kernel_obstacle(found.record)
     return derivation_document(
-        derived(found.solution.problem, found.data.values), kernel=used and kernel
+        derived(found.solution.problem, found.data.values), kernel=used and kernel, **style
     ).blocks

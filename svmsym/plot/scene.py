@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +14,13 @@ from svmsym.errors import DataError
 from svmsym.ground.types import Array
 from svmsym.kernels import Precomputed
 from svmsym.numeric.data import Axes
-from svmsym.plot.canvas import shortened
+from svmsym.plot.canvas import class_label
+from svmsym.plot.lettering import Label, letters_of
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint
+from svmsym.render.brackets import applied
+from svmsym.render.maths import Math
 from svmsym.render.names import symbol
-from svmsym.render.typesetting import Typesetter
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.structure import structure_of
 from svmsym.verification.evaluation import Evaluator
@@ -48,7 +52,7 @@ def common(values: Array) -> float | None:
 
 
 class Scene:
-    def __init__(self, solution: Solution) -> None:
+    def __init__(self, solution: Solution, style: Mapping[str, Any] | None = None) -> None:
         if not isinstance(solution, Solution):
             hint = ": pass one of its .solutions" * hasattr(solution, "solutions")
             raise DataError(f"expected a Solution, not {type(solution).__name__}{hint}")
@@ -57,6 +61,7 @@ class Scene:
         self.solution, self.data = solution, solution._data
         self.record = derived(solution.problem).record
         self.problem, self.scope = self.record.lifted.problem, self.record.scope
+        self.c = letters_of(self.record, style or {})
         self._structure = structure_of(self.problem)
         self.x, self.kind = self._structure.x, self._structure.kind
         constraints = self.problem.constraints
@@ -90,13 +95,13 @@ class Scene:
         points = self.data.array(self.x.name)
         return points.reshape(len(points), -1)
 
-    def groups(self, count: int) -> tuple[Array, list[str]]:
+    def groups(self, count: int) -> tuple[Array, list[Label]]:
         """Each sample's class from 0, and the classes' names."""
         classes = self.solution.classes
         if self.kind not in ("two classes", "classes") or classes is None:
             return np.zeros(count, int), ["sample"]
         y = self.data.values["y"]
-        names = [f"y = {shortened(label, 24)}" for label in classes.tolist()]
+        names = [class_label(self.c.bare(["y"]), label) for label in classes.tolist()]
         return (y if self.kind == "classes" else y > 0).astype(int), names
 
     @cached_property
@@ -107,17 +112,27 @@ class Scene:
             found.append(Levels(demand.constraint, *(self.table(p, demand.letters) for p in parts)))
         return found
 
-    def multiplier_name(self, constraint: Constraint) -> str:
-        return symbol(constraint.name, [symbol(i.name) for i in constraint.letters]).text
+    def of_sample(self, name: str) -> Math:
+        """As in xᵢ."""
+        return self.c.math.entry(name, [self.c.math(self.scope[name].letters[0])])
 
-    def ceiling(self, constraint: Constraint) -> tuple[float, str] | None:
+    def function(self, *, of_sample: bool = False) -> Math:
+        """f(x), or f(xᵢ)."""
+        assert self.x is not None
+        point = self.of_sample(self.x.name) if of_sample else self.c.bare([self.x.name])
+        return applied(symbol(self.c.math.function), point)
+
+    def multiplier_name(self, constraint: Constraint) -> Math:
+        return self.c.math.entry(constraint.name, list(map(self.c.math, constraint.letters)))
+
+    def ceiling(self, constraint: Constraint) -> tuple[float, Math | str] | None:
         """The multiplier's upper bound and its formula, where all its entries share one."""
         for condition in self.record.dual.conditions if self.record.dual else ():
             bounded = condition.left == t.Ref(constraint.name, condition.letters)
             if bounded and condition.relation == "<=":
                 value = common(self.table(condition.right, condition.letters))
                 if value is not None and self.problem.is_constant(condition.right):
-                    formula = Typesetter(self.scope)(condition.right).text
-                    telling = t.names_in(condition.right) and len(formula) <= 16
+                    formula = self.c.math(condition.right)
+                    telling = t.names_in(condition.right) and len(formula.text) <= 16
                     return value, formula if telling else "bound"
         return None
