@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         SvmsymError,
         Unbounded,
     )
+    from svmsym.exercises import Exercise, exercise
     from svmsym.kernels import (
         RBF,
         CustomKernel,
@@ -51,6 +52,7 @@ _HOMES = {
     "api.derivation": "Derivation derive",
     "errors": "AccuracyWarning DataError DataWarning Infeasible KinkWarning NoSolution "
     "NotSeparable ProblemError SvmsymError Unbounded",
+    "exercises": "Exercise exercise",
     "model": "Model fit load",
     "kernels": "CustomKernel FeatureMap Linear Polynomial Precomputed RBF Sigmoid",
     "problem": "Problem catalogue",

@@ -9,7 +9,7 @@ import typer
 
 from svmsym import __version__
 from svmsym.cli import console
-from svmsym.cli.options import Audit, Check, Demo, Derive, List, Path, Predict, Solve
+from svmsym.cli.options import Audit, Check, Demo, Derive, Exercise, List, Path, Predict, Solve
 from svmsym.ground.options import Flag
 
 app = typer.Typer(
@@ -87,5 +87,5 @@ def _root(
     """Derive, solve and verify support vector machines."""
 
 
-for _command in (Demo, List, Derive, Solve, Path, Predict, Check, Audit):
+for _command in (Demo, List, Derive, Exercise, Solve, Path, Predict, Check, Audit):
     _register(_command)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +35,7 @@ def run(flags: Derive) -> int:
         if form not in _TEX:
             raise DataError(f"a PDF is made from LaTeX: leave out --format {form}")
         paths.require_pdflatex("-o")
-    style = _parsed(flags.style)
+    style = values.style(flags.style)
     if form == "python" and (unused := sorted(style)):
         raise DataError(f"--{unused[0]} does not apply to --format python")
 
@@ -58,7 +57,7 @@ def run(flags: Derive) -> int:
 
 
 def _compared(flags: Derive, path: str) -> int:
-    if flags.output or flags.format or flags.fragment or flags.partial or _parsed(flags.style):
+    if flags.output or flags.format or flags.fragment or flags.partial or values.style(flags.style):
         raise DataError("--compare prints a report, and takes no other option")
     text, derivation = read_text(path), derive(flags.problem)
     try:
@@ -68,17 +67,6 @@ def _compared(flags: Derive, path: str) -> int:
         raise
     console.result(report)
     return console.SUCCESS if report.ok else console.FAILED
-
-
-def _parsed(flags: Mapping[str, Any]) -> dict[str, Any]:
-    pairs = (pair for text in flags.get("rename", ()) for pair in text.split(","))
-    sections = [name.strip() for text in flags.get("sections", ()) for name in text.split(",")]
-    style = {
-        **flags,
-        "rename": values.assignments(pairs, "--rename", "theta=w"),
-        "sections": sections,
-    }
-    return {name: choice for name, choice in style.items() if choice or name == "title"}
 
 
 def _derived(problem: str, partial: bool) -> Derivation:

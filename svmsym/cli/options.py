@@ -1,11 +1,11 @@
 """What each command takes. A field is an argument, a flag, or a group of flags."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 import typer
 
-from svmsym.ground.options import AUDIT_GAP, Flag, Scale, Solver, Style
+from svmsym.ground.options import AUDIT_GAP, Flag, Scale, Selection, Solver, Spelling, Style
 from svmsym.ground.read_options import ReadOptions
 
 _DATA = "A LIBSVM, CSV, ARFF or .npz file, or - for standard input."
@@ -109,8 +109,9 @@ class Solve(Posed):
     json: Json = False
     save: Annotated[Text, Flag("FILE", "Save the model, for predict.")] = None
     certificate: Annotated[Text, Flag("FILE", "Write a proof of the result, for check.")] = None
-    plot: Annotated[Text, Flag("FILE", "Draw the solution: .png, .svg or .pdf.")] = None
+    plot: Annotated[Text, Flag("FILE", "Draw the solution: .png, .svg, .pdf or .pgf.")] = None
     report: Annotated[Text, Flag("FILE", "Write one whole document: .md, .tex or .pdf.")] = None
+    style: Spelling = field(default_factory=Spelling)
     solver: Solver
     reading: ReadOptions
 
@@ -125,6 +126,38 @@ class Path(Posed):
     json: Json = False
     plot: Annotated[Text, Flag("FILE", "Draw the path: .png, .svg or .pdf.")] = None
     solver: Solver
+    reading: ReadOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exercise:
+    """Work a small data file in exact fractions, or mark an answer to it."""
+
+    data: Annotated[Text, _argument("DATA", f"{_DATA} Left out where a problem has none.")] = None
+    problem: Annotated[str, Flag("PROBLEM", "A catalogue name or a .svm file. Default: {}.")] = (
+        "soft-margin"
+    )
+    C: Annotated[Text, Flag("VALUE", "The penalty C.", "-C")] = None
+    settings: Settings
+    kernel: Annotated[
+        Text, Flag("KERNEL", "linear (the default), poly, precomputed, or a rational formula.")
+    ] = None
+    gamma: Annotated[Text, Flag("VALUE", "The gamma of poly. Default: 1.")] = None
+    degree: Annotated[Text, Flag("VALUE", "The degree of poly. Default: 3.")] = None
+    coef0: Annotated[Text, Flag("VALUE", "The constant of poly. Default: 1.")] = None
+    no_answer: Annotated[bool, Flag(None, "Print the question alone.")] = False
+    format: Annotated[
+        Literal["text", "latex", "beamer", "markdown"] | None,
+        Flag("text|latex|beamer|markdown", "Default: what -o ends in, or else text."),
+    ] = None
+    output: Annotated[
+        Text, Flag("FILE", "Write .txt, .md, .tex or .pdf, with the figures.", "--output -o")
+    ] = None
+    fragment: Annotated[bool, Flag(None, "LaTeX to \\input, with no preamble.")] = False
+    mark: Annotated[Text, Flag("FILE", "Mark this answer: lines such as alpha = 1/2, 0.")] = None
+    places: Annotated[int | None, Flag("N", "Its decimals may be rounded to N places.")] = None
+    json: Json = False
+    style: Selection
     reading: ReadOptions
 
 

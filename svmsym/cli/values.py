@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -62,6 +62,18 @@ def assignments(texts: Iterable[str] | None, flag: str, example: str) -> dict[st
             raise DataError(f"{flag} names {name} twice")
         found[name] = value
     return found
+
+
+def style(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags for printing, as keywords."""
+    pairs = (pair for text in flags.get("rename", ()) for pair in text.split(","))
+    sections = [name.strip() for text in flags.get("sections", ()) for name in text.split(",")]
+    style = {
+        **flags,
+        "rename": assignments(pairs, "--rename", "theta=w"),
+        "sections": sections,
+    }
+    return {name: choice for name, choice in style.items() if choice or name == "title"}
 
 
 def value(text: str, where: str, *, words: bool = False) -> Any:

@@ -13,16 +13,17 @@ from typing import Any
 import numpy as np
 
 from svmsym.api.solution import Solution
-from svmsym.cli import console, paths
+from svmsym.cli import console, paths, values
 from svmsym.cli.context import Context
 from svmsym.cli.inputs import has_lines
 from svmsym.cli.options import Solve
-from svmsym.errors import Infeasible, SvmsymError
+from svmsym.errors import DataError, Infeasible, SvmsymError
 from svmsym.files import Dataset
 from svmsym.ground.read_options import ReadOptions
 from svmsym.model import Model, Scaling
 from svmsym.model.samples import Samples
 from svmsym.model.training import pairing_of
+from svmsym.symbolic.engine import derived
 
 _MOST_NAMES = 1000
 
@@ -33,15 +34,22 @@ class Writer:
     def __init__(self, outputs: Solve, reading: ReadOptions) -> None:
         self._outputs, self._reading = outputs, reading
         self._check([None])
+        self._style = values.style(outputs.style)
+        if self._style and not (outputs.plot or outputs.report):
+            raise DataError(f"--{min(self._style)} is for --plot and --report: add one of them")
         if outputs.plot:
-            paths.check_suffix("--plot", outputs.plot, (".png", ".svg", ".pdf"))
+            paths.check_suffix("--plot", outputs.plot, (".pgf", ".png", ".svg", ".pdf"))
             import_module("matplotlib")
         suffixes = (".md", ".tex", ".pdf")
         if outputs.report and paths.check_suffix("--report", outputs.report, suffixes) == ".pdf":
             paths.require_pdflatex("--report")
 
     def expect(self, samples: Samples) -> None:
-        """Check the further names that one against one brings."""
+        """Check the letters, and the further names that one against one brings."""
+        if self._style:
+            from svmsym.plot.lettering import letters_of
+
+            letters_of(derived(samples.problem).record, self._style)
         if pairing := pairing_of(samples):
             self._check(list(pairing.pairs))
 
@@ -77,8 +85,10 @@ class Writer:
             context = Context(model.layout, self._reading, model.scaling, labels)
             writers = {
                 "--certificate": partial(_certificate, solution.certify, context),
-                "--plot": partial(_plot, solution, names),
-                "--report": partial(_report, solution, names, context, _lines(dataset, labels)),
+                "--plot": partial(_plot, solution, names, **self._style),
+                "--report": partial(
+                    _report, solution, names, context, _lines(dataset, labels), **self._style
+                ),
             }
             statuses += [_attempt(flag, to, writers[flag]) for flag, to in self._of_solution(pair)]
         return max(statuses)
@@ -114,10 +124,10 @@ def _certificate(certify: Callable[[], Any], context: Context, path: str) -> Non
     console.remark(f"Certified ({certificate.kind}): {certificate.reason}")
 
 
-def _plot(solution: Solution, names: list[str] | None, path: str) -> None:
+def _plot(solution: Solution, names: list[str] | None, path: str, **style: Any) -> None:
     from svmsym.plot import save_plot
 
-    save_plot(solution, path, names)
+    save_plot(solution, path, names, **style)
 
 
 def _report(
@@ -126,12 +136,13 @@ def _report(
     context: Context,
     lines: list[int] | None,
     path: str,
+    **style: Any,
 ) -> None:
     from svmsym.plot.report import write_report
 
     if find_spec("matplotlib") is None:
         console.remark("The report has no figures: they need svmsym's plot extra.")
-    write_report(solution, path, names, notes=context.notes, lines=lines)
+    write_report(solution, path, names, notes=context.notes, lines=lines, **style)
 
 
 def _lines(dataset: Dataset | None, pair: tuple[Any, Any] | None) -> list[int] | None:

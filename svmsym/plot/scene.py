@@ -21,6 +21,7 @@ from svmsym.problem.model import Constraint
 from svmsym.render.brackets import applied
 from svmsym.render.maths import Math
 from svmsym.render.names import symbol
+from svmsym.render.sections.context import Context
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.structure import structure_of
 from svmsym.verification.evaluation import Evaluator
@@ -61,12 +62,17 @@ class Scene:
         self.solution, self.data = solution, solution._data
         self.record = derived(solution.problem).record
         self.problem, self.scope = self.record.lifted.problem, self.record.scope
-        self.c = letters_of(self.record, style or {})
+        self._style = style or {}
         self._structure = structure_of(self.problem)
         self.x, self.kind = self._structure.x, self._structure.kind
         constraints = self.problem.constraints
         self.scalar_constraints = [c for c in constraints if not self.scope[c.name].is_vector]
         self._evaluator = Evaluator(self.data, self.scope)
+
+    @cached_property
+    def c(self) -> Context:
+        """The letters for labels."""
+        return letters_of(self.record, self._style)
 
     def table(self, node: t.Node, letters: Axes) -> Array:
         return self._evaluator.table(node, letters).value.astype(float)

@@ -67,11 +67,15 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """The picture `png` is saved with the document, at `path` from the document's folder."""
+    """The picture `png` is saved with the document, at `path` from the document's folder.
+
+    The LaTeX of an `optional` one still compiles where it was not saved.
+    """
 
     path: str
     caption: Text
     png: bytes = field(repr=False)
+    optional: bool = False
 
 
 Block: TypeAlias = Heading | Paragraph | Equations | Table | Figure

@@ -139,10 +139,14 @@ def figure_latex(figure: d.Figure, height: str) -> str:
     if not re.fullmatch(r"[\w./ -]+", figure.path):
         raise DataError(f"LaTeX cannot include {figure.path!r}: use letters, digits and -_./")
     size = rf"width=0.8\linewidth,height={height},keepaspectratio"
+    picture = rf"\includegraphics[{size}]{{{figure.path}}}"
+    if figure.optional:
+        absent = escape(f"{figure.path} is missing: save() writes it.")
+        picture = rf"\IfFileExists{{{figure.path}}}{{{picture}}}{{\fbox{{\small {absent}}}}}"
     return "\n".join(
         [
             r"\begin{center}\begin{minipage}{0.9\linewidth}\centering",
-            rf"\includegraphics[{size}]{{{figure.path}}}\par",
+            rf"{picture}\par",
             rf"\small {inline_latex(figure.caption)}",
             r"\end{minipage}\end{center}",
         ]
