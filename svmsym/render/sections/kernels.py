@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy
@@ -145,14 +146,16 @@ def section(c: Context, *, introduced: bool) -> Iterator[Block]:
     yield from dual.with_kernel(c)
     lines = dual.decision_line(c, kernel=True).lines if c.decision else ()
     for found in c.recoveries:
-        lines += offsets.formulas(c, found, kernel=True).lines
+        note = c.proviso((), *c.claims(found.premises))
+        lines += tuple(
+            replace(own, note=note) for own in offsets.formulas(c, found, kernel=True).lines
+        )
     if lines:
         yield say(
-            "The same goes for {decision}{both}{offsets}{indices}:",
+            "The same goes for {decision}{both}{offsets}:",
             decision="the decision function" * bool(c.decision),
             both=", and for " * bool(c.decision and c.recoveries),
             offsets=c.entries(c.recovered),
-            indices=", with the indices chosen as before" * bool(c.recovered),
         )
         yield Equations(lines)
     if not introduced:
