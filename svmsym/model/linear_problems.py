@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
+from svmsym.ground.labels import signs
+from svmsym.ground.types import Array
 from svmsym.problem import Problem
 
 
@@ -57,7 +61,7 @@ FREE = math.inf  # the larger the constant feature, the less its weight is penal
 
 @dataclass(frozen=True)
 class Objective:
-    """l2·½‖θ‖² + l1·‖θ‖₁ + C·Σ s·loss, over θ ≥ 0 if `positive`. The losses have scikit-learn's names.
+    """l2·½‖θ‖² + l1·‖θ‖₁ + C·Σ s·loss, over θ ≥ 0 if `positive`.
 
     The offset is the weight of a feature whose value is `constant`, times that value, and that
     weight is penalised as θ is. So 0 leaves the offset out, and FREE leaves it unpenalised.
@@ -104,7 +108,9 @@ class Objective:
 
         constraints = [*map(written, loss.constraints), *["sign: theta >= 0"] * self.positive]
         terms = [f"sum(k, {term})" if k else term for term in self._penalties(k)]
-        signs = {name: "nonnegative" if name == "epsilon" else "positive" for name in self.parameters}
+        kinds = {
+            name: "nonnegative" if name == "epsilon" else "positive" for name in self.parameters
+        }
         return [
             f"problem  Linear model, {self.loss.replace('_', ' ')}",
             "index    i in 1..n",
@@ -112,7 +118,7 @@ class Objective:
             "data     x[i]: vector",
             f"data     y[i]: {loss.target}",
             "data     s[i]: positive = 1",
-            *(f"param    {name}: {sign}" for name, sign in signs.items()),
+            *(f"param    {name}: {kind}" for name, kind in kinds.items()),
             f"variable theta{k}: vector",
             *[f"variable theta_0{k}"] * bool(self.constant),
             *(f"variable {name}[i]" for name in loss.slacks.split()),
@@ -130,3 +136,16 @@ class Objective:
 
 
 _parsed = cache(Problem.parse)
+
+
+def against_the_rest(
+    objective: Objective, members: Array, weights: Array, by_class: Array
+) -> list[tuple[Array, Array]]:
+    """The y and s of each problem that a classifier solves. The rest take no class weight."""
+    weighted = weights * by_class[members]
+    if objective.by_class:
+        return [(members, weighted)]
+    if len(by_class) == 2:
+        return [(signs(members), weighted)]
+    each = (members == k for k in range(len(by_class)))
+    return [(signs(own), np.where(own, weighted, weights)) for own in each]

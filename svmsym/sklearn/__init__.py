@@ -7,9 +7,9 @@ except ModuleNotFoundError as error:
         "svmsym.sklearn needs scikit-learn: pip install 'svmsym[sklearn]'", name="sklearn"
     ) from error
 
-from svmsym.sklearn._classifier import SVC
-from svmsym.sklearn._regressor import SVR
+from svmsym.sklearn._classifier import SVC, NuSVC
+from svmsym.sklearn._linear import LinearSVC, LinearSVR
+from svmsym.sklearn._one_class import OneClassSVM
+from svmsym.sklearn._regressor import SVR, NuSVR
 
-__all__ = ["SVC", "SVR"]
-
-SVC.__module__ = SVR.__module__ = __name__  # pickles name the public module
+__all__ = ["SVC", "SVR", "LinearSVC", "LinearSVR", "NuSVC", "NuSVR", "OneClassSVM"]

@@ -1,27 +1,24 @@
-"""What the classifier and the regressor share: turning scikit-learn's parameters into a solve."""
+"""What the kernel estimators share: turning scikit-learn's parameters into a solve."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import (
-    _check_sample_weight,
     _num_samples,
     check_consistent_length,
     check_is_fitted,
     validate_data,
 )
 
-from svmsym.api.progress import progress_line
 from svmsym.api.solution import Solution
 from svmsym.errors import DataError
-from svmsym.ground.arrays import positive_number
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid
 from svmsym.kernels.custom import called
@@ -32,7 +29,9 @@ from svmsym.model.training import pairing_of, solve_each
 from svmsym.numeric.binding import argument_name
 from svmsym.numeric.optimum import KERNEL_TARGET, LINEAR_TARGET
 from svmsym.problem import Problem, find_problem
+from svmsym.sklearn._fitting import checked_weights, counted, ignore_max_iter
 from svmsym.sklearn._hyperplane import Hyperplane, hyperplane_of
+from svmsym.sklearn._pickling import scores_of_planes, without_data
 
 _KERNELS = ("linear", "poly", "rbf", "sigmoid", "precomputed")
 _SINGLE_PRECISION = 1e-5  # asymmetry below this, relative to the largest entry, is rounding
@@ -42,7 +41,6 @@ _SINGLE_PRECISION = 1e-5  # asymmetry below this, relative to the largest entry,
 class _Parameters:
     """scikit-learn wants a constructor that only stores its keywords, as a dataclass's does."""
 
-    C: float = 1.0
     kernel: Any = "rbf"
     degree: int = 3
     gamma: float | str = "scale"
@@ -52,18 +50,24 @@ class _Parameters:
     cache_size: float = 200
     verbose: bool = False
     max_iter: int = -1
-    problem: Any = None
-    problem_params: Mapping[str, Any] | None = None
+    keep_data: bool = True
 
 
 class BaseSVM(_Parameters, BaseEstimator):
     support_: Array
-    _solutions: list[Solution]
+    _solutions: list[Solution]  # empty where a pickle left the data out
     _found: list[Hyperplane | None]
     _pairing: Pairing | None
     _kept: Array  # the rows of X that were solved on
     _support: Array  # positions among those
     _sparse_type: Any
+    _kernel: Kernel  # set where a pickle left the solutions out
+    _units: Any = 1.0  # each solution's decision value where the estimator's is 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        is_whole = state.get("solution_") is not None
+        return state | without_data(self) if is_whole and not self.keep_data else state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -123,6 +127,7 @@ class BaseSVM(_Parameters, BaseEstimator):
     def _checked(self, X: Any, y: Any, sample_weight: Any, **checks: Any) -> tuple[Any, Any, Array]:
         """X, or its kernel matrix, with y and the weights. Nothing is shared with the caller."""
         self.__dict__.pop("solution_", None)
+        ignore_max_iter(self)
         self._callable_points = None
         if callable(self.kernel):
             check_consistent_length(X, y)
@@ -140,32 +145,29 @@ class BaseSVM(_Parameters, BaseEstimator):
                 X.sum_duplicates()
         if callable(self.kernel) or self._is_pairwise:
             X = _symmetric(X)
-        weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
-        if not weights.any():
-            raise DataError("sample_weight is zero in every row")
-        return X, y.copy(), weights.copy()
+        return X, y.copy(), checked_weights(sample_weight, X)
 
     def _matrix_with_training(self, X: Any) -> Array:
         shape = _num_samples(X), _num_samples(self._callable_points)
         return called(self.kernel, X, self._callable_points, shape)
 
-    def _own_problem(self) -> Problem:
-        text = isinstance(self.problem, str) and "\n" in self.problem
-        return Problem.parse(self.problem) if text else find_problem(self.problem)
+    def _problem_params(self) -> dict[str, Any]:
+        return {}
 
     def _samples(
         self,
         problem: Problem,
         X: Points,
-        y: Array,
+        y: Array | None,
         weights: Array,
         defaults: Mapping[str, float],
-        class_weights: Array | float = 1.0,
+        class_weights: Array | float | None = 1.0,
     ) -> Samples:
-        """`defaults` has those of the estimator's parameters that the problem may share."""
-        if not isinstance(self.problem_params, Mapping | None):
-            raise DataError(f"problem_params must be a dict, not {self.problem_params!r}")
-        given = {argument_name(name): value for name, value in (self.problem_params or {}).items()}
+        """`defaults` has those of the estimator's parameters that the problem may share.
+
+        `class_weights` is None for a problem with no loss to weight.
+        """
+        given = self._problem_params()
         if problem.decision is None:
             raise DataError("the problem has no decision function: add a line for it")
         roles = {d.name: d.role for d in problem.givens}
@@ -176,7 +178,7 @@ class BaseSVM(_Parameters, BaseEstimator):
                 given[name] = getattr(self, name)
             elif getattr(self, name) != default:
                 raise DataError(f"{name} is set, but the problem has no parameter {name}")
-        if np.any(weights * class_weights != 1):
+        if class_weights is not None and np.any(weights * class_weights != 1):
             if roles.get("s") != "data" or "s" in given:
                 raise DataError("to take weights, the problem needs the data s[i] to put them in")
             given["s"] = weights * class_weights
@@ -186,32 +188,32 @@ class BaseSVM(_Parameters, BaseEstimator):
 
     def _solve(self, samples: Samples, X: Points, kept: Array) -> None:
         """Solve on the rows `kept` of X, and set every attribute that does not go by class."""
-        own = LINEAR_TARGET if samples.kernel == Linear() else KERNEL_TARGET
-        target = min(positive_number(self.tol, "tol"), own)
         samples = samples if len(kept) == X.shape[0] else samples.take(kept)
-        pairing, solutions, reports = pairing_of(samples), [], [0]
-        with progress_line(target) if self.verbose else nullcontext() as show:
-
-            def count(gap: float) -> None:
-                reports[-1] += 1
-                if show:
-                    show(gap)
-
-            settings = {"tolerance": target, "cache_size": self.cache_size, "progress": count}
-            for solution in solve_each(samples, pairing, settings):
-                solutions.append(solution)
-                reports.append(0)
+        pairing = pairing_of(samples)
+        own = LINEAR_TARGET if samples.kernel == Linear() else KERNEL_TARGET
+        solving = partial(solve_each, samples, pairing)
+        solutions, reports = counted(self, own, solving, cache_size=self.cache_size)
+        self._units = np.array([self._unit(solution) for solution in solutions])
         self._solutions, self._pairing, self._kept = solutions, pairing, kept
         self._support = self._in_order(self._model.support)
-        self._found = [hyperplane_of(solution) for solution in solutions]
+        self._found = list(map(hyperplane_of, solutions, self._units))
         self._sparse_type = type(X) if sparse.issparse(X) else None
         self.support_ = kept[self._support].astype(np.int32)
         self.support_vectors_ = np.empty((0, 0)) if samples.precomputed else X[self.support_]
-        self.n_iter_: Any = np.maximum(reports[:-1], 1).astype(np.int32)
+        self.n_iter_: Any = reports
         points = X if self._callable_points is None else self._callable_points
         self.shape_fit_ = getattr(points, "shape", X.shape[:1])
         self.gap_, self.fit_status_ = self._model.gap, int(not self._model.verified)
         self.solution_ = tuple(solutions) if pairing else solutions[0]
+
+    def _solve_once(self, samples: Samples, X: Points, kept: Array) -> None:
+        """For an estimator with no classes."""
+        self._solve(samples, X, kept)
+        self.n_support_ = np.array([len(self.support_)], dtype=np.int32)
+        self.n_iter_ = int(self.n_iter_[0])
+
+    def _unit(self, solution: Solution) -> float:
+        return 1.0
 
     def _in_order(self, support: Array) -> Array:
         return support
@@ -225,8 +227,29 @@ class BaseSVM(_Parameters, BaseEstimator):
             X = self._matrix_with_training(X)
         else:
             X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-        model = self._model
-        return model.decision_function(X[:, self._kept] if model.kernel == Precomputed() else X)
+        kernel = self._model.kernel if self._solutions else self._kernel
+        X = X[:, self._kept] if kernel == Precomputed() else X
+        if self._solutions:
+            return self._model.decision_function(X) / self._units
+        return scores_of_planes(self, X)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class AnyProblem:
+    """The parameters of an estimator that also takes the user's own formulation."""
+
+    C: float = 1.0
+    problem: Any = None
+    problem_params: Mapping[str, Any] | None = None
+
+    def _own_problem(self) -> Problem:
+        text = isinstance(self.problem, str) and "\n" in self.problem
+        return Problem.parse(self.problem) if text else find_problem(self.problem)
+
+    def _problem_params(self) -> dict[str, Any]:
+        if not isinstance(self.problem_params, Mapping | None):
+            raise DataError(f"problem_params must be a dict, not {self.problem_params!r}")
+        return {argument_name(name): value for name, value in (self.problem_params or {}).items()}
 
 
 def kernel_of(model: Any) -> Kernel:

@@ -34,8 +34,8 @@ class Hyperplane:
 Expansion = Hyperplane  # as the first release's pickles name it
 
 
-def hyperplane_of(solution: Solution) -> Hyperplane | None:
-    """The derivation gives c. None unless the decision function is ⟨θ, x⟩ plus a constant."""
+def hyperplane_of(solution: Solution, unit: float) -> Hyperplane | None:
+    """The decision function divided by `unit`, or None unless it is ⟨θ, x⟩ plus a constant."""
     found = structure_of(derived(solution.problem).record.lifted.problem)
     if found.plane is None or found.x is None:
         return None
@@ -51,7 +51,7 @@ def hyperplane_of(solution: Solution) -> Hyperplane | None:
         if Emitted(sampled).table(products, found.sample).any():
             return None
     intercept = float(_emitted(offset).table(products, ()))
-    return Hyperplane(weights[x][0], intercept, None if implicit else theta[0])
+    return Hyperplane(weights[x][0] / unit, intercept / unit, None if implicit else theta[0] / unit)
 
 
 def _combination(solution: Solution, name: str) -> dict[str, Array]:
