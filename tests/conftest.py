@@ -43,3 +43,9 @@ def pdflatex():
 def svm_train():
     _require(shutil.which("svm-train"), "LIBSVM's svm-train")
     return "svm-train"
+
+
+@pytest.fixture(scope="session")
+def liblinear_train():
+    _require(shutil.which("liblinear-train"), "LIBLINEAR's liblinear-train")
+    return "liblinear-train"

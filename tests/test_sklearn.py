@@ -13,12 +13,13 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import svmsym
 from svmsym import DataError
-from svmsym.sklearn import SVC, SVR
+from svmsym.sklearn import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM
 
 X, FOUR = make_blobs(60, 3, centers=4, cluster_std=0.8, center_box=(-1.5, 1.5), random_state=1)
 TWO, TARGET = np.where(FOUR < 2, "yes", "no"), np.sin(X[:, 0]) + X[:, 1] / 2
 NEW = np.random.default_rng(0).normal(size=(200, 3))
 WEIGHTS = np.random.default_rng(1).uniform(0.3, 3, len(X))
+ALL = [SVC, SVR, NuSVC, NuSVR, OneClassSVM, LinearSVC, LinearSVR]
 
 
 def dense(table):
@@ -34,29 +35,39 @@ def assert_same_fit(ours, theirs, new):
     for name in ("support_vectors_", "dual_coef_", "intercept_", "coef_"):
         if hasattr(theirs, name):
             mine, other = getattr(ours, name), getattr(theirs, name)
+            assert np.shape(mine) == np.shape(other), name
             assert sparse.issparse(mine) == sparse.issparse(other), name
             assert dense(mine) == pytest.approx(dense(other), abs=1e-3), name
-    if isinstance(ours, SVC):
+    if isinstance(ours, OneClassSVM):
+        assert ours.score_samples(new) == pytest.approx(theirs.score_samples(new), abs=1e-3)
+        assert ours.offset_ == pytest.approx(theirs.offset_, abs=1e-3)
+    if hasattr(theirs, "decision_function"):
         assert ours.decision_function(new) == pytest.approx(theirs.decision_function(new), abs=1e-3)
         assert np.array_equal(ours.predict(new), theirs.predict(new))
     else:
         assert ours.predict(new) == pytest.approx(theirs.predict(new), abs=1e-3)
 
 
-@pytest.mark.parametrize("estimator", [SVC(), SVR()], ids=repr)
-def test_check_estimator(estimator):
-    results = check_estimator(estimator, on_skip=None)
+# The checks' data leaves nu = 0.5 infeasible.
+@pytest.mark.filterwarnings("ignore:max_iter", "ignore:NuSVC ignores")
+@pytest.mark.parametrize("kind", ALL)
+def test_check_estimator(kind):
+    results = check_estimator(
+        NuSVC(nu=0.3) if kind is NuSVC else kind(), on_skip=None, on_fail=None
+    )
     assert len(results) > 50
-    assert {r["check_name"] for r in results if r["status"] != "passed"} <= {
-        "check_array_api_input"
-    }
+    others = {r["check_name"] for r in results if r["status"] != "passed"}
+    ignores_class_weight = {"check_class_weight_classifiers"} if kind is NuSVC else set()
+    assert others - {"check_array_api_input"} == ignores_class_weight
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [(SVC, svm.SVC), (SVR, svm.SVR)])
-def test_the_parameters_and_their_defaults_are_scikit_learns(ours, theirs):
-    expected = theirs().get_params() | {"problem": None, "problem_params": None}
-    expected |= {"probability": False} if ours is SVC else {}
+@pytest.mark.parametrize("ours", ALL)
+def test_the_parameters_and_their_defaults_are_scikit_learns(ours):
+    expected = getattr(svm, ours.__name__)().get_params() | {"keep_data": True}
+    expected |= {"problem": None, "problem_params": None} if ours in (SVC, SVR) else {}
+    expected |= {"probability": False} if "probability" in expected else {}
     assert ours().get_params() == expected
+    assert all(f"\n{name} : " in ours.__doc__ for name in expected)
 
 
 @pytest.mark.parametrize("y", [TWO, FOUR], ids=["two", "four"])
@@ -181,3 +192,102 @@ def test_a_pipeline_is_searched_in_two_processes_and_pickles():
     again = pickle.loads(pickle.dumps(ours))
     assert np.array_equal(again.decision_function(NEW), ours.decision_function(NEW))
     assert again.best_estimator_[-1].solution_.verify().ok
+
+
+@pytest.mark.parametrize("s", [None, WEIGHTS], ids=["plain", "weights"])
+@pytest.mark.parametrize("options", [{"kernel": "linear", "nu": 0.73}, {"gamma": 0.5, "nu": 0.37}])
+@pytest.mark.parametrize(
+    ("ours", "y"), [(NuSVC, TWO), (NuSVC, FOUR), (NuSVR, TARGET), (OneClassSVM, None)]
+)
+def test_the_nu_estimators_have_the_scaling_of_scikit_learn(ours, y, options, s):
+    points, new = (X + 2, NEW + 2) if y is None else (X, NEW)
+    theirs = getattr(svm, ours.__name__)(tol=1e-10, **options).fit(points, y, s)
+    fitted = ours(**options).fit(points, y, s)
+    assert_same_fit(fitted, theirs, new)
+    assert svmsym.audit(fitted, points, y, sample_weight=s, tolerance=1e-7).ok
+
+
+@pytest.mark.parametrize(("storage", "s"), [(np.array, None), (sparse.csr_matrix, WEIGHTS)])
+@pytest.mark.parametrize(
+    ("ours", "y", "options"),
+    [
+        (LinearSVC, TWO, {"class_weight": "balanced"}),
+        (LinearSVC, FOUR, {"loss": "hinge", "class_weight": {1: 3}, "intercept_scaling": 2.5}),
+        (LinearSVC, FOUR, {"penalty": "l1", "C": 0.3, "intercept_scaling": 2.5}),
+        (LinearSVC, FOUR, {"multi_class": "crammer_singer", "class_weight": {1: 3}}),
+        (LinearSVC, TWO, {"multi_class": "crammer_singer"}),
+        (LinearSVC, TWO, {"fit_intercept": False}),
+        (LinearSVR, TARGET + 3, {"intercept_scaling": 0.5}),
+        (LinearSVR, TARGET, {"loss": "squared_epsilon_insensitive", "epsilon": 0.2}),
+        (LinearSVR, TARGET, {"fit_intercept": False, "epsilon": 0.2}),
+    ],
+)
+def test_the_linear_estimators_penalise_the_intercept_as_liblinear_does(
+    ours, y, options, storage, s
+):
+    data = storage(X), y, s
+    theirs = getattr(svm, ours.__name__)(tol=1e-9, max_iter=10**6, random_state=0, **options)
+    fitted = ours(**options).fit(*data)
+    assert_same_fit(fitted, theirs.fit(*data), NEW)
+    assert svmsym.audit(fitted, *data[:2], sample_weight=s, tolerance=1e-8).ok
+
+
+def test_an_infinite_c_keeps_every_weighted_row_in_the_tube():
+    model = SVR(kernel="linear", C=np.inf, epsilon=0.5)
+    model.fit([[0], [1], [2], [3]], [0, 1, 2, 90], sample_weight=[1, 2, 1, 0])
+    assert (model.coef_.item(), model.intercept_.item()) == pytest.approx((0.5, 0.5))
+    assert model.support_.tolist() == [0, 2]
+    with pytest.raises(svmsym.Infeasible, match="raise epsilon"):
+        model.fit([[0], [1], [2]], [0, 5, 0])
+
+
+def test_what_has_no_effect_gives_a_warning():
+    for model in (SVC(max_iter=3), LinearSVC(max_iter=3), NuSVC(class_weight={"no": 2})):
+        with pytest.warns(UserWarning, match="max_iter=3 is ignored|ignores class_weight"):
+            assert model.fit(X, TWO).gap_ < 1e-8
+
+
+@pytest.mark.parametrize(
+    ("estimator", "message"),
+    [
+        (NuSVC(nu=0.9), "infeasible.* at most 0.5,"),
+        (NuSVC(nu=0.05, kernel="linear"), "too small"),
+        (NuSVR(nu=1.5), "at most 1"),
+        (OneClassSVM(nu=0), "positive"),
+        (LinearSVC(loss="log"), "loss must be"),
+        (LinearSVC(intercept_scaling=0), "intercept_scaling"),
+        (LinearSVR(epsilon=-1), "epsilon"),
+    ],
+)
+def test_a_parameter_that_leaves_no_model_is_named(estimator, message):
+    with pytest.raises(DataError, match=message):
+        estimator.fit(X, np.arange(len(X)) % 4 == 0)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        SVC(),
+        SVC(kernel="precomputed"),
+        NuSVC(kernel="linear", nu=0.7),
+        SVR(kernel="poly", epsilon=1),
+        OneClassSVM(nu=0.1),
+        LinearSVC(),
+        SVC(problem="crammer-singer", kernel="linear"),
+    ],
+    ids=repr,
+)
+def test_a_pickle_without_the_data_predicts_alike(model):
+    points = X @ X.T if model.get_params().get("kernel") == "precomputed" else X
+    whole = pickle.dumps(model.fit(points, FOUR))
+    small = pickle.dumps(model.set_params(keep_data=False))
+    again = pickle.loads(pickle.dumps(pickle.loads(small)))
+    assert again.solution_ is None and model.solution_ is not None and again.gap_ == model.gap_
+    others = np.delete(points, getattr(model, "support_", []), axis=0)
+    assert all(row.tobytes() in whole for row in others) or points is not X
+    assert not any(row.tobytes() in small for row in others)
+    assert again.predict(points) == pytest.approx(model.predict(points), abs=1e-9)
+    for name in ("dual_coef_", "intercept_", "coef_"):
+        assert np.array_equal(getattr(again, name, 0), getattr(model, name, 0))
+    if getattr(model, "problem", None) is None:
+        assert svmsym.audit(again, points, FOUR).ok

@@ -10,7 +10,7 @@ import numpy as np
 
 from svmsym.auditing.fit import Fit
 from svmsym.auditing.libsvm_file import LibsvmModel
-from svmsym.auditing.traces import epsilon_range, plateau, sizes
+from svmsym.auditing.traces import epsilon_range, plateau, roundest, sizes
 from svmsym.errors import DataError
 from svmsym.ground.arrays import LARGEST, listed
 from svmsym.ground.types import Array
@@ -22,7 +22,7 @@ _TAKES = {
     "epsilon_svr": ("C", "epsilon"),
     "nu_svr": ("C", "nu"),
 }
-_DEFAULTS = {"C": 1.0, "nu": 0.5, "epsilon": 0.1}
+DEFAULTS = {"C": 1.0, "nu": 0.5, "epsilon": 0.1}
 _DEFAULT = "svm-train's default"
 
 
@@ -34,9 +34,9 @@ class Parameters:
                 f"{model.source} is a {model.svm_type} model, which has no {name}: it takes "
                 f"{' and '.join(self.takes)}"
             )
-        self.values = {n: _number(n, v) for n, v in options.items() if n != "class_weight"}
+        self.values = {n: checked_number(n, v) for n, v in options.items() if n != "class_weight"}
         self.weights_given = "class_weight" in options
-        self.class_weights = _class_weights(options.get("class_weight", {}), model.label)
+        self.class_weights = checked_class_weights(options.get("class_weight", {}), model.label)
         self.assumed: list[str] = []
 
     def settle(self, fits: Sequence[Fit], numbers: Array) -> tuple[dict[str, float], Array]:
@@ -94,20 +94,17 @@ class Parameters:
         if 0 < nu <= 1 + 1e-6:
             self._assume("nu", min(nu, 1), "from the sum of the coefficients")
         else:
-            self._assume("nu", _DEFAULTS["nu"], _DEFAULT)
+            self._assume("nu", DEFAULTS["nu"], _DEFAULT)
 
     def _assume_epsilon(self, fit: Fit) -> None:
         low, high = epsilon_range(fit, self.values["C"] * fit.weights, fit.scores(fit.X))
-        if low <= _DEFAULTS["epsilon"] <= high or not 0 <= high <= LARGEST:
-            self._assume("epsilon", _DEFAULTS["epsilon"], _DEFAULT)
+        if low <= DEFAULTS["epsilon"] <= high or not 0 <= high <= LARGEST:
+            self._assume("epsilon", DEFAULTS["epsilon"], _DEFAULT)
             return
-        middle = (low + high) / 2
-        rounded = (0.0, *(float(f"{middle:.{digits}e}") for digits in range(17)))
-        roundest = next((value for value in rounded if low <= value <= high), middle)
-        self._assume("epsilon", max(roundest, 0), "the error at the support vectors")
+        self._assume("epsilon", max(roundest(low, high), 0), "the error at the support vectors")
 
 
-def _number(name: str, value: Any) -> float:
+def checked_number(name: str, value: Any) -> float:
     is_real = isinstance(value, Real) and not isinstance(value, bool)
     most = 1 if name == "nu" else LARGEST
     if not is_real or not 0 <= value <= most or (value == 0 and name != "epsilon"):
@@ -118,7 +115,7 @@ def _number(name: str, value: Any) -> float:
     return float(value)
 
 
-def _class_weights(given: Any, labels: Array) -> Array:
+def checked_class_weights(given: Any, labels: Array) -> Array:
     if not isinstance(given, Mapping):
         raise DataError(f"class_weight must map labels to weights, as in {{1: 5}}, not {given!r}")
     weights = np.ones(max(len(labels), 1))
@@ -129,5 +126,5 @@ def _class_weights(given: Any, labels: Array) -> Array:
             raise DataError(
                 f"class_weight has the label {label!r}, and the model has {listed(labels, 10)}"
             ) from None
-        weights[position] = _number(f"class_weight for {label}", weight)
+        weights[position] = checked_number(f"class_weight for {label}", weight)
     return weights

@@ -11,12 +11,17 @@ from svmsym.auditing import traces
 from svmsym.auditing.fit import Fit, Reading
 from svmsym.auditing.judging import Verdict, judge, offset_error
 from svmsym.auditing.report import Cause
+from svmsym.auditing.rivals import better_parameters, with_free_offset
 from svmsym.auditing.traces import FEASIBLE, altered, shown_nu
 from svmsym.ground.types import Array
 from svmsym.kernels import Precomputed
 from svmsym.verification import definiteness
 
 _UNSCALED = 100  # a ratio of spreads, or of a mean to its spread; a spread; each squares in K
+_SAME_DATA = (
+    "pass the data and the sample_weight that it was fitted with, and change no parameter after "
+    "fitting."
+)
 _NO_OPTIMUM = Cause(
     "no optimum established",
     "svmsym's own solve missed the tolerance too, so the model is not shown to be optimal, "
@@ -37,12 +42,11 @@ _ROUNDED_VECTORS = Cause(
 )
 
 
-def causes_of(
-    verdict: Verdict, reading: Reading, unpenalised: Fit | None, tolerance: float
-) -> tuple[Cause, ...]:
+def causes_of(verdict: Verdict, reading: Reading, tolerance: float) -> tuple[Cause, ...]:
     found = [] if verdict.report.ok else _failure(verdict, reading, tolerance)
-    if unpenalised and verdict.best is not None:
-        found += _penalised_bias(verdict, unpenalised, tolerance)
+    objective = verdict.fit.objective
+    if objective and objective.penalises_offset and verdict.best is not None:
+        found += _penalised_bias(verdict, tolerance)
     return tuple(found)
 
 
@@ -55,7 +59,7 @@ def _failure(verdict: Verdict, reading: Reading, tolerance: float) -> list[Cause
     if verdict.best is None and (not verdict.collapsed or _unscaled(fit)):
         return [_NO_OPTIMUM, *_unscaled(fit)]
     if fit.coefficients is None:
-        return [_stopped_early(reading, "It stopped short of the optimum."), *_unscaled(fit)]
+        return [_SMALL_NU] if verdict.collapsed else _linear_failure(verdict, reading, tolerance)
     if verdict.collapsed and traces.sizes(fit).max() <= 1 + FEASIBLE:
         return [_SMALL_NU]
     if fit.kind == "nu_svc" and np.all(fit.y * fit.coefficients <= 0):
@@ -66,6 +70,18 @@ def _failure(verdict: Verdict, reading: Reading, tolerance: float) -> list[Cause
     if fit.stored and judge(replace(fit, stored=None), tolerance).report.ok:
         return [_ROUNDED_VECTORS]
     return _inaccuracy(verdict, scores, reading)
+
+
+def _linear_failure(verdict: Verdict, reading: Reading, tolerance: float) -> list[Cause]:
+    """A model with no multipliers shows little of where its solver stopped."""
+    report, claimed = verdict.report, reading.stopping.excess
+    if evidence := better_parameters(verdict, reading.unrecorded, tolerance):
+        return [traces.other_parameters(evidence)]
+    assert report.objective is not None and report.optimum is not None
+    if claimed is not None and (excess := report.objective - report.optimum) > 10 * claimed:
+        evidence = f"Its objective is {excess:.2g} too high, though its solver came nearer."
+        return [Cause("other data or parameters", evidence, _SAME_DATA), *_unscaled(verdict.fit)]
+    return [_stopped_early(reading, "It stopped short of the optimum."), *_unscaled(verdict.fit)]
 
 
 def _indefinite(fit: Fit, note: str) -> Cause:
@@ -128,11 +144,7 @@ def _inaccuracy(verdict: Verdict, scores: Array, reading: Reading) -> list[Cause
         return [altered(f"Only its offset is wrong, by {abs(shift) / fit.level:.2g}.")]
     if finished and violation > 10 * ((stopping.tolerance or np.inf) + noise):
         evidence = f"{broken}, though its solver met tol = {stopping.tolerance:g}."
-        cure = (
-            "pass the data and the sample_weight that it was fitted with, and change no "
-            "parameter after fitting."
-        )
-        return [Cause("other data or parameters", evidence, cure)]
+        return [Cause("other data or parameters", evidence, _SAME_DATA)]
     return [_stopped_early(reading, f"{broken}."), *_unscaled(fit)]
 
 
@@ -168,12 +180,11 @@ def _unscaled(fit: Fit) -> list[Cause]:
     return [Cause("unscaled features", evidence, cure)]
 
 
-def _penalised_bias(verdict: Verdict, unpenalised: Fit, tolerance: float) -> Iterator[Cause]:
+def _penalised_bias(verdict: Verdict, tolerance: float) -> Iterator[Cause]:
     """Set LIBLINEAR's optimum against the problem with a free offset, to isolate the penalty."""
     assert verdict.best is not None
-    theta, constant = verdict.best["theta"], verdict.fit.X[0, -1]
-    exact = replace(unpenalised, theta=theta[..., :-1], offset=constant * theta[..., -1])
-    standard = judge(exact, tolerance)
+    exact = replace(verdict.fit, theta=verdict.best["theta"], offset=verdict.best["theta_0"])
+    standard = judge(with_free_offset(exact), tolerance)
     if standard.report.ok or standard.best is None:
         return
     theta, offset = standard.best["theta"], standard.best["theta_0"]
@@ -183,8 +194,8 @@ def _penalised_bias(verdict: Verdict, unpenalised: Fit, tolerance: float) -> Ite
         answer = f", which has {slope}θ₀ = {offset:.6g}"
     yield Cause(
         "penalised bias",
-        "LinearSVC penalises the bias, so it does not solve the standard SVM. Even its exact "
+        "LIBLINEAR penalises the bias, so it does not solve the standard problem. Even its exact "
         f"optimum is a relative {standard.report.gap:.2g} from the standard one{answer}.",
-        "centre the features, raise intercept_scaling, or use a solver with a free offset, such "
-        'as SVC(kernel="linear").',
+        "centre the features, raise intercept_scaling or -B, or use a solver with a free offset, "
+        'such as SVC(kernel="linear").',
     )

@@ -13,6 +13,7 @@ from svmsym.errors import DataError
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import Kernel, Linear, Precomputed
+from svmsym.model.linear_problems import Objective
 from svmsym.model.pairing import Pairing
 from svmsym.report import Row
 
@@ -27,6 +28,7 @@ class Fit:
     so that its margin is at `level`. A `kind` of problem with no offset has None for it.
     `drift` is how far the scores that the model itself gives those rows are from f. A θ that is
     held in a kernel's features comes with the `function` that evaluates f in extended precision.
+    The kinds "linear_svc" and "linear_svr" have an `objective`, and only report their `parameters`.
     """
 
     title: str
@@ -44,6 +46,7 @@ class Fit:
     level: float = 1.0
     drift: Any = 0.0
     function: Callable[[Points], Array] | None = None
+    objective: Objective | None = None
 
     @property
     def is_regression(self) -> bool:
@@ -90,20 +93,24 @@ class Fit:
 
 @dataclass(frozen=True)
 class Stopping:
-    """What is known of how the solver stopped, and how its user makes it go on."""
+    """What is known of how the solver stopped, and how its user makes it go on.
+
+    `excess` is the most that the objective can be above the optimum, by the solver's own account.
+    """
 
     cure: str
     tolerance: float | None = None
     out_of_iterations: bool = False
     float32_cache: bool = True
+    excess: float | None = None
 
 
 @dataclass(frozen=True)
 class Reading:
     """A whole model. Its parts vote where it has a `pairing`, and otherwise the greatest wins.
 
-    `unpenalised` has, for each part, the same answer set against the problem with a free offset.
-    `rows` and `causes` are what the adapter has found by itself.
+    `rows` and `causes` are what the adapter has found by itself. `unrecorded` names what the model
+    does not store of its problem, so that other values may explain a failure.
     """
 
     title: str
@@ -111,7 +118,7 @@ class Reading:
     fits: Sequence[Fit]
     stopping: Stopping
     pairing: Pairing | None = None
-    unpenalised: Sequence[Fit] = ()
+    unrecorded: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
     rows: tuple[Row, ...] = ()
     causes: tuple[Cause, ...] = ()

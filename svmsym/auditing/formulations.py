@@ -1,137 +1,26 @@
-"""The problems that LIBSVM and LIBLINEAR solve, in their own scaling, and a model as a point."""
+"""The problem that a model should solve, and the model as a point of it."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from svmsym.auditing.fit import Fit
 from svmsym.ground.types import Array
-from svmsym.problem import Problem, find_problem
-
-_SAMPLES = """
-index i in 1..n
-data x[i]: vector
-variable theta: vector
-variable xi[i]
-data s[i]: nonnegative
-"""
-_TUBE = """
-data y[i]: real
-param C: positive
-variable theta_0
-variable xi_star[i]
-minimize norm(theta)^2 / 2 + C * sum(i, s[i] * (xi[i] + xi_star[i])) {cost}
-subject to
-  alpha[i]: y[i] - dot(theta, x[i]) - theta_0 <= epsilon + xi[i]
-  alpha_star[i]: dot(theta, x[i]) + theta_0 - y[i] <= epsilon + xi_star[i]
-  mu[i]: xi[i] >= 0
-  mu_star[i]: xi_star[i] >= 0
-  {sign}
-decision dot(theta, x) + theta_0
-"""
-_LIBSVM = {
-    "nu_svc": """
-data y[i]: sign
-param total: positive
-variable theta_0
-variable rho
-minimize norm(theta)^2 / 2 - total * rho + sum(i, s[i] * xi[i])
-subject to
-  alpha[i]: y[i] * (dot(theta, x[i]) + theta_0) >= rho - xi[i]
-  mu[i]: xi[i] >= 0
-decision dot(theta, x) + theta_0
-""",
-    "one_class": """
-param total: positive
-variable rho
-minimize norm(theta)^2 / 2 - total * rho + sum(i, s[i] * xi[i])
-subject to
-  alpha[i]: dot(theta, x[i]) >= rho - xi[i]
-  mu[i]: xi[i] >= 0
-decision dot(theta, x) - rho
-""",
-    "epsilon_svr": "param epsilon: nonnegative" + _TUBE.format(cost="", sign=""),
-    "nu_svr": "param total: positive\nvariable epsilon"
-    + _TUBE.format(cost="+ C * total * epsilon", sign="eta: epsilon >= 0"),
-}
-
-# LIBLINEAR's bias is the weight of a constant feature, so its problems have no offset.
-_LIBLINEAR_SAMPLES = """
-index i in 1..n
-data s[i]: positive
-param C: positive
-variable xi[i]
-"""
-_HINGE = """
-data x[i]: vector
-data y[i]: sign
-variable theta: vector
-{offset}
-minimize norm(theta)^2 / 2 + C * sum(i, s[i] * LOSS)
-subject to
-  alpha[i]: y[i] * (dot(theta, x[i]) {plus}) >= 1 - xi[i]
-  SIGN
-decision dot(theta, x) {plus}
-"""
-_LIBLINEAR = {
-    "hinge": _HINGE.replace("LOSS", "xi[i]").replace("SIGN", "mu[i]: xi[i] >= 0"),
-    "squared_hinge": _HINGE.replace("LOSS", "xi[i]^2").replace("SIGN", ""),
-    "l1": """
-index k in 1..d
-data x[i, k]: real
-data y[i]: sign
-variable theta[k]
-{offset}
-minimize sum(k, abs(theta[k])) + C * sum(i, s[i] * xi[i]^2)
-subject to
-  alpha[i]: y[i] * (sum(k, theta[k] * x[i, k]) {plus}) >= 1 - xi[i]
-decision sum(k, theta[k] * x[k]) {plus}
-""",
-    "crammer_singer": """
-index k in 1..m
-data x[i]: vector
-data y[i]: in 1..m
-variable theta[k]: vector
-{offset}
-minimize sum(k, norm(theta[k])^2) / 2 + C * sum(i, s[i] * xi[i])
-subject to
-  alpha[i, k]: dot(theta[y[i]], x[i]) - dot(theta[k], x[i]) {lead} >= 1 - delta(k, y[i]) - xi[i]
-decision dot(theta[k], x) {plus}
-""",
-}
-_OFFSET = {"offset": "variable theta_0", "plus": "+ theta_0"}
-_OFFSETS = {
-    "offset": "variable theta_0[k]",
-    "plus": "+ theta_0[k]",
-    "lead": "+ theta_0[y[i]] - theta_0[k]",
-}
+from svmsym.model.libsvm_problems import libsvm_problem
+from svmsym.model.linear_problems import Objective
+from svmsym.problem import Problem
 
 
 def problem_of(fit: Fit) -> Problem:
-    return _problem(fit.kind, fit.offset is not None)
-
-
-@cache
-def _problem(kind: str, has_offset: bool) -> Problem:
-    if kind == "c_svc":
-        return find_problem("weighted")
-    if kind in _LIBSVM:
-        return Problem.parse(f"problem {kind}{_SAMPLES}{_LIBSVM[kind]}")
-    terms = _OFFSETS if kind == "crammer_singer" else _OFFSET
-    text = _LIBLINEAR[kind].format_map(terms if has_offset else dict.fromkeys(terms, ""))
-    return Problem.parse(f"problem {kind}{_LIBLINEAR_SAMPLES}{text}")
+    return fit.objective.problem if fit.objective else libsvm_problem(fit.kind)
 
 
 def givens(fit: Fit) -> dict[str, Any]:
     """The problem's parameters, and its data other than x and y."""
-    given: dict[str, Any] = {"s": fit.weights, **fit.parameters}
-    if given.pop("nu", None) is not None:
-        given["total"] = fit.total
-    return given
+    return {"s": fit.weights, **(fit.objective.parameters if fit.objective else fit.parameters)}
 
 
 def in_dual_scale(fit: Fit) -> Fit:
@@ -141,7 +30,9 @@ def in_dual_scale(fit: Fit) -> Fit:
     r = fit.total / float(np.abs(fit.coefficients).sum())
     stored = fit.stored and (fit.stored[0], r * fit.stored[1])
     scaled = {name: r * getattr(fit, name) for name in ("coefficients", "offset", "level", "drift")}
-    return replace(fit, stored=stored, **scaled)
+    theta, function = None if fit.theta is None else r * fit.theta, fit.function
+    scaled["function"] = function and (lambda X: r * function(X))
+    return replace(fit, stored=stored, theta=theta, **scaled)
 
 
 def tube(fit: Fit, scores: Array) -> float:
@@ -159,16 +50,39 @@ def variables(fit: Fit, scores: Array, doubt: Array) -> dict[str, Any]:
     if fit.kind == "one_class":
         return {"rho": -fit.offset, "xi": np.maximum(doubt - scores, 0)}
     point: dict[str, Any] = {} if fit.offset is None else {"theta_0": fit.offset}
+    if fit.objective:
+        return point | _slacks(fit.objective, fit.y, scores, doubt)
     if fit.is_regression:
-        epsilon, errors = tube(fit, scores), fit.y - scores
-        point["xi"], point["xi_star"] = np.maximum(np.array([errors, -errors]) + doubt - epsilon, 0)
+        epsilon = tube(fit, scores)
+        point |= _outside(epsilon, fit.y - scores, doubt)
         return point | ({"epsilon": epsilon} if fit.kind == "nu_svr" else {})
-    if fit.kind == "crammer_singer":
-        own = fit.y[:, None] == np.arange(scores.shape[1])
-        worst = np.where(own, scores - doubt, scores + doubt + 1)
-        return point | {"xi": worst.max(axis=1) - worst[own]}
     point["xi"] = np.maximum(fit.level - fit.y * scores + doubt, 0)
     return point | ({"rho": fit.level} if fit.kind == "nu_svc" else {})
+
+
+def _outside(epsilon: float, errors: Array, doubt: Array) -> dict[str, Array]:
+    above, below = np.maximum(np.array([errors, -errors]) + doubt - epsilon, 0)
+    return {"xi": above, "xi_star": below}
+
+
+def _slacks(objective: Objective, y: Array, scores: Array, doubt: Array) -> dict[str, Array]:
+    def split(size: Array, knee: float) -> dict[str, Array]:
+        return {"xi": np.minimum(size, knee), "eta": np.maximum(size - knee, 0)}
+
+    match objective.loss:
+        case "hinge" | "squared_hinge":
+            return {"xi": np.maximum(1 - y * scores + doubt, 0)}
+        case "modified_huber":
+            return split(np.maximum(1 - y * scores + doubt, 0), 2)
+        case "huber":
+            return split(np.abs(y - scores) + doubt, objective.epsilon)
+        case "epsilon_insensitive" | "squared_epsilon_insensitive":
+            return _outside(objective.epsilon, y - scores, doubt)
+        case "crammer_singer":
+            own = y[:, None] == np.arange(scores.shape[1])
+            worst = np.where(own, scores - doubt, scores + doubt + 1)
+            return {"xi": worst.max(axis=1) - worst[own]}
+    return {}
 
 
 def multipliers(fit: Fit) -> dict[str, Array]:

@@ -69,6 +69,16 @@ def among(classes: Array, y: Array) -> Pairing:
     return Pairing(classes, members)
 
 
+def among_numbers(classes: Array, y: Any, count: int) -> Pairing:
+    """LIBSVM and LIBLINEAR cut a label to a whole number."""
+    labels = column(y, "y", count, labels=True)
+    try:
+        numbers = labels.astype(float)
+    except ValueError:
+        raise not_its_data("y holds words, and LIBSVM's labels are numbers") from None
+    return among(classes, np.trunc(numbers))
+
+
 def require_weight_in_each(y: Pairing, weights: Array) -> None:
     for label in y.classes[np.bincount(y.members, weights) == 0]:
         raise DataError(

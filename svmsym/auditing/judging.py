@@ -137,6 +137,10 @@ def judge(fit: Fit, tolerance: float) -> Verdict:
     return Verdict(fit, report, best if best.gap <= tolerance else None, collapsed)
 
 
+def objective_of(fit: Fit, best: Solution) -> float:
+    return _Point(fit).against(best, np.inf).objective
+
+
 def _optimum(fit: Fit, tolerance: float) -> Solution:
     with quietly():  # the report says so instead
         try:
@@ -199,7 +203,7 @@ def best_scores(verdict: Verdict, X: Any, scores: Array) -> Array | None:
     if verdict.best is None or verdict.collapsed:
         return None
     best = verdict.best.decision_function(X)
-    if verdict.report.ok and _offset_is_free(verdict.best):
+    if verdict.report.ok and best.ndim == 1 and _offset_is_free(verdict.best):
         best = best - offset_error(verdict)
     if fit.is_regression:
         return best

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import math
 import os
-import re
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
+from svmsym.auditing.model_text import Header, Line, lines_of
 from svmsym.errors import DataError
-from svmsym.files import read_text
 from svmsym.files.text import source_name
-from svmsym.ground.arrays import LARGEST
 from svmsym.ground.types import Array, Points
+from svmsym.kernels import Kernel, kernel_from_json
 from svmsym.printing import always_prints
 
 CLASSIFIERS = ("c_svc", "nu_svc")
@@ -31,8 +29,6 @@ _KEYS = (
     *("svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class", "total_sv", "rho"),
     *("label", "probA", "probB", "prob_density_marks", "nr_sv"),
 )
-_REAL = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
-_WHOLE = re.compile(r"[+-]?\d{1,10}", re.ASCII)
 _LARGEST_INDEX = 2**31 - 2
 
 
@@ -60,9 +56,20 @@ class LibsvmModel:
         return self.kernel_type == "precomputed"
 
     @property
+    def is_regression(self) -> bool:
+        return self.svm_type.endswith("svr")
+
+    @property
     def width(self) -> int:
         """The largest feature index that a support vector uses, or the largest serial number."""
         return int((self.vectors.data if self.precomputed else self.vectors.indices).max(initial=0))
+
+    @property
+    def kernel(self) -> Kernel:
+        try:
+            return kernel_from_json({"name": self.kernel_type, **self.kernel_parameters})
+        except DataError as error:
+            raise DataError(f"{self.source} cannot be audited: {error}") from None
 
     def __repr__(self) -> str:
         return (
@@ -71,65 +78,18 @@ class LibsvmModel:
         )
 
 
-@dataclass(frozen=True)
-class _Line:
-    place: str
-    words: list[str]
-
-    def fault(self, reason: str) -> DataError:
-        return DataError(f"{self.place}: {reason}")
-
-    def real(self, word: str) -> float:
-        value = float(word) if _REAL.fullmatch(word) else math.nan
-        if not abs(value) <= LARGEST:
-            raise self.fault(f"{word!r:.40} is not a number of a size up to {LARGEST:g}")
-        return value
-
-    def whole(self, word: str, least: float = -math.inf) -> int:
-        if not _WHOLE.fullmatch(word) or int(word) < least:
-            floor = f" from {least}" if math.isfinite(least) else ""
-            raise self.fault(f"{word!r:.40} is not a whole number{floor}")
-        return int(word)
-
-
-class _Header:
-    def __init__(self, source: str, lines: list[_Line]) -> None:
-        self.source = source
-        self.lines: dict[str, _Line] = {}
-        for line in lines:
-            key = line.words[0]
-            if key not in _KEYS:
-                raise line.fault(f"{key!r:.40} is not a line of a LIBSVM model's header")
-            if self.lines.setdefault(key, line) is not line:
-                raise line.fault(f"{key} is given twice")
-
-    def _words(self, key: str, count: int) -> list[str]:
-        if key not in self.lines:
-            raise DataError(f"{self.source} has no {key} line: it is damaged or cut short")
-        words = self.lines[key].words[1:]
-        if len(words) != count:
-            raise self.lines[key].fault(f"{key} has {len(words)} values, and needs {count}")
-        return words
-
-    def choice(self, key: str, choices: tuple[str, ...]) -> str:
-        (word,) = self._words(key, 1)
-        if word not in choices:
-            known = ", ".join(choices)
-            raise self.lines[key].fault(f"the {key} {word!r:.40} cannot be audited, only {known}")
-        return word
-
-    def reals(self, key: str, count: int = 1) -> list[float]:
-        return [self.lines[key].real(word) for word in self._words(key, count)]
-
-    def wholes(self, key: str, count: int = 1, least: float = 0) -> list[int]:
-        return [self.lines[key].whole(word, least) for word in self._words(key, count)]
-
-
 def read_libsvm_model(path: str | os.PathLike[str]) -> LibsvmModel:
     """Read a model file, for `audit` or to learn how its data should be read."""
-    source = source_name(path)
-    head, body = _sections(source, _text(path))
-    header = _Header(source, head)
+    return libsvm_model(source_name(path), lines_of(path))
+
+
+def libsvm_model(source: str, lines: list[Line]) -> LibsvmModel:
+    if not lines or lines[0].words[0] not in _KEYS:
+        other = {"solver_type": "; this is LIBLINEAR's format"}
+        hint = other.get(lines[0].words[0], "") if lines else "; this file is empty"
+        raise DataError(f"{source} is not a LIBSVM model, which starts with svm_type{hint}")
+    header = Header("LIBSVM", source, lines, _KEYS, "SV")
+    body = header.body
     svm_type = header.choice("svm_type", _TYPES)
     kernel_type = header.choice("kernel_type", tuple(_KERNEL_PARAMETERS))
     parameters = {key: header.reals(key)[0] for key in _KERNEL_PARAMETERS[kernel_type]}
@@ -148,41 +108,14 @@ def read_libsvm_model(path: str | os.PathLike[str]) -> LibsvmModel:
     return LibsvmModel(source, svm_type, kernel_type, parameters, *arrays, coefficients, vectors)
 
 
-def _text(path: str | os.PathLike[str]) -> str:
-    try:
-        return read_text(path)
-    except DataError as error:
-        if "--encoding" not in str(error):
-            raise
-        raise DataError(
-            f"{source_name(path)} is binary, and a LIBSVM model is text. Pickles are never opened: "
-            "pass a fitted scikit-learn model to svmsym.audit in Python"
-        ) from error
-
-
-def _sections(source: str, text: str) -> tuple[list[_Line], list[_Line]]:
-    numbered = enumerate(text.split("\n"), 1)
-    lines = [_Line(f"{source}, line {n}", words) for n, row in numbered if (words := row.split())]
-    if not lines or lines[0].words[0] not in _KEYS:
-        other = {"solver_type": "; this is LIBLINEAR's format, which cannot be audited"}
-        hint = other.get(lines[0].words[0], "") if lines else "; this file is empty"
-        raise DataError(f"{source} is not a LIBSVM model, which starts with svm_type{hint}")
-    end = next((n for n, line in enumerate(lines) if line.words == ["SV"]), None)
-    if end is None:
-        raise DataError(f"{source} has no SV line: it is damaged or cut short")
-    return lines[:end], lines[end + 1 :]
-
-
-def _classes(header: _Header, classes: int, total: int) -> tuple[list[int], list[int]]:
-    label, nr_sv = header.wholes("label", classes, -math.inf), header.wholes("nr_sv", classes)
-    if len(set(label)) < classes:
-        raise header.lines["label"].fault("a label is given twice")
+def _classes(header: Header, classes: int, total: int) -> tuple[list[int], list[int]]:
+    label, nr_sv = header.labels(classes), header.wholes("nr_sv", classes)
     if sum(nr_sv) != total:
         raise header.lines["nr_sv"].fault(f"nr_sv adds up to {sum(nr_sv)}, not to total_sv {total}")
     return label, nr_sv
 
 
-def _support_vectors(lines: list[_Line], leading: int, precomputed: bool) -> tuple[Array, Points]:
+def _support_vectors(lines: list[Line], leading: int, precomputed: bool) -> tuple[Array, Points]:
     coefficients: list[float] = []
     indices: list[int] = []
     values: list[float] = []

@@ -20,7 +20,6 @@ from svmsym.auditing.parts import SupportVectors
 from svmsym.errors import DataError
 from svmsym.ground.memory import dense
 from svmsym.ground.types import Array, Points
-from svmsym.kernels import kernel_from_json
 
 
 def read_libsvm_fits(
@@ -29,16 +28,12 @@ def read_libsvm_fits(
     given = dict(options)
     serials, kind = given.pop("serials", None), model.svm_type
     parameters = Parameters(model, given)
-    try:
-        kernel = kernel_from_json({"name": model.kernel_type, **model.kernel_parameters})
-    except DataError as error:
-        raise DataError(f"{model.source} cannot be audited: {error}") from None
-    X = inputs.points(X)
+    kernel, X = model.kernel, inputs.points(X)
     count, pairing = X.shape[0], None
     weights, targets = inputs.weights(sample_weight, count), inputs.targets(kind, y, count)
     numbers, classes = np.zeros(count, int), np.zeros(model.vectors.shape[0], int)
     if kind in CLASSIFIERS:
-        pairing = inputs.among(model.label, np.trunc(_numeric_labels(y, count)))
+        pairing = inputs.among_numbers(model.label, y, count)
         inputs.require_weight_in_each(pairing, weights)
         numbers, classes = pairing.members, np.repeat(np.arange(len(model.label)), model.nr_sv)
     if model.precomputed:
@@ -69,14 +64,6 @@ def read_libsvm_fits(
         pairing,
         assumed=tuple(parameters.assumed),
     )
-
-
-def _numeric_labels(y: Any, count: int) -> Array:
-    labels = inputs.column(y, "y", count, labels=True)
-    try:
-        return labels.astype(float)
-    except ValueError:
-        raise not_its_data("y holds words, and LIBSVM's labels are numbers") from None
 
 
 def _kernel_matrix(X: Points, serials: Any) -> tuple[Points, Array]:

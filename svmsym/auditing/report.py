@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from svmsym.printing import always_prints
-from svmsym.report import Report
+from svmsym.report import Report, Row
 
 
 @always_prints
@@ -61,3 +62,32 @@ class AuditReport(Report):
         return "\n".join([*lines, *self.notes])
 
     __repr__ = __str__
+
+
+def joined(parts: Sequence[AuditReport], tolerance: float) -> AuditReport:
+    """One row a part. All must pass, and the worst gives the figures."""
+    distances = [part.suboptimality for part in parts if part.suboptimality is not None]
+    rows = tuple(
+        Row(part.title, part.ok, part.gap if part.suboptimality is None else part.suboptimality)
+        for part in parts
+    )
+    causes: dict[str, Cause] = {}
+    for part in sorted(parts, key=lambda part: (part.ok, -(part.gap or 0))):
+        for cause in part.causes:
+            evidence = f"For {part.title}: {cause.evidence[0].lower()}{cause.evidence[1:]}"
+            causes.setdefault(cause.name, replace(cause, evidence=evidence))
+    gap = max(part.gap or 0.0 for part in parts)
+    return AuditReport(
+        "",
+        tuple(replace(row, tolerance=tolerance) for row in rows),
+        gap,
+        notes=(
+            f"Each residual is a part's distance from its optimum; the largest gap is {gap:.2g}.",
+            *(f"{part.title}: {note}" for part in parts for note in part.notes[bool(part.parts) :]),
+        ),
+        suboptimality=max(distances) if len(distances) == len(parts) else None,
+        parameters=parts[0].parameters,
+        assumed=tuple(dict.fromkeys(text for part in parts for text in part.assumed)),
+        causes=tuple(causes.values()),
+        parts=tuple(parts),
+    )

@@ -65,6 +65,12 @@ def plateau(size: Array) -> float | None:
     return top if is_round or np.count_nonzero(size >= top * (1 - 1e-12)) > 2 else None
 
 
+def roundest(low: float, high: float) -> float:
+    middle = (low + high) / 2
+    rounded = (0.0, *(float(f"{middle:.{digits}e}") for digits in range(17)))
+    return next((value for value in rounded if low <= value <= high), middle)
+
+
 def epsilon_range(fit: Fit, bounds: Array, scores: Array) -> tuple[float, float]:
     """No support vector is inside the tube, and no row below its bound is outside it."""
     errors, c = fit.y - scores, fit.coefficients

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from svmsym.auditing import audit, read_libsvm_model
+from svmsym.auditing import audit, read_model_file
 from svmsym.cli import console, inputs, values
 from svmsym.cli.options import Audit, Settings
 from svmsym.cli.predict import at_training_width, load_model
@@ -33,6 +33,8 @@ def _saved(flags: Audit, settings: Settings) -> tuple[Report, Dataset | None]:
     model = load_model(flags.model)
     if flags.class_weight:
         raise DataError("--class-weight is for LIBSVM models; a saved model has its own problem")
+    if flags.free_bias:
+        raise DataError("--free-bias is for LIBLINEAR models; a saved model has its own problem")
     dataset = inputs.read_training(model.problem, flags.data, flags.reading, model.layout)
     if dataset:
         dataset = replace(dataset, X=at_training_width(model, dataset))
@@ -43,10 +45,10 @@ def _saved(flags: Audit, settings: Settings) -> tuple[Report, Dataset | None]:
 
 
 def _libsvm(flags: Audit, settings: Settings) -> tuple[Report, Dataset | None]:
-    model = read_libsvm_model(flags.model)
+    model = read_model_file(flags.model)
     if flags.data is None:
         raise DataError("an audit needs the training data: svmsym audit MODEL DATA")
-    given: dict[str, Any] = {}
+    given: dict[str, Any] = {"free_bias": flags.free_bias or None}
     if settings.first_index is not None:
         raise DataError("--first-index: a LIBSVM model has no index data; see --index-base")
     texts = values.assignments(settings.assigned, "the command line", "--set nu=0.3")

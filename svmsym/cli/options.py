@@ -9,6 +9,7 @@ from svmsym.ground.options import AUDIT_GAP, Flag, Scale, Selection, Solver, Spe
 from svmsym.ground.read_options import ReadOptions
 
 _DATA = "A LIBSVM, CSV, ARFF or .npz file, or - for standard input."
+_MODEL = "A file from solve --save, or a LIBSVM or LIBLINEAR model."
 Text = str | None
 Texts = list[str] | None
 Json = Annotated[bool, Flag(None, "Print one JSON object.")]
@@ -165,7 +166,7 @@ class Exercise:
 class Predict:
     """Predict each row of a data file with a saved model."""
 
-    model: Annotated[str, _argument("MODEL", "A file from solve --save.")]
+    model: Annotated[str, _argument("MODEL", _MODEL)]
     data: Annotated[str, _argument("DATA", _DATA)]
     json: Json = False
     output: Annotated[Text, Flag("FILE", "Write to a file.", "--output -o")] = None
@@ -189,7 +190,7 @@ class Check:
 class Audit:
     """Measure how far a trained model is from the optimum."""
 
-    model: Annotated[str, _argument("MODEL", "A LIBSVM model, or a file from solve --save.")]
+    model: Annotated[str, _argument("MODEL", _MODEL)]
     data: Annotated[Text, _argument("DATA", f"The training data. {_DATA}")] = None
     C: Annotated[Text, Flag("VALUE", "The C that it was trained with.", "-C")] = None
     nu: Annotated[Text, Flag("VALUE", "The nu that it was trained with.")] = None
@@ -197,6 +198,7 @@ class Audit:
     class_weight: Annotated[
         Texts, Flag("LABEL=WEIGHT", "A class's factor on C, as svm-train's -w.")
     ] = None
+    free_bias: Annotated[bool, Flag(None, "LIBLINEAR was given -R.")] = False
     tolerance: Annotated[float, Flag("GAP", "The largest gap that passes. Default: {}.")] = (
         AUDIT_GAP
     )

@@ -5,12 +5,10 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.linear_model import SGDClassifier
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM
+from sklearn.svm import SVC, SVR, LinearSVC, NuSVC, NuSVR, OneClassSVM
 
 import svmsym.sklearn
 from svmsym import RBF, DataError, audit
@@ -209,9 +207,6 @@ def test_refusals():
     broken = X.copy()
     broken[3, 1] = np.nan
     for words, arguments, options in [
-        ("SGDClassifier cannot", (SGDClassifier().fit(X, y), X, y), {}),
-        ("LinearSVR cannot", (LinearSVR(), X, y), {}),
-        ("best_estimator_", (GridSearchCV(SVC(), {"C": [1]}).fit(X, y), X, y), {}),
         ("problem of its own", (svmsym.sklearn.SVC(problem="ls-svm"), X, y), {}),
         ("dict cannot", ({}, X, y), {}),
         ("not fitted", (SVC(), X, y), {}),

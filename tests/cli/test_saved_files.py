@@ -132,4 +132,4 @@ def test_audit_judges_a_libsvm_model(svmsym, svm_train):
     fields = svmsym("audit model data -C 4 --class-weight 1=2 --json").json
     assert fields["verified"] and fields["gap"] < 1e-4 and fields["objective"] > 0
     assert "FAILED" in svmsym("audit model data -C 100", status=1).out
-    assert "LIBSVM model" in svmsym("predict model data", status=2).err
+    assert "accuracy" in svmsym("predict model data").err

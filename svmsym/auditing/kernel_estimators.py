@@ -1,72 +1,45 @@
-"""scikit-learn's estimators: unwrapping a Pipeline, and reading the models that LIBSVM fitted."""
+"""The kernel estimators: scikit-learn's, which LIBSVM fitted, and svmsym's."""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn import svm
-from sklearn.pipeline import Pipeline
 
 from svmsym import sklearn as ours
-from svmsym.api.solution import Solution
 from svmsym.auditing import inputs
 from svmsym.auditing.fit import Fit, Reading, Stopping, not_its_data
 from svmsym.auditing.formulations import in_dual_scale
-from svmsym.auditing.liblinear import read_linear_svc
 from svmsym.auditing.parts import SupportVectors
-from svmsym.auditing.pipelines import judged_after
-from svmsym.auditing.report import AuditReport, Cause
+from svmsym.auditing.report import Cause
 from svmsym.errors import DataError
 from svmsym.ground.arrays import as_numbers
 from svmsym.ground.memory import dense
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import RBF, Linear, Precomputed
 from svmsym.report import Row
-from svmsym.sklearn._base import kernel_of
+from svmsym.sklearn._base import BaseSVM, kernel_of
 
-_KINDS = {
+KERNEL_MODELS = {
     svm.SVC: ("c_svc", ("C",)),
     svm.NuSVC: ("nu_svc", ("nu",)),
     svm.SVR: ("epsilon_svr", ("C", "epsilon")),
     svm.NuSVR: ("nu_svr", ("C", "nu")),
     svm.OneClassSVM: ("one_class", ("nu",)),
     ours.SVC: ("c_svc", ("C",)),
+    ours.NuSVC: ("nu_svc", ("nu",)),
+    ours.NuSVR: ("nu_svr", ("C", "nu")),
+    ours.OneClassSVM: ("one_class", ("nu",)),
     ours.SVR: ("epsilon_svr", ("C", "epsilon")),
 }
 
 
-def audit_estimator(
-    model: Any, X: Any, y: Any, sample_weight: Any, judge: Callable[[Reading], AuditReport]
-) -> AuditReport:
-    steps = []
-    while isinstance(model, Pipeline):
-        steps += [pair for pair in model.steps[:-1] if not isinstance(pair[1], str | None)]
-        model = model.steps[-1][1]
-    name = type(model).__name__
-    if not isinstance(model, (*_KINDS, svm.LinearSVC)):
-        inner = ": pass its best_estimator_" if hasattr(model, "best_estimator_") else ""
-        raise DataError(
-            f"{name} cannot be audited, only SVC, NuSVC, SVR, NuSVR, OneClassSVM and LinearSVC, "
-            f"alone or as the last step of a Pipeline{inner}"
-        )
-    if getattr(model, "problem", None) is not None:
-        raise DataError(
-            f"this {name} has a problem of its own, so it cannot be audited as a standard model: "
-            "its solution_.verify() judges it against that problem"
-        )
-    if not hasattr(model, "intercept_"):
-        raise DataError(f"this {name} is not fitted: call its fit method first")
-    read = read_linear_svc if isinstance(model, svm.LinearSVC) else _read_kernel_model
-    return judged_after(steps, X, y, lambda seen: judge(read(model, seen, y, sample_weight)))
-
-
-def _read_kernel_model(model: Any, raw: Any, y: Any, sample_weight: Any) -> Reading:
-    kind, names = next(found for base, found in _KINDS.items() if isinstance(model, base))
+def read_kernel_model(model: Any, raw: Any, y: Any, sample_weight: Any) -> Reading:
+    kind, names = next(found for base, found in KERNEL_MODELS.items() if isinstance(model, base))
     parameters = {name: float(getattr(model, name)) for name in names}
     if parameters.get("C") == np.inf:
         raise DataError("a model with C = inf cannot be audited: fit it with a large, finite C")
@@ -97,7 +70,7 @@ def _read_kernel_model(model: Any, raw: Any, y: Any, sample_weight: Any) -> Read
     theirs, fits, unexplained = sign * _own_scores(model, raw, X), [], 0.0
     for n, fit in enumerate(held.fits(X, pairing or inputs.targets(kind, y, count), weights)):
         fit = replace(fit, parameters=parameters)
-        fit = _with_own_slope(fit, model._solutions[n]) if _is_ours(model) else fit
+        fit = _with_own_slope(fit, model, n) if _is_ours(model) else fit
         drift = np.abs(theirs[:, n] - fit.scores(fit.own_columns(X)))
         if not drift.max() <= _most_rounding(fit, X) + 1e-8 * np.abs(theirs[:, n]).max():
             unexplained = max(drift.max(), unexplained)
@@ -119,17 +92,20 @@ def _read_kernel_model(model: Any, raw: Any, y: Any, sample_weight: Any) -> Read
 
 
 def _is_ours(model: Any) -> bool:
-    return isinstance(model, ours.SVC | ours.SVR)
+    return isinstance(model, BaseSVM)
 
 
-def _with_own_slope(fit: Fit, solution: Solution) -> Fit:
+def _with_own_slope(fit: Fit, model: Any, n: int) -> Fit:
     """svmsym predicts with θ itself where it has it, since summing coefficients loses digits."""
-    sign = 1 if fit.is_regression else -1
-    if "theta" in solution:
-        return replace(fit, theta=sign * solution["theta"])
-    if (theta := sign * solution._data.values["theta"]).coordinates is None:
+    sign = -1 if fit.kind.endswith("svc") else 1
+    if (slope := model._found[n].slope) is not None:
+        return replace(fit, theta=sign * slope)
+    if not model._solutions:
         return fit
-    return replace(fit, theta=theta, function=lambda X: sign * solution.decision_function(X))
+    solution, factor = model._solutions[n], sign / np.resize(model._units, n + 1)[n]
+    if (theta := float(factor) * solution._data.values["theta"]).coordinates is None:
+        return fit
+    return replace(fit, theta=theta, function=lambda X: factor * solution.decision_function(X))
 
 
 def _points(model: Any, raw: Any) -> Points:
