@@ -90,9 +90,9 @@ class _Classifier(ClassifierMixin, BaseSVM):
         return votes + sums / (3 * (np.abs(sums) + 1))
 
     def predict(self, X: Any) -> Array:
-        scores = self._scores(X)
         if self.break_ties and self.decision_function_shape == "ovo":
             raise DataError("break_ties must be False when decision_function_shape is 'ovo'")
+        scores = self._scores(X)
         if self._pairing and not self.break_ties:
             return self._pairing.vote(scores > 0)
         return chosen(self._per_class(scores) if self._pairing else scores, self.classes_)

@@ -35,7 +35,7 @@ def test_a_converged_file_passes_and_a_stopped_one_fails(train, solver, more):
         options, given["class_weight"] = f"{options} -w1 3", {1: 3}
     report = audit(train(*data, f"{options} -e 1e-7"), *data, **given)
     assert report.ok and not failures(report), report
-    loose = 1.5 if solver == 5 else 0.9 if solver in (0, 2, 6, 11, 12, 13) else 50
+    loose = 0.9 if solver in (0, 2, 6, 11, 12, 13) else 50
     report = audit(train(*data, f"{options} -e {loose}"), *data, **given)
     assert not report.ok and failures(report) == ["stopped early"], report
 

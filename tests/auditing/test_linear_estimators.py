@@ -1,4 +1,7 @@
-"""scikit-learn's linear models, each against the objective of its own solver."""
+"""scikit-learn's linear models, each against the objective of its own solver.
+
+SVMSYM_ALL_AUDITS=1 tries weights and an intercept apart, as well as together.
+"""
 
 import os
 
@@ -60,7 +63,7 @@ def failures(report):
 
 
 @pytest.mark.parametrize(
-    ("weighted", "intercept"), SETTINGS if os.environ.get("SVMSYM_EXHAUSTIVE") else SETTINGS[:2]
+    ("weighted", "intercept"), SETTINGS if os.environ.get("SVMSYM_ALL_AUDITS") else SETTINGS[:2]
 )
 @pytest.mark.parametrize(("model", "data"), MODELS, ids=lambda m: type(m).__name__)
 def test_a_converged_fit_passes_and_a_stopped_one_fails(model, data, weighted, intercept):
