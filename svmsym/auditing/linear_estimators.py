@@ -31,7 +31,8 @@ def read_linear_model(model: Any, X: Any, y: Any, sample_weight: Any) -> Reading
     if X.shape[1] != (width := np.shape(model.coef_)[-1]):
         raise not_its_data(f"X has {X.shape[1]} features, and the model has {width}")
     reading = LINEAR_MODELS[base](model, X, y, inputs.weights(sample_weight, X.shape[0]))
-    name, assumed = type(model).__name__, ()
+    name = type(model).__name__
+    assumed: tuple[str, ...] = ()
     if type(model).fit is not base.fit:
         assumed = (
             f"that {name}, which has a fit of its own, minimises what {base.__name__} does.",

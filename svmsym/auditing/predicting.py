@@ -29,7 +29,8 @@ def predictions(model: LibsvmModel | LiblinearModel, X: Points, first: int) -> t
     if model.is_regression:
         return shown, shown
     if len(model.label) in (0, 2):
-        return np.where(scores[:, 0] > 0, *(model.label if len(model.label) else (1, -1))), shown
+        positive, negative = model.label if len(model.label) else (1, -1)
+        return np.where(scores[:, 0] > 0, positive, negative), shown
     if isinstance(model, LibsvmModel):
         return Pairing(model.label, np.empty(0)).vote(scores <= 0), shown
     return model.label[scores.argmax(axis=1)], shown

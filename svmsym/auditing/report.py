@@ -47,8 +47,8 @@ class AuditReport(Report):
         own = Report.to_json(replace(self, parts=()))
         return own | {"parts": [part.to_json() for part in self.parts]}
 
-    def __str__(self) -> str:
-        lines = [Report.__str__(replace(self, notes=()))]
+    def _remarks(self) -> list[str]:
+        lines = []
         if self.objective is not None:
             best = "" if self.optimum is None else f"; the optimum is {self.optimum:.9g}"
             lines.append(f"The model's objective is {self.objective:.9g}{best}.")
@@ -59,9 +59,7 @@ class AuditReport(Report):
             )
         lines += [f"Assumed: {assumption}" for assumption in self.assumed]
         lines += [f"{'Take note' if self.ok else 'Likely cause'}: {c}" for c in self.causes]
-        return "\n".join([*lines, *self.notes])
-
-    __repr__ = __str__
+        return [*lines, *self.notes]
 
 
 def joined(parts: Sequence[AuditReport], tolerance: float) -> AuditReport:

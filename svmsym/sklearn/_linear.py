@@ -77,7 +77,7 @@ class _Linear(BaseEstimator):
 
         def solving(settings: Mapping[str, Any]) -> Iterator[Solution]:
             for y, s in parts:
-                yield solve(objective.problem, X, y, s=s, **objective.parameters, **settings)
+                yield solve(objective.problem, X, y, s=s, **{**objective.parameters, **settings})
 
         solutions, reports = counted(self, LINEAR_TARGET, solving)
         self.coef_ = np.vstack([solution["theta"] for solution in solutions])
