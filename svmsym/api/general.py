@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ from svmsym.solvers.curved.program import Point
 from svmsym.solvers.curved.search import Search, blas_threads_for
 from svmsym.solvers.curved.verdicts import NoOptimum
 from svmsym.solvers.monitor import Monitor, OutOfTime
+from svmsym.solvers.neighbours import Neighbours
 from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import Derived
 from svmsym.verification.kkt import kkt_report, measure
@@ -55,6 +57,8 @@ def best_on_the_primal(found: Derived, data: Data, settings: Settings) -> Outcom
     except NoOptimum as verdict:
         failure = explained(primal, verdict)
     measured, report = best or judged(search.so_far())
+    if settings.neighbours and report.ok:
+        settings.neighbours.points[_place(primal, settings.neighbours)] = search.start
     support = support_on_the_primal(found, measured)
     return Outcome(measured, report, _METHOD, support, stopped, failure=failure)
 
@@ -82,4 +86,13 @@ def unjudged_on_the_primal(found: Derived, data: Data, settings: Settings) -> di
 def _search(primal: PrimalProgram, settings: Settings) -> Search:
     if primal.reduced.absurd.any():
         raise absurd(primal)
-    return Search(primal.reduced.program, Monitor(settings))
+    search = Search(primal.reduced.program, Monitor(settings))
+    if settings.neighbours:
+        search.start = settings.neighbours.points.get(_place(primal, settings.neighbours))
+    return search
+
+
+def _place(primal: PrimalProgram, neighbours: Neighbours) -> Hashable:
+    """A point fits only a programme of its own shape."""
+    program = primal.reduced.program
+    return neighbours.place, program.matrix.shape, program.pairs, len(program.cones.columns)

@@ -34,6 +34,7 @@ from svmsym.symbolic.engine import Derived, derived
 from svmsym.symbolic.straightening import Curved
 
 _STEP = 1e-5  # of the value, to its neighbours
+_MOST_FOLLOWED = 4000  # multipliers; with more, two solves are quicker than a path's first basis
 _EXACT, _ESTIMATED = 1e-8, 1e-5  # the least jump that is a kink, of the slopes' size
 
 
@@ -163,6 +164,8 @@ def _on_the_path(
         if not step.shape:
             here = float(data.number(name))
             dual = ParametricDual(found, data, name, *sorted((here, here + float(step))))
+            if dual.first.qp.size > _MOST_FOLLOWED:
+                return []
             dual.follow(settings)
             values = (here + share * float(step) for share in (1e-4, 2e-4))
             outcomes = [judged_outcome(*dual.at(value), _ESTIMATED) for value in values]

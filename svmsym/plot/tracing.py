@@ -21,6 +21,7 @@ from svmsym.render.names import symbol
 from svmsym.symbolic.structure import Classifier, structure_of
 from svmsym.tracing import Path
 from svmsym.tracing.following import is_wide, spaced
+from svmsym.verification import margin
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,7 +74,7 @@ def path_margin(path: Path, *, ax: Axes | None = None) -> Axes:
         squares = np.array([Scene(s).table(classifier.squared_slope, ()) for s in solutions])
         inverse = np.where(np.isnan(margins), np.nan, squares) ** -0.5
         ax.plot(values, inverse, "--", color=canvas.RED, linewidth=2, label="1/‖θ‖")
-        if (limit := _hard_limit(path, classifier)) is not None:
+        if (limit := _hard_limit(path)) is not None:
             _mark(ax, limit, f"{symbol(path.over).text}* = {limit:.4g}")
         reach = 4 * np.nanmedian(np.fmax(np.abs(margins), inverse)) if squares.any() else np.inf
         if np.nanmax(np.append(inverse, 0)) > 5 * reach:  # it grows without limit as θ shrinks
@@ -89,7 +90,8 @@ def path_error(path: Path, X: Any, y: Any, *, ax: Axes | None = None, **data: An
     values, errors = held_out_errors(path, X, y, **data)
     ax, best = canvas.axes(ax, _HEIGHT), int(errors.argmin())
     up = "error rate" if classifies(path.problem) else "mean squared error"
-    ax.plot(values, errors, color=canvas.BLUE, linewidth=2)
+    drawn = "steps-mid" if classifies(path.problem) else "default"
+    ax.plot(values, errors, color=canvas.BLUE, linewidth=2, drawstyle=drawn)
     _mark(ax, values[best], f"{errors[best]:.4g} at {symbol(path.over).text} = {values[best]:.4g}")
     return _finish(ax, path, f"held-out {up}")
 
@@ -139,15 +141,13 @@ def main_unknown(solution: Solution) -> str:
     return (own or (multipliers if hidden else list(solution)))[0]
 
 
-def _hard_limit(path: Path, classifier: Classifier) -> float | None:
+def _hard_limit(path: Path) -> float | None:
     """The breakpoint on one side of which no row needs slack."""
     middles = (path.values[1:] + path.values[:-1]) / 2
 
     def is_hard(value: float) -> bool:
         with quietly():
-            return (
-                Scene(path.at(value)).table(classifier.score, (classifier.letter,)).min() > 1 - 1e-9
-            )
+            return bool(path.at(value).verify()[margin.NAME].ok)
 
     if not len(path.breakpoints) or (last := is_hard(middles[-1])) == is_hard(middles[0]):
         return None

@@ -8,6 +8,7 @@ from __future__ import annotations
 import time
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -71,6 +72,11 @@ class Neighbours:
     rows: Array | None = None
     place: Hashable = ()
     _optima: dict[Hashable, tuple[Array, Array, Array]] = field(default_factory=dict)
+    points: dict[Hashable, Any] = field(default_factory=dict)  # where methods on the primal start
+
+    def copy(self) -> Neighbours:
+        """One that later solves leave as it is now."""
+        return replace(self, _optima=dict(self._optima), points=dict(self.points))
 
     def part(self, name: Hashable, rows: Array, among: int = 1) -> Neighbours:
         """For the solves on these of the rows, which are one `among` so many such parts."""

@@ -25,6 +25,7 @@ from svmsym.numeric.binding import argument_name, bind
 from svmsym.numeric.parametric import ParametricDual
 from svmsym.problem import ProblemLike, find_problem
 from svmsym.solvers.monitor import OutOfTime
+from svmsym.solvers.neighbours import Neighbours
 from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import derived
 from svmsym.symbolic.straightening import Curved
@@ -175,13 +176,13 @@ def _exactly(result: Path, settings: Settings, told: Told) -> None:
 
 
 def _on_a_grid(result: Path, settings: Settings, told: Told) -> None:
-    missed = []
+    neighbours, missed = Neighbours(_GRID), []
     for value in spaced(*result.between, _GRID).tolist():
         with quietly():
-            solution = solved(*result._posed(value), settings)
+            solution = solved(*result._posed(value), replace(settings, neighbours=neighbours))
         if settings.deadline is not None and time.monotonic() >= settings.deadline:
             raise OutOfTime
-        result._grid[value], result.reached = solution, value
+        result._grid[value], result.reached = (solution, neighbours.copy()), value
         missed += [f"{value:.4g}"] * (not solution.verified)
         if told:
             told(value)

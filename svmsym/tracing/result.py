@@ -23,6 +23,7 @@ from svmsym.numeric.parametric import ParametricDual
 from svmsym.printing import always_prints
 from svmsym.problem import Problem
 from svmsym.report import Report, Row
+from svmsym.solvers.neighbours import Neighbours
 from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import Derived, derived
 from svmsym.tracing.changes import Change
@@ -58,7 +59,7 @@ class Path:
     notes: tuple[str, ...] = ()
     verified: bool = False  # it is whole, and the verifier accepted each point that it was shown
     _dual: ParametricDual | None = None
-    _grid: dict[float, Solution] = field(default_factory=dict)
+    _grid: dict[float, tuple[Solution, Neighbours]] = field(default_factory=dict)
     _samples: dict[float, Solution] = field(default_factory=dict)  # which the pictures share
 
     @property
@@ -89,7 +90,10 @@ class Path:
             )
         value, settings = float(number), self._settings
         if value in self._grid:
-            return self._grid[value]
+            return self._grid[value][0]
+        if self._grid:
+            nearest = min(self._grid, key=lambda known: abs(known - value))
+            settings = replace(settings, neighbours=self._grid[nearest][1].copy())
         # Where the offset has an interval the path holds one end, and a solve gives the middle.
         if self._dual and value <= self.reached and not (own := self._dual.stretch(value)).loose:
             outcome = self._judged(value, settings.target)

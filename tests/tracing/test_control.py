@@ -9,6 +9,7 @@ import svmsym
 from svmsym.examples import TWENTY_POINTS
 from svmsym.ground import memory
 from svmsym.numeric import parametric
+from svmsym.solvers.monitor import Monitor
 from svmsym.tracing import following
 from tests.tracing.test_exact import HEADER, MARGIN
 
@@ -132,3 +133,13 @@ def test_a_kernel_matrix_that_would_not_fit_is_refused(monkeypatch):
     X = np.random.default_rng(0).standard_normal((10_000, 2))
     with pytest.raises(svmsym.DataError, match="path's kernel matrix of 10,000 points"):
         svmsym.path("soft-margin", X, X[:, 0] > 0, over="C", between=(1, 2), kernel=svmsym.RBF(1))
+
+
+def test_a_curved_path_starts_each_solve_from_the_last(monkeypatch):
+    steps = []
+    monkeypatch.setattr(Monitor, "tell", lambda self, gap: steps.append(gap))
+    values = path("logistic", between=(10, 11)).values
+    warm = len(steps)
+    for C in values:
+        svmsym.solve("logistic", *TWENTY_POINTS, C=C)
+    assert warm < 0.8 * (len(steps) - warm)

@@ -43,11 +43,11 @@ class Iterate(NamedTuple):
         return self.error / (abs(self.local.objective) or 1e-300)
 
 
-def iterates(newton: Newton, style: Style) -> Iterator[Iterate]:
+def iterates(newton: Newton, style: Style, start: Point | None = None) -> Iterator[Iterate]:
     """It ends when it makes no more progress."""
     program, records, idle = newton.program, np.full(3, np.inf), 0
     try:
-        point = _start(newton, style)
+        point = start or _start(newton, style)
         for _ in range(_MOST_STEPS):
             local = _absorbed(Local(program, point))
             equations = Linearised(newton, local, program.unequal)

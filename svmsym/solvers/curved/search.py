@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from svmsym.solvers.monitor import Monitor
 _STYLES = Style(1, 0), Style(1e3, 0.2), Style(1e-2, 0.5)
 _ROUNDS = 3  # of proposals in one run, each at a far smaller gap
 _NO_DIGITS = 1e-3  # a gap that stays above this suggests an optimum of 0
+_ROOMY = 0.03
 _DUST = 1e-17  # of the first error, at which the optimum may be 0
 
 
@@ -30,8 +32,13 @@ class Search:
         self._newton = Newton(program, faintest=1e-20)
         self._is_examined = False
         self.best: Iterate | None = None
+        self.start: Point | None = None  # tried first, and then one for a like programme to try
 
     def __iter__(self) -> Iterator[Point]:
+        if self.start is not None:
+            for found in islice(self._converged(_STYLES[0], self.start), 1):
+                if not _is_running_away(found):
+                    yield from self._proposals(found)
         yield from self._points()
         # With next to no ridge, a variable can drift far along a direction that nothing holds.
         self._newton = Newton(self.program, faintest=1.0)
@@ -67,10 +74,13 @@ class Search:
     def so_far(self) -> Point:
         return self.best.local.point if self.best else plain_point(self.program)
 
-    def _converged(self, style: Style) -> Iterator[Iterate]:
+    def _converged(self, style: Style, start: Point | None = None) -> Iterator[Iterate]:
         wanted, dust, rounds = min(self._monitor.target, 1e-4) / 10, None, 0
         best = proposed = None
-        for found in iterates(self._newton, style):
+        for found in iterates(self._newton, style, start):
+            # Nearer to its bounds than this, a point cannot follow them as they move.
+            if found.gap > _ROOMY or not self.program.pairs:
+                self.start = found.local.point
             best = min(best or found, found, key=_rank)
             self.best = min(self.best or found, found, key=_rank)
             self._monitor.tell(found.gap)
