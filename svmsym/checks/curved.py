@@ -47,7 +47,7 @@ def expression(term: CurvedTerm) -> t.Node:
     parts = [t.Mul((term.weight, term.function))]
     for slope, variable in zip(term.slopes, t.operands(call), strict=True):
         is_vector = isinstance(call, t.Norm | t.SquaredNorm)
-        product = t.Dot(slope, variable) if is_vector else t.Mul((slope, variable))
+        product: t.Node = t.Dot(slope, variable) if is_vector else t.Mul((slope, variable))
         product = t.when(getattr(call, "where", ()), product)
         product = t.ZERO if slope == t.ZERO else product
         parts.append(t.Mul((t.Number(Fraction(-1)), t.sum_over(t.binders(call), product))))

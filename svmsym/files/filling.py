@@ -52,4 +52,4 @@ def fill_in(reading: Reading, X: Any, layout: Layout, lines: np.ndarray, noun: s
         int(np.sum((b.start < columns) & (columns < b.stop))) for b in layout.indicator_blocks
     )
     what = f"filled {count(cells, 'missing value')} in {{}} row{{s}} from the training data"
-    reading.note_lines(what, lines[np.unique(rows)], noun)
+    reading.note_lines(what, lines[np.unique(rows)].tolist(), noun)
