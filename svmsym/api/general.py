@@ -10,14 +10,17 @@ import numpy as np
 from svmsym.api.outcome import Outcome
 from svmsym.api.remarks import support_rows
 from svmsym.errors import DataError
+from svmsym.ground.threads import one_blas_thread
 from svmsym.ground.types import Array
 from svmsym.numeric.data import Data
 from svmsym.numeric.no_optimum import absurd, explained
 from svmsym.numeric.primal_program import PrimalProgram
 from svmsym.numeric.pulls import pulls
+from svmsym.numeric.smooth_primal import smooth_form
 from svmsym.report import Report
 from svmsym.solvers.curved.program import Point
 from svmsym.solvers.curved.search import Search, blas_threads_for
+from svmsym.solvers.curved.smooth import SmoothSearch
 from svmsym.solvers.curved.verdicts import NoOptimum
 from svmsym.solvers.monitor import Monitor, OutOfTime
 from svmsym.solvers.neighbours import Neighbours
@@ -36,6 +39,8 @@ def best_on_the_primal(found: Derived, data: Data, settings: Settings) -> Outcom
             "method='working-set' does not apply to this problem, whose dual is no QP: use 'auto'"
         )
     primal = PrimalProgram(found, data)
+    if outcome := _by_newton(primal, settings):
+        return outcome
     search, best, failure = _search(primal, settings), None, None
     stopped: Literal["time limit", "interrupt"] | None = None
 
@@ -61,6 +66,33 @@ def best_on_the_primal(found: Derived, data: Data, settings: Settings) -> Outcom
         settings.neighbours.points[_place(primal, settings.neighbours)] = search.start
     support = support_on_the_primal(found, measured)
     return Outcome(measured, report, _METHOD, support, stopped, failure=failure)
+
+
+def _by_newton(primal: PrimalProgram, settings: Settings) -> Outcome | None:
+    """None unless the problem is smooth and unconstrained, and ends verified or cut off."""
+    if (form := smooth_form(primal)) is None:
+        return None
+    search = SmoothSearch(form[0], Monitor(settings))
+    stopped: Literal["time limit", "interrupt"] | None = None
+    try:
+        with one_blas_thread():
+            if not search.run():
+                return None
+    except ArithmeticError:
+        return None
+    except OutOfTime:
+        stopped = "time limit"
+    except KeyboardInterrupt:
+        stopped = "interrupt"
+    prices = np.zeros(len(primal.shift))
+    z, prices[form[1]] = search.so_far()
+    point, found = primal.data.with_values(primal.named(z, prices)), primal.found
+    measured = measure(found.record, point, np.inf if stopped else settings.target)
+    report = kkt_report(measured, settings.target)
+    if not (report.ok or stopped):
+        return None
+    support = support_on_the_primal(found, measured)
+    return Outcome(measured, report, "Newton's method on the primal", support, stopped)
 
 
 def _rank(judged: tuple[Measurement, Report]) -> tuple[bool, float]:

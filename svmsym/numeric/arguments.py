@@ -19,6 +19,7 @@ from svmsym.kernels import Kernel
 from svmsym.kernels.listed import KernelList
 from svmsym.numeric.parts import padded, short_shape
 from svmsym.numeric.psd import require_psd
+from svmsym.numeric.tables import LARGE
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
 from svmsym.problem.positions import cuts
@@ -84,7 +85,7 @@ def shaped(array: Any, declared: Declaration, sizes: Sizes, argument: str) -> An
     wanted, is_vector = declared.shape, declared.is_vector or declared.opened
     if 0 in array.shape and sizes.keys() >= {*wanted} and 0 in short_shape(declared, sizes):
         array = np.zeros(short_shape(declared, sizes))
-    if sparse.issparse(array) and not (declared.is_vector and len(wanted) == 2):
+    if sparse.issparse(array) and not _may_be_sparse(array, declared):
         array = dense(array)
     if array.ndim == 1 and len(wanted) == 2:
         array = array[:, None]  # one feature
@@ -104,6 +105,14 @@ def shaped(array: Any, declared: Declaration, sizes: Sizes, argument: str) -> An
     if declared.is_vector and not sparse.issparse(array):
         return np.ascontiguousarray(array.reshape(-1, array.shape[-1]))
     return array
+
+
+def _may_be_sparse(array: Any, declared: Declaration) -> bool:
+    if declared.is_vector or len(declared.shape) != 2:
+        return len(declared.shape) == 2
+    is_plain = declared.role == "data" and declared.kind == "real" and not declared.bounds
+    is_large = min(array.shape) > 1 and array.shape[0] * array.shape[1] > max(LARGE, 4 * array.nnz)
+    return is_plain and is_large and not any(map(any, declared.trimmed))
 
 
 def read_numbers(

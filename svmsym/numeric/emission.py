@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from svmsym.ground.precision import WIDE
 from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes, Data, KernelVectors, spread
 from svmsym.numeric.products import Products
+from svmsym.numeric.tables import LARGE, Nonzeros, is_large_table
 from svmsym.problem import limits
 from svmsym.problem import tree as t
 from svmsym.problem.tree import Letter, Node, Ref
@@ -122,6 +123,10 @@ class _Group:
             raise DataError(limits.BEYOND_FLOATS) from None
 
 
+def _less(monomial: Monomial, base: Node) -> Monomial:
+    return Monomial(monomial.bound, tuple(f for f in monomial.factors if f[0] != base))
+
+
 class _Term:
     """A monomial, with its vector and its multiplier set aside where they are asked for."""
 
@@ -134,6 +139,11 @@ class _Term:
         where: t.Where,
     ) -> None:
         refs = monomial.refs()
+        self._without = {
+            base: cache(partial(_Term, _less(monomial, base), coefficient, scope, unknowns, where))
+            for base, power in monomial.factors
+            if power == 1 and isinstance(base, Ref) and len(base.indices) == 2
+        }
         self.vector = next((ref for ref in refs if scope[ref.name].is_vector), None)
         self.unknown = next((ref for ref in refs if ref.name in unknowns), None)
         self._is_target = bool(unknowns) and self.unknown is None
@@ -158,8 +168,35 @@ class _Term:
             )
         ]
 
+    def sparse_table(self, data: Data) -> tuple[Ref, _Term] | None:
+        """A factor that is a sparse table of scalars, and the term without it."""
+        for table, rest in self._without.items():
+            if is_large_table(table, data) and sparse.issparse(data.values[table.name]):
+                return table, rest()
+        return None
+
+    def _by_product(self, products: Products, axes: Axes) -> Array | None:
+        """Where a sparse table is summed over one letter, and no other factor holds the other."""
+        if (found := self.sparse_table(products.data)) is None:
+            return None
+        (first, second), matrix = found[0].indices, products.data.values[found[0].name]
+        if (first in axes) == (second in axes):
+            return None
+        inner, outer, matrix = (
+            (second, first, matrix.T) if first in axes else (first, second, matrix)
+        )
+        assert isinstance(inner, Letter)
+        rest, place = found[1].contracted(products, (*axes, inner)), axes.index(outer)
+        if rest.shape[place] > 1:
+            return None
+        rest = np.broadcast_to(rest, (*rest.shape[:-1], matrix.shape[0]))
+        summed = (rest.reshape(-1, matrix.shape[0]) @ matrix).reshape(*rest.shape[:-1], -1)
+        return summed.swapaxes(place, -1)[..., 0]
+
     def contracted(self, products: Products, axes: Axes) -> Array:
         """Summed over every letter but the axes, with length 1 along those that it ignores."""
+        if (product := self._by_product(products, axes)) is not None:
+            return product
         numbers: dict[Letter, int] = {}
         operands: list[Any] = []
         with np.errstate(all="ignore" if self.where else None):
@@ -217,8 +254,8 @@ class Emitted:
         count, (spans, points) = products.data.count(letters), self._spans(products.data)
         require_memory(8 * count * points, f"the weights of {count} vectors on {', '.join(spans)}")
         found = np.zeros(count * points)
-        for _, axes, row, values in self._entries(products, letters):
-            found += _scattered(row, values, products.data.shape(axes), len(found))
+        for _, shape, row, _, values in self._entries(products, letters, {}):
+            found += _scattered(row, values, shape, len(found))
         return {name: found.reshape(count, points)[:, span] for name, span in spans.items()}
 
     def vectors(self, products: Products, letters: Axes, space: str) -> Array | KernelVectors:
@@ -248,19 +285,23 @@ class Emitted:
         data = products.data
         height = data.count(letters) * (self._spans(data)[1] or 1)
         require_memory(16 * height, f"a constraint or a square with {height:,} entries")
-        shift, terms, triplets = np.zeros(height), np.zeros(height), []
-        for term, axes, row, values in self._entries(products, letters):
+        shift, terms, triplets, wholes = np.zeros(height), np.zeros(height), [], []
+        for term, shape, row, column, values in self._entries(products, letters, offsets):
             if term.unknown is None:
-                shift += _scattered(row, values, data.shape(axes), height)
-                terms += _scattered(row, np.abs(values), data.shape(axes), height)
-                continue
-            own = self.scope[term.unknown.name].letters
-            column = offsets[term.unknown.name] + data.flat(term.unknown.indices, own, axes)
-            triplets.append([spread(part, data.shape(axes)) for part in (values, row, column)])
-        if not triplets:
-            return Affine(sparse.csr_array((height, width)), shift, terms)
-        values, rows, columns = map(np.concatenate, zip(*triplets, strict=True))
-        return Affine(_compressed(values, rows, columns, (height, width)), shift, terms)
+                shift += _scattered(row, values, shape, height)
+                terms += _scattered(row, np.abs(values), shape, height)
+            elif _is_a_block(row, column, values, height):
+                starts = np.arange(height + 1, dtype=np.int32) * column.size
+                parts = np.ravel(values), np.tile(column[0].astype(np.int32), height), starts
+                wholes.append(sparse.csr_array(parts, shape=(height, width)))
+            else:
+                triplets.append([spread(part, shape) for part in (values, row, column)])
+        if triplets:
+            values, rows, columns = map(np.concatenate, zip(*triplets, strict=True))
+            matrix = _compressed(values, rows, columns, (height, width))
+        else:
+            matrix = sparse.csr_array((height, width))
+        return Affine(sum(wholes, _short_indices(matrix)) if wholes else matrix, shift, terms)
 
     def _spans(self, data: Data) -> tuple[dict[str, slice], int]:
         """Where each name's points lie among those of the basis, and how many those are."""
@@ -271,19 +312,45 @@ class Emitted:
         return spans, points
 
     def _entries(
-        self, products: Products, letters: Axes
-    ) -> Iterator[tuple[_Term, Axes, Array, Array]]:
-        """Each term's values with their rows: one an entry, or one for each entry and point."""
+        self, products: Products, letters: Axes, offsets: Mapping[str, int]
+    ) -> Iterator[tuple[_Term, tuple[int, ...], Array, Any, Array]]:
+        """Each term's rows, columns and values, and the shape that they spread over.
+
+        There is a row for each entry, or for each entry and point.
+        """
         data = products.data
         spans, points = self._spans(data)
         for term in self.terms:
             axes = letters + term.kept
-            _require_table(48, data, axes)
-            row = data.flat(letters, letters, axes)
+            row, column = data.flat(letters, letters, axes), None
             if vector := term.vector:
                 point = data.flat(vector.indices, self.scope[vector.name].letters, axes)
                 row = row * points + spans[vector.name].start + point
-            yield term, axes, row, term.contracted(products, axes)
+            if unknown := term.unknown:
+                own = self.scope[unknown.name].letters
+                column = offsets[unknown.name] + data.flat(unknown.indices, own, axes)
+            found = None if column is None else term.sparse_table(data)
+            if column is not None and found and {*found[0].indices} <= {*axes}:
+                read = Nonzeros(found[0], data, axes, 64)
+                values = read.values * read(found[1].contracted(products, axes))
+                yield term, read.shape, read(row), read(column), values
+            else:
+                _require_table(48, data, axes)
+                yield term, data.shape(axes), row, column, term.contracted(products, axes)
+
+
+def _is_a_block(row: Array, column: Array, values: Array, height: int) -> bool:
+    """Whether a large table gives every row the same columns, so that nothing needs sorting."""
+    return (
+        LARGE < values.size < 2**30
+        and (row.shape, column.shape) == ((height, 1), (1, values.size // height))
+        and bool((np.diff(row[:, 0]) == 1).all() and (np.diff(column[0]) > 0).all())
+    )
+
+
+def _short_indices(matrix: sparse.csr_array) -> sparse.csr_array:
+    parts = matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    return sparse.csr_array(parts, shape=matrix.shape)
 
 
 def _require_table(bytes_each: int, data: Data, axes: Axes) -> None:

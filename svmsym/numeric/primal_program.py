@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,19 +16,22 @@ from svmsym.numeric.emission import Emitted
 from svmsym.numeric.primal_rows import Row, primal_rows
 from svmsym.numeric.products import Products
 from svmsym.numeric.pulls import pulls
-from svmsym.numeric.spans import Span, repeated
+from svmsym.numeric.spans import Span
 from svmsym.problem import tree as t
 from svmsym.problem.formulas import atom_of
 from svmsym.problem.model import Declaration
 from svmsym.solvers.curved.presolve import Reduced, reduced
 from svmsym.solvers.curved.program import Point
 from svmsym.solvers.curved.terms import Terms
-from svmsym.solvers.matrices import scaled_rows
+from svmsym.solvers.matrices import Matrix, placed, repeated, scaled_rows
 from svmsym.symbolic.engine import Derived
 
 
 class PrimalProgram:
-    """Its columns are the variables' entries and then the terms. Its rows are the expressions'."""
+    """Its columns are the variables' entries and then the terms. Its rows are the expressions'.
+
+    Its matrix is `plain` plus the `products` with data's vectors, each a (row, column, block).
+    """
 
     @np.errstate(all="ignore")
     def __init__(self, found: Derived, data: Data) -> None:
@@ -43,22 +47,32 @@ class PrimalProgram:
         self.rows, height = self._laid_out(prices, 1)
 
         self._products = Products(data, self._scope)
+        self.products: list[tuple[int, int, Matrix]] = []
         parts = [self._affine(row) for row in self._compiled.rows]
         exists = np.concatenate([self._exists(declared) for declared in own])
-        terms = [self._terms(name, exists) for name in curved]
-        for name, (_, columns) in zip(curved, terms, strict=True):
+        self.terms = [self._terms(name, exists) for name in curved]
+        for name, (_, columns) in zip(curved, self.terms, strict=True):
             exists[self.columns[name]] = False  # the length of no entries is 0
             exists[columns] = True
-        matrix = sparse.csr_array(sparse.vstack([matrix for matrix, _ in parts], "csr"))
-        matrix.data[~exists[matrix.indices]] = 0
-        shift, equal = np.concatenate([shift for _, shift in parts]), np.zeros(height, bool)
-        if not (np.isfinite(matrix.data).all() and np.isfinite(shift).all()):
+        self.plain = sparse.csr_array(sparse.vstack([matrix for matrix, _ in parts], "csr"))
+        self.plain.data[~exists[self.plain.indices]] = 0
+        self.plain.eliminate_zeros()
+        self.shift = np.concatenate([shift for _, shift in parts])
+        self.equal = np.zeros(height, bool)
+        for constraint in lifted.constraints:
+            self.equal[self.rows[constraint.name]] = constraint.relation == "=="
+
+    @cached_property
+    def reduced(self) -> Reduced:
+        matrix = self.plain.copy()
+        for top, left, block in self.products:
+            require_memory(120 * block.size, "the constraints' inner products")
+            matrix = matrix + placed(block, top, left, matrix.shape)
+        if not (np.isfinite(matrix.data).all() and np.isfinite(self.shift).all()):
             raise DataError(
                 "with this data and these parameters, the problem divides by zero or overflows"
             )
-        for constraint in lifted.constraints:
-            equal[self.rows[constraint.name]] = constraint.relation == "=="
-        self.reduced: Reduced = reduced(matrix, shift, equal, terms)
+        return reduced(matrix, self.shift, self.equal, self.terms)
 
     def _coordinates(self, declared: Declaration) -> int:
         return self.spans[declared.size].width if declared.is_vector else 1
@@ -73,12 +87,6 @@ class PrimalProgram:
 
     def _exists(self, declared: Declaration) -> Array:
         return np.repeat(self.data.exists(declared).ravel(), self._coordinates(declared))
-
-    def _placed(self, block: sparse.csr_array, name: str) -> sparse.csr_array:
-        """A matrix over one name's columns, as one over them all."""
-        block = sparse.csr_array(block)
-        parts = block.data, block.indices.astype(np.intp) + self.columns[name].start, block.indptr
-        return sparse.csr_array(parts, shape=(block.shape[0], self._width))
 
     def _linear(self, emitted: Emitted, row: Row) -> tuple[sparse.csr_array, Array]:
         """With each stand-in for a vector, or for an inner product, opened into coordinates."""
@@ -96,18 +104,33 @@ class PrimalProgram:
                 assert isinstance(meaning.left, t.Ref) and isinstance(meaning.right, t.Ref)
                 vector = self._scope[name := meaning.left.name]
                 points = self.spans[vector.size].points(meaning.right.name)
-                opened = repeated(points, self.data.count(vector.letters))
-                entries = np.diff(opened.indptr)[block.indices].sum()
-                require_memory(
-                    min(entries, block.shape[0] * opened.shape[1]) * 120,
-                    f"the constraints on {name}",
-                )
-                block = block @ opened
+                product = self._product(block, points, vector)
+                top = self.rows[row.constraint.name].start if row.constraint else 0
+                if not (row.constraint and self._scope[row.constraint.name].is_vector):
+                    self.products.append((top, self.columns[name].start, product))
+                    continue
+                block = product
             elif isinstance(meaning, t.Ref):
                 width = self._coordinates(self._scope[name := meaning.name])
                 block = sparse.kron(block, sparse.eye(width), "csr")
-            total = self._placed(block, name) + (total if total.nnz else 0)
+            own = placed(block, 0, self.columns[name].start, total.shape)
+            total = own + total if total.nnz else own
         return sparse.csr_array(total), affine.shift
+
+    def _product(self, weights: sparse.csr_array, points: Matrix, vector: Declaration) -> Matrix:
+        """Weights on the inner products of a vector with these points, as on its coordinates."""
+        count, what = self.data.count(vector.letters), f"the constraints on {vector.name}"
+        is_whole = count == 1 and not vector.where and np.diff(weights.indptr).all()
+        if is_whole and not sparse.issparse(points):
+            require_memory(8 * weights.shape[0] * points.shape[1], what)
+            return weights @ points
+        opened = repeated(points, count)
+        entries = np.diff(opened.indptr)[weights.indices].sum()
+        require_memory(24 * min(entries, weights.shape[0] * opened.shape[1]), what)
+        product = sparse.csr_array(weights @ opened)
+        if vector.where:
+            product.data[~self._exists(vector)[product.indices]] = 0
+        return product
 
     def _affine(self, row: Row) -> tuple[sparse.csr_array, Array]:
         matrix, shift = self._linear(row.rest, row)
@@ -158,9 +181,11 @@ class PrimalProgram:
         return flat.reshape(self.data.shape(declared.letters)) + 0.0
 
     def recover(self, point: Point) -> dict[str, Any]:
-        """Every variable and multiplier."""
-        z = self.reduced.variables(point.z)
-        values: dict[str, Any] = self.named_prices(self.reduced.prices(point.prices))
+        return self.named(self.reduced.variables(point.z), self.reduced.prices(point.prices))
+
+    def named(self, z: Array, prices: Array) -> dict[str, Any]:
+        """Every variable and multiplier, from every column's value and every row's price."""
+        values: dict[str, Any] = self.named_prices(prices)
         guesses = pulls(self.found, self.data.with_values(values)) if self.data.kernels else {}
         for name in (variable.name for variable in self.lifted.variables):
             values[name] = self._shaped(z[self.columns[name]], name)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
 from svmsym.errors import DataError
@@ -91,10 +90,3 @@ class Span:
                 triangle, miss.T, trans=1, lower=True, check_finite=False
             ).T
         return KernelVectors({name: weights[:, rows] for name, rows in self.rows.items()})
-
-
-def repeated(points: Points, times: int) -> sparse.csr_array:
-    """The block-diagonal matrix with this block."""
-    block = sparse.csr_array(points)
-    require_memory(24 * times * block.nnz, f"{times:,} copies of the data")
-    return block if times == 1 else sparse.csr_array(sparse.kron(sparse.eye(times), block, "csr"))

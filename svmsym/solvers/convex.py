@@ -152,7 +152,7 @@ def _answer(
         if not point.free[face.rows].all():
             with suppress(ArithmeticError):
                 face = face_system(problem, point.free.nonzero()[0])
-        v, reach = centre_multipliers(problem, point, face)
+        v, reach = centre_multipliers(problem, point, face.held, face.idle_direction)
     last = rounded(embedding, point.u, v, face, monitor.target)
     if face is not None:
         last.gradient[point.free & point.exact] = 0.0

@@ -14,6 +14,7 @@ from svmsym.ground.threads import one_blas_thread
 from svmsym.ground.types import Array
 from svmsym.kernels import RBF
 from svmsym.solvers.convex import solve_convex
+from svmsym.solvers.descent import solve_by_descent
 from svmsym.solvers.gram import negative_eigenvalue, orthogonal_points
 from svmsym.solvers.indefinite import solve_indefinite
 from svmsym.solvers.qp import QP, Answer, Block, Settings, UnboundedQP
@@ -25,6 +26,9 @@ _LOW_RANK = 3000  # the lesser of points and coordinates, above which no factori
 
 def solve_qp(qp: QP, settings: Settings) -> Answer:
     """The best point found. Raises UnboundedQP or InfeasibleQP where there is no optimum."""
+    # A solve from an origin follows a miss, so it goes to the general methods.
+    if settings.method == "auto" and not qp.mass and (answer := solve_by_descent(qp, settings)):
+        return answer
     solves = settings.neighbours.solves if settings.neighbours else 1
     large = any(
         solves * qp.size**3 > _DENSE_KERNEL**3

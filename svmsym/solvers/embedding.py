@@ -115,7 +115,7 @@ def _assemble(qp: QP, parts: list[Part], squares: int) -> Matrix:
     if not matrices.is_better_dense(nonzeros, size, width):
         require_memory(48 * nonzeros + 200 * size, what)
         pieces = [
-            part.block.mix.T.tocsr() @ _repeated(part.coordinates, len(part.block.weight))
+            part.block.mix.T.tocsr() @ matrices.repeated(part.coordinates, len(part.block.weight))
             for part in sorted(parts, key=lambda part: part.columns.start)
         ]
         matrix = sparse.hstack([*pieces, qp.equalities.T.tocsr()], format="csr", dtype=float)
@@ -135,8 +135,3 @@ def _assemble(qp: QP, parts: list[Part], squares: int) -> Matrix:
             for rows in matrices.chunks(size, dimension // 8):
                 matrix[rows, start : start + dimension] = dense(own[rows] @ part.coordinates)
     return matrix
-
-
-def _repeated(points: Matrix, times: int) -> Matrix:
-    points = sparse.csr_array(points)
-    return points if times == 1 else sparse.kron(sparse.eye_array(times), points, format="csr")

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from svmsym.ground.memory import dense
+from svmsym.ground.memory import dense, require_memory
 from svmsym.ground.precision import WIDE
 from svmsym.ground.types import Array
 
 Matrix: TypeAlias = Any  # a C-ordered float64 array or a csr_array
 
 SMALL = 40_000  # entries, below which a sparse matrix costs more in overhead than it saves
+_WORTH_COMPILING = 200_000  # nonzeros, from which loading numba soon pays
 _CHUNK = 2**17  # entries that are worked on at once, to bound temporaries and stay in cache
 
 
@@ -74,6 +75,41 @@ def weighted_gram(matrix: Matrix, weights: Array) -> Array:
         scaled = dense(matrix[part]) * roots[part, None]
         gram += scaled.T @ scaled
     return gram
+
+
+def gram_of_rows(matrix: Matrix) -> Callable[[Array | None, Array], Array]:
+    """`weighted_gram` of some rows, or of all, for a matrix that will be asked many times."""
+    count, width = matrix.shape
+    if not (sparse.issparse(matrix) and _WORTH_COMPILING < matrix.nnz < count * width / 4):
+        return lambda rows, weights: weighted_gram(
+            matrix if rows is None else matrix[rows], weights
+        )
+    from svmsym.solvers import sparse_loops
+
+    own, every = sparse_loops.rows_of(matrix), np.arange(count)
+    return lambda rows, weights: sparse_loops.gram(
+        own, width, every if rows is None else rows, weights
+    )
+
+
+def repeated(points: Matrix, times: int) -> sparse.csr_array:
+    """The block-diagonal matrix with this block."""
+    block = sparse.csr_array(points)
+    if times == 1:
+        return block
+    require_memory(24 * times * block.nnz, f"{times:,} copies of the data")
+    copies = np.arange(times)[:, None]
+    starts = np.append(block.indptr[:-1] + block.nnz * copies, times * block.nnz)
+    parts = np.tile(block.data, times), (block.indices + block.shape[1] * copies).ravel(), starts
+    return sparse.csr_array(parts, shape=(times * block.shape[0], times * block.shape[1]))
+
+
+def placed(block: Matrix, top: int, left: int, shape: tuple[int, int]) -> sparse.csr_array:
+    """A matrix that is 0 but for this block."""
+    block = sparse.csr_array(block)
+    starts = np.pad(block.indptr, (top, shape[0] - top - block.shape[0]), "edge")
+    columns = block.indices.astype(np.int32 if shape[1] < 2**31 else np.intp) + left
+    return sparse.csr_array((block.data, columns, starts), shape=shape)
 
 
 def diagonal_blocks(matrix: Matrix) -> list[tuple[Array, Array, Matrix]]:

@@ -6,10 +6,11 @@ variables, and t keeps the sign of g on every variable at a bound.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from svmsym.ground.types import Array
-from svmsym.solvers.face import FaceSystem
 from svmsym.solvers.optimality import Iterate, Optimality
 from svmsym.solvers.span import DEPENDENT
 
@@ -18,28 +19,28 @@ _MOST_ENTRIES = 2e7  # directions × variables, beyond which the multipliers sta
 
 
 def centre_multipliers(
-    problem: Optimality, point: Iterate, face: FaceSystem
+    problem: Optimality, point: Iterate, held: Array, idle_direction: Callable[[int], Array]
 ) -> tuple[Array, dict[int, tuple[float, float]]]:
     """A central v, and how far each multiplier that is not unique can fall and rise from it.
 
-    `face` is that of the free variables. With many coupled directions, each is followed alone,
-    which finds a part of each range.
+    The free variables leave a direction idle for each `held` column. With many coupled directions,
+    each is followed alone, which finds a part of each range.
     """
-    if not 0 < len(face.held) <= _MOST_ENTRIES / max(problem.size, problem.width, 1):
+    if not 0 < len(held) <= _MOST_ENTRIES / max(problem.size, problem.width, 1):
         return point.v, {}
-    directions = np.array([face.idle_direction(column) for column in face.held]).T
+    directions = np.array([idle_direction(column) for column in held]).T
     steps = directions[problem.squares :]
     # Along a direction that moves no g at all, the interior point may have drifted far.
     terms = abs(problem.equality_columns) @ np.abs(steps)
     moves = problem.equality_columns @ steps
     moves[np.abs(moves) <= 100 * DEPENDENT * terms] = 0.0
-    v = point.v - directions @ (point.v[face.held] * ~moves.any(axis=0))
+    v = point.v - directions @ (point.v[held] * ~moves.any(axis=0))
     side = (point.u < problem.upper).astype(float) - (point.u > problem.lower)
     rows = side.nonzero()[0]
     slack = np.maximum(side * problem.gradient(point.u, v), 0.0)[rows]
     rates = side[rows, None] * moves[rows]
     coupled = (np.count_nonzero(rates, axis=1) > 1).any()
-    if coupled and len(face.held) <= _MOST_COUPLED:
+    if coupled and len(held) <= _MOST_COUPLED:
         t, low, high = _by_programmes(slack, rates, steps)
     else:
         t, low, high = _by_turns(slack, rates, steps, coupled)

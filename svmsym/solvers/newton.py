@@ -23,6 +23,7 @@ from svmsym.solvers.matrices import (
     Matrix,
     chunks,
     diagonal_blocks,
+    is_better_dense,
     scaled_rows,
     weighted_gram,
 )
@@ -30,6 +31,8 @@ from svmsym.solvers.optimality import Optimality
 
 Solve: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 Factor: TypeAlias = Callable[[Array], Solve]
+
+_WIDE = 64  # columns, from which the rows that `low_rank` keeps are most of its cost
 
 
 def choose(problem: Optimality) -> tuple[str, Factor]:
@@ -41,28 +44,36 @@ def choose(problem: Optimality) -> tuple[str, Factor]:
         return "dense", _Dense(matrix, problem.curvature).factor
     if sparse.issparse(matrix) and width - coordinates > max(100, coordinates // 2):
         thin = matrix[:, coordinates:]
-        if (np.diff(thin.indptr) ** 2.0).sum() < 20 * size + (width - coordinates) ** 2 / 4:
+        alone, cliques = np.diff(matrix.indptr) == 1, (np.diff(thin.indptr) ** 2.0).sum()
+        others = size - int(alone.sum())
+        is_thin = cliques < 20 * size + (width - coordinates) ** 2 / 4
+        if 0 < others < 2 * width and (not is_thin or others**2 < 2 * cliques):
+            require_memory(24 * others**2 + 48 * matrix.nnz, f"a system in {others:,} variables")
+            return "dense", _Slacks(problem, alone).factor
+        if is_thin:
             require_memory(32 * width * coordinates, f"a system with {width:,} columns")
             return "sparse", _Sparse(problem, thin).factor
-        alone = np.diff(matrix.indptr) == 1
-        if 0 < (others := size - int(alone.sum())) < 2 * width:
-            require_memory(
-                24 * others * (others + width), f"a dense system in {others:,} variables"
-            )
-            return "dense", _Slacks(problem, alone).factor
     order = width + min(size, 2 * width)
     require_memory(24 * order**2, f"a dense system in {order:,} unknowns")
-    return "low rank", partial(low_rank, matrix, problem.curvature, ridge=RIDGE)
+    if width < _WIDE or not problem.squares:
+        return "low rank", partial(low_rank, matrix, problem.curvature, ridge=RIDGE)
+    # A row whose term outweighs the least curvature by less than this does Woodbury no harm.
+    harmless = problem.norms**2 / (1e6 * problem.curvature[: problem.squares].min())
+    return "low rank", lambda delta: low_rank(
+        matrix, problem.curvature, delta, RIDGE, np.count_nonzero(delta < harmless) + 16
+    )
 
 
-def low_rank(matrix: Matrix, curvature: Array, delta: Array, ridge: float = 0.0) -> Solve:
+def low_rank(
+    matrix: Matrix, curvature: Array, delta: Array, ridge: float = 0.0, most: float = np.inf
+) -> Solve:
     """Woodbury's identity, stabilised, at O(rows·columns²).
 
     Dividing by a tiny Δ is what makes plain Woodbury fail. So the rows of smallest Δ, twice as many
-    as there are columns, stay beside dv in one small system, solved by pivoted LU.
+    as there are columns or else `most`, stay beside dv in one small system, solved by pivoted LU.
     """
     size, width = matrix.shape
-    count = min(size, 2 * width)
+    count = int(min(size, 2 * width, most))
     if count < size:
         kept = np.argpartition(delta, count)[:count]
         weights = 1 / delta
@@ -98,10 +109,11 @@ class _Dense:
     """Cholesky on the Hessian, with a Schur complement for the equalities, at O(rows³)."""
 
     def __init__(self, matrix: Matrix, curvature: Array) -> None:
-        self.matrix, self.flat = matrix, curvature == 0
+        self.matrix, self.transposed, self.flat = matrix, matrix.T, curvature == 0
         self.inverse = np.where(self.flat, 0.0, 1 / curvature)
-        self.hessian = weighted_gram(matrix.T, self.inverse)
-        self.equalities = np.asfortranarray(dense(matrix[:, self.flat]))
+        self.hessian = weighted_gram(self.transposed, self.inverse)
+        if self.flat.any():
+            self.equalities = np.asfortranarray(dense(matrix[:, self.flat]))
 
     def factor(self, delta: Array) -> Solve:
         root, has_equalities = cholesky(self.hessian, delta), self.flat.any()
@@ -116,7 +128,7 @@ class _Dense:
                 dy = lapack.dpotrs(schur, dy + forward @ half, lower=1)[0]
                 forward -= half @ dy
             du = blas.dtrsv(root, forward, lower=1, trans=1)
-            dv = (a + du @ self.matrix) * self.inverse
+            dv = (a + self.transposed @ du) * self.inverse
             dv[self.flat] = dy
             return du, dv
 
@@ -131,17 +143,22 @@ class _Slacks:
 
     def __init__(self, problem: Optimality, alone: Array) -> None:
         self.problem, self.alone = problem, alone
-        self.slacks, self.others = problem.matrix[alone], dense(problem.matrix[~alone])
+        slacks, others = problem.matrix[alone], problem.matrix[~alone]
+        self.columns, self.rates = slacks.indices, slacks.data
+        self.others = (
+            dense(others) if is_better_dense(others.nnz, *others.shape) else others.tocsc()
+        )
 
     def factor(self, delta: Array) -> Solve:
-        alone, slacks, weights = self.alone, self.slacks, 1 / delta[self.alone]
-        curvature = self.problem.curvature + weights @ slacks.power(2)
+        alone, columns, rates, width = self.alone, self.columns, self.rates, self.problem.width
+        weights = 1 / delta[alone]
+        curvature = self.problem.curvature + np.bincount(columns, weights * rates**2, width)
         solve_others = _Dense(self.others, curvature).factor(delta[~alone])
 
         def solve(a: Array, b: Array) -> tuple[Array, Array]:
-            du = np.empty_like(b)
-            du[~alone], dv = solve_others(a + (weights * b[alone]) @ slacks, b[~alone])
-            du[alone] = weights * (b[alone] - slacks @ dv)
+            du, pushed = np.empty_like(b), np.bincount(columns, weights * b[alone] * rates, width)
+            du[~alone], dv = solve_others(a + pushed, b[~alone])
+            du[alone] = weights * (b[alone] - rates * dv[columns])
             return du, dv
 
         return refined(solve, self.problem.matrix, self.problem.curvature, delta)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from svmsym.ground.types import Array
-from svmsym.solvers.matrices import weighted_gram
+from svmsym.solvers.matrices import gram_of_rows
 from svmsym.solvers.monitor import Monitor
 from svmsym.solvers.optimality import Iterate, Optimality
 
@@ -67,7 +67,7 @@ class _Smoothed:
         self.middle = np.where(boxed, (problem.lower + problem.upper) / 2, problem.origin())
         self.offset = problem.offset.astype(float)
         self.rows, self.held = np.arange(problem.size), np.zeros(problem.size)
-        self.v = np.zeros(problem.width)
+        self.v, self.gram = np.zeros(problem.width), gram_of_rows(problem.matrix)
         self.level = problem.linear + problem.diagonal * self.middle  # g, were u at `middle`
         self.set_band(2.5 * slope)
 
@@ -125,7 +125,7 @@ class _Smoothed:
 
     def newton_step(self, rows: Array, residual: Array) -> Array:
         problem = self.problem
-        hessian = weighted_gram(problem.matrix[rows], self.slopes[rows])
+        hessian = self.gram(self.rows[rows], self.slopes[rows])
         diagonal = np.einsum("ii->i", hessian)
         diagonal += problem.curvature + 1e-12 * diagonal + 1e-10 * self.slopes.max()
         _, step, info = lapack.dposv(hessian, residual)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 from svmsym.ground.memory import dense, require_memory
 from svmsym.ground.types import Array
 from svmsym.numeric.data import Axes, spread, stacked
+from svmsym.numeric.tables import Nonzeros
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration, space_of
 from svmsym.problem.tree import Letter, Node, Ref
@@ -65,6 +66,12 @@ class System(NamedTuple):
 _names = lru_cache(maxsize=1024)(t.names_in)
 
 
+def terms_of(
+    tree: Node, scope: Mapping[str, Declaration], unknowns: tuple[str, ...]
+) -> tuple[list[Term], dict[Node, Declaration]]:
+    return _terms(tree, tuple(scope[name] for name in sorted(_names(tree))), unknowns)
+
+
 @lru_cache(maxsize=512)
 def _terms(
     tree: Node, declarations: tuple[Declaration, ...], unknowns: tuple[str, ...]
@@ -85,10 +92,7 @@ class Equalities:
     ) -> None:
         self._evaluator, data, scope = evaluator, evaluator.data, evaluator.scope
         names = tuple(d.name for d in unknowns)
-        found = [
-            _terms(form.tree, tuple(scope[name] for name in sorted(_names(form.tree))), names)
-            for form in forms
-        ]
+        found = [terms_of(form.tree, scope, names) for form in forms]
         held = {
             term.unknown.name
             for form, (terms, _) in zip(forms, found, strict=True)
@@ -127,7 +131,7 @@ class Equalities:
             for term in terms:
                 if term.unknown.name in held or self._needs_a_kernel(term):
                     continue
-                places, columns, slopes = self._entries(reader, term, letters, width)
+                places, columns, slopes = self._entries(reader, term, letters, width, kept)
                 used = np.flatnonzero((row[places] >= 0) & (slopes.size > 0) & exists[columns])
                 steady = np.full(len(used), _is_steady(term, names))
                 entries.append((row[places[used]], columns[used], steady, slopes[used]))
@@ -172,9 +176,9 @@ class Equalities:
         return first[copy_of.ravel()]
 
     def _entries(
-        self, evaluator: Evaluator, term: Term, letters: Axes, width: int
+        self, evaluator: Evaluator, term: Term, letters: Axes, width: int, kept: Array
     ) -> tuple[Array, Array, Estimate]:
-        """The term's coordinate, column and slope at every value of its letters."""
+        """The term's coordinate, column and slope wherever its row is kept, or at more places."""
         data, scope = evaluator.data, evaluator.scope
         vector, weight, axes = term.vector or term.partner, term.weight, letters + term.bound
         space = scope[vector.name].size if vector else ""
@@ -190,8 +194,14 @@ class Equalities:
             axes += (Letter("$", space),)
             coordinate = data.grid(axes[-1], axes)
             weight = weight if term.vector == term.unknown else t.Mul((weight, vector))
-        require_memory(200 * data.count(axes), "checking the dual's equalities")
         rows, columns = data.flat(letters, letters, axes), place(term.unknown)
+        if not vector and (found := evaluator.table_in(weight)):
+            read = Nonzeros(found[0], data, axes, 200, kept[rows])
+            rest = evaluator.broadcast(t.multiply(found[1]), axes).mapped(read)
+            slopes = (rest * rest.holding(read.values)).narrowed().spread(read.shape)
+            columns = read(columns) + self._spans[term.unknown.name].start
+            return spread(read(rows), read.shape), spread(columns, read.shape), slopes
+        require_memory(200 * data.count(axes), "checking the dual's equalities")
         slopes, shape = evaluator.table(weight, axes).narrowed(), data.shape(axes)
         if space in data.kernels and vector == term.unknown:
             rows, columns, shape = rows[..., None], columns[..., None], (*shape, width)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from operator import add, mul
 from typing import Any
 
@@ -16,9 +16,10 @@ import numpy as np
 from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import WIDE
 from svmsym.numeric.data import Axes, spread
+from svmsym.numeric.tables import is_large_table
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration
-from svmsym.problem.tree import Node, Ref
+from svmsym.problem.tree import Letter, Node, Ref
 from svmsym.verification.estimates import Estimate, widened
 from svmsym.verification.functions import applied, reduced, root
 from svmsym.verification.vectors import Vectors, opened
@@ -84,10 +85,16 @@ class Evaluator(Vectors):
                 )
             case t.Sum(letter):
                 inner, body = opened(node, axes)
+                if (product := self._by_product(body, inner, axes)) is not None:
+                    return product
                 require_memory(128 * data.count(t.free_letters(body)), f"a sum over {letter.name}")
                 return self._summed(self._value(body, (inner, *axes)), (inner,), axes)
             case t.Call(atom, arguments):
-                return applied(atom, [self._value(argument, axes) for argument in arguments])
+                return applied(
+                    atom,
+                    [self._value(argument, axes) for argument in arguments],
+                    self.products.quick,
+                )
             case t.Reduction():
                 return self._reduction(node, axes)
             case t.When(where, body):
@@ -104,6 +111,43 @@ class Evaluator(Vectors):
                 return self._squared_norm(operand, axes)
         raise t.unknown(node)
 
+    def broadcast(self, node: Node, axes: Axes) -> Estimate:
+        """As `table`, but with length 1 along the axes that it ignores."""
+        return self._value(node, axes)
+
+    def table_in(self, node: Node) -> tuple[Ref, list[Node]] | None:
+        """A large table of scalar data that is a factor of the node, and the other factors."""
+        factors = _factors(node) if self.has_tables else []
+        for k, factor in enumerate(factors):
+            if isinstance(factor, Ref) and is_large_table(factor, self.data):
+                own = self.scope[factor.name]
+                if own.role == "data" and not own.is_vector:
+                    return factor, factors[:k] + factors[k + 1 :]
+        return None
+
+    @cached_property
+    def has_tables(self) -> bool:
+        scalars = (d for d in self.scope.values() if len(d.letters) == 2 and not d.is_vector)
+        return any(d.role == "data" and is_large_table(d.ref, self.data) for d in scalars)
+
+    def _by_product(self, body: Node, inner: Letter, axes: Axes) -> Estimate | None:
+        """A sum over one letter of a large table, times factors that do not hold both letters."""
+        if not (found := self.table_in(body)) or inner not in found[0].indices:
+            return None
+        table, factors = found
+        [outer] = (letter for letter in table.indices if letter != inner)
+        weight = t.multiply(f for f in factors if inner in t.free_letters(f))
+        if outer in t.free_letters(weight):
+            return None
+        own = tuple(letter for letter in axes if letter in t.free_letters(weight))
+        matrix, data = self.data.values[table.name], self.data
+        weights = self.table(weight, (*own, inner)).mapped(lambda a: a.reshape(data.count(own), -1))
+        summed = self.products.combine(weights, matrix if table.indices[0] == inner else matrix.T)
+        shape = (*data.shape(own), -1)
+        summed = summed.mapped(lambda a: data.entries(a.reshape(shape), (*own, outer), axes))
+        others = (self._value(f, axes) for f in factors if inner not in t.free_letters(f))
+        return reduce(mul, others, summed)
+
     def _reduction(self, node: t.Reduction, axes: Axes) -> Estimate:
         """The entries that it joins are laid along a last axis."""
         data, free = self.data, t.free_letters(node)
@@ -114,6 +158,20 @@ class Evaluator(Vectors):
         allowed = spread(data.holds(node.where, both), data.shape(both)).reshape(shape)
         found = reduced(node.atom, body, allowed)
         return found.mapped(lambda array: data.entries(np.asarray(array), outer, axes))
+
+
+def _factors(node: Node) -> list[Node]:
+    match node:
+        case t.Mul(factors):
+            return [part for factor in factors for part in _factors(factor)]
+        case t.Neg(operand):
+            return [t.Neg(t.ONE), *_factors(operand)]
+        case t.Div(above, below):
+            return [*_factors(above), t.Div(t.ONE, below)]
+        case t.When(where, body):  # the condition stays with the factors that it may excuse
+            parts = _factors(body)
+            return [*(p if isinstance(p, Ref) else t.When(where, p) for p in parts), *where]
+    return [node]
 
 
 @lru_cache(maxsize=256)

@@ -18,10 +18,14 @@ _BITS = 256
 _UNDERFLOW = 1e-250  # so that exp(−10⁵) is never taken for 0
 
 
-def applied(atom: Atom, arguments: Sequence[Estimate]) -> Estimate:
+def applied(atom: Atom, arguments: Sequence[Estimate], quick: bool = False) -> Estimate:
+    """If `quick`, a curved function is taken in float64, with the wider bounds that it needs."""
     shape = np.broadcast_shapes(*(argument.value.shape for argument in arguments))
     if atom.ball and arguments[0].is_exact:
         return _in_balls(atom.ball, _side_by_side(arguments, shape), np.True_)
+    if atom.ball and quick:
+        narrow = [argument.narrowed() for argument in arguments]
+        return _enclosed(atom, atom.value, narrow, len(narrow), quick=True).converted(exact=False)
     return _enclosed(atom, atom.value, arguments, len(arguments))
 
 
@@ -57,13 +61,14 @@ def _enclosed(
     arguments: Sequence[Estimate],
     count: int,
     is_list: bool = False,
+    quick: bool = False,
 ) -> Estimate:
     """From the function's values at the corners of a box round the arguments."""
     middle = arguments[0]._like(value(*(argument.value for argument in arguments)))
     if all(argument.is_exact and argument.error is None for argument in arguments):
         return Estimate(middle)
-    wide = [argument.converted(exact=False) for argument in arguments]
-    rounding = WIDE_EPSILON * (_ULPS * count if atom.ball else 1)
+    wide = arguments if quick else [argument.converted(exact=False) for argument in arguments]
+    rounding = (EPSILON if quick else WIDE_EPSILON) * (_ULPS * count if atom.ball else 1)
     reach = [a.radius + rounding * np.abs(a.value) for a in wide]
     lows, highs = (
         [a.value + side * radius for a, radius in zip(wide, reach, strict=True)] for side in (-1, 1)

@@ -36,10 +36,12 @@ from svmsym.verification.evaluation import Evaluator
 from svmsym.verification.gram_rows import absorbed, without_matrix
 from svmsym.verification.interior import inside
 from svmsym.verification.prices import price_bound, strict_signs
+from svmsym.verification.shrinking import by_shrinking
 
 _LEAST_OBJECTIVE = 1e-280  # below this, the bounds on its rounding underflow
 _UNMET = "no nearby multipliers meet the dual's equalities"
 _OUTSIDE = f"{_UNMET} strictly inside its domain, so the infimum may not be attained"
+_UNFELT = 2e-10  # a share of the multipliers that can be given up for speed
 _CANCELLED = 1e-9  # of a derivative's terms: what mending may yet remove
 
 
@@ -175,7 +177,12 @@ class Measurement:
         mended: Evaluator | None = self.unmended
         if limits or any(form.wanted.any() for form in equalities):
             unknowns = [d for d in lifted.multipliers if d.name not in self.dropped]
-            mended = inside(start, unknowns, equalities, limits=limits, steered=bool(balanced))
+            shrinks = not limits and start is self.unmended
+            mended = (
+                (by_shrinking(start, unknowns, equalities, _UNFELT) if shrinks else None)
+                or inside(start, unknowns, equalities, limits=limits, steered=bool(balanced))
+                or (by_shrinking(start, unknowns, equalities, 0.5) if shrinks else None)
+            )
         self.is_mended, self.evaluator = mended is not None, mended or self.unmended
         self.doubt = "" if mended else _OUTSIDE if limits else _UNMET
         return flat

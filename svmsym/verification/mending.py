@@ -17,10 +17,12 @@ from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.verification.equalities import Equations, System
 from svmsym.verification.estimates import Estimate, joined, magnitude, plus
+from svmsym.verification.sparse_mending import sparse_move
 
 _MOST_STEPS = 12  # towards the equalities, from inside the signs
 _MOST_EXACT_ROWS = 400  # coupled equations that are solved in fractions
 _FEW_ROWS = 200  # that are quickly solved together
+_FEW_USES = 8  # of each multiplier, in equations that are solved as sparse
 _MOST_WORK = 2e10  # operations in factorising them
 _WIDE_MARGIN = 1e3  # how far a key outweighs, and a push outreaches, what it must absorb
 
@@ -147,6 +149,10 @@ def _together(equations: Equations, freedom: Array, spare: Any) -> Estimate | No
     if settled.all():
         return equations.miss.holding(np.zeros(width))
     shape, miss = (len(rows), len(columns)), equations.miss[rows]
+    is_thin = len(rows) > _FEW_ROWS and np.bincount(column_of).max() <= _FEW_USES
+    is_thin = is_thin and not (exact or np.any(spare))
+    if is_thin and (move := sparse_move(equations._replace(rows=row_of, miss=miss), freedom)):
+        return move
     if len(rows) ** 2 * len(columns) > _MOST_WORK:
         return None
     require_memory(100 * len(rows) * len(columns), "checking the dual's equalities")

@@ -1,0 +1,68 @@
+"""Recognising a smooth primal whose only constraints are those that lifting added."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from svmsym.atoms import LENGTH
+from svmsym.ground.memory import dense, require_memory
+from svmsym.ground.types import Array
+from svmsym.numeric.primal_program import PrimalProgram
+from svmsym.solvers.curved.smooth import MOST_FACTORISED, Smooth
+from svmsym.solvers.matrices import is_better_dense, placed
+
+
+def smooth_form(primal: PrimalProgram) -> tuple[Smooth, Array] | None:
+    """With the programme's rows that it keeps. Each must have a variable that is in no other."""
+    atoms = [terms.atom for terms, _ in primal.terms]
+    if not primal.equal[1:].all() or any(
+        atom is LENGTH or len(atom.arguments) > 1 or np.isfinite(float(atom.argument(0).domain.low))
+        for atom in atoms
+    ):
+        return None
+    plain, linear = primal.plain[1:], primal.plain[[0]].toarray()[0]
+    uses, filled = np.bincount(plain.indices, minlength=len(linear)), np.diff(plain.indptr) > 0
+    for top, left, block in primal.products:
+        own = slice(left, left + block.shape[1])
+        uses[own] += 2
+        if not top:
+            linear[own] += dense(block)[0]
+        elif not filled[top - 1 : top - 1 + block.shape[0]].all():
+            filled[top - 1 : top - 1 + block.shape[0]] |= abs(block).sum(axis=1) > 0
+    is_argument, curved = np.zeros(len(linear), bool), []
+    for terms, own in primal.terms:
+        if uses[own].any():
+            return None
+        weights = terms.atom.curvature * linear[own]
+        is_argument[terms.columns], linear[own] = True, 0.0
+        curved.append((terms.only(weights > 0), weights[weights > 0]))
+
+    rows, private = (
+        np.flatnonzero(filled),
+        np.flatnonzero((is_argument & (uses == 1))[plain.indices]),
+    )
+    last = np.full(len(filled), -1)
+    last[np.searchsorted(plain.indptr, private, "right") - 1] = private
+    if (last[rows] < 0).any() or primal.shift[1:][~filled].any():
+        return None
+    named, pivots = plain.indices[last[rows]], plain.data[last[rows]]
+    is_free = is_argument | (uses > 0) | (linear != 0)
+    is_free[named] = False
+    free, number = np.flatnonzero(is_free), np.cumsum(is_free) - 1
+
+    matrix, blocks = plain[:, free], [part for part in primal.products if part[0]]
+    entries = matrix.nnz + sum(block.size for _, _, block in blocks)
+    is_dense = is_better_dense(entries, *matrix.shape)
+    if not len(free) or not curved or (is_dense and len(free) > MOST_FACTORISED):
+        return None
+    require_memory(32 * entries, f"a problem with {len(linear):,} unknowns")
+    matrix = matrix.toarray() if is_dense else matrix
+    for top, left, block in blocks:
+        top, left = top - 1, int(number[left])
+        if is_dense:
+            matrix[top : top + block.shape[0], left : left + block.shape[1]] += dense(block)
+        else:
+            matrix = placed(block, top, left, matrix.shape) + matrix
+    matrix = matrix if filled.all() else matrix[rows]
+    shift = primal.shift[1:][rows]
+    return Smooth(primal.shift[0], linear, curved, free, named, matrix, shift, pivots), rows + 1

@@ -1,0 +1,44 @@
+"""The least move that mends many sparse equations, such as those along a chain."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from svmsym.ground.precision import EPSILON
+from svmsym.ground.types import Array
+from svmsym.verification.equalities import Equations
+from svmsym.verification.estimates import Estimate
+
+
+def sparse_move(equations: Equations, freedom: Array) -> Estimate | None:
+    """A ball round step + R·y, where R = diag(freedom²)·Aᵀ and A·R·y cancels what the step leaves.
+
+    Let H be A·R with its diagonal at its least, and its other entries negative and at their
+    greatest. If some w > 0 has H·w > |residual|, then H is an M-matrix, so y exists and |y| ≤ w.
+    """
+    rows, columns, slopes, miss = equations.merged(len(freedom))
+    shape, rounded = (len(miss.value), len(freedom)), slopes.value.astype(float)
+    rounding = (np.bincount(rows).max() + np.bincount(columns).max() + 8) * EPSILON
+    matrix, doubt = (
+        sparse.csr_array((entries, (rows, columns)), shape)
+        for entries in (rounded, slopes.radius + rounding * np.abs(rounded))
+    )
+    right = (matrix * (freedom / freedom.max()) ** 2).T.tocsr()
+    normal, missed = matrix @ right, miss.value.astype(float)
+    diagonal, unsure = normal.diagonal(), doubt @ abs(right)
+    others = abs(normal - sparse.diags_array(diagonal)) + unsure
+    try:
+        solve = splu(normal.tocsc()).solve
+        step = right @ solve(-missed)
+        step -= right @ solve(missed + matrix @ step)
+        residual = np.abs(missed + matrix @ step) + doubt @ np.abs(step)
+        residual += miss.radius + rounding * np.abs(missed) + 1e-200 * diagonal
+        bound = splu((sparse.diags_array(diagonal) - others).tocsc()).solve(2 * residual)
+    except RuntimeError:  # the rows are dependent
+        return None
+    slack = (int(np.diff(others.indptr).max()) + 8) * EPSILON
+    holds = (bound > 0) & (diagonal * bound > (1 + slack) * (others @ bound + residual))
+    radius = (1 + rounding) * (abs(right) @ bound)
+    return miss.holding(step, radius) if holds.all() and np.isfinite(radius).all() else None
