@@ -62,7 +62,7 @@ def our_grid(case, X, y):
 
 
 @cache
-def _transport():
+def transport():
     import svmsym
 
     return svmsym.Problem.parse(_TRANSPORT)
@@ -72,7 +72,7 @@ def our_transport(case, cost, amounts):
     import svmsym
 
     supply, demand = amounts.T
-    return bounds(svmsym.solve(_transport(), cost=cost, supply=supply, demand=demand))
+    return bounds(svmsym.solve(transport(), cost=cost, supply=supply, demand=demand))
 
 
 def _libsvm(module, name, case, X, y):

@@ -29,7 +29,7 @@ def best_outcome(found: Derived, data: Data, settings: Settings) -> Outcome:
     """The best point that can be reached, as the verifier measures it. It may raise NoSolution."""
     if found.record.qp is None:
         return best_on_the_primal(found, data, settings)
-    assembly = compiled_dual(found).assemble(data)
+    assembly = compiled_dual(found).assemble(data, share=True)
     return _outcome(assembly, *best_with_features(assembly, settings))
 
 
@@ -47,7 +47,7 @@ def unjudged_optimum(found: Derived, data: Data, settings: Settings) -> dict[str
     """A solver's values, for a caller that has them verified as part of something else."""
     if found.record.qp is None:
         return unjudged_on_the_primal(found, data, settings)
-    assembly = compiled_dual(found).assemble(data)
+    assembly = compiled_dual(found).assemble(data, share=True)
     return assembly.recover(solve_assembly(assembly, settings))
 
 

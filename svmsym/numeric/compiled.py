@@ -97,7 +97,7 @@ class CompiledDual:
             width += data.count(self.flat_scope[name].letters)
         return offsets, width
 
-    def feasible_set(self, data: Data) -> FeasibleSet:
+    def feasible_set(self, data: Data, share: bool = False) -> FeasibleSet:
         products, (offsets, width) = Products(data, self.scope), self.offsets(data)
         families = [
             Rows(
@@ -108,11 +108,12 @@ class CompiledDual:
             for price, equality, poly in self.constraints
         ]
         exists = [data.exists(self.flat_scope[name]).ravel() for name in self.multipliers]
-        return FeasibleSet(families, np.concatenate([np.ones(0, bool), *exists]))
+        return FeasibleSet(families, np.concatenate([np.ones(0, bool), *exists]), share)
 
-    def assemble(self, data: Data) -> Assembly:
+    def assemble(self, data: Data, share: bool = False) -> Assembly:
+        """With `share`, opposite inequalities may be one row of the QP."""
         with np.errstate(all="ignore"):
-            return Assembly(self, data)
+            return Assembly(self, data, share)
 
 
 def _finite(affine: Affine) -> Affine:
@@ -140,11 +141,11 @@ class _Numbers:
 class Assembly:
     """The QP for one data set, with what is needed to read its answer."""
 
-    def __init__(self, dual: CompiledDual, data: Data) -> None:
+    def __init__(self, dual: CompiledDual, data: Data, share: bool = False) -> None:
         self.dual, self.given = dual, data
         self._steps = centring(data, dual.movable)
         self.data = data = centred(data, self._steps)
-        self.feasible = feasible = dual.feasible_set(data)
+        self.feasible = feasible = dual.feasible_set(data, share)
         self.offsets, _ = dual.offsets(data)
         products, size = Products(data, dual.scope), len(feasible.lower)
         rest = _finite(dual.rest.affine(products, (), self.offsets, size))

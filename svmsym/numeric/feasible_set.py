@@ -3,11 +3,14 @@
 Each constraint is a·u + c = 0 or a·u + c ≥ 0. A row with one multiplier is a bound. Any other
 inequality becomes an equality with a slack variable of its own. A bound's price is the reduced
 gradient there, over a. An equality's price is minus its multiplier y.
+
+Two large families that bound the same a·u from either side may share one slack, with two bounds.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +19,8 @@ from scipy import sparse
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.numeric.emission import Affine
+from svmsym.numeric.tables import LARGE
+from svmsym.solvers.matrices import placed
 
 _ROUNDING = 8 * EPSILON
 
@@ -33,13 +38,18 @@ class _Bounds(NamedTuple):
     limits: Array
 
 
+def _are_opposite(a: sparse.csr_array, b: sparse.csr_array) -> bool:
+    same = np.array_equal(a.indptr, b.indptr) and np.array_equal(a.indices, b.indices)
+    return same and np.array_equal(a.data, -b.data)
+
+
 class FeasibleSet:
     """`conflict` names a constraint and an entry that no multipliers can meet, where one shows.
 
     A multiplier's entry is fixed at 0 unless it `exists`.
     """
 
-    def __init__(self, families: Sequence[Rows], exists: Array) -> None:
+    def __init__(self, families: Sequence[Rows], exists: Array, share: bool = False) -> None:
         self.families = sorted(families, key=lambda family: not family.is_equality)
         self.width = len(exists)
         self.conflict: tuple[str, int] | None = None
@@ -49,6 +59,7 @@ class FeasibleSet:
         self._general: list[Array] = []
         for family in self.families:
             self._sort_rows(family)
+        self._mirrors = self._find_mirrors() if share else {}
         self._assemble()
 
     def _sort_rows(self, family: Rows) -> None:
@@ -76,6 +87,25 @@ class FeasibleSet:
         if self.conflict is None and broken.any():
             self.conflict = family.price, int(broken.argmax())
 
+    def _find_mirrors(self) -> dict[str, str]:
+        """For a family's price, that of the next one, if its rows are the opposites."""
+        found: dict[str, str] = {}
+        for k, (first, second) in enumerate(pairwise(self.families)):
+            a, b = first.affine, second.affine
+            if first.is_equality or first.price in found.values() or a.matrix.nnz <= LARGE:
+                continue
+            if _are_opposite(a.matrix, b.matrix) and (a.shift + b.shift >= 0).all():
+                found[first.price], self._general[k + 1] = second.price, np.zeros(0, int)
+        return found
+
+    def _shared(self) -> Iterator[tuple[Rows, Array, slice]]:
+        """Each family that has no rows of its own, with its entries and their slacks' places."""
+        start = self.width
+        for k, (family, general) in enumerate(zip(self.families, self._general, strict=True)):
+            if family.price in self._mirrors:
+                yield self.families[k + 1], general, slice(start, start + len(general))
+            start += 0 if family.is_equality else len(general)
+
     def _assemble(self) -> None:
         self.upper = np.maximum(self.lower, self.upper)
         pairs = list(zip(self.families, self._general, strict=True))
@@ -96,12 +126,19 @@ class FeasibleSet:
             else sparse.vstack(parts or [sparse.csr_array((0, self.width))], format="csr")
         )
         if count := len(slack_rows):
-            slacks = sparse.csr_array(
-                (-np.ones(count), (slack_rows, np.arange(count))), shape=(len(self.targets), count)
+            shape, slacks = (
+                (len(self.targets), self.width + count),
+                -sparse.eye_array(count).tocsr(),
             )
-            matrix = sparse.hstack([matrix, slacks], format="csr")
+            # The equalities come first, so the slacks are those of the last rows.
+            matrix = placed(matrix, 0, 0, shape) + placed(slacks, slack_rows[0], self.width, shape)
             self.lower = np.concatenate([self.lower, np.zeros(count)])
             self.upper = np.concatenate([self.upper, np.full(count, np.inf)])
+        for family, rows, own in self._shared():
+            first = len(self.targets) - len(self.upper)
+            self.upper[own] = (
+                family.affine.shift[rows] - self.targets[first + own.start : first + own.stop]
+            )
         self.equalities = matrix
 
     def prices(self, y: Array, gradient: Array) -> dict[str, Array]:
@@ -127,6 +164,8 @@ class FeasibleSet:
                 slack += len(general)
             row += len(general)
             found[family.price] = price
+        for family, rows, own in self._shared():
+            found[family.price][rows] = np.maximum(-gradient[own], 0)
         return found
 
     def slacks(self, u: Array) -> dict[str, tuple[Array, Array]]:
@@ -136,7 +175,9 @@ class FeasibleSet:
             if len(general) and not family.is_equality:
                 found[family.price] = general, u[start : start + len(general)]
                 start += len(general)
-        return found
+        return found | {
+            f.price: (rows, self.upper[own] - u[own]) for f, rows, own in self._shared()
+        }
 
     def owner(self, row: int) -> tuple[str, int]:
         """The price and the entry that a row of the equalities came from."""

@@ -108,7 +108,8 @@ def placed(block: Matrix, top: int, left: int, shape: tuple[int, int]) -> sparse
     """A matrix that is 0 but for this block."""
     block = sparse.csr_array(block)
     starts = np.pad(block.indptr, (top, shape[0] - top - block.shape[0]), "edge")
-    columns = block.indices.astype(np.int32 if shape[1] < 2**31 else np.intp) + left
+    columns = block.indices.astype(np.intp, copy=False) if shape[1] >= 2**31 else block.indices
+    columns = columns + int(left) if left else columns
     return sparse.csr_array((block.data, columns, starts), shape=shape)
 
 

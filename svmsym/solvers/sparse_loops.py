@@ -56,7 +56,7 @@ def sweep(
     """
     starts, columns, values = matrix
     count, work, first, before = len(order), 0.0, 0.0, np.inf
-    state = np.uint64(seed)
+    state, seen = np.uint64(seed), np.full(len(y), np.nan)
     while work < most:
         for k in range(count - 1, 0, -1):
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -85,9 +85,12 @@ def sweep(
             if not spare * spare * height > before:
                 order[kept] = j
                 kept += 1
-        for k in range(len(y)):  # each equality's multiplier takes up its miss
+        # Each equality's multiplier takes up its miss, unless nothing has answered the last time.
+        for k in range(len(y)):
             at = len(w) - len(y) + k
-            y[k], w[at] = w[at], 2 * w[at] - y[k]
+            if w[at] != seen[k]:
+                y[k], w[at] = w[at], 2 * w[at] - y[k]
+                seen[k] = w[at]
         count, before, first, work = kept, longest, first or longest, work + len(y) + 100
         if not longest > first / 400:
             break

@@ -13,6 +13,7 @@ from scipy import linalg
 from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Points
 from svmsym.kernels import Kernel
+from svmsym.kernels.precomputed import PsdData
 from svmsym.kernels.wide import lengths
 from svmsym.numeric.data import Data, stacked
 from svmsym.problem.records import Record
@@ -34,7 +35,9 @@ def definiteness_rows(record: Record, data: Data) -> Iterator[Row]:
 
 def _row(kernel: Kernel, points: Points) -> Row:
     count = points.shape[0]
-    rows = np.unique(np.linspace(0, count - 1, min(count, _EIGENVALUE_POINTS)).astype(int))
+    # Binding has refused psd data with a negative eigenvalue, so there is none to look for.
+    most = _EIGENVALUE_POINTS // (20 if isinstance(kernel, PsdData) else 1)
+    rows = np.unique(np.linspace(0, count - 1, min(count, most)).astype(int))
     # Scaling to a unit diagonal keeps the signs of the eigenvalues, and evens out the rounding.
     scale = lengths(kernel, points)
     scale[scale == 0] = np.min(scale, where=scale > 0, initial=1)

@@ -41,7 +41,10 @@ class Smooth:
 
     def lifted(self, x: Array, shift: Array | float = 0.0) -> Array:
         z = np.zeros(len(self.linear))
-        z[self.free], z[self.named] = x, (self.matrix @ x + shift) / -self.pivots
+        z[self.free], z[self.named] = (
+            x,
+            ((self.matrix @ x if x.any() else 0) + shift) / -self.pivots,
+        )
         return z
 
     def lowered(self, slopes: Array) -> Array:
@@ -90,7 +93,7 @@ class SmoothSearch:
     """It always holds its best point, since the objective only falls."""
 
     def __init__(self, smooth: Smooth, monitor: Monitor) -> None:
-        self.smooth, self.monitor = smooth, monitor
+        self.smooth, self.monitor, self._estimates = smooth, monitor, 0
         self._local = _Local(smooth, smooth.lifted(np.zeros(len(smooth.free)), smooth.shift))
 
     def so_far(self) -> tuple[Array, Array]:
@@ -102,7 +105,7 @@ class SmoothSearch:
         """Whether the steps die away, which they do not where the infimum is out of reach."""
         smooth, before, solve = self.smooth, np.inf, None
         # The gap is of second order in the gradient, but the dual's equalities are of first.
-        wanted = min(self.monitor.target, 1e-5) ** 2 / 1000
+        wanted = min(self.monitor.target, 1e-5) ** 2 / 50
         for _ in range(_MOST_STEPS):
             self.monitor.check()
             local = self._local
@@ -147,7 +150,7 @@ class SmoothSearch:
         weights = diagonal[smooth.named] / smooth.pivots**2
         if count <= MOST_FACTORISED:
             require_memory(32 * count**2, f"a Newton step on {count:,} coupled unknowns")
-            hessian = smooth.gram(None, weights)
+            hessian = self._gram(weights, is_far=not lists and before > 1e-2 * self._local.size)
             for own in lists:
                 through = (own[:, smooth.named] / smooth.pivots).tocsr() @ smooth.matrix
                 rows = own[:, smooth.free] - through
@@ -166,6 +169,16 @@ class SmoothSearch:
         accuracy = np.clip(np.sqrt(before / self._local.size), 1e-4, 0.1)
         operator = LinearOperator((count, count), times, dtype=float)
         return None, cg(operator, -gradient, rtol=accuracy, maxiter=500, M=scaling)[0]
+
+    def _gram(self, weights: Array, is_far: bool) -> Array:
+        """Far from the optimum a sample of dense rows will do, for a few steps."""
+        matrix = self.smooth.matrix
+        stride = matrix.shape[0] // (200 * matrix.shape[1])
+        self._estimates += 1
+        if sparse.issparse(matrix) or stride < 3 or not is_far or self._estimates > 3:
+            return self.smooth.gram(None, weights)
+        stride += 1 - stride % 2  # classes often alternate
+        return stride * weighted_gram(matrix[::stride], weights[::stride])
 
 
 def _solved(root: Array, right: Array) -> Array:

@@ -26,6 +26,7 @@ _MOST_WORK = 5e7  # between two looks at the clock
 _LARGEST_FACE = 5000
 _FIRMNESS = 1e3  # of the equalities in Newton's method, beside that in the sweeps
 _RIDGE = 1e-9
+_FEW_HELD = 16  # beyond which the Hessian's whole inverse is quicker than its columns
 
 
 class Search:
@@ -43,6 +44,7 @@ class Search:
             self.roots[self.squares :] = _penalties(self.equalities, heights + problem.diagonal)
             self.equalities = self.equalities @ sparse.diags_array(self.roots[self.squares :])
             values, heights = sparse_loops.scaled_columns(rows, self.roots)
+        self.unsigned = abs(self.equalities).T
         self.matrix = sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
         self.rows, self.offset = (*rows[:2], values), self.roots * problem.offset
         self.heights = heights + problem.diagonal
@@ -78,10 +80,10 @@ class Search:
             if np.isnan(gap) or work - when_halved > patience:
                 return least <= monitor.target
             is_slow, before = gap > before / 5, gap
-            if is_slow and gap < 0.1 and self.on_face(work - when_solved, monitor):
+            if is_slow and self.on_face(len(order), work - when_solved, monitor):
                 when_solved, before = work, np.inf
                 continue
-            most = min(4 * one_pass, max(_MOST_WORK, one_pass))
+            most = min(6 * one_pass, max(_MOST_WORK, one_pass))
             state = self.table, self.z, self.w, self.y
             work += one_pass + sparse_loops.sweep(self.rows, *state, order, most, int(work))
 
@@ -100,17 +102,19 @@ class Search:
         w, miss = self.w[: self.squares], np.abs(self.w[self.squares :] - self.y)
         gap += np.abs(self.w[self.squares :]) @ miss
         objective = (w @ w + own.diagonal @ z**2) / 2 + own.linear @ z + own.kink @ np.abs(z)
-        terms = np.abs(z) @ abs(self.equalities) + np.abs(self.offset[self.squares :])
+        terms = self.unsigned @ np.abs(z) + np.abs(self.offset[self.squares :])
         unmet = np.max(miss / terms, where=terms > 0, initial=0.0)
         gap = gap / abs(objective + own.constant) if gap else 0.0
         pull /= np.sqrt(self.heights)
         gap = max(gap, unmet) if mass or not pulled.any() else np.inf
         return float(gap), np.flatnonzero(pull >= -max(pull.max(), 0) / 4)
 
-    def on_face(self, budget: float, monitor: Monitor) -> bool:
-        """Minimise over the free coordinates, unless that is more work than the budget."""
+    def on_face(self, unsettled: int, budget: float, monitor: Monitor) -> bool:
+        """Minimise over the free coordinates, if they are most of the unsettled, within a budget."""
         own, z = self.problem, self.z
         free = np.flatnonzero((own.lower < z) & (z < own.upper) & ((z != 0) | (own.kink == 0)))
+        if 2 * len(free) < unsettled:
+            return False
         # A coordinate that is alone in an equality is decided by it, and decides its multiplier.
         shares = self.equalities[free].tocsc()
         firsts = np.flatnonzero(np.diff(shares.indptr) == 1)
@@ -147,7 +151,7 @@ class Search:
         linear, shift = own.linear[free] + kink * np.sign(z), np.append(0 * own.weight, self.y)
         # With some coordinates held, the Hessian's inverse loses the outer products of `held`.
         held, count, moving = np.empty((len(z), len(z))), 0, np.ones(len(z))
-        sums = w - shift
+        sums, inverse = w - shift, None
         for _ in range(3):
             slope = block @ (firm * sums + shift) + diagonal * z + linear
             slope *= moving
@@ -161,8 +165,14 @@ class Search:
                 if not lengths[k] < 1:
                     break
                 z += lengths[k] * step
-                z[k], moving[k], unit = ends[k], 0, np.eye(1, len(z), k)[0]
-                column = lapack.dpotrs(root, unit, lower=1)[0] - held[:count, k] @ held[:count]
+                z[k], moving[k] = ends[k], 0
+                if count == _FEW_HELD:
+                    inverse = lapack.dpotri(root, lower=1)[0]
+                if inverse is None:
+                    column = lapack.dpotrs(root, np.eye(1, len(z), k)[0], lower=1)[0]
+                else:
+                    column = np.append(inverse[k, :k], inverse[k:, k])
+                column -= held[:count, k] @ held[:count]
                 if not column[k] > 0:
                     raise ArithmeticError
                 step = (1 - lengths[k]) * (step - column * (step[k] / column[k]))
