@@ -83,7 +83,9 @@ def _rank(measured: Measurement) -> tuple[bool, float, float]:
 
 def _judged(assembly: Assembly, answer: Answer, target: float) -> tuple[Answer, Measurement]:
     record = assembly.dual.record
-    best = measure(record, assembly.given.with_values(assembly.recover(answer)), target)
+    best = measure(
+        record, assembly.given.with_values(assembly.recover(answer)), target, bool(answer.stopped)
+    )
     for shared in (False, True):
         if best.settled or answer.stopped:
             break

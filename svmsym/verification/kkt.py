@@ -35,14 +35,20 @@ _UNSEEN = 1e-8  # a gap that may as well be all rounding
 _NEARLY_ZERO = 1e-12  # an objective that is worth trying as 0 in fractions
 
 
-def measure(record: Record, data: Data, tolerance: float = np.inf) -> Measurement:
-    """Where rounding may be all that misses the tolerance, it measures again in fractions."""
+def measure(
+    record: Record, data: Data, tolerance: float = np.inf, hasty: bool = False
+) -> Measurement:
+    """Where rounding may be all that misses the tolerance, it measures again in fractions.
+
+    A solve that was cut short is `hasty`: it wants a bound soon, even if that is looser.
+    """
+    spare = 1.0 if hasty else tolerance / 5
     with np.errstate(all="ignore"):
         if tolerance <= _UNSEEN and is_large(data):
-            best = Measurement(record, data, quick=True)
-            if _settle(best, tolerance):
+            best = Measurement(record, data, quick=True, spare=spare)
+            if _settle(best, tolerance) or (hasty and best.gap > _UNSEEN):
                 return best
-        best = Measurement(record, data)
+        best = Measurement(record, data, spare=spare)
         if _settle(best, tolerance):
             return best
         hopeful = best.may_reach(tolerance)

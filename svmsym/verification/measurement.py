@@ -41,7 +41,6 @@ from svmsym.verification.shrinking import by_shrinking
 _LEAST_OBJECTIVE = 1e-280  # below this, the bounds on its rounding underflow
 _UNMET = "no nearby multipliers meet the dual's equalities"
 _OUTSIDE = f"{_UNMET} strictly inside its domain, so the infimum may not be attained"
-_UNFELT = 2e-10  # a share of the multipliers that can be given up for speed
 _CANCELLED = 1e-9  # of a derivative's terms: what mending may yet remove
 
 
@@ -85,7 +84,8 @@ class Measurement:
 
     `quick` multiplies the data in float64, and `exact` works in fractions. Float64 multipliers
     cannot balance terms that dwarf a variable, so a curved derivative is mended too, if its
-    rounding costs more than `balanced`.
+    rounding costs more than `balanced`. A share `spare` of the multipliers may be given up, where
+    that makes mending them quicker.
     """
 
     settled = False  # whether the gap and the constraints meet the tolerance that `measure` had
@@ -100,6 +100,7 @@ class Measurement:
         quick: bool = False,
         exact: bool = False,
         balanced: float | None = None,
+        spare: float = 0.0,
     ) -> None:
         self.record, self.given = record, data
         lifted = record.lifted.problem
@@ -115,7 +116,7 @@ class Measurement:
         ]
         curved = {name for term in record.kkt.curved for name in term.variables}
         self._plain = plain = [s for s in record.kkt.stationarity if s.variable not in curved]
-        flat = self._mend(balanced)
+        flat = self._mend(balanced, spare)
         evaluator = self.evaluator
 
         self.slacks = [self._slack(c) for c in lifted.constraints]
@@ -159,7 +160,7 @@ class Measurement:
         value = masked(value, declared, self.given)
         return np.maximum(value, 0) if declared.kind == "nonnegative" else value
 
-    def _mend(self, balanced: float | None) -> dict[str, Array]:
+    def _mend(self, balanced: float | None, spare: float) -> dict[str, Array]:
         """Returns where each variable's derivative is then 0, or the variable does not exist."""
         scope, lifted, start = self.record.scope, self.record.lifted.problem, self.unmended
         equalities, flat = [], {}
@@ -179,9 +180,9 @@ class Measurement:
             unknowns = [d for d in lifted.multipliers if d.name not in self.dropped]
             shrinks = not limits and start is self.unmended
             mended = (
-                (by_shrinking(start, unknowns, equalities, _UNFELT) if shrinks else None)
+                (by_shrinking(start, unknowns, equalities, spare) if shrinks else None)
                 or inside(start, unknowns, equalities, limits=limits, steered=bool(balanced))
-                or (by_shrinking(start, unknowns, equalities, 0.5) if shrinks else None)
+                or (by_shrinking(start, unknowns, equalities, 1) if shrinks else None)
             )
         self.is_mended, self.evaluator = mended is not None, mended or self.unmended
         self.doubt = "" if mended else _OUTSIDE if limits else _UNMET

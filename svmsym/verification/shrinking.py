@@ -45,7 +45,7 @@ def by_shrinking(
         later[wanted] = shared[family]
         first.append(form._replace(wanted=(wanted & ~later).reshape(shape)))
         second.append(form._replace(wanted=later.reshape(shape)))
-    for own in (share, 30 * share):
+    for own in np.minimum((share, 30 * share), 1):
         if not own <= most:
             break
         shrunk = evaluator.at({d.name: (1 - own) * data.values[d.name] for d in heavy})

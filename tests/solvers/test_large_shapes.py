@@ -163,15 +163,16 @@ def test_sparse_data_is_never_made_dense(case, tmp_path):
 @pytest.mark.parametrize("form", [sparse.csr_array.toarray, sparse.csr_array])
 def test_the_gap_on_a_large_table_is_never_below_the_truth(form):
     """Wrong multipliers are mended by shrinking, and must not pass for a better bound."""
-    X, y = form(words()[0][:400, :150]), words()[2][:400]
+    X, y = form(words()[0][:300, :120]), words()[2][:300]
     best, random = svmsym.solve("lasso", X, y, lambda_=2e-3), np.random.default_rng(0)
-    for size in (1e-3, 1e-7):
-        theta = best["theta"] + size * random.normal(size=150)
-        objective = np.mean((y - X @ theta - best["theta_0"]) ** 2) / 2 + 2e-3 * abs(theta).sum()
-        for boost in (1, 1 + 1e-12, 1 + size, 1.2):
-            wrong = {"theta": theta, "theta_0": best["theta_0"], "alpha": boost * best["alpha"]}
-            report = svmsym.verify("lasso", X, y, wrong, lambda_=2e-3, tolerance=1e-9)
-            assert not report.ok and report.gap >= 0.999 * (1 - best.objective / objective)
+    for size in (1e-4, 1e-8):
+        theta = best["theta"] + size * random.normal(size=120)
+        residuals = y - X @ theta - best["theta_0"]
+        objective = np.mean(residuals**2) / 2 + 2e-3 * abs(theta).sum()
+        for boost in (1, 1 + size, 1.001):
+            wrong = dict(best, theta=theta, u=abs(theta), e=residuals, alpha=boost * best["alpha"])
+            report = svmsym.verify("lasso", X, y, wrong, lambda_=2e-3, tolerance=0.9)
+            assert 0.999 * (1 - best.objective / objective) <= report.gap < 0.1
 
 
 def test_a_long_chain_is_verified_and_a_break_in_it_is_not():

@@ -110,7 +110,7 @@ class Search:
         return float(gap), np.flatnonzero(pull >= -max(pull.max(), 0) / 4)
 
     def on_face(self, unsettled: int, budget: float, monitor: Monitor) -> bool:
-        """Minimise over the free coordinates, if they are most of the unsettled, within a budget."""
+        """Minimise over the free coordinates, if few enough, and most of the unsettled."""
         own, z = self.problem, self.z
         free = np.flatnonzero((own.lower < z) & (z < own.upper) & ((z != 0) | (own.kink == 0)))
         if 2 * len(free) < unsettled:
