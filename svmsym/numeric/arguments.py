@@ -23,7 +23,7 @@ from svmsym.numeric.tables import LARGE
 from svmsym.problem import tree as t
 from svmsym.problem.model import Declaration
 from svmsym.problem.positions import cuts
-from svmsym.problem.primal import Bounds
+from svmsym.problem.primal import UNKNOWN, Bounds
 
 
 def argument_name(name: str) -> str:
@@ -110,7 +110,7 @@ def shaped(array: Any, declared: Declaration, sizes: Sizes, argument: str) -> An
 def _may_be_sparse(array: Any, declared: Declaration) -> bool:
     if declared.is_vector or len(declared.shape) != 2:
         return len(declared.shape) == 2
-    is_plain = declared.role == "data" and declared.kind == "real" and not declared.bounds
+    is_plain = declared.role not in UNKNOWN and declared.kind == "real" and not declared.bounds
     is_large = min(array.shape) > 1 and array.shape[0] * array.shape[1] > max(LARGE, 4 * array.nnz)
     return is_plain and is_large and not any(map(any, declared.trimmed))
 

@@ -1,6 +1,5 @@
 """Coordinate descent, Newton's method and sparse tables, at about the least sizes that use them."""
 
-import tracemalloc
 from functools import cache
 
 import numpy as np
@@ -145,19 +144,14 @@ def test_the_memory_guard_covers_each_method(case, monkeypatch):
 
 
 @pytest.mark.parametrize("case", ["soft-margin", "lasso", "elastic-net", "logistic"])
-def test_sparse_data_is_never_made_dense(case, tmp_path):
+def test_sparse_data_is_never_made_dense(case, tmp_path, monkeypatch):
+    """A dense copy would take 305 MiB, and every way to one passes the memory guard."""
+    monkeypatch.setattr(memory, "available_memory", lambda: 2**27)
     _, problem, target, parameters = CASES[case]
-    solved(case)  # numba's own allocations are not the solve's
     X, y = words(2000, 20_000)[0], words(2000, 20_000)[target]
-    tracemalloc.start()
-    try:
-        fit(problem, X, y, **parameters).save(tmp_path / "model.json")
-        model = svmsym.load(tmp_path / "model.json")
-        assert model.verify(X, y).ok and model.predict(X).shape == y.shape
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < 8 * 2000 * 20_000 / 8
+    fit(problem, X, y, **parameters).save(tmp_path / "model.json")
+    model = svmsym.load(tmp_path / "model.json")
+    assert model.verify(X, y).ok and model.predict(X).shape == y.shape
 
 
 @pytest.mark.parametrize("form", [sparse.csr_array.toarray, sparse.csr_array])

@@ -44,7 +44,7 @@ class Search:
             self.roots[self.squares :] = _penalties(self.equalities, heights + problem.diagonal)
             self.equalities = self.equalities @ sparse.diags_array(self.roots[self.squares :])
             values, heights = sparse_loops.scaled_columns(rows, self.roots)
-        self.unsigned = abs(self.equalities).T
+        self.unsigned, self.shares = abs(self.equalities).T, self.equalities.tocoo()
         self.matrix = sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
         self.rows, self.offset = (*rows[:2], values), self.roots * problem.offset
         self.heights = heights + problem.diagonal
@@ -83,16 +83,36 @@ class Search:
             if is_slow and self.on_face(len(order), work - when_solved, monitor):
                 when_solved, before = work, np.inf
                 continue
-            most = min(6 * one_pass, max(_MOST_WORK, one_pass))
+            most = min((2 if when_solved else 5) * one_pass, max(_MOST_WORK, one_pass))
             state = self.table, self.z, self.w, self.y
-            work += one_pass + sparse_loops.sweep(self.rows, *state, order, most, int(work))
+            work += 2 * one_pass + sparse_loops.sweep(self.rows, *state, order, most, int(work))
 
     def gradient(self) -> Array:
         return self.matrix @ self.w + self.problem.diagonal * self.z + self.problem.linear
 
+    def draw_in(self, slope: Array) -> Array | float:
+        """Move each multiplier that its equality's coordinates all resist to where one gives way.
+
+        It returns the change in the slopes.
+        """
+        own, z, shares = self.problem, self.z, self.shares
+        if not len(self.y):
+            return 0.0
+        miss, members = self.w[self.squares :] - self.y, shares.row
+        rates = shares.data * np.sign(miss)[shares.col]
+        helps = np.where(rates > 0, (z > own.lower)[members], (z < own.upper)[members])
+        helps, least = helps & (rates != 0), np.full(len(miss), np.inf)
+        np.minimum.at(least, shares.col[helps], -slope[members[helps]] / rates[helps])
+        is_unmet = np.abs(miss) > 1e-12 * (self.unsigned @ np.abs(z))
+        move = np.sign(miss) * np.where(is_unmet & (least < np.inf), np.maximum(least, 0), 0.0)
+        self.y += move
+        self.w[self.squares :] += move
+        return self.equalities @ move
+
     def measure(self) -> tuple[float, Array]:
         """The relative gap, priced as `Optimality` does, and the coordinates that may move."""
         own, z, slope = self.problem, self.z, self.gradient()
+        slope += self.draw_in(slope)
         falls = np.where(z > own.lower, slope + np.where(z > 0, own.kink, -own.kink), -np.inf)
         rises = np.where(z < own.upper, -slope - np.where(z < 0, -own.kink, own.kink), -np.inf)
         pull = np.maximum(falls, rises)
@@ -152,7 +172,7 @@ class Search:
         # With some coordinates held, the Hessian's inverse loses the outer products of `held`.
         held, count, moving = np.empty((len(z), len(z))), 0, np.ones(len(z))
         sums, inverse = w - shift, None
-        for _ in range(3):
+        for _ in range(4):
             slope = block @ (firm * sums + shift) + diagonal * z + linear
             slope *= moving
             step = (held[:count] @ slope) @ held[:count] - lapack.dpotrs(root, slope, lower=1)[0]
