@@ -113,7 +113,7 @@ class PrimalProgram:
             elif isinstance(meaning, t.Ref):
                 width = self._coordinates(self._scope[name := meaning.name])
                 block = sparse.kron(block, sparse.eye(width), "csr")
-            own = placed(block, 0, self.columns[name].start, total.shape)
+            own = placed(block, 0, self.columns[name].start, (block.shape[0], self._width))
             total = own + total if total.nnz else own
         return sparse.csr_array(total), affine.shift
 

@@ -28,7 +28,11 @@ def by_shrinking(
     forms, data = [form for form in forms if np.any(form.wanted)], evaluator.data
     names = tuple(d.name for d in unknowns)
     terms = [term for form in forms for term in terms_of(form.tree, evaluator.scope, names)[0]]
-    on_tables = {term.unknown.name for term in terms if evaluator.table_in(term.weight)}
+    tables = [(term, found[0]) for term in terms if (found := evaluator.table_in(term.weight))]
+    shapes = [data.values[table.name].shape for _, table in tables]
+    if most < 1 and all(min(shape) <= 64 and max(shape) <= 5000 for shape in shapes):
+        return None  # the least move is soon found
+    on_tables = {term.unknown.name for term, _ in tables}
     heavy, light = ([d for d in unknowns if (d.name in on_tables) == own] for own in (True, False))
     if not (heavy and light) or any(space_of(form.tree, evaluator.scope) for form in forms):
         return None
