@@ -8,7 +8,7 @@ from __future__ import annotations
 import itertools
 from pathlib import Path
 
-from derivations.generate import catalogue, examples, feature_maps, margins
+from derivations.generate import catalogue, examples, feature_maps, lectures, margins
 from derivations.generate.page import Page
 from svmsym.files.atomic import write_atomically
 from svmsym.render.document import Block, Code, Document, Figure, Heading, Link, say, table
@@ -17,7 +17,7 @@ from svmsym.render.markdown import to_markdown
 
 FOLDER = Path(__file__).resolve().parents[1]
 _SOURCES = (catalogue, margins, feature_maps, examples)
-_GENERATED = ("*.md", "*.tex", "figures/*.png")
+_GENERATED = ("*.md", "*.tex", "figures/*.png", "lectures/*.tex", "lectures/*.png")
 
 
 def pages() -> list[Page]:
@@ -33,7 +33,7 @@ def files() -> dict[str, str | bytes]:
         contents[f"{page.name}.tex"] = to_latex(page.document)
         figures = (block for block in page.document.blocks if isinstance(block, Figure))
         contents |= {figure.path: figure.png for figure in figures}
-    return contents
+    return contents | {f"lectures/{name}": own for name, own in lectures.files().items()}
 
 
 def stale(contents: dict[str, str | bytes], folder: Path = FOLDER) -> list[str]:
@@ -71,6 +71,13 @@ def _index(found: list[Page]) -> Document:
         say(
             "To regenerate the folder, run {command} from the repository's root.",
             command=Code("python -m derivations.generate"),
+        ),
+        say(
+            "{script} makes {notes} and {deck}, each in a lecturer's own notation, from the public "
+            "interface alone.",
+            script=Link("A short script", "generate/lectures.py"),
+            notes=Link("notes on the margin and the hinge loss", "lectures/notes.tex"),
+            deck=Link("a deck on duality and kernels", "lectures/deck.tex"),
         ),
     ]
     for topic, group in itertools.groupby(found, lambda page: page.topic):

@@ -1,10 +1,13 @@
 """derivations/ holds what the generator writes today."""
 
+import inspect
 import re
+import shutil
 
 import pytest
 
 from derivations import generate
+from tests.render.test_compiling import complaints
 from tests.support.problems import CATALOGUE
 
 
@@ -39,3 +42,26 @@ def test_the_feature_maps_page_has_the_known_values(contents):
     page = contents["feature-maps.md"]
     assert page.count(r"\frac{1}{8}") == 4 and r"objective is $\frac{1}{4}$" in page
     assert "f(x) = x_{1} x_{2}" in page and r"\sqrt{2} x_{1} x_{2}" in page
+
+
+@pytest.mark.parametrize(
+    ("name", "held"),
+    [
+        ("notes", r"\theta^{\top} x^{(i)} + \theta_{0}"),
+        ("deck", r"\lVert \vec{\alpha} \rVert_{2}^{2}"),
+    ],
+)
+def test_the_lectures_compile_in_their_styles(pdflatex, tmp_path, name, held):
+    shutil.copytree(generate.FOLDER / "lectures", tmp_path, dirs_exist_ok=True)
+    source = (tmp_path / f"{name}.tex").read_text()
+    assert held in source and r"\langle" not in source
+    assert complaints(pdflatex, tmp_path, source) == []
+
+
+def test_the_lectures_use_only_the_public_interface():
+    source = inspect.getsource(generate.lectures)
+    assert re.findall(r"^.*import.*svmsym.*|^from svmsym.*", source, flags=re.M) == [
+        "import svmsym",
+        "from svmsym import examples, margins, plot",
+    ]
+    assert not re.search(r"\w\._", source)
