@@ -27,7 +27,7 @@ def files() -> dict[str, str | bytes]:
     xor = svmsym.solve("hard-margin", *examples.XOR, kernel=svmsym.Polynomial(degree=2))
     pictures = {
         "margins": plot.lines(X, y, (widest["theta"], widest["theta_0"]), **NOTES),
-        "hinge-losses": plot.hinge_losses(X, y, [-1, 1], 0, gamma_ref=1, **NOTES),
+        "hinge-losses": plot.hinge_losses(X, y, [0, 1], -1.5, gamma_ref=1, **NOTES),
         "regimes": plot.margin_path(X, y, **NOTES),
         "xor": plot.boundary(xor, **SLIDES),
     }
@@ -54,7 +54,7 @@ def notes() -> str:
             r"We have $n$ points $x^{(i)}$, with labels $y^{(i)}$ of $+1$ or $-1$.",
             r"Many classifiers may get them all right, so we need a way to choose one.",
             told("margins", "widest-margin"),
-            _figure("margins", "Six points, their margins, and the line whose least is widest."),
+            _figure("margins", "Six points, their margins, and the separator of widest margin."),
             told("losses"),
             _figure("hinge-losses", "The same points' losses under another line."),
             told("objective", "soft-margin", "regimes"),
@@ -78,8 +78,8 @@ def deck() -> str:
             r"\title{Duality and kernels}\date{}",
             r"\begin{document}",
             r"\begin{frame}\titlepage\end{frame}",
-            soft.beamer(sections=[*duality, "recovery", "decision", "kernel"], **style),
-            soft.beamer(sections=["dual"], kernel=gaussian, **style),
+            soft.beamer(sections=[*duality, "recovery", "decision"], **style),
+            soft.beamer(sections=["kernel"], kernel=gaussian, **style),
             r"\begin{frame}{A quadratic kernel separates what no line can}",
             r"\centering\includegraphics[height=0.8\textheight]{xor.png}",
             r"\end{frame}",

@@ -67,6 +67,10 @@ class _Latex(LatexPrinter):
         names = {symbol: name.tex for symbol, name in shown.items()}
         super().__init__({"symbol_names": names, "parenthesize_super": False})
 
+    def parenthesize_super(self, tex: str) -> Any:
+        """A norm's square stands right above its subscript."""
+        return tex if tex.endswith(r"\rVert_{2}") else super().parenthesize_super(tex)
+
     def _print_ExpBase(self, power: Any, exp: str | None = None) -> str:
         tex = rf"\exp\left({self._print(power.args[0])}\right)"
         return tex if exp is None else f"{tex}^{{{exp}}}"

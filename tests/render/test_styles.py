@@ -77,6 +77,8 @@ def test_only_whole_vectors_are_marked_and_only_samples_raised():
 def test_a_kernel_follows_the_style():
     kernel = svmsym.Polynomial(degree=2, coef0=0, gamma=1)
     assert "= (xᵀx′)²" in text("hard-margin", kernel=kernel, inner="transpose")
+    gaussian = svmsym.derive("hard-margin").latex(kernel=svmsym.RBF(1), norms="subscript")
+    assert r"x^{\prime} \rVert_{2}^{2}" in gaussian
     assert "k(x⁽ⁱ⁾, x⁽ʲ⁾)" in text("hard-margin", kernel=kernel, **NOTES)
 
 
