@@ -52,7 +52,7 @@ def solve_by_working_sets(qp: QP, settings: Settings) -> Answer | None:
                 ray[groups.order] = descent / groups.scale
                 _raise_if_unbounded(qp, ray, settings)
             search.evaluate()  # with no convexity or no true ray, the last point is all there is
-        answer = answer_at(problem, search.v, search.gradient)
+        answer = answer_at(search.violations(search.everything), search.v)
     answer.stopped, answer.negative_eigenvalue = stopped, eigenvalue
     if neighbours and not stopped and descent is None:
         neighbours.remember(answer.u, qp.lower, qp.upper)

@@ -20,9 +20,10 @@ _SUBMATRIX_SIZES = 600, 2500
 _LANCZOS_STEPS = 40
 
 
-def answer_at(problem: GroupedQP, v: Array, gradient: Array) -> Answer:
+def answer_at(state: Violations, v: Array) -> Answer:
+    """`state` has the conditions on every variable."""
+    problem = state.problem
     qp, groups = problem.qp, problem.groups
-    state = Violations(problem, v, gradient, np.arange(len(v)))
     u, y, reduced = problem.original(v), np.zeros(len(qp.targets)), np.empty(len(v))
     y[groups.lone_rows] = -state.levels[groups.lone]
     if len(groups.linked_rows):
@@ -78,6 +79,8 @@ def _has_twins(problem: GroupedQP, state: Violations, tie: float) -> bool:
     tight = np.flatnonzero((np.abs(state.reduced) <= tie) & (problem.lower < problem.upper))
     tight = tight[np.argsort(state.reduced[tight], kind="stable")]
     close = np.diff(state.reduced[tight]) <= 8 * EPSILON * state.scale
+    if not close.any():
+        return False
     tight = np.union1d(tight[:-1][close], tight[1:][close])[:_TWINS_SOUGHT]
     hessian, group = problem.square(tight), state.group[tight]
     own = hessian.diagonal()

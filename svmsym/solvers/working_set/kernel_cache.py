@@ -21,8 +21,6 @@ class KernelRows:
     much as computing it. So only rows that the caller expects to need again are kept.
     """
 
-    cost = 1.0  # of an entry, against computing it
-
     def __init__(self, kernel: Kernel, points: Points, budget: int) -> None:
         self.kernel, self.points, self._count = kernel, points, points.shape[0]
         self._tile = kernel._tiles_to_sum(points, points, None)
@@ -127,8 +125,6 @@ class KernelRows:
 
 class SharedRows(KernelRows):
     """The same from a table that outlives the solve, which has the points as its `rows`."""
-
-    cost = 0.1
 
     def __init__(self, table: KernelTable, rows: Array, points: Points) -> None:
         self.kernel, self.points, self.table, self.rows = table.kernel, points, table.values, rows

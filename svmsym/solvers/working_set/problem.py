@@ -88,6 +88,8 @@ class _Term:
         self.is_single = len(block.weight) == 1 and bool((self._lengths == 1).all())
 
     def reach(self, variables: Array) -> _Reach:
+        if len(variables) == self.whole.count and (variables[1:] > variables[:-1]).all():
+            return self.whole
         lengths, whole = self._lengths[variables], self.whole
         owner = np.repeat(np.arange(len(variables), dtype=np.int64), lengths)
         entries = (
@@ -139,6 +141,8 @@ class GroupedQP:
         spare = max(settings.cache_bytes - (table.values.nbytes if table else 0), 0)
         self.budget = spare // max(cached, 1)
         self.terms = [_Term(block, groups, self.budget, settings) for block in qp.blocks]
+        # A table's rows are read whole, so setting variables aside would save nothing.
+        self.is_tabled = any(isinstance(term.rows, SharedRows) for term in self.terms)
         squares = sum(term.lengths() ** 2 for term in self.terms)
         self.length = np.sqrt(np.abs(self.diagonal) + squares)  # |P_ij| ≤ length_i·length_j
         roundings = (term.rows.kernel.rounding(term.block.points) for term in self.terms)

@@ -68,11 +68,11 @@ class Search:
         self._state = None
         self._aside: list[tuple[Array, Array]] = []  # variables, and the v their gradients are at
         self._travel = 0.0  # Σ length·|step| from here on, which bounds the gradient's drift
-        return self._violations(self.everything)
+        return self.violations(self.everything)
 
     def _descend(self) -> None:
         problem = self.problem
-        state = self._refocus(self._violations(self.everything))
+        state = self._refocus(self.violations(self.everything))
         pace = Pace()
         while not self._expired():
             finished = self._met(state) or state.worst <= state.floor or pace.stalled
@@ -85,7 +85,7 @@ class Search:
             before, conjugate = self.objective, pace.conjugate
             work = self._conjugate_step(state) if conjugate else self._step(state, pace)
             self._watch_for_ray()
-            state = self._violations(problem.active)
+            state = self.violations(problem.active)
             fell = before - self.objective > 8 * EPSILON * abs(before)
             pace.record(state.subset[state.free], self._report(state), fell, work)
             state = self._shrink(state)
@@ -106,7 +106,7 @@ class Search:
 
     def _enough(self, state: Violations) -> float:
         """A largest violation at which the target should be met."""
-        goal = _HEADROOM * self.settings.target * abs(self.objective) / state.gap()
+        goal = _HEADROOM * self.settings.target * abs(self.objective) / (state.gap() or np.inf)
         return max(min(state.worst * goal, self.settings.target * state.scale) / 4, state.floor)
 
     def _move(self, state: Violations, variables: Array, end: Array, change: Array) -> None:
@@ -122,9 +122,10 @@ class Search:
         from svmsym.solvers.working_set.dense import Subproblem
 
         problem, groups, active = self.problem, self.problem.groups, self.problem.active
-        whole = len(active) <= max(_WHOLE, FRESH + pace.kept)
-        luck = pace.luck(len(active))
-        chosen = active if whole else state.working_set(FRESH, pace.kept, self._age, luck)
+        chosen = state.contenders(_REACH * state.worst) if problem.is_tabled else active
+        whole = len(chosen) <= max(_WHOLE, FRESH + pace.kept)
+        if not whole:
+            chosen = state.working_set(FRESH, pace.kept, self._age, pace.luck(len(active)))
         self._age += 1
         self._age[chosen] = 0
         present = np.flatnonzero(np.bincount(np.append(groups.group[chosen], groups.linked)))
@@ -144,14 +145,14 @@ class Search:
         try:
             part.solve(max(tolerance, state.floor), self._expired)
         except UnboundedQP as unbounded:
-            ray = np.zeros(len(self.v))
-            ray[chosen] = unbounded.ray
-            raise UnboundedQP(ray) from None
+            raise UnboundedQP(self._placed(unbounded.ray, chosen)) from None
         step = part.v - self.v[chosen]
         moved = np.flatnonzero(step)
         pace.record_yield(len(moved) / len(chosen))
-        if whole:
+        if len(chosen) == len(active):
             change = part.times(step)
+        elif problem.is_tabled:
+            change = problem.product(active, self._placed(step, chosen))
         else:
             inside = chosen[(part.lower < part.v) & (part.v < part.upper)]
             free = np.append(self._without(active[state.free], chosen), inside)
@@ -174,14 +175,14 @@ class Search:
             raise UnboundedQP(way)
 
     def _shrink(self, state: Violations) -> Violations:
-        if len(state.subset) <= min(_FEW, _WHOLE):
+        if len(state.subset) <= min(_FEW, _WHOLE) or self.problem.is_tabled:
             return state
         contenders = state.contenders(_REACH * state.worst)
         if len(contenders) > _SHRINK * len(state.subset):
             return state
         self._aside.append((self._without(state.subset, contenders), self.v.copy()))
         self.problem.focus(contenders)
-        return self._violations(contenders)
+        return self.violations(contenders)
 
     def _refocus(self, state: Violations) -> Violations:
         """Choose the active variables anew, from the conditions on all of them."""
@@ -189,21 +190,20 @@ class Search:
         if len(active) and not len(self._without(state.contenders(_REACH * state.worst), active)):
             if len(active) < len(self.v):
                 self._aside.append((self._without(self.everything, active), self.v.copy()))
-            return self._violations(active)
+            return self.violations(active)
         self.problem.focus(self.everything)
         return self._shrink(state)
 
     def _debt(self) -> float:
-        """What catching up would take, in the time of one kernel entry."""
-        entries = sum(len(them) * np.count_nonzero(self.v != v) for them, v in self._aside)
-        return float(entries * max((term.rows.cost for term in self.problem.terms), default=1))
+        """The kernel entries that catching up would take."""
+        return float(sum(len(them) * np.count_nonzero(self.v != v) for them, v in self._aside))
 
     def _catch_up(self) -> Violations:
         for variables, v in self._aside:
             self.gradient[variables] += self.problem.product(variables, self.v - v)
             self._state = None
         self._aside = []
-        return self._violations(self.everything)
+        return self.violations(self.everything)
 
     def _tidy(self) -> Violations:
         self._catch_up()
@@ -211,14 +211,17 @@ class Search:
         if not np.array_equal(self.v, before):
             self.gradient += self.problem.product(self.everything, self.v - before)
             self._state = None
-        return self._violations(self.everything)
+        return self.violations(self.everything)
+
+    def _placed(self, values: Array, variables: Array) -> Array:
+        return np.bincount(variables, values, len(self.v))
 
     def _without(self, variables: Array, others: Array) -> Array:
         kept = np.ones(len(self.v), bool)
         kept[others] = False
         return variables[kept[variables]]
 
-    def _violations(self, subset: Array) -> Violations:
+    def violations(self, subset: Array) -> Violations:
         if self._state is None or not np.array_equal(self._state.subset, subset):
             self._state = Violations(self.problem, self.v, self.gradient, subset)
         return self._state

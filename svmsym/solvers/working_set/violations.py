@@ -21,8 +21,10 @@ class Violations:
         self.rising = np.where(self.above > 0, gradient, np.inf)
         self.falling = np.where(self.below > 0, gradient, -np.inf)
         self.least, self.most = np.full(groups.count, np.inf), np.full(groups.count, -np.inf)
-        np.minimum.at(self.least, self.group, self.rising)
-        np.maximum.at(self.most, self.group, self.falling)
+        starts = groups.starts(subset)
+        present = np.flatnonzero(starts[1:] > starts[:-1])
+        self.least[present] = np.minimum.reduceat(self.rising, starts[present])
+        self.most[present] = np.maximum.reduceat(self.falling, starts[present])
         self.levels = groups.levels(self.most, self.least)
         level = self.levels[self.group]
         self.reduced = gradient - level
@@ -77,7 +79,7 @@ class Violations:
         needed[self.group[chosen]] = needed[self.problem.groups.linked] = True
         for values, extreme in ((self.rising, self.least), (self.falling, self.most)):
             ties = np.flatnonzero((values == extreme[self.group]) & np.isfinite(values))
-            firsts = ties[np.diff(self.group[ties], prepend=-1) > 0]
+            firsts = np.append(ties[:1], ties[1:][self.group[ties[1:]] > self.group[ties[:-1]]])
             chosen[firsts[needed[self.group[firsts]]]] = True
         return chosen
 
