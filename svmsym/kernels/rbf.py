@@ -62,14 +62,17 @@ class RBF(Kernel):
         def tile(i: Index, j: Index, out: Array) -> None:
             with np.errstate(all="ignore"):
                 products(left[i], right[j], out)
-                if watched[i].any():
-                    trusted = out < np.where(watched[i], limit[i], np.inf)[:, None]
+                if len(own := np.flatnonzero(watched[i])):
+                    part = out if len(own) == len(out) else out[own]
+                    trusted = part < limit[i][own, None]
                     if not trusted.all():
-                        _by_differences(out, ~trusted, rate, (a, rows[i]), (b, columns[j]))
-                kept = out > _UNDERFLOW if may_underflow else np.True_
-                if kept.all():
+                        _by_differences(part, ~trusted, rate, (a, rows[i][own]), (b, columns[j]))
+                        if part is not out:
+                            out[own] = part
+                if not may_underflow or out.min(initial=0) > _UNDERFLOW:
                     np.exp2(out, out=out)
                 else:
+                    kept = out > _UNDERFLOW
                     np.exp2(np.maximum(out, _UNDERFLOW, out=out), out=out)
                     out *= kept
 

@@ -246,8 +246,11 @@ class Measurement:
         found = []
         for slack in self.slacks:
             constraint = own.get(slack.constraint.name, slack.constraint)
-            if introduced.isdisjoint(t.names_in(constraint.residual)):
-                found.append(replace(slack, constraint=constraint).at(self.evaluator))
+            if not introduced or introduced.isdisjoint(t.names_in(constraint.residual)):
+                same = constraint == slack.constraint
+                found.append(
+                    slack if same else replace(slack, constraint=constraint).at(self.evaluator)
+                )
         return found
 
     def _gradient(self, condition: Stationarity, flat: Array) -> Gradient:

@@ -141,9 +141,10 @@ def _together(equations: Equations, freedom: Array, spare: Any) -> Estimate | No
     """The least move, measured in units of each multiplier's freedom."""
     exact, width = equations.miss.is_exact, len(freedom)
     equations = equations.chosen(freedom[equations.columns] > 0)
-    rows, row_of = np.unique(equations.rows, return_inverse=True)
-    columns, column_of = np.unique(equations.columns, return_inverse=True)
-    settled = equations.miss.is_zero | (abs(equations.miss).upper < spare)
+    (rows, row_of), (columns, column_of) = _distinct(equations.rows), _distinct(equations.columns)
+    settled = equations.miss.is_zero
+    if np.any(spare):
+        settled = settled | (abs(equations.miss).upper < spare)
     if not np.delete(settled, rows).all():
         return None
     if settled.all():
@@ -163,7 +164,7 @@ def _together(equations: Equations, freedom: Array, spare: Any) -> Estimate | No
     weighted = rounded * freedom[columns] / scale[:, None]
     if not np.isfinite(weighted).all():
         return None
-    inverse = freedom[columns, None] * np.linalg.pinv(weighted, rtol=1e-14) / scale
+    inverse = freedom[columns, None] * _pseudoinverse(weighted) / scale
     step = -inverse @ miss.value.astype(float)
     if not np.isfinite(step).all():
         return None
@@ -175,6 +176,19 @@ def _together(equations: Equations, freedom: Array, spare: Any) -> Estimate | No
     else:
         move = _enclosed(matrix, miss, step, inverse, scale)
     return move and move.scattered(columns, width)
+
+
+def _distinct(places: Array) -> tuple[Array, Array]:
+    """Those that occur, and where each is among them."""
+    occurs = np.bincount(places) > 0
+    return occurs.nonzero()[0], (occurs.cumsum() - 1)[places]
+
+
+def _pseudoinverse(matrix: Array) -> Array:
+    """Its rows have absolute sums of 1 or 0."""
+    if len(matrix) == 1:
+        return matrix.T / (matrix[0] @ matrix[0] or 1)
+    return np.linalg.pinv(matrix, rtol=1e-14)
 
 
 def _is_affordable(matrix: Estimate) -> bool:
