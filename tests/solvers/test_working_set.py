@@ -23,7 +23,7 @@ from svmsym.kernels import (
 )
 from svmsym.solvers.qp import InfeasibleQP, Settings, UnboundedQP
 from svmsym.solvers.working_set import answer as answers
-from svmsym.solvers.working_set import pace, search, solve_by_working_sets
+from svmsym.solvers.working_set import conjugate, pace, search, solve_by_working_sets
 from svmsym.solvers.working_set.problem import GroupedQP
 from tests.solvers import working_set_cases as cases
 from tests.solvers.working_set_cases import SHAPES, blobs, judge, soft_margin
@@ -88,6 +88,22 @@ def test_conjugate_gradients_cut_the_steps_where_most_variables_are_free(
     monkeypatch.setattr(pace, "_SETTLED", -1)
     solved(qp, progress=without.append)
     assert len(with_them) < len(without) / 2
+
+
+@pytest.mark.parametrize("scarce", [None, "cache", "memory"])
+def test_float32_only_steers_and_only_where_it_fits(scarce, small_sets, monkeypatch):
+    made, rough = [], conjugate._rough_product
+
+    def skewed(*arguments):
+        made.append(multiply := rough(*arguments))
+        return multiply and (lambda step: multiply(step) * 1.001)
+
+    monkeypatch.setattr(conjugate, "_rough_product", skewed)
+    if scarce == "memory":
+        monkeypatch.setattr(conjugate, "available_memory", lambda: 2**16)
+    qp = cases.least_squares(*blobs(200, 12), RBF(0.1), 10.0)
+    solved(qp, cache_bytes=2**16 if scarce == "cache" else 2**30)
+    assert made and any(made) == (scarce is None)
 
 
 @pytest.mark.parametrize("cache_bytes", [0, 2**20, 2**31])
