@@ -29,13 +29,14 @@ def numeral(number: Any, *, stacked: bool = False, decimals: bool = False) -> Ma
     value = exact_value(number)
     if value < 0:
         return _NEGATIVE + numeral(-value, stacked=stacked, decimals=decimals)
-    if decimals and len(digits := decimal(value) or " " * 20) < 14:
+    if decimals and value.denominator < _LONGEST and len(digits := decimal(value) or " " * 20) < 14:
         return raw(digits)
     if value.numerator * value.denominator > _LONGEST:
         cut = Context(7, ROUND_DOWN).divide(value.numerator, value.denominator)
         digits, _, power = f"{cut:{'f' if 1e-3 < cut < 1e6 else 'e'}}".partition("e")
         scale = power and raw(rf"\cdot 10^{{{int(power)}}}", f"·10{superscript(int(power))}")
-        return raw(digits + r"\ldots", digits + CUT) + (scale or Math())
+        dots = raw(r"\ldots", CUT) if exact_value(cut) != value else Math()
+        return raw(digits) + dots + (scale or Math())
     if stacked and value.denominator > 1:
         return fraction(raw(str(value.numerator)), raw(str(value.denominator)))
     return raw(str(value))

@@ -18,6 +18,7 @@ from svmsym.errors import DataError
 from svmsym.exercises import typed
 from svmsym.ground.rationals import exact_value
 from svmsym.ground.types import Array
+from svmsym.ground.warning import quietly
 from svmsym.kernels import CustomKernel, FeatureMap, Kernel, Linear, Polynomial, Precomputed
 from svmsym.numeric.arguments import argument_name, gather
 from svmsym.numeric.binding import bind, keywords
@@ -58,10 +59,10 @@ def pose(problem: Problem, X: Any, y: Any, kernel: Any, others: Mapping[str, Any
     data = bind(record, None, None, given, kernel)
     _require_small(problem, data)
     stand_ins, kernels = _stand_ins(problem, data)
-    solution = solve(problem, kernel=kernel, progress=False, **given)
-    proved = solution
-    if stand_ins:
-        proved = solve(problem, kernel=kernels, progress=False, **given | stand_ins)
+    with quietly():  # binding has warned already, and the floats are only a start
+        proved = solution = solve(problem, kernel=kernel, progress=False, **given)
+        if stand_ins:
+            proved = solve(problem, kernel=kernels, progress=False, **given | stand_ins)
     try:
         certificate = proved.certify()
     except DataError as error:

@@ -126,15 +126,18 @@ def gram(sheet: Sheet, space: str) -> Iterator[Block]:
     points = [(name, index) for name in names for index in sheet.indices(name)]
     numbers = [system.point(*own) for own in points]
     labels = [sheet.entry(*own) for own in points]
-    if len(points) > 1:
-        example = t.Dot(*(sheet.ref(*own) for own in points[:2]))
-        between = sheet.c.formula(example, kernel=space == sheet.space and bool(sheet.kernel))
-        value = numeral(system.frames[space].between(*numbers[:2]))
-        yield say(
-            "The Gram matrix holds the {what} each pair of points, such as {example}:",
-            what="kernel's value at" if space in sheet.kernels else "inner product of",
-            example=between + m.EQUALS + value,
+    example: Text = ()
+    if points[1:] and (space == sheet.space or space not in sheet.kernels):
+        product = t.Dot(*(sheet.ref(*own) for own in points[:2]))
+        value = numeral(system.frames[space].between(*numbers[:2]), decimals=True)
+        example = (
+            ", such as ",
+            sheet.c.formula(product, kernel=space in sheet.kernels) + m.EQUALS + value,
         )
+    what = "kernel's value at" if space in sheet.kernels else "inner product of"
+    yield say(
+        "The Gram matrix holds the {what} each pair of points{example}:", what=what, example=example
+    )
     rows = [
         [label, *(numeral(system.frames[space].between(p, q), decimals=True) for q in numbers)]
         for label, p in zip(labels, numbers, strict=True)

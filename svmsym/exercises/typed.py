@@ -47,6 +47,8 @@ def real(given: Any, where: str) -> sympy.Expr:
         raise DataError(f"{where} is {given!r:.60}, not a number such as 0.5 or '1/3'")
     if abs(found) > _LARGEST:
         raise DataError(f"{where} is past the limit of 1e150")
+    if found.is_Rational and found.q > _LARGEST**6:
+        raise DataError(f"{where} is a fraction of more than 900 digits")
     return found
 
 

@@ -29,6 +29,7 @@ _MARKERS = "os^DvPX*"
 _RINGED = "support vector"
 _MOST_LISTED = 12  # classes in a legend
 _MOST_NOTES = 150
+_BADGE = {"boxstyle": "round,pad=0.12", "facecolor": GREY, "edgecolor": "none"}  # so ×2 is not x₂
 _MOST_AS_VECTORS = 5000  # more marks than this make a slow SVG or PDF
 
 
@@ -142,7 +143,7 @@ def scatter(ax: Axes, points: Array, groups: Array, names: Sequence[Label]) -> N
             zorder=3,
         )
     for k in np.argsort(-counts, kind="stable")[: min(np.sum(counts > 1), _MOST_NOTES // 2)]:
-        note(ax, points[first[k]], f"×{counts[k]}", color=GREY, fontweight="bold")
+        note(ax, points[first[k]], f"×{counts[k]}", color="white", fontweight="bold", bbox=_BADGE)
 
 
 def ring(ax: Axes, points: Array, rows: Array) -> None:

@@ -130,7 +130,8 @@ def _result(found: Scene, notes: Sequence[str]) -> Iterator[Block]:
     else:
         failed = ", ".join(row.name for row in report.failures)
         yield say("NOT verified. These checks failed: {failed}.", failed=failed)
-    yield from (Paragraph((note,)) for note in (*notes, *solution.notes))
+    yield from (Paragraph((note,)) for note in notes)
+    yield from (Paragraph(found.worded(note)) for note in solution.notes)
     rows: list[tuple[Inline, Inline | Text]] = [
         ("Objective", rounded(solution.objective, 10)),
         ("Relative duality gap", rounded(solution.gap, 2)),
@@ -232,7 +233,7 @@ def _support_vectors(
 def _checks(found: Scene, lines: Sequence[int] | None) -> Iterator[Block]:
     yield Heading("The checks")
     yield say("Each condition was recomputed, in floating point, from the problem as written.")
-    yield from _verdicts(found.solution.verify(), lines)
+    yield from _verdicts(found, found.solution.verify(), lines)
     steps = check_record(found.record)
     if steps.ok:
         yield say(
@@ -242,14 +243,14 @@ def _checks(found: Scene, lines: Sequence[int] | None) -> Iterator[Block]:
         )
     else:
         yield say("The derivation below FAILED its checks:")
-        yield from _verdicts(steps)
+        yield from _verdicts(found, steps)
 
 
-def _verdicts(report: Report, lines: Sequence[int] | None = None) -> Iterator[Block]:
+def _verdicts(found: Scene, report: Report, lines: Sequence[int] | None = None) -> Iterator[Block]:
     """A row for each condition, and then the remarks on them."""
-    rows: list[list[Inline]] = [
+    rows: list[list[Inline | Text]] = [
         [
-            row.name,
+            found.worded(row.name),
             "n/a" if row.ok is None else "ok" if row.ok else "FAILED",
             *(
                 "" if value is None else rounded(value, 2)
@@ -263,7 +264,9 @@ def _verdicts(report: Report, lines: Sequence[int] | None = None) -> Iterator[Bl
     header = ("Condition", "Result", "Residual", "Tolerance", worst)
     used = [column for column in range(len(header)) if any(row[column] for row in rows)]
     yield table([header[k] for k in used], [[row[k] for k in used] for row in rows])
-    yield from (Paragraph((f"On {row.name}: {row.note}.",)) for row in report if row.note)
+    yield from (
+        Paragraph(found.worded(f"On {row.name}: {row.note}.")) for row in report if row.note
+    )
 
 
 def _derivation(found: Scene, style: Spelling) -> tuple[Block, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from svmsym.plot.lettering import Label, letters_of
 from svmsym.problem import tree as t
 from svmsym.problem.model import Constraint
 from svmsym.render.brackets import applied
+from svmsym.render.document import Text, text_of
 from svmsym.render.maths import Math
 from svmsym.render.names import symbol
 from svmsym.render.sections.context import Context
@@ -127,6 +129,16 @@ class Scene:
         assert self.x is not None
         point = self.of_sample(self.x.name) if of_sample else self.c.bare([self.x.name])
         return applied(symbol(self.c.math.function), point)
+
+    def worded(self, sentence: str) -> Text:
+        """A solver's or verifier's remark, with the unknowns that it names in the chosen style."""
+        if not self._style:
+            return (sentence,)
+        own = (d.name for d in self.problem.unknowns if len(d.name) > 1)
+        letters = {name: self.c.bare([name]) for name in own}
+        if classifier := self._structure.classifier:
+            letters["‖θ‖"] = self.c.math(t.call("sqrt", [classifier.squared_slope]))
+        return text_of(*(letters.get(part, part) for part in re.split(r"(‖θ‖|\w+)", sentence)))
 
     def multiplier_name(self, constraint: Constraint) -> Math:
         return self.c.math.entry(constraint.name, list(map(self.c.math, constraint.letters)))

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -52,3 +53,4 @@ def test_a_report_takes_the_style(svmsym):
     svmsym("solve four.csv --report a.tex --inner transpose --vectors arrow --rename theta=w")
     text = Path("a.tex").read_text("utf-8")
     assert r"$\vec{w}$ &" in text and r"\vec{w}^{\top}" in text and r"\langle" not in text
+    assert not re.search(r"\\theta(?!_)|theta\\_0", text)
