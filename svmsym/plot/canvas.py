@@ -95,7 +95,7 @@ def note(ax: Axes, point: Array, label: Label, **look: Any) -> None:
     placer = next((own for own in ax.artists if isinstance(own, Labels)), None)
     if placer is None:
         ax.add_artist(placer := Labels())
-    place = tuple(map(float, point))
+    place = float(point[0]), float(point[1])
     if len(placer.labels) >= _MOST_NOTES or (place, as_string(label)) in placer.seen:
         return
     placer.seen.add((place, as_string(label)))
