@@ -72,7 +72,9 @@ def _by_newton(primal: PrimalProgram, settings: Settings) -> Outcome | None:
     """None unless the problem is smooth and unconstrained, and ends verified or cut off."""
     if (form := smooth_form(primal)) is None:
         return None
-    search = SmoothSearch(form[0], Monitor(settings))
+    near = settings.neighbours or Neighbours()
+    place = near.place, len(form[0].free)
+    search = SmoothSearch(form[0], Monitor(settings), near.points.get(place))
     stopped: Literal["time limit", "interrupt"] | None = None
     try:
         with one_blas_thread():
@@ -91,6 +93,7 @@ def _by_newton(primal: PrimalProgram, settings: Settings) -> Outcome | None:
     report = kkt_report(measured, settings.target)
     if not (report.ok or stopped):
         return None
+    near.points[place] = z[form[0].free]
     support = support_on_the_primal(found, measured)
     return Outcome(measured, report, "Newton's method on the primal", support, stopped)
 

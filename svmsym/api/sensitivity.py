@@ -59,9 +59,8 @@ def given_named(problem: Problem, name: Any) -> Declaration:
         raise DataError(f"a parameter's name must be a string, not {name!r}")
     known = {d.name: d for d in problem.givens if d.name in problem.used}
     [declared] = (known[own] for own in by_name({name: True}, known, "parameter or data"))
-    if declared.kind in ("sign", "index", "psd") or (
-        declared.is_vector and declared.role == "data"
-    ):
+    is_points = declared.is_vector and declared.role == "data"
+    if is_points or declared.kind in ("sign", "index", "psd"):
         raise DataError(f"{name} cannot be varied: choose a parameter, or data that is a number")
     return declared
 

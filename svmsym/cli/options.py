@@ -125,7 +125,7 @@ class Path(Posed):
     between: Annotated[Text, Flag("LOW,HIGH", "Its range, such as 0.01,100.")] = None
     held_out: Annotated[Text, Flag("FILE", "Measure the error on these rows along it.")] = None
     json: Json = False
-    plot: Annotated[Text, Flag("FILE", "Draw the path: .png, .svg or .pdf.")] = None
+    plot: Annotated[Text, Flag("FILE", "Draw the path: .png, .svg, .pdf or .pgf.")] = None
     solver: Solver
     reading: ReadOptions
 

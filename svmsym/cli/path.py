@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
-from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -15,11 +13,10 @@ from svmsym.cli.formulation import Choices
 from svmsym.cli.options import Path, Posed, Solve
 from svmsym.errors import DataError
 from svmsym.files import Dataset
-from svmsym.files.atomic import write_atomically
 from svmsym.model.samples import Samples, classifies
 from svmsym.model.training import require_classes
 from svmsym.numeric.binding import argument_name
-from svmsym.plot import canvas
+from svmsym.plot import canvas, save_plot
 from svmsym.plot import tracing as pictures
 from svmsym.problem import find_problem
 
@@ -32,7 +29,7 @@ def run(flags: Path) -> int:
     low, high = (values.number(text, "--between") for text in flags.between.split(","))
     paths.check_outputs([("--plot", flags.plot)], [flags.data, flags.problem, flags.held_out])
     if flags.plot:
-        kind = paths.check_suffix("--plot", flags.plot, (".png", ".svg", ".pdf"))[1:]
+        paths.check_suffix("--plot", flags.plot, (".pgf", ".png", ".svg", ".pdf"))
         import_module("matplotlib")
     shared = {name: value for name, value in vars(flags).items() if name in Posed.__annotations__}
     choices = Choices(problem, Solve(**shared, solver=flags.solver, reading=reading))
@@ -69,28 +66,25 @@ def run(flags: Path) -> int:
         _show(path, dataset, held_out, flags.json)
     finally:  # a closed pipe must not cost the file
         if flags.plot:
-            panels = list(_panels(path, dataset, held_out))
-            figure = canvas.new_figure(len(panels), height=4.2)
-            for draw, ax in zip(
-                panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True
-            ):
-                draw(ax=ax)
-            write_atomically(flags.plot, figure.encoded(kind, dpi=150))
+            _draw(path, dataset, held_out, flags.plot)
             console.remark(f"Wrote {flags.plot}")
     return console.SUCCESS if path.verified else console.FAILED
 
 
-def _panels(
-    path: tracing.Path, dataset: Dataset | None, held_out: Any
-) -> Iterator[Callable[..., Any]]:
+def _draw(path: tracing.Path, dataset: Dataset | None, held_out: Any, file: str) -> None:
     names = dataset.feature_names if dataset and not path._data.kernels else None
     first = path.at(path.between[0])
     fits = names and getattr(first[pictures.main_unknown(first)], "shape", ()) == (len(names),)
-    yield partial(pictures.path_coefficients, path, labels=names if fits else None)
-    if pictures.classifier_of(path):
-        yield partial(pictures.path_margin, path)
+    has_margin = pictures.classifier_of(path) is not None
+    count = 1 + has_margin + bool(held_out)
+    figure = canvas.new_figure(count, height=4.2)
+    [axes] = figure.subplots(1, count, squeeze=False)
+    pictures.path_coefficients(path, labels=names if fits else None, ax=axes[0])
+    if has_margin:
+        pictures.path_margin(path, ax=axes[1])
     if held_out:
-        yield partial(pictures.path_error, path, **held_out)
+        pictures.path_error(path, ax=axes[-1], **held_out)
+    save_plot(figure, file)
 
 
 def _show(path: tracing.Path, dataset: Dataset | None, held_out: Any, json: bool) -> None:

@@ -48,9 +48,8 @@ class ParametricDual:
         self._rows, self._crossing = self._general_rows()
 
     def assembly(self, value: float) -> Assembly:
-        return compiled_dual(self.found).assemble(
-            self.data.with_values({self.name: np.array(value)})
-        )
+        data = self.data.with_values({self.name: np.array(value)})
+        return compiled_dual(self.found).assemble(data)
 
     def _general_rows(self) -> tuple[list[Array], Array]:
         """Each constraint's entries that are no bounds, and the multipliers whose bounds cross."""
@@ -172,10 +171,8 @@ class ParametricDual:
         """A value's own QP, and the point of the track there."""
         assembly = self.assembly(value)
         (σ, ρ, roots, W), system, qp = self._scales(value), self.system, assembly.qp
-        (z, kept), rescaled = (
-            self.track.point(*self._weights(value)),
-            self._rescaled(assembly, value),
-        )
+        z, kept = self.track.point(*self._weights(value))
+        rescaled = self._rescaled(assembly, value)
         u, y, vectors = system.opened(z, rescaled)
         side = np.full(system.width, MEMBER)
         side[system.kept] = kept

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from svmsym.api.solution import Solution
 from svmsym.errors import DataError
 from svmsym.ground.arrays import as_labels, as_numbers
+from svmsym.ground.options import Spelling
 from svmsym.ground.types import Array
 from svmsym.ground.warning import quietly
 from svmsym.model.samples import classifies, target_of
 from svmsym.plot import canvas
+from svmsym.plot.lettering import Label, letters_of
 from svmsym.plot.scene import Scene
 from svmsym.problem import tree as t
-from svmsym.render.names import symbol
+from svmsym.render.brackets import raised
+from svmsym.render.maths import raw
+from svmsym.render.sections.context import Context
 from svmsym.symbolic.structure import Classifier, structure_of
 from svmsym.tracing import Path
 from svmsym.tracing.following import is_wide, spaced
@@ -38,6 +42,7 @@ def path_coefficients(
     *,
     labels: Sequence[str] | None = None,
     ax: Axes | None = None,
+    **style: Unpack[Spelling],
 ) -> Axes:
     """A line for each entry of a variable or multiplier: by default θ, or under a kernel α."""
     values, solutions = _sampled(path)
@@ -46,54 +51,61 @@ def path_coefficients(
     entries = list(np.ndindex(np.shape(solutions[0][name])))
     if labels is not None and len(labels) != len(entries):
         raise DataError(f"labels has {len(labels)} names, but {name} has {len(entries)} entries")
-    ax, up, sizes = canvas.axes(ax, _HEIGHT), symbol(name).text, np.abs(table).max(axis=1)
+    c, ax = _letters(path, style), canvas.axes(ax, _HEIGHT)
+    letter, unit, sizes = c.bare([name]), "", np.abs(table).max(axis=1)
     is_multiplier = name not in (variable.name for variable in path.problem.variables)
     if is_multiplier and len(entries) > 1 and sizes.max() > 30 * sizes.min() > 0:
-        table, up = table / sizes[:, None], f"{up} ÷ its largest entry"
+        table, unit = table / sizes[:, None], " ÷ its largest entry"
     shown = np.sort(np.argsort(-np.abs(table).max(axis=0), kind="stable")[:_MOST_LINES])
     few = len(entries) <= _MOST_NAMED
     for number in shown:
-        style: dict[str, Any] = {"color": canvas.COLOURS[number % 6], "linewidth": 0.6 + few}
+        look: dict[str, Any] = {"color": canvas.COLOURS[number % 6], "linewidth": 0.6 + few}
         if few and len(entries) > 1:
-            own = f"{symbol(name).text}{list(entries[number])}"
+            own = canvas.entry(ax, (letter, str(list(entries[number]))))
             label = own if labels is None else canvas.shortened(labels[number], 24).lstrip("_")
-            style |= {"label": label, "linestyle": _STYLES[number // 6]}
-        ax.plot(values, table[:, number], **style)
+            look |= {"label": label, "linestyle": _STYLES[number // 6]}
+        ax.plot(values, table[:, number], **look)
     left_out = f", the {len(shown):,} largest of {len(entries):,}" * (len(shown) < len(entries))
-    return _finish(ax, path, up + left_out)
+    return _finish(ax, path, c, (letter, unit + left_out))
 
 
-def path_margin(path: Path, *, ax: Axes | None = None) -> Axes:
+def path_margin(path: Path, *, ax: Axes | None = None, **style: Unpack[Spelling]) -> Axes:
     """The data's margin and 1/‖θ‖. On an exact path, the value at which they part is marked."""
     values, solutions = _sampled(path)
     if (classifier := classifier_of(path)) is None:
         raise DataError("there is no margin to draw: the problem is not a two-class classifier")
+    c = _letters(path, style)
     ax, margins = canvas.axes(ax, _HEIGHT), np.array([s.margin for s in solutions], float)
     ax.plot(values, margins, color=canvas.BLUE, linewidth=2, label="the data's margin")
     if classifier.constraint:
+        variables = {variable.name for variable in path.problem.variables}
         squares = np.array([Scene(s).table(classifier.squared_slope, ()) for s in solutions])
         inverse = np.where(np.isnan(margins), np.nan, squares) ** -0.5
-        ax.plot(values, inverse, "--", color=canvas.RED, linewidth=2, label="1/‖θ‖")
+        slope = c.bare(sorted(t.names_in(classifier.squared_slope) & variables)[:1])
+        label = canvas.entry(ax, raw("1/") + c.look.norm(slope))
+        ax.plot(values, inverse, "--", color=canvas.RED, linewidth=2, label=label)
         if (limit := _hard_limit(path)) is not None:
-            _mark(ax, limit, f"{symbol(path.over).text}* = {limit:.4g}")
+            _mark(ax, limit, (raised(c.bare([path.over]), r"\ast", "*"), f" = {limit:.4g}"))
         reach = 4 * np.nanmedian(np.fmax(np.abs(margins), inverse)) if squares.any() else np.inf
         if np.nanmax(np.append(inverse, 0)) > 5 * reach:  # it grows without limit as θ shrinks
             ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(reach / 4)))
-    return _finish(ax, path, "distance")
+    return _finish(ax, path, c, "distance")
 
 
 def path_error(path: Path, X: Any, y: Any, *, ax: Axes | None = None, **data: Any) -> Axes:
     """The share of these rows that are misclassified, or their mean squared error.
 
-    Other data of the rows are keywords. The least error drawn is marked.
+    Other data of the rows are keywords, beside the style's. The least error drawn is marked.
     """
+    style = {name: data.pop(name) for name in Spelling.__annotations__ if name in data}
     values, errors = held_out_errors(path, X, y, **data)
-    ax, best = canvas.axes(ax, _HEIGHT), int(errors.argmin())
+    c, ax, best = _letters(path, style), canvas.axes(ax, _HEIGHT), int(errors.argmin())
     up = "error rate" if classifies(path.problem) else "mean squared error"
     drawn = "steps-mid" if classifies(path.problem) else "default"
     ax.plot(values, errors, color=canvas.BLUE, linewidth=2, drawstyle=drawn)
-    _mark(ax, values[best], f"{errors[best]:.4g} at {symbol(path.over).text} = {values[best]:.4g}")
-    return _finish(ax, path, f"held-out {up}")
+    label = f"{errors[best]:.4g} at ", c.bare([path.over]), f" = {values[best]:.4g}"
+    _mark(ax, values[best], label)
+    return _finish(ax, path, c, f"held-out {up}")
 
 
 def held_out_errors(path: Path, X: Any, y: Any, **data: Any) -> tuple[Array, Array]:
@@ -154,11 +166,15 @@ def _hard_limit(path: Path) -> float | None:
     return float(path.values[bisect_left(middles.tolist(), True, key=lambda v: is_hard(v) == last)])
 
 
-def _mark(ax: Axes, value: float, label: str) -> None:
-    ax.axvline(value, color="black", linewidth=1, linestyle=":", label=label)
+def _mark(ax: Axes, value: float, label: Label) -> None:
+    ax.axvline(value, color="black", linewidth=1, linestyle=":", label=canvas.entry(ax, label))
 
 
-def _finish(ax: Axes, path: Path, up: str) -> Axes:
+def _letters(path: Path, style: Mapping[str, Any]) -> Context:
+    return letters_of(path._found.record, style)
+
+
+def _finish(ax: Axes, path: Path, c: Context, up: Label) -> Axes:
     if ax.dataLim.y0 <= 0 <= ax.dataLim.y1:
         ax.axhline(0, color=canvas.GREY, linewidth=0.6, zorder=1)
     if count := len(path.breakpoints):
@@ -170,4 +186,4 @@ def _finish(ax: Axes, path: Path, up: str) -> Axes:
     title = (
         f"{canvas.shortened(path.problem.title, 36)}: {shape}{' (NOT verified)' * (not is_sure)}"
     )
-    return canvas.finish(ax, symbol(path.over).text, up, title)
+    return canvas.finish(ax, c.bare([path.over]), up, title)

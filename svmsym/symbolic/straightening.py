@@ -164,9 +164,8 @@ def _balanced(entries: list[tuple[str, str, sympy.Expr]]) -> dict[str, sympy.Exp
         linked = (entry for entry in entries if entry[0] in scales or entry[1] in scales)
         row, column, value = first = next(linked, entries[0])
         scales.setdefault(column, scales.get(row, value) / value)
-        if not _is_constant(
-            scales.setdefault(row, value * scales[column]) / value / scales[column]
-        ):
+        entry = value * scales[column]
+        if not _is_constant(scales.setdefault(row, entry) / entry):
             raise Curved("the parameter changes the dual's matrices by more than their scale")
         entries.remove(first)
     return scales

@@ -86,11 +86,8 @@ def path(
     if progress is None:
         progress = bool(sys.stderr and sys.stderr.isatty())
     text = f"path: {name} = {{:.4g}}, from {low:g} to {high:g}"
-    with (
-        progress_line(settings.target, text)
-        if progress is True
-        else nullcontext(progress or None) as told
-    ):
+    shown = progress_line(settings.target, text) if progress is True else None
+    with shown or nullcontext(progress or None) as told:
         try:
             try:
                 _exactly(result, settings, told)
@@ -134,7 +131,10 @@ def _unfinished(result: Path, cause: str) -> None:
 
 def _exactly(result: Path, settings: Settings, told: Told) -> None:
     low, high = result.between
-    if derived(result.problem, {**result._data.values, result.over: low}) is not result._found:
+    kinds = {
+        found.record.scope[result.over].kind for found in (result._found, result._posed(low)[0])
+    }
+    if len(kinds) > 1 and result._found.record.qp:
         raise DataError(
             f"between: at {result.over} = {low:g} a square drops out, and the problem has another "
             "dual. Start above that"
@@ -164,11 +164,7 @@ def _exactly(result: Path, settings: Settings, told: Told) -> None:
     blurred = dual.blurred()
     result.verified = bool(row.ok) and not len(blurred)
     if not result.verified:
-        where = (
-            f"first at {result.over} = {blurred[0]:.4g}"
-            if row.ok
-            else f"a gap of {row.residual:.1g}"
-        )
+        where = f"at {result.over} = {blurred[0]:.4g}" if row.ok else f"gap {row.residual:.1g}"
         result.notes += (
             f"Rounding is too coarse ({where}), so breakpoints may be wrong or missing. Centre "
             "and scale the features, or narrow the range.",

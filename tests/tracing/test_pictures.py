@@ -28,6 +28,7 @@ def test_the_margin_parts_from_the_inverse_norm_at_the_marked_threshold(path):
     margin, inverse, mark = plot.path_margin(path).lines[:3]
     limit = mark.get_xdata()[0]
     assert limit == pytest.approx(1681 / 4176) and mark.get_label() == "λ* = 0.4025"
+    assert plot.path_margin(path, rename={"theta": "w"}).lines[1].get_label() == "1/‖w‖"
     same = np.isclose(margin.get_ydata(), inverse.get_ydata())
     assert (same == (margin.get_xdata() <= limit)).all()
 

@@ -92,9 +92,10 @@ class _Local:
 class SmoothSearch:
     """It always holds its best point, since the objective only falls."""
 
-    def __init__(self, smooth: Smooth, monitor: Monitor) -> None:
+    def __init__(self, smooth: Smooth, monitor: Monitor, start: Array | None = None) -> None:
         self.smooth, self.monitor, self._estimates = smooth, monitor, 0
-        self._local = _Local(smooth, smooth.lifted(np.zeros(len(smooth.free)), smooth.shift))
+        start = np.zeros(len(smooth.free)) if start is None else start
+        self._local = _Local(smooth, smooth.lifted(start, smooth.shift))
 
     def so_far(self) -> tuple[Array, Array]:
         """z, and each row's price."""

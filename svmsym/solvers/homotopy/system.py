@@ -43,12 +43,10 @@ class System:
         plain = [block for block in qp.blocks if block.kernel is None]
         parts = [qp.equalities.T]
         for block in plain:
-            entries = np.diff(sparse.csr_array(block.points).indptr).max() * block.mix.nnz
-            require_memory(100 * entries, "the path's copy of the data")
-            points = sparse.kron(
-                sparse.eye_array(len(block.weight)), sparse.csr_array(block.points)
-            )
-            parts.append(block.mix.T @ sparse.csr_array(points))
+            points, copies = sparse.csr_array(block.points), sparse.eye_array(len(block.weight))
+            widths = np.tile(np.diff(points.indptr).astype(float), len(block.weight))
+            require_memory(100 * widths @ np.diff(block.mix.indptr), "the path's copy of the data")
+            parts.append(block.mix.T @ sparse.csr_array(sparse.kron(copies, points)))
         self._equal = np.setdiff1d(np.arange(len(qp.targets)), inequalities)[:_MOST_OFFSETS]
         coupling, self._means = _centred(sparse.csr_array(sparse.hstack(parts)), self._equal)
         firmness = [np.repeat(-1 / block.weight, block.points.shape[1]) for block in plain]
@@ -105,9 +103,8 @@ class System:
         qp, diagonal, curvature = self.qp, self._diagonal, np.zeros(self.qp.size)
         for block, gram in zip(qp.blocks, self._grams, strict=True):
             if gram is not None:
-                curvature += np.outer(block.weight, abs(gram.diagonal())).ravel() @ block.mix.power(
-                    2
-                )
+                heights = np.outer(block.weight, abs(gram.diagonal()))
+                curvature += heights.ravel() @ block.mix.power(2)
         squared, others = coupling.power(2), np.abs(diagonal[qp.size :])
         own = qp.diagonal + curvature + squared @ np.divide(1, others, 0 * others, where=others > 0)
         own = np.where(own > 0, own, own.max() if own.any() else 1.0)
@@ -168,14 +165,8 @@ class System:
         whole[qp.size + self._equal] -= self._means @ whole[qp.size :]
         sizes = [len(b.weight) * b.points.shape[1] * (b.kernel is None) for b in qp.blocks]
         u, y, *vectors, _ = np.split(whole, np.cumsum([qp.size, len(qp.targets), *sizes]))
-        return (
-            u,
-            y,
-            [
-                None if block.kernel else flat.reshape(len(block.weight), -1)
-                for block, flat in zip(qp.blocks, vectors, strict=True)
-            ],
-        )
+        pairs = zip(qp.blocks, vectors, strict=True)
+        return u, y, [None if b.kernel else flat.reshape(len(b.weight), -1) for b, flat in pairs]
 
     def gradient(self, qp: QP, u: Array, y: Array, vectors: list[Array | None]) -> Array:
         total = qp.linear + qp.diagonal * u + y @ qp.equalities
