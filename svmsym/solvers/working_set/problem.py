@@ -28,13 +28,13 @@ class Hessian(NamedTuple):
 
 
 class _Reach(NamedTuple):
-    """The points of a block that `count` variables touch, and their entries of mixᵀ.
+    """The points of a block that `size` variables touch, and their entries of mixᵀ.
 
     Entry e joins variable owner[e] to points[place[e]] in the norm norm[e].
     """
 
     points: Array
-    count: int
+    size: int
     owner: Array
     norm: Array
     place: Array
@@ -54,7 +54,7 @@ class _Reach(NamedTuple):
 
     def gathered(self, table: Array) -> Array:
         """mixᵀ @ table."""
-        return np.bincount(self.owner, self.values * table[self.norm, self.place], self.count)
+        return np.bincount(self.owner, self.values * table[self.norm, self.place], self.size)
 
 
 class _Term:
@@ -88,7 +88,7 @@ class _Term:
         self.is_single = len(block.weight) == 1 and bool((self._lengths == 1).all())
 
     def reach(self, variables: Array) -> _Reach:
-        if len(variables) == self.whole.count and (variables[1:] > variables[:-1]).all():
+        if len(variables) == self.whole.size and (variables[1:] > variables[:-1]).all():
             return self.whole
         lengths, whole = self._lengths[variables], self.whole
         owner = np.repeat(np.arange(len(variables), dtype=np.int64), lengths)
@@ -104,7 +104,7 @@ class _Term:
 
     def product(self, source: _Reach, step: Array, to: _Reach, wanted: Array | None) -> Array:
         if not len(source.points) or not len(to.points):
-            return np.zeros(to.count)
+            return np.zeros(to.size)
         weights = source.mixed(step, len(self.block.weight)) * self.block.weight[:, None]
         return to.gathered(self.rows.combine(source.points, weights, to.points, wanted))
 

@@ -56,7 +56,7 @@ class Violations:
     def nearly_free(self) -> Array:
         """A mask of the free variables, and of a fifth as many that are nearest to being so."""
         near, held = self.free.copy(), np.flatnonzero(~self.free & (self.each >= -self.worst))
-        near[_largest(self.each, held, np.count_nonzero(near) // 5)] = True
+        near[_largest(self.each, held, int(near.sum()) // 5)] = True
         return near
 
     def working_set(self, fresh: int, kept: int, age: Array, luck: Array) -> Array:
