@@ -365,6 +365,11 @@ def _scattered(places: Array, values: Array, shape: tuple[int, ...], length: int
 def _compressed(
     values: Array, rows: Array, columns: Array, shape: tuple[int, int]
 ) -> sparse.csr_array:
+    if len(values) > LARGE:  # SciPy's conversion starts slowly, and then needs no sort
+        short = np.int32 if max(*shape, len(values)) < 2**31 else np.intp
+        matrix = sparse.csr_array((values, (rows.astype(short), columns.astype(short))), shape)
+        matrix.eliminate_zeros()
+        return matrix
     order = np.argsort(rows, kind="stable")
     starts = np.bincount(rows + 1, minlength=shape[0] + 1).cumsum()
     matrix = sparse.csr_array((values[order], columns[order], starts), shape=shape)
