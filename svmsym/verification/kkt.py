@@ -45,7 +45,7 @@ def measure(
     spare = 1.0 if hasty else tolerance / 5
     with np.errstate(all="ignore"):
         if tolerance <= _UNSEEN and is_large(data):
-            best = Measurement(record, data, quick=True, spare=spare)
+            best = Measurement(record, data, quick=True, spare=max(spare, 1e-6))
             if _settle(best, tolerance) or (hasty and best.gap > _UNSEEN):
                 return best
         best = Measurement(record, data, spare=spare)

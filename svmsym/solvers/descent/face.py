@@ -70,11 +70,12 @@ class Face:
         except DataError:
             return False
         miss = (state.w[state.squares :] - state.y)[self.decided]
-        state.z[lone] = np.clip(state.z[lone] - miss / self.rates, own.lower[lone], own.upper[lone])
-        state.refresh()
+        z = state.z[lone]
+        step = np.clip(-miss / self.rates, own.lower[lone] - z, own.upper[lone] - z)
+        state.z[lone] = np.clip(z + step, own.lower[lone], own.upper[lone])
+        state.w += step @ state.matrix[lone]
         with suppress(ArithmeticError):
             self._walk(monitor)
-        state.refresh()
         if len(lone):
             change = np.zeros(len(state.y))
             change[self.decided] = -state.gradient()[lone] / self.rates
@@ -98,6 +99,7 @@ class Face:
         for _ in range(4):
             slope = (block @ (firm * sums + shift) + self.diagonal * z + self.linear) * moving
             step = (held[:count] @ slope) @ held[:count] - lapack.dpotrs(root, slope, lower=1)[0]
+            moved = np.zeros(len(z))  # with the digits that z loses
             while True:
                 monitor.check()
                 step *= moving
@@ -106,7 +108,7 @@ class Face:
                 k = int(lengths.argmin())
                 if not lengths[k] < 1:
                     break
-                z += lengths[k] * step
+                z, moved = z + lengths[k] * step, moved + lengths[k] * step
                 z[k], moving[k] = ends[k], 0
                 if count == _FEW_HELD:
                     inverse = lapack.dpotri(root, lower=1)[0]
@@ -120,6 +122,6 @@ class Face:
                 step = (1 - lengths[k]) * (step - column * (step[k] / column[k]))
                 held[count], count = column / np.sqrt(column[k]), count + 1
             z = np.clip(z + step, self.lower, self.upper)
-            sums += transposed @ (z - state.z[free])
+            sums += transposed @ (moved + step)
             shift[squares:] += ((firm - 1) * sums)[squares:]
-            state.z[free], state.y = z, shift[squares:].copy()
+            state.z[free], state.y, state.w = z, shift[squares:].copy(), sums + shift

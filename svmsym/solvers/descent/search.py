@@ -11,6 +11,7 @@ from svmsym.solvers.descent.state import State
 from svmsym.solvers.monitor import Monitor
 
 _PATIENCE = 300  # passes over the matrix in which the gap does not halve
+_NEAR = 1e-7  # a gap that is worth verifying, since this estimate of it runs high
 _MOST_WORK = 5e7  # entries, between two looks at the clock
 
 
@@ -37,9 +38,10 @@ class Search:
             monitor.check()
             if gap < halved / 2:
                 halved, when_halved = gap, work
-            patience = (_PATIENCE * one_pass + work / 2) / (1 if least > monitor.target else 10)
+            is_near = least <= max(monitor.target, _NEAR)
+            patience = (_PATIENCE * one_pass + work / 2) / (5 if is_near else 1)
             if np.isnan(gap) or work - when_halved > patience:
-                return least <= monitor.target
+                return is_near
             is_slow, before = gap > before / 5, gap
             if is_slow and 2 * len(free := state.free()) >= len(order):
                 face = Face(state, free)

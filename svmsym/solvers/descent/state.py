@@ -35,12 +35,8 @@ class State:
         self.table = np.column_stack([self.heights, *lines])
         self.z = np.clip(0.0, problem.lower, problem.upper)
         self.y = np.zeros(len(self.roots) - self.squares)
-        self.refresh()
-
-    def refresh(self) -> None:
-        """Sum w afresh, since the steps' roundings pile up in it."""
+        # It is never summed afresh: a fixed rounding error is harmless, and a new one is not.
         self.w = self.offset + (self.z @ self.matrix if self.z.any() else 0.0)
-        self.w[self.squares :] += self.y
 
     def gradient(self) -> Array:
         return self.matrix @ self.w + self.problem.diagonal * self.z + self.problem.linear
