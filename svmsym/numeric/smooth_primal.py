@@ -23,10 +23,10 @@ def smooth_form(primal: PrimalProgram) -> tuple[Smooth, Array] | None:
     plain, linear = primal.plain[1:], primal.plain[[0]].toarray()[0]
     uses, filled = np.bincount(plain.indices, minlength=len(linear)), np.diff(plain.indptr) > 0
     for top, left, block in primal.products:
-        own = slice(left, left + block.shape[1])
-        uses[own] += 2
+        columns = slice(left, left + block.shape[1])
+        uses[columns] += 2
         if not top:
-            linear[own] += dense(block)[0]
+            linear[columns] += dense(block)[0]
         elif not filled[top - 1 : top - 1 + block.shape[0]].all():
             filled[top - 1 : top - 1 + block.shape[0]] |= abs(block).sum(axis=1) > 0
     is_argument, curved = np.zeros(len(linear), bool), []

@@ -22,7 +22,7 @@ def is_large_table(node: Node, data: Data) -> bool:
         return False
     if not all(isinstance(index, Letter) for index in node.indices):
         return False
-    shape = getattr(data.values.get(node.name), "shape", ())
+    shape: Any = getattr(data.values.get(node.name), "shape", ())
     return shape == data.shape(node.indices) and shape[0] * shape[1] > LARGE  # type: ignore[arg-type]
 
 
@@ -35,7 +35,7 @@ class Nonzeros:
     def __init__(
         self, table: Ref, data: Data, axes: Axes, bytes_each: int, wanted: Any = True
     ) -> None:
-        self._own, self._count = [axes.index(i) for i in table.indices], len(axes)  # type: ignore[arg-type]
+        self._own, self._count = [axes.index(i) for i in table.indices], len(axes)
         matrix, kept = data.values[table.name], []
         for side, axis in enumerate(self._own):
             mask = np.any(self._whole(wanted), tuple(k for k in range(len(axes)) if k != axis))

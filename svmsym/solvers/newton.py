@@ -60,7 +60,7 @@ def choose(problem: Optimality) -> tuple[str, Factor]:
     # A row whose term outweighs the least curvature by less than this does Woodbury no harm.
     harmless = problem.norms**2 / (1e6 * problem.curvature[: problem.squares].min())
     return "low rank", lambda delta: low_rank(
-        matrix, problem.curvature, delta, RIDGE, np.count_nonzero(delta < harmless) + 16
+        matrix, problem.curvature, delta, RIDGE, int(np.sum(delta < harmless)) + 16
     )
 
 

@@ -140,7 +140,10 @@ class Optimality:
         held = u.copy()
         held[rows] = 0.0
         matrix = self.matrix[rows]
-        if sparse.issparse(matrix) and matrices.is_better_dense(matrix.nnz, *matrix.shape):
+        leniency = 4 if len(rows) * self.width < 2**18 and self.width - self.coordinates < 10 else 1
+        if sparse.issparse(matrix) and matrices.is_better_dense(
+            leniency * matrix.nnz, *matrix.shape
+        ):
             matrix = matrix.toarray()
         return replace(
             self,

@@ -1,5 +1,6 @@
 """Coordinate descent, Newton's method and sparse tables, at about the least sizes that use them."""
 
+from fractions import Fraction
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,9 @@ from benchmarks.solvers import transport
 from svmsym.api.solving import Interrupted
 from svmsym.ground import memory
 from svmsym.model import fit
+from svmsym.verification.equalities import Equations
+from svmsym.verification.estimates import Estimate
+from svmsym.verification.sparse_mending import sparse_move
 from tests.support.problems import EVERY
 
 DUAL, PRIMAL = "coordinate descent", "coordinate descent on the primal"
@@ -175,3 +179,15 @@ def test_a_long_chain_is_verified_and_a_break_in_it_is_not():
     broken = dict(solution, f=solution["f"] + 1e-4 * (g - solution["f"]))
     assert solution.verified
     assert not svmsym.verify(EVERY["isotonic"], candidate=broken, g=g, w=w).ok
+
+
+def test_a_sparse_move_holds_the_exact_one_and_a_ring_has_none():
+    n, random = 300, np.random.default_rng(0)
+    rows, miss = np.repeat(np.arange(n), 2), random.normal(size=n)
+    columns, slopes = (rows - np.tile([0, 1], n)) % n, np.tile([3.0, -3.0], n)
+    ring = Equations(rows, columns, Estimate(slopes), Estimate(miss))
+    assert sparse_move(ring, np.ones(n)) is None
+    move = sparse_move(ring.chosen(columns <= rows), random.uniform(0.5, 2, n))
+    exact = np.cumsum([-Fraction(own) / 3 for own in miss])
+    errors = np.array([float(abs(a - Fraction(b))) for a, b in zip(exact, move.value, strict=True)])
+    assert errors.any() and (errors <= move.radius).all() and move.radius.max() < 1e-6
