@@ -1,8 +1,13 @@
 """Small seeded data, and svm-train run on it."""
 
+import os
 import subprocess
 
 import numpy as np
+
+# Whether there are weights, and an intercept. SVMSYM_ALL_AUDITS=1 also tries each alone.
+SETTINGS = [(True, True), (False, False)]
+SETTINGS += [(True, False), (False, True)] if os.environ.get("SVMSYM_ALL_AUDITS") else []
 
 
 def blobs(classes=2, rows=60, seed=0):
@@ -24,6 +29,10 @@ def weights_with_zeros(rows=60):
 
 def causes(report):
     return [cause.name for cause in report.causes]
+
+
+def failures(report):
+    return [name for name in causes(report) if name != "penalised bias"]
 
 
 def write_data(path, X, y, base=1, precomputed=False):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from svmsym import DataError, audit
-from tests.auditing.samples import blobs, causes, curve, run_svm_train
+from tests.auditing.samples import SETTINGS, blobs, causes, curve, failures, run_svm_train
 
 TWO, THREE, CURVE = blobs(), blobs(3), (curve()[0] + 0.5, curve()[1] + 2)
 # Debian's LIBLINEAR has no -s 21 and no -R, so these were written by 2.50.
@@ -20,18 +20,14 @@ def train(liblinear_train, tmp_path):
     return partial(run_svm_train, liblinear_train, tmp_path)
 
 
-def failures(report):
-    return [name for name in causes(report) if name != "penalised bias"]
-
-
-@pytest.mark.parametrize("more", [False, True], ids=["plain", "bias and weights"])
+@pytest.mark.parametrize(("weighted", "bias"), SETTINGS)
 @pytest.mark.parametrize("solver", [0, 1, 2, 3, 4, 5, 6, 7, 11, 12, 13])
-def test_a_converged_file_passes_and_a_stopped_one_fails(train, solver, more):
+def test_a_converged_file_passes_and_a_stopped_one_fails(train, solver, weighted, bias):
     data = CURVE if solver > 10 else THREE if solver in (1, 4, 6) else TWO
-    options, given = f"-s {solver} -c 0.5" + " -B 2" * more, {"C": 0.5}
-    if more and solver > 10:
+    options, given = f"-s {solver} -c 0.5" + " -B 2" * bias, {"C": 0.5}
+    if weighted and solver > 10:
         options, given["epsilon"] = f"{options} -p 0.3", 0.3
-    elif more:
+    elif weighted:
         options, given["class_weight"] = f"{options} -w1 3", {1: 3}
     report = audit(train(*data, f"{options} -e 1e-7"), *data, **given)
     assert report.ok and not failures(report), report

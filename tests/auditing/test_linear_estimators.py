@@ -1,9 +1,4 @@
-"""scikit-learn's linear models, each against the objective of its own solver.
-
-SVMSYM_ALL_AUDITS=1 tries weights and an intercept apart, as well as together.
-"""
-
-import os
+"""scikit-learn's linear models, each against the objective of its own solver."""
 
 import numpy as np
 import pytest
@@ -20,10 +15,10 @@ from sklearn.linear_model import (
     SGDOneClassSVM,
     SGDRegressor,
 )
-from sklearn.svm import LinearSVR
+from sklearn.svm import LinearSVC, LinearSVR
 
 from svmsym import DataError, audit
-from tests.auditing.samples import blobs, causes, curve, weights_with_zeros
+from tests.auditing.samples import SETTINGS, blobs, causes, curve, failures, weights_with_zeros
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -33,6 +28,7 @@ TIGHT = {"tol": 1e-10, "max_iter": 10**5, "random_state": 0}
 SGD = {"tol": None, "max_iter": 30_000, "alpha": 0.3, "random_state": 0}
 STEPS = SGD | {"learning_rate": "invscaling", "eta0": 0.1, "power_t": 0.5, "average": 300_000}
 MODELS = [
+    (LinearSVC(loss="hinge", class_weight={0: 3}, **TIGHT), TWO),
     (LinearSVR(C=2, epsilon=0.2, intercept_scaling=0.5, **TIGHT), CURVE),
     (LinearSVR(loss="squared_epsilon_insensitive", epsilon=0.2, dual=True, **TIGHT), CURVE),
     (LogisticRegression(C=2, class_weight="balanced", **TIGHT), TWO),
@@ -55,16 +51,9 @@ MODELS = [
     (SGDRegressor("epsilon_insensitive", epsilon=0.3, **STEPS), CURVE),
     (SGDRegressor("squared_epsilon_insensitive", epsilon=0.3, **STEPS), CURVE),
 ]
-SETTINGS = [(True, True), (False, False), (True, False), (False, True)]
 
 
-def failures(report):
-    return [name for name in causes(report) if name != "penalised bias"]
-
-
-@pytest.mark.parametrize(
-    ("weighted", "intercept"), SETTINGS if os.environ.get("SVMSYM_ALL_AUDITS") else SETTINGS[:2]
-)
+@pytest.mark.parametrize(("weighted", "intercept"), SETTINGS)
 @pytest.mark.parametrize(("model", "data"), MODELS, ids=lambda m: type(m).__name__)
 def test_a_converged_fit_passes_and_a_stopped_one_fails(model, data, weighted, intercept):
     s = weights_with_zeros() if weighted else None

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 from svmsym import DataError, audit
-from tests.auditing.samples import blobs, causes
+from tests.auditing.samples import SETTINGS, blobs, causes
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -28,10 +28,11 @@ WRAPPERS = {
 }
 
 
-@pytest.mark.parametrize(("s", "intercept"), [(None, False), (S, True)], ids=["plain", "weights"])
+@pytest.mark.parametrize(("weighted", "intercept"), SETTINGS)
 @pytest.mark.parametrize("wrapper", WRAPPERS)
 @pytest.mark.parametrize(("max_iter", "found"), [(1000, []), (1, ["stopped early"])])
-def test_the_model_inside_decides(wrapper, s, intercept, max_iter, found):
+def test_the_model_inside_decides(wrapper, weighted, intercept, max_iter, found):
+    s = S if weighted else None
     inner = LogisticRegression(tol=1e-9, max_iter=max_iter, fit_intercept=intercept)
     with sklearn.config_context(enable_metadata_routing=wrapper == "rest"):
         inner = inner.set_fit_request(sample_weight=True) if wrapper == "rest" else inner
