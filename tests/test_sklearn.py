@@ -272,6 +272,7 @@ def test_a_parameter_that_leaves_no_model_is_named(estimator, message):
         NuSVC(kernel="linear", nu=0.7),
         SVR(kernel="poly", epsilon=1),
         OneClassSVM(nu=0.1),
+        OneClassSVM(nu=0.3, gamma=1e-8),
         LinearSVC(),
         SVC(problem="crammer-singer", kernel="linear"),
     ],

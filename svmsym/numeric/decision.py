@@ -83,10 +83,14 @@ def decision_values(
             slip = excess * data.sizes.get(sample_set(problem) or "", 1)
             products = _Magnitudes(new, function.scope)
             size = sum(np.abs(term.contracted(products, axes)) for term in function.terms)
-            width = _ROUNDING * size + np.fmin(slip, _WIDEST_BOUNDARY * size)
-            scores[(-width <= scores) & (scores < 0)] = 0
+            scores[(-boundary_width(size, slip) <= scores) & (scores < 0)] = 0
     require(np.isfinite(scores), scores, "the decision function", "finite: scale the features")
     return scores
+
+
+def boundary_width(size: Any, slip: float) -> Array:
+    """How far below 0 a score whose terms have this size still counts as on the boundary."""
+    return _ROUNDING * size + np.fmin(slip, _WIDEST_BOUNDARY * size)
 
 
 class _Magnitudes(Products):

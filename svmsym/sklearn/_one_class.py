@@ -11,11 +11,10 @@ from sklearn.utils.validation import _num_samples
 
 from svmsym.ground.types import Array
 from svmsym.model.libsvm_problems import libsvm_problem
+from svmsym.numeric.decision import boundary_width
 from svmsym.sklearn._base import BaseSVM
 from svmsym.sklearn._documented import documented
 from svmsym.sklearn._fitting import check_nu
-
-_BOUNDARY = 1e-7  # of ρ: the most that a Solution counts as on the boundary
 
 
 @documented()
@@ -35,13 +34,16 @@ class OneClassSVM(OutlierMixin, BaseSVM):
         samples = self._samples(libsvm_problem("one_class"), X, None, weights, {"nu": 0.5})
         self._solve_once(samples, X, np.arange(len(ones)))
         self.offset_ = -self.intercept_
+        # On the boundary, the terms of a score are about 2ρ in all.
+        slip = self._solutions[0]._summary.excess * len(ones)
+        self._boundary = boundary_width(2 * np.abs(self.offset_), slip)
         return self
 
     def decision_function(self, X: Any) -> Array:
         """Negative for an outlier."""
         scores = self._scores(X)
         if not self._solutions:
-            scores[(-_BOUNDARY * np.abs(self.offset_) <= scores) & (scores < 0)] = 0
+            scores[(-self._boundary <= scores) & (scores < 0)] = 0
         return scores
 
     def score_samples(self, X: Any) -> Array:

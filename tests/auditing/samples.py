@@ -5,9 +5,10 @@ import subprocess
 
 import numpy as np
 
-# Whether there are weights, and an intercept. SVMSYM_ALL_AUDITS=1 also tries each alone.
-SETTINGS = [(True, True), (False, False)]
-SETTINGS += [(True, False), (False, True)] if os.environ.get("SVMSYM_ALL_AUDITS") else []
+# Whether there are weights, and an intercept. SVMSYM_ALL_AUDITS=1 tries all four.
+SETTINGS = [(True, True)]
+if os.environ.get("SVMSYM_ALL_AUDITS"):
+    SETTINGS += [(True, False), (False, True), (False, False)]
 
 
 def blobs(classes=2, rows=60, seed=0):

@@ -20,7 +20,7 @@ def train(liblinear_train, tmp_path):
     return partial(run_svm_train, liblinear_train, tmp_path)
 
 
-@pytest.mark.parametrize(("weighted", "bias"), SETTINGS)
+@pytest.mark.parametrize(("weighted", "bias"), sorted({*SETTINGS, (False, False)}))
 @pytest.mark.parametrize("solver", [0, 1, 2, 3, 4, 5, 6, 7, 11, 12, 13])
 def test_a_converged_file_passes_and_a_stopped_one_fails(train, solver, weighted, bias):
     data = CURVE if solver > 10 else THREE if solver in (1, 4, 6) else TWO
