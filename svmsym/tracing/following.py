@@ -86,8 +86,8 @@ def path(
     if progress is None:
         progress = bool(sys.stderr and sys.stderr.isatty())
     text = f"path: {name} = {{:.4g}}, from {low:g} to {high:g}"
-    shown = progress_line(settings.target, text) if progress is True else None
-    with shown or nullcontext(progress or None) as told:
+    line = progress_line(settings.target, text)
+    with line if progress is True else nullcontext(progress or None) as told:
         try:
             try:
                 _exactly(result, settings, told)
