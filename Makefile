@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench derivations
+.PHONY: demo test lint proofs bench derivations
 
 demo: $(VENV)/.base
 	@$(BIN)/svmsym demo
@@ -17,6 +17,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+# Needs lean on the PATH.
+proofs: $(VENV)/.dev
+	CI=true SVMSYM_PROOFS=all $(BIN)/pytest -q -n auto --maxprocesses 4 tests/lean
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(CASES)

@@ -40,6 +40,12 @@ def pdflatex():
 
 
 @pytest.fixture(scope="session")
+def lean():
+    _require(shutil.which("lean"), "Lean 4")
+    return "lean"
+
+
+@pytest.fixture(scope="session")
 def svm_train():
     _require(shutil.which("svm-train"), "LIBSVM's svm-train")
     return "svm-train"

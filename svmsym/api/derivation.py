@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -9,7 +10,8 @@ import sympy
 from svmsym.api.comparing import compare
 from svmsym.api.views import KKT, Dual, Relations, Step, Steps, expression
 from svmsym.checks.checker import check_record
-from svmsym.errors import ProblemError
+from svmsym.errors import DataError, ProblemError
+from svmsym.files.atomic import write_atomically
 from svmsym.printing import always_prints
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.render.document import Document
@@ -109,6 +111,30 @@ class Derivation(Printable):
         from svmsym.codegen.python import generate
 
         return generate(self._derived)
+
+    def lean(self) -> str:
+        """A Lean 4 file that states the primal and the dual, and proves them for all sizes.
+
+        Raises ProblemError if there is no dual, or if no proof is found.
+        """
+        from svmsym.codegen.lean.document import lean_file
+
+        self._derived.require_dual()
+        return lean_file(self._derived.record)
+
+    def save(self, path: str | os.PathLike[str], **options: Any) -> None:
+        """Write a .tex, .md, .txt, .pdf or .lean file, whole or not at all. A PDF needs pdflatex.
+
+        `standalone`, `beamer` for slides, and the options of `Style` apply to all but .lean.
+        """
+        from svmsym.render.saving import suffix_of
+
+        if suffix_of(path, ".tex", ".md", ".txt", ".pdf", ".lean") != ".lean":
+            super().save(path, **options)
+        elif options:
+            raise DataError(f"the option {min(options)!r} does not apply to a .lean file")
+        else:
+            write_atomically(path, self.lean())
 
     def _document(self, **style: Any) -> Document:
         return derivation_document(self._derived, **style)

@@ -12,7 +12,14 @@ from svmsym.errors import DataError, ProblemError
 from svmsym.files.atomic import write_atomically
 from svmsym.files.text import read_text, source_name
 
-_FORMATS = {".txt": "text", ".tex": "latex", ".pdf": "latex", ".md": "markdown", ".py": "python"}
+_FORMATS = {
+    ".txt": "text",
+    ".tex": "latex",
+    ".pdf": "latex",
+    ".md": "markdown",
+    ".py": "python",
+    ".lean": "lean",
+}
 _TEX = ("latex", "beamer")
 
 
@@ -36,8 +43,8 @@ def run(flags: Derive) -> int:
             raise DataError(f"a PDF is made from LaTeX: leave out --format {form}")
         paths.require_pdflatex("-o")
     style = values.style(flags.style)
-    if form == "python" and (unused := sorted(style)):
-        raise DataError(f"--{unused[0]} does not apply to --format python")
+    if form in ("python", "lean") and (unused := sorted(style)):
+        raise DataError(f"--{unused[0]} does not apply to --format {form}")
 
     derivation = _derived(problem, flags.partial)
     checked = derivation.check()

@@ -48,8 +48,8 @@ class Derive:
 
     problem: Annotated[str, _argument("PROBLEM", "A catalogue name or a .svm file.")]
     format: Annotated[
-        Literal["text", "latex", "beamer", "markdown", "python"] | None,
-        Flag("text|latex|beamer|markdown|python", "Default: what -o ends in, or else text."),
+        Literal["text", "latex", "beamer", "markdown", "python", "lean"] | None,
+        Flag("text|latex|beamer|markdown|python|lean", "Default: what -o ends in, or else text."),
     ] = None
     output: Annotated[
         Text, Flag("FILE", "Write to a file. A .pdf needs pdflatex.", "--output -o")

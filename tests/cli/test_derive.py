@@ -107,3 +107,11 @@ def test_bad_input(svmsym, line, message):
 def test_an_unknown_suffix_needs_a_format(svmsym):
     assert "--format" in svmsym("derive soft-margin -o notes.docx", status=2).err
     svmsym("derive soft-margin -o notes.inc --format latex")
+
+
+def test_derive_writes_lean(svmsym):
+    svmsym("derive hard-margin -o proof.lean")
+    text = library.derive("hard-margin").lean()
+    assert Path("proof.lean").read_text("utf-8") == text
+    assert svmsym("derive hard-margin --format lean").out.strip() == text.strip()
+    assert "does not apply" in svmsym("derive hard-margin -o proof.lean --inner dot", status=2).err
