@@ -30,6 +30,8 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch, request):
     for block in code:
         exec(compile(block, page.name, "exec"), namespace)
     assert len(namespace) > 2
+    if shipped := namespace.get("test_the_shipped_model_is_optimal"):
+        shipped()
 
 
 @pytest.mark.parametrize("page", pages_with("svm"))

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy import sparse
 
 from svmsym.ground.types import Array
 from svmsym.solvers.compiling import compiled
-from svmsym.solvers.matrices import Matrix
 
 Rows = tuple[Array, Array, Array]
 
 
-def rows_of(matrix: Matrix) -> Rows:
+def rows_of(matrix: sparse.csr_array) -> Rows:
     """Its starts, columns and values. Unsigned indices spare numba a test for negative ones."""
     columns = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
     return matrix.indptr.astype(np.uint64), columns, matrix.data
