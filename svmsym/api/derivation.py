@@ -10,12 +10,14 @@ import sympy
 from svmsym.api.comparing import compare
 from svmsym.api.views import KKT, Dual, Relations, Step, Steps, expression
 from svmsym.checks.checker import check_record
+from svmsym.codegen.lean.document import lean_file
 from svmsym.errors import DataError, ProblemError
 from svmsym.files.atomic import write_atomically
 from svmsym.printing import always_prints
 from svmsym.problem import Problem, ProblemLike, find_problem
 from svmsym.render.document import Document
 from svmsym.render.printable import Printable
+from svmsym.render.saving import suffix_of
 from svmsym.render.sections import derivation_document
 from svmsym.render.sections.kernels import require
 from svmsym.report import Report
@@ -117,8 +119,6 @@ class Derivation(Printable):
 
         Raises ProblemError if there is no dual, or if no proof is found.
         """
-        from svmsym.codegen.lean.document import lean_file
-
         self._derived.require_dual()
         return lean_file(self._derived.record)
 
@@ -127,8 +127,6 @@ class Derivation(Printable):
 
         `standalone`, `beamer` for slides, and the options of `Style` apply to all but .lean.
         """
-        from svmsym.render.saving import suffix_of
-
         if suffix_of(path, ".tex", ".md", ".txt", ".pdf", ".lean") != ".lean":
             super().save(path, **options)
         elif options:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from decimal import MAX_EMAX, MIN_EMIN, Context
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import arb, fmpq
@@ -34,14 +34,14 @@ from svmsym.numeric.unrounded import with_fractions
 from svmsym.printing import always_prints
 from svmsym.problem.lifting import lift
 from svmsym.problem.model import Problem
-from svmsym.render.document import Block, Document, Heading, Inline, Paragraph, say, table
-from svmsym.render.maths import raw
-from svmsym.render.notebook import Displayed
 from svmsym.report import Report, Row
+
+if TYPE_CHECKING:
+    from svmsym.certificates.display import DisplayedCertificate
 
 
 @always_prints
-class Certificate(Displayed):
+class Certificate:
     """A proof about a problem's optimum on one data set.
 
     Get one from `Solution.certify`, `Infeasible.certify` or `Certificate.load`. What a loaded one
@@ -288,20 +288,18 @@ class Certificate(Displayed):
             return f"the optimum is exactly {low}"
         return f"the optimum is the long fraction in its bounds, about {_decimal(low, 0)}"
 
-    def _document(self) -> Document:
-        rows: list[tuple[Inline, Inline]] = [
-            ("Kind", self.kind),
-            ("State", "checked" if self._proved else "NOT yet checked"),
-        ]
-        if (value := self.objective) is not None and max(
-            abs(value.numerator), value.denominator
-        ) < 2**64:
-            tex = rf"{'-' * (value < 0)}\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
-            rows.append(("Optimum", raw(str(value) if value.denominator == 1 else tex, str(value))))
-        said = say("It states that {finding} ({why}).", finding=self._statement(), why=self.reason)
-        notes = (Paragraph((note,)) for note in self.notes)
-        blocks: tuple[Block, ...] = (table(("Quantity", "Value"), rows), said, *notes)
-        return Document("", (Heading(f"Certificate of {self.problem.title}"), *blocks))
+    def _displayed(self) -> DisplayedCertificate:
+        from svmsym.certificates.display import DisplayedCertificate  # a check needs no SymPy
+
+        rows = (("Kind", self.kind), ("State", "checked" if self._proved else "NOT yet checked"))
+        said = (f"It states that {self._statement()} ({self.reason}).", *self.notes)
+        return DisplayedCertificate(self.problem.title, rows, self.objective, said)
+
+    def _repr_markdown_(self) -> str:
+        return self._displayed()._repr_markdown_()
+
+    def _repr_latex_(self) -> str:
+        return self._displayed()._repr_latex_()
 
     def __repr__(self) -> str:
         state = "" if self._proved else ", NOT yet checked"

@@ -14,6 +14,7 @@ from svmsym.render.document import Document
 from svmsym.render.latex import to_latex
 from svmsym.render.markdown import to_markdown
 from svmsym.render.notebook import Displayed
+from svmsym.render.saving import save
 from svmsym.render.text import to_text
 
 
@@ -68,8 +69,6 @@ class Printable(Displayed):
 
         With `beamer`, a .tex or .pdf file holds slides.
         """
-        from svmsym.render.saving import save
-
         save(self._styled(**style), path, standalone=standalone, beamer=beamer)
 
     def __str__(self) -> str:

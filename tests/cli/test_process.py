@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import svmsym as library
+from svmsym.api.solving import solve_beside
 from svmsym.cli import console
 from svmsym.model import load
 
@@ -60,9 +61,9 @@ def test_ctrl_c_gives_the_best_point_and_overwrites_nothing(svmsym, monkeypatch)
         raise KeyboardInterrupt
 
     def solve(*arguments, **options):
-        return library.solve(*arguments, **options | {"progress": pressed})
+        return solve_beside(*arguments, **options | {"progress": pressed})
 
-    monkeypatch.setattr("svmsym.model.training.solve", solve)
+    monkeypatch.setattr("svmsym.model.training.solve_beside", solve)
     Path("old.json").write_text("old")
     fields = svmsym("solve mixed.csv --json --save old.json", status=130).json
     assert fields["status"] == "interrupted" and fields["objective"] > 0

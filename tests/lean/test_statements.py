@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-import pytest
+import numpy as np
 
 import svmsym
 from svmsym.checks.instances import Instance
@@ -12,13 +12,30 @@ from svmsym.codegen.lean.translation import lean_name
 from svmsym.problem import tree as t
 from svmsym.symbolic.engine import derived
 from tests.lean.running import EXHAUSTIVE, file_of, run, statements, together
-from tests.support.problems import EVERY
+from tests.support.cvxpy_oracle import keyword_of
+from tests.support.problems import EVERY, data_for
 
 SPREAD = ["crammer-singer", "lasso", "markowitz", "matrix-game", "isotonic"]
+MET = ["soft-margin", "lasso"]
+if EXHAUSTIVE:
+    MET += ["hard-margin", "hinge", "crammer-singer", "nu-svc", "epsilon-svr", "l1-svm", "svdd"]
 # With this, Lean can decide a claim about each index.
 DECIDING = """
 local instance (n : Int) (p : Int → Prop) [DecidablePred p] : Decidable (∀ i ∈ 1‥n, p i) :=
   decidable_of_iff _ (forall_congr' fun _ => imp_congr_left Proof.mem_upTo)
+"""
+# A type is claimed at every whole number: it holds of a table's entries and of its default.
+OF_ENTRIES = """
+theorem of_entries {V : Type} (p : V → Prop) (rows : List (List Int × V)) (other : V)
+    (all : ∀ row ∈ rows, p row.2) (rest : p other) (key) : p ((rows.lookup key).getD other) := by
+  induction rows with
+  | nil => exact rest
+  | cons row rows ih =>
+    obtain ⟨place, entry⟩ := row
+    rw [List.lookup_cons]
+    split
+    · exact all _ List.mem_cons_self
+    · exact ih fun own among => all own (List.mem_cons_of_mem _ among)
 """
 
 
@@ -97,32 +114,51 @@ def test_the_definitions_give_the_products_values(lean):
     assert re.findall(r":(\d+):\d+: error", output) == [str(text.count("\n"))], output[:3000]
 
 
-@pytest.mark.parametrize("name", ["soft-margin"])
-def test_the_hypotheses_can_be_met(lean, name):
-    X, y = svmsym.examples.TWENTY_POINTS
-    solution, record = svmsym.solve(name, X, y, C=1), derived(EVERY[name]).record
+def optimum(name):
+    """A certified optimum of small data, as tables of fractions by name."""
+    problem, scope = EVERY[name], derived(EVERY[name]).record.scope
+    data = {key: np.round(np.multiply(a, 8)) / 8 for key, a in data_for(problem, n=8).items()}
+    certificate = svmsym.solve(problem, **data).certify()
+    found = {d.name: data.get(keyword_of(d.name), d.default) for d in problem.givens}
+    found |= {own: certificate[own] for own in certificate}
+    values = {}
+    for own, entries in found.items():
+        entries = np.array(entries, dtype=object)
+        values[own] = {at: Fraction(a) for at, a in np.ndenumerate(entries)}
+        values |= {size: {(): k} for size, k in zip(scope[own].shape, entries.shape, strict=True)}
+    return values, certificate.objective
 
-    def exact(value):
-        return Fraction(float(value)).limit_denominator(10_000)
 
-    values = {
-        "n": {(): len(X)},
-        "d": {(): 2},
-        "C": {(): 1},
-        "theta_0": {(): exact(solution["theta_0"])},
-    }
-    values["x"] = {(i,): Vector(map(exact, row)) for i, row in enumerate(X)}
-    values["theta"] = {(): Vector(map(exact, solution["theta"]))}
-    for own, entries in {"y": y, **{own: solution[own] for own in ("xi", "alpha", "mu")}}.items():
-        values[own] = {(i,): exact(entry) for i, entry in enumerate(entries)}
-    stated = statements(file_of(name))
-    point = f"""{definitions(stated, record, values)}
-def labels (i : Int) : Rat := if y i = 1 then 1 else -1
-example : Assumptions n d labels C :=
-  ⟨by decide, by decide, fun i => by unfold labels; split <;> simp, by decide +kernel⟩
-example : KKT n d x labels C θ θ_0 ξ α μ := by
-  refine ⟨⟨?_, ?_⟩, ?_, ?_, ?_, ?_, ?_, ?_, ?_⟩ <;> decide +kernel
-#guard primal n d C θ ξ = {literal(exact(solution.objective))}
+def witness(name):
+    """Lean's proof that the assumptions and the KKT system hold at that optimum."""
+    record, stated = derived(EVERY[name]).record, statements(file_of(name))
+    values, objective = optimum(name)
+    lines = definitions(stated, record, values).splitlines()
+    for own, body in re.findall(r"definition\S+ : (\S+) = (.*)", stated):
+        [at] = (k for k, line in enumerate(lines) if line.startswith(f"def {own} "))
+        lines.append(f"def {own} := {body.replace('𝕂', 'Rat')}")
+        del lines[at]
+    typed = {own: claim for claim, own in re.findall(r"type\S+ : ∀ i, (.*?(\w+) i\b.*)", stated)}
+    tables = "".join(
+        f"\n  | exact fun i => of_entries (fun a => {claim.replace(f'{own} i', 'a')})"
+        " _ _ (by decide +kernel) (by decide +kernel) [i]"
+        for own, claim in typed.items()
+    )
+    no_gap = stated[stated.index("def NoGap") :]
+    assumed, kkt, primal = (
+        re.search(rf"\b{word} [^→\n]*", no_gap)[0] for word in ("Assumptions", "KKT", "primal")
+    )
+    return f"""{stated}{chr(10).join(lines)}
+example : {assumed} := by
+  constructor <;> first
+  | decide +kernel{tables}
+example : {kkt} := by
+  constructor <;> first | decide +kernel | (constructor <;> decide +kernel) | rfl
+#guard {primal} = {literal(objective)}
 """
-    status, output = run(lean, together({"optimum": DECIDING + stated + point}))
+
+
+def test_the_hypotheses_can_be_met(lean):
+    parts = {name.replace("-", "_"): DECIDING + OF_ENTRIES + witness(name) for name in MET}
+    status, output = run(lean, together(parts))
     assert status == 0, output[:3000]
