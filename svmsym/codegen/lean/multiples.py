@@ -109,7 +109,16 @@ class Multiples:
                 for pattern in here.normal(known.term):
                     if factor in pattern.factors:
                         for letters, rest, _ in self._divided(pattern, ()):
-                            yield from self._multiple(letters, rest, known)
+                            yield from self._again(factor, known.term, letters, rest)
+
+    def _again(
+        self, factor: Term, claim: Term, letters: list[Term], rest: list[Term]
+    ) -> Iterator[Known]:
+        """Its proof may use only the letters and conditions that the multiple is summed over."""
+        here = self.outside.within(letters, [f.args[0] for f in rest if f.op == "indicator"])
+        for known in _about(here, factor) if factor.letters <= {*here.letters} else ():
+            if known and known.term == claim:
+                yield from self._multiple(letters, rest, known)
 
     def of(self, fact: Fact, owner: Context, sign: int) -> Iterator[Known]:
         """Those in which the monomial may have this sign."""

@@ -184,4 +184,5 @@ def identity(goal: Term, zero: Term, proof: str) -> str:
 
 
 def _listed(items: Collection[str]) -> str:
-    return f"[{', '.join(items)}]"
+    """Lean splits a long list in brackets with `let`, and then cannot unfold it in good time."""
+    return " :: ".join([*(f"({item})" for item in items), "[]"])
