@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections import Counter
 from dataclasses import dataclass
+from unittest import mock
 
 import numpy as np
 from flint import arb, fmpq
@@ -121,6 +122,12 @@ def cancelling(C, s):
     return program
 
 
+def verdict(problem, candidate, data):
+    """`verify` without its diagnosis, which only adds a note and takes most of a failure's time."""
+    with mock.patch("svmsym.api.candidates.causes", lambda *_: iter(())):
+        return svmsym.verify(problem, candidate=candidate, **data)
+
+
 @dataclass
 class Instance:
     name: str
@@ -151,7 +158,7 @@ class Instance:
         return {k: float(v[0]) if k in single else v.astype(float) for k, v in values.items()}
 
     def verify(self, candidate):
-        return svmsym.verify(OWN.get(self.name, self.name), candidate=candidate, **self.data)
+        return verdict(OWN.get(self.name, self.name), candidate, self.data)
 
     def is_near(self, candidate, tolerance):
         """Whether the objective is the optimum, and the constraints hold, to the tolerance."""

@@ -10,7 +10,7 @@ import numpy as np
 
 import svmsym
 from svmsym.ground.balls import ball_precision
-from tests.verification.attacks import TOLERANCE, run
+from tests.verification.attacks import TOLERANCE, run, verdict
 from tests.verification.curved_judge import BITS, KINDS, wide
 
 
@@ -83,7 +83,7 @@ def _spoilt(random, case, best):
 def verify(case, candidate):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        return svmsym.verify(_problem(case.problem), candidate=candidate, **case.data)
+        return verdict(_problem(case.problem), candidate, case.data)
 
 
 def attack(seed, candidates=10):
