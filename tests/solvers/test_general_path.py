@@ -13,6 +13,7 @@ from svmsym import RBF, AccuracyWarning, DataError, Infeasible, Problem, Unbound
 from svmsym.api.solving import Interrupted
 from svmsym.ground import memory
 from svmsym.solvers.curved import system
+from tests.support.stress import stress_case
 
 CLASSIFIER = """index i in 1..n
 data x[i]: vector
@@ -252,3 +253,13 @@ def test_multipliers_alone_get_their_own_dual_value():
 def test_a_candidate_outside_a_domain_fails():
     X, y = blobs(30, 3)
     assert not verify("dwd", X, y, {"r": -np.ones(30)}).ok
+
+
+@pytest.mark.parametrize(("name", "seed"), [("dwd", 113), ("dwd", 193), ("max-margin", 50)])
+def test_features_far_from_the_origin_are_centred(name, seed):
+    X, y, C = stress_case(seed)
+    assert np.abs(X.mean(axis=0) / X.std(axis=0)).max() > 1e7
+    options = {"C": C} if name == "dwd" else {}
+    far, near = (svmsym.solve(name, own, y, **options) for own in (X, X - X[0]))
+    assert far.verified and near.verified
+    assert far.objective == pytest.approx(near.objective, rel=1e-8, abs=1e-15)

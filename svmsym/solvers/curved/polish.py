@@ -95,10 +95,10 @@ def _settled(
     return here
 
 
-def at_rest(program: Program, point: Point) -> Point:
-    """For an optimum of 0 that needs no prices, which they may near more slowly than it does."""
+def at_rest(program: Program, point: Point) -> tuple[Point, Point]:
+    """For an optimum of 0: with no prices, which may near 0 more slowly than it does, and with."""
     z = point.z * (np.abs(point.z) > 1e-6 * program.units[0])
-    return replace(point, z=z, prices=np.eye(1, len(point.prices))[0])
+    return replace(point, z=z, prices=np.eye(1, len(point.prices))[0]), replace(point, z=z)
 
 
 def with_exact_slopes(program: Program, point: Point) -> Point:

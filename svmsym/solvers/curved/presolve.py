@@ -9,6 +9,7 @@ from scipy import sparse
 
 from svmsym.atoms import LENGTH
 from svmsym.ground.types import Array
+from svmsym.solvers.curved.centring import Move, centred, moved_back
 from svmsym.solvers.curved.cones import Cones
 from svmsym.solvers.curved.program import Program, Weighted
 from svmsym.solvers.curved.terms import Terms
@@ -22,9 +23,10 @@ class Reduced:
     columns: Array
     rows: Array
     absurd: Array
+    moves: list[Move]
 
     def variables(self, z: Array) -> Array:
-        return _spread(z, self.columns)
+        return moved_back(_spread(z, self.columns), self.moves)
 
     def prices(self, prices: Array) -> Array:
         return _spread(prices, self.rows)
@@ -45,6 +47,10 @@ def reduced(
     share, which one new row then bounds.
     """
     matrix.eliminate_zeros()
+    plain, free = np.ones((2, matrix.shape[1]), bool)
+    for terms, own in curved:
+        plain[own] = free[own] = free[terms.columns] = False
+    matrix, moves = centred(matrix, free, plain)
     rows = np.append(True, np.diff(matrix.indptr)[1:] > 0)
     absurd = np.sign(shift) * (~rows & (equal | (shift > 0)))
     matrix, shift, equal = (matrix if rows.all() else matrix[rows]), shift[rows], equal[rows]
@@ -89,7 +95,7 @@ def reduced(
         matrix = sparse.csr_array(sparse.vstack([matrix, bounds], "csr"))
     shift, equal = np.append(shift, np.zeros(added)), np.append(equal, np.zeros(added, bool))
     program = Program(matrix, shift, equal, tuple(weighted), joined(cones, number))
-    return Reduced(program, columns, rows, absurd)
+    return Reduced(program, columns, rows, absurd, moves)
 
 
 def joined(parts: list[Cones], number: Array) -> Cones:

@@ -64,7 +64,7 @@ class Search:
                 yield with_exact_slopes(program, point)
         yield found.local.point
         if found.gap > _NO_DIGITS:
-            yield at_rest(program, found.local.point)
+            yield from at_rest(program, found.local.point)
 
     def _require_optimum(self) -> None:
         if not self._is_examined:
