@@ -316,6 +316,8 @@ def outcome(seed):
         except cp.SolverError:
             return "the twin is undecided", ""
         status, wanted = case.twin.status, case.twin.value
+        if np.isnan(wanted or 0):  # its point is a rounding outside a function's domain
+            wanted = case.twin.solution.opt_val
         if status == "unbounded":  # which shows only that the dual has no point
             bare = cp.Problem(
                 cp.Minimize(0), case.twin.constraints + case.twin.objective.expr.domain
