@@ -181,6 +181,7 @@ class _File:
             *library,
             "end Proof",
             f"section Theorems\nattribute [local irreducible] {opaque}\n"
+            'local macro:max "§" n:num : term => `(nat_lit $n)\n'
             "set_option maxRecDepth 100000\nset_option maxHeartbeats 4000000",
             self._variables(in_tight),
             first,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
@@ -176,11 +177,10 @@ def identity(goal: Term, zero: Term, proof: str) -> str:
     for _, monomial in reversed(_expanded(goal - zero, 0)):
         standard, order = _canonical(monomial)
         hints.append([places.setdefault(standard, len(places)), *_swaps(monomial.letters, order)])
-    formulas = f"{formula(goal, [])} {formula(zero, [])}"
+    # § marks a raw numeral, for which Lean seeks and unfolds no instance.
+    coded = re.sub(r"\d+", r"§\g<0>", f"{formula(goal, [])} {formula(zero, [])}\n    {hints[::-1]}")
     meaning = f"⟨{list(sizes)}, {_listed([f'fun ι₀ => {own}' for own in atoms])}⟩"
-    return (
-        f"(Proof.identity {meaning}\n    {formulas}\n    {hints[::-1]} (by decide +kernel) {proof})"
-    )
+    return f"(Proof.identity {meaning}\n    {coded} (by decide +kernel) {proof})"
 
 
 def _listed(items: Collection[str]) -> str:
