@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from svmsym.cli import console, inputs, paths, values
@@ -24,9 +23,8 @@ _TEX = ("latex", "beamer")
 def run(flags: Exercise) -> int:
     form, style = _format(flags), values.style(flags.style)
     answer = None if flags.mark is None else _answer(flags.mark)
-    problem, reading = find_problem(flags.problem), flags.reading
-    if flags.data is not None and (flags.kernel or "").lower() == "precomputed":
-        reading = replace(reading, precomputed=True)
+    problem = find_problem(flags.problem)
+    reading = inputs.for_kernel(flags.reading, flags.data, flags.kernel)
     shared = {name: getattr(flags, name) for name in ("C", "kernel", "gamma", "degree", "coef0")}
     choices = Choices(
         problem, Solve(**shared, settings=flags.settings, solver=Solver(), reading=reading)

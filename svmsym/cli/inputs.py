@@ -26,6 +26,12 @@ from svmsym.report import Report, numbered
 from svmsym.symbolic.kernel_form import features, sample_set
 
 
+def for_kernel(reading: ReadOptions, path: str | None, kernel: str | None) -> ReadOptions:
+    """With --kernel precomputed, the data file holds the kernel's matrix."""
+    is_matrix = path is not None and (kernel or "").lower() == "precomputed"
+    return replace(reading, precomputed=True) if is_matrix else reading
+
+
 def read(path: str, reading: ReadOptions, layout: Layout | None = None) -> Dataset:
     if layout and layout.serials:
         reading = replace(reading, precomputed=True)

@@ -61,7 +61,7 @@ class Derive:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Posed:
+class _OnData:
     """A problem on its data."""
 
     data: Annotated[Text, _argument("DATA", f"{_DATA} Left out where a problem has none.")] = None
@@ -70,6 +70,12 @@ class Posed:
     )
     C: Annotated[Text, Flag("VALUE", "The penalty C.", "-C")] = None
     settings: Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Posed(_OnData):
+    """With any kernel and scaling."""
+
     kernel: Annotated[
         Text,
         Flag(
@@ -131,15 +137,9 @@ class Path(Posed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exercise:
+class Exercise(_OnData):
     """Work a small data file in exact fractions, or mark an answer to it."""
 
-    data: Annotated[Text, _argument("DATA", f"{_DATA} Left out where a problem has none.")] = None
-    problem: Annotated[str, Flag("PROBLEM", "A catalogue name or a .svm file. Default: {}.")] = (
-        "soft-margin"
-    )
-    C: Annotated[Text, Flag("VALUE", "The penalty C.", "-C")] = None
-    settings: Settings
     kernel: Annotated[
         Text, Flag("KERNEL", "linear (the default), poly, precomputed, or a rational formula.")
     ] = None

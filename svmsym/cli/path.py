@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from importlib import import_module
 from typing import Any
 
@@ -31,10 +31,11 @@ def run(flags: Path) -> int:
     if flags.plot:
         paths.check_suffix("--plot", flags.plot, (".pgf", ".png", ".svg", ".pdf"))
         import_module("matplotlib")
-    shared = {name: value for name, value in vars(flags).items() if name in Posed.__annotations__}
+    shared = {
+        name: value for name, value in vars(flags).items() if name in Posed.__dataclass_fields__
+    }
     choices = Choices(problem, Solve(**shared, solver=flags.solver, reading=reading))
-    if flags.data is not None and (flags.kernel or "").lower() == "precomputed":
-        reading = replace(reading, precomputed=True)
+    reading = inputs.for_kernel(reading, flags.data, flags.kernel)
 
     dataset = inputs.read_training(problem, flags.data, reading)
     arguments = inputs.training_arguments(problem, dataset, choices.given, [over])

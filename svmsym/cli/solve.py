@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from svmsym.cli import console, inputs, results
@@ -27,8 +27,7 @@ def run(flags: Solve) -> int:
     problem = find_problem(flags.problem)
     derived(problem).require_dual()
     choices = Choices(problem, flags)
-    if path is not None and (flags.kernel or "").lower() == "precomputed":
-        reading = replace(reading, precomputed=True)
+    reading = inputs.for_kernel(reading, path, flags.kernel)
     writer = Writer(flags, reading)
     try:
         dataset = inputs.read_training(problem, path, reading)
