@@ -24,6 +24,8 @@ minimize lambda * sum(at, (exp[at] - Type[at])^2) + Proof^2 + this^2
 subject to
   by[fun]: exp[fun] <= Proof
 """
+# Lifting names the argument e = b, and a proof must replace e and not b.
+ALIAS = "variable b\nminimize (b - 3)^2\nalpha: log(1 + exp(b)) <= 2"
 SPREAD = ["svdd", "max-margin", "water-filling"]
 FAULTS = {  # in the soft margin's dual, with the theorem that each makes false
     "sign": ("α i) - 1 / 2", "α i) + 1 / 2", "weak_duality"),
@@ -53,6 +55,8 @@ def test_lean_accepts_the_file_as_it_is_written(lean, name):
 def verdicts(lean):
     files = {name.replace("-", "_"): file_of(name) for name in SPREAD}
     files["hostile"] = svmsym.derive(svmsym.Problem.parse(HOSTILE)).lean()
+    files["alias"] = svmsym.derive(svmsym.Problem.parse(ALIAS)).lean()
+    assert ": e = b\n" in statements(files["alias"])
     for fault, (old, new, _) in FAULTS.items():
         assert statements(file_of("soft-margin")).count(old) == 1
         files[fault] = file_of("soft-margin").replace(old, new, 1)
@@ -61,7 +65,7 @@ def verdicts(lean):
 
 
 def test_lean_accepts_a_spread_and_rejects_each_planted_fault(verdicts):
-    for name in (*SPREAD, "hostile"):
+    for name in (*SPREAD, "hostile", "alias"):
         for theorem in ("weak_duality", "no_gap"):
             assert verdicts[f"{name.replace('-', '_')}.{theorem}"] <= STANDARD
     for fault, (_, _, theorem) in FAULTS.items():

@@ -157,7 +157,10 @@ class _File:
         ]
         names = " ".join([*(HYPOTHESES[name] for name in facts), "given₀"])
         sizes = "".join(f"  have := {own}\n" for own in self.given.opening)
-        written_out = "".join(f"  have same₀ := {own}; subst same₀\n" for own in self.equations)
+        # Where both sides are names, subst replaces the right one.
+        written_out = "".join(
+            f"  have same₀ := Eq.symm {own}; subst same₀\n" for own in self.equations
+        )
         first = (
             f"theorem weak_duality : WeakDuality {' '.join(in_weak)} := by\n"
             f"  intro {names} primal₀ dual₀\n{sizes}{weak}"
