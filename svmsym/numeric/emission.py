@@ -301,6 +301,8 @@ class Emitted:
             matrix = _compressed(values, rows, columns, (height, width))
         else:
             matrix = sparse.csr_array((height, width))
+        if len(wholes) == 1 and not matrix.nnz and wholes[0].data.all():
+            return Affine(wholes[0], shift, terms)
         return Affine(sum(wholes, _short_indices(matrix)) if wholes else matrix, shift, terms)
 
     def _spans(self, data: Data) -> tuple[dict[str, slice], int]:

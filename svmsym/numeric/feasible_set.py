@@ -20,7 +20,6 @@ from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.numeric.emission import Affine
 from svmsym.numeric.tables import LARGE
-from svmsym.solvers.matrices import placed
 
 _ROUNDING = 8 * EPSILON
 
@@ -41,6 +40,30 @@ class _Bounds(NamedTuple):
 def _are_opposite(a: sparse.csr_array, b: sparse.csr_array) -> bool:
     same = np.array_equal(a.indptr, b.indptr) and np.array_equal(a.indices, b.indices)
     return same and np.array_equal(a.data, -b.data)
+
+
+def _with_slacks(families: list[tuple[Rows, Array]], width: int) -> sparse.csr_array:
+    """These rows of each family, with −1 in a new column for each inequality, in one copy."""
+    matrices = [
+        f.affine.matrix if len(rows) == len(f.affine.shift) else f.affine.matrix[rows]
+        for f, rows in families
+    ]
+    if len(families) == 1 and families[0][0].is_equality:
+        return matrices[0]
+    slacks = [not family.is_equality for family, _ in families]
+    lengths = (np.diff(matrix.indptr) + own for matrix, own in zip(matrices, slacks, strict=True))
+    starts = np.concatenate([[0], *lengths]).cumsum()
+    short = np.int32 if width + 2 * starts[-1] < 2**31 else np.intp
+    values, columns, top = np.empty(starts[-1]), np.empty(starts[-1], short), 0
+    for matrix, has_slacks in zip(matrices, slacks, strict=True):
+        own = starts[top : top + matrix.shape[0] + 1]
+        old, span, top = np.ones(own[-1] - own[0], bool), slice(own[0], own[-1]), top + len(own) - 1
+        if has_slacks:
+            last, width = own[1:] - 1, width + len(own) - 1
+            old[last - own[0]], values[last] = False, -1.0
+            columns[last] = np.arange(width - len(last), width)
+        values[span][old], columns[span][old] = matrix.data, matrix.indices
+    return sparse.csr_array((values, columns, starts.astype(short)), shape=(top, width))
 
 
 class FeasibleSet:
@@ -112,28 +135,10 @@ class FeasibleSet:
         self.targets = np.concatenate(
             [np.zeros(0), *(0.0 - f.affine.shift[rows] for f, rows in pairs)]
         )
-        slack_rows = np.flatnonzero(
-            np.concatenate([np.zeros(0), *(np.full(len(r), not f.is_equality) for f, r in pairs)])
-        )
-        parts = [
-            f.affine.matrix if len(r) == len(f.affine.shift) else f.affine.matrix[r]
-            for f, r in pairs
-            if len(r)
-        ]
-        matrix = (
-            parts[0]
-            if len(parts) == 1
-            else sparse.vstack(parts or [sparse.csr_array((0, self.width))], format="csr")
-        )
-        if count := len(slack_rows):
-            shape, slacks = (
-                (len(self.targets), self.width + count),
-                -sparse.eye_array(count).tocsr(),
-            )
-            # The equalities come first, so the slacks are those of the last rows.
-            matrix = placed(matrix, 0, 0, shape) + placed(slacks, slack_rows[0], self.width, shape)
-            self.lower = np.concatenate([self.lower, np.zeros(count)])
-            self.upper = np.concatenate([self.upper, np.full(count, np.inf)])
+        matrix = _with_slacks([(f, rows) for f, rows in pairs if len(rows)], self.width)
+        count = matrix.shape[1] - self.width
+        self.lower = np.concatenate([self.lower, np.zeros(count)])
+        self.upper = np.concatenate([self.upper, np.full(count, np.inf)])
         for family, rows, own in self._shared():
             first = len(self.targets) - len(self.upper)
             self.upper[own] = (

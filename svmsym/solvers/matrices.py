@@ -63,27 +63,26 @@ def scaled_rows(matrix: Matrix, factors: Array) -> Matrix:
     return scaled
 
 
-def weighted_gram(matrix: Matrix, weights: Array) -> Array:
-    """Mᵀdiag(weights)M, dense, for weights ≥ 0."""
-    rows, columns = matrix.shape
-    roots = np.sqrt(weights)
+def weighted_gram(matrix: Matrix, weights: Array, among: Array | None = None) -> Array:
+    """Mᵀdiag(weights)M, dense, for weights ≥ 0. M may be only some rows `among` the matrix's."""
+    if among is not None and sparse.issparse(matrix):
+        matrix, among = matrix[among], None
+    rows, columns, roots = len(weights), matrix.shape[1], np.sqrt(weights)
     if sparse.issparse(matrix) and matrix.nnz < 0.06 * rows * columns:
         scaled = scaled_rows(matrix, roots)
         return (scaled.T @ scaled).toarray()
     gram = np.zeros((columns, columns))
     for part in chunks(rows, columns, least=4 * columns):
-        scaled = dense(matrix[part]) * roots[part, None]
+        scaled = dense(matrix[part] if among is None else matrix[among[part]]) * roots[part, None]
         gram += scaled.T @ scaled
     return gram
 
 
 def gram_of_rows(matrix: Matrix) -> Callable[[Array | None, Array], Array]:
-    """`weighted_gram` of some rows, or of all, for a matrix that will be asked many times."""
+    """`weighted_gram` for a matrix that will be asked many times."""
     count, width = matrix.shape
     if not (sparse.issparse(matrix) and _WORTH_COMPILING < matrix.nnz < count * width / 4):
-        return lambda rows, weights: weighted_gram(
-            matrix if rows is None else matrix[rows], weights
-        )
+        return lambda rows, weights: weighted_gram(matrix, weights, rows)
     from svmsym.solvers import sparse_loops
 
     own, every = sparse_loops.rows_of(matrix), np.arange(count)

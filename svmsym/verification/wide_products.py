@@ -49,12 +49,25 @@ def is_large(data: Data) -> bool:
 
 
 def _bands(points: Points) -> list[slice]:
-    rows = points.shape[0] if sparse.issparse(points) else 1 + _BAND // points.shape[1]
-    return [slice(start, start + rows) for start in range(0, points.shape[0], rows)]
+    count, width = points.shape
+    is_sparse = sparse.issparse(points)  # then each band has a dense result, of the whole width
+    rows = 1 + (16 * max(_BAND, width) * count // (points.nnz + 1) if is_sparse else _BAND // width)
+    return [slice(start, start + rows) for start in range(0, count, rows)]
+
+
+def _rows(points: Points, band: slice) -> Points:
+    """With no copy of their entries."""
+    if getattr(points, "format", "") != "csr":
+        return points[band]
+    starts = points.indptr[band.start : band.stop + 1]
+    own, shape = slice(starts[0], starts[-1]), (len(starts) - 1, points.shape[1])
+    return sparse.csr_array((points.data[own], points.indices[own], starts - starts[0]), shape)
 
 
 def _unsigned(points: Points) -> Points:
-    return abs(points) if sparse.issparse(points) else magnitude(points)
+    if not sparse.issparse(points):
+        return magnitude(points)
+    return type(points)((np.abs(points.data), points.indices, points.indptr), points.shape)
 
 
 def _longest_row(points: Points) -> int:
@@ -90,7 +103,8 @@ class WideProducts(Products):
         most = (weights.size + weights.radius).max(axis=0)
         for band in bands:
             used = band.start + np.flatnonzero(most[band])
-            part, own = points[used], weights[:, used]
+            part = _rows(points, band) if len(used) == len(most[band]) else points[used]
+            own = weights[:, used]
             wide, unsigned, steps = self._widened(part), _unsigned(part), max(steps, len(used))
             plain = wide.dtype == WIDE and not sparse.issparse(wide)
             value += np.einsum("kj,jd->kd", own.value, wide) if plain else own.value @ wide
@@ -113,7 +127,7 @@ class WideProducts(Products):
             return self._between(None, second, first).mapped(np.transpose)
         narrow = dense(first).T
         wide, unsigned, steps = self._widened(narrow), magnitude(narrow), _longest_row(second)
-        parts = (second[band] for band in _bands(second))
+        parts = (_rows(second, band) for band in _bands(second))
         products = (
             Estimate(self._widened(p).dot(wide), _unsigned(p) @ unsigned, None, steps)
             for p in parts
@@ -122,7 +136,7 @@ class WideProducts(Products):
 
     def _paired(self, first: Points, second: Points) -> Estimate:
         paired, steps = super()._paired, min(_longest_row(first), _longest_row(second))
-        parts = ((first[band], second[band]) for band in _bands(first))
+        parts = ((_rows(first, band), _rows(second, band)) for band in _bands(first))
         products = (
             Estimate(paired(*map(self._widened, p)), paired(*map(_unsigned, p)), None, steps)
             for p in parts

@@ -8,7 +8,7 @@ from scipy import sparse
 from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array
 from svmsym.solvers.descent.separable import Separable, by_block
-from svmsym.solvers.matrices import is_better_dense, repeated
+from svmsym.solvers.matrices import is_better_dense
 from svmsym.solvers.multipliers import centre_multipliers
 from svmsym.solvers.optimality import Iterate, Optimality
 from svmsym.solvers.qp import QP, Answer
@@ -44,14 +44,16 @@ class DualSide:
         return DualSide(qp)
 
     def __init__(self, qp: QP) -> None:
+        from svmsym.solvers.sparse_loops import side_by_side  # it loads numba
+
         self.qp, pieces, weights, offsets = qp, [], [], []
         for block in qp.blocks:
-            points = repeated(block.points, len(block.weight))
-            pieces.append(block.mix.T.tocsr() @ points)
+            pieces.append((block.mix, sparse.csr_array(block.points)))
             weights.append(np.repeat(block.weight, block.points.shape[1]))
-            offsets.append(block.shift @ points)
+            shift = block.shift.reshape(len(block.weight), -1)
+            offsets.append(np.ravel(shift @ block.points) if shift.any() else 0 * weights[-1])
         self.problem = Separable(
-            sparse.csr_array(sparse.hstack([*pieces, qp.equalities.T.tocsr()], format="csr")),
+            side_by_side([*pieces, (qp.equalities, sparse.csr_array([[1.0]]))]),
             np.concatenate(weights),
             np.concatenate([*offsets, -qp.targets]),
             qp.diagonal,

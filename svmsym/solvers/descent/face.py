@@ -11,6 +11,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from svmsym.errors import DataError
 from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array
+from svmsym.solvers import sparse_loops
 from svmsym.solvers.descent.state import State
 from svmsym.solvers.factorisations import cholesky
 from svmsym.solvers.matrices import weighted_gram
@@ -43,13 +44,14 @@ class Face:
         """Go downhill with the multipliers held, and give the work done."""
         state, free, products = self.state, self.free, 0
         block, z, scale = state.matrix[free], state.z[free], state.heights[free] ** -0.5
-        transposed, slope = block.T, block @ state.w + self.diagonal * z + self.linear
+        rows, slope = sparse_loops.rows_of(block), block @ state.w + self.diagonal * z + self.linear
 
         def times(step: Array) -> Array:
             nonlocal products
             monitor.check()
             products += 1
-            return block @ (transposed @ step) + self.diagonal * step
+            combined = sparse_loops.combination(rows, step, block.shape[1])
+            return sparse_loops.times(rows, combined) + self.diagonal * step
 
         shape = len(z), len(z)
         scaled = LinearOperator(shape, lambda x: scale * times(scale * x) + _RIDGE * x, dtype=float)
@@ -58,7 +60,7 @@ class Face:
             new = np.clip(z + length * step, self.lower, self.upper)
             if (new - z) @ (slope + times(new - z) / 2) < 0:
                 state.z[free] = new
-                state.w += transposed @ (new - z)
+                state.w += (new - z) @ block
                 break
         return 2.0 * products * block.nnz
 

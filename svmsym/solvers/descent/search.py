@@ -12,7 +12,8 @@ from svmsym.solvers.monitor import Monitor
 
 _PATIENCE = 300  # passes over the matrix in which the gap does not halve
 _NEAR = 1e-7  # a gap that is worth verifying, since this estimate of it runs high
-_MOST_WORK = 5e7  # entries, between two looks at the clock
+_STRIDE = 1.4  # over-relaxation, which saves a third of the sweeps on a settled face
+_MOST_WORK = 2e8  # entries, between two looks at the clock
 
 
 class Search:
@@ -28,6 +29,7 @@ class Search:
         one_pass = state.matrix.nnz + 10.0 * len(state.z)
         least = halved = before = np.inf
         work = when_halved = when_solved = 0.0
+        may_overshoot = True
         while True:
             gap, order = state.measure()
             if gap < least:
@@ -42,14 +44,18 @@ class Search:
             patience = (_PATIENCE * one_pass + work / 2) / (5 if is_near else 1)
             if np.isnan(gap) or work - when_halved > patience:
                 return is_near
-            is_slow, before = gap > before / 5, gap
-            if is_slow and 2 * len(free := state.free()) >= len(order):
+            is_slow, free = gap > before / 5, state.free()
+            is_settled = 10 * len(free) >= 9 * len(order)
+            may_overshoot = may_overshoot and not gap > before
+            stride = _STRIDE if may_overshoot and is_settled and gap > before / 200 else 1.0
+            before = gap
+            if is_slow and 2 * len(free) >= len(order):
                 face = Face(state, free)
                 if face.cost <= work - when_solved and face.solve(monitor):
                     when_solved, before = work, np.inf
                     continue
-                if len(face.free) and 10 * len(free) >= 9 * len(order):
+                if len(face.free) and is_settled:
                     work += face.approach(monitor)
             most = min((2 if when_solved else 5) * one_pass, max(_MOST_WORK, one_pass))
-            parts = state.table, state.z, state.w, state.y
-            work += 2 * one_pass + sparse_loops.sweep(state.rows, *parts, order, most, int(work))
+            parts = state.rows, state.table, state.z, state.w, state.y
+            work += 2 * one_pass + sparse_loops.sweep(*parts, order, most, int(work), stride)

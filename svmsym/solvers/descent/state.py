@@ -19,13 +19,13 @@ class State:
         self.squares, rows = len(problem.weight), sparse_loops.rows_of(matrix)
         self.roots = np.zeros(matrix.shape[1])
         self.roots[: self.squares] = np.sqrt(problem.weight)
-        values, heights = sparse_loops.scaled_columns(rows, self.roots)
+        heights = sparse_loops.scale_columns(rows, self.roots, values := np.empty(matrix.nnz))
         self.equalities = sparse.csr_array((len(heights), 0))
         if self.squares < len(self.roots):
             self.equalities = matrix[:, self.squares :]
             self.roots[self.squares :] = _penalties(self.equalities, heights + problem.diagonal)
             self.equalities = self.equalities @ sparse.diags_array(self.roots[self.squares :])
-            values, heights = sparse_loops.scaled_columns(rows, self.roots)
+            heights = sparse_loops.scale_columns(rows, self.roots, values)
         self.unsigned, self.shares = abs(self.equalities).T, self.equalities.tocoo()
         self.matrix = sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
         self.rows, self.offset = (*rows[:2], values), self.roots * problem.offset
@@ -39,7 +39,8 @@ class State:
         self.w = self.offset + (self.z @ self.matrix if self.z.any() else 0.0)
 
     def gradient(self) -> Array:
-        return self.matrix @ self.w + self.problem.diagonal * self.z + self.problem.linear
+        own = self.problem
+        return sparse_loops.times(self.rows, self.w) + own.diagonal * self.z + own.linear
 
     def free(self) -> Array:
         own, z = self.problem, self.z

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-import numba
 import numpy as np
 
 from svmsym.ground.types import Array
+from svmsym.solvers.compiling import compiled
 
 Entries: TypeAlias = tuple[Array, Array, Array]  # a sparse matrix's rows, columns and values
 
@@ -18,15 +17,7 @@ _SNAP = 2.0**-50
 _HUGE = 1e100
 
 
-def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    options = {"nogil": True, "error_model": "numpy"}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # nowhere to write, so compile anew in each process
-        return numba.njit(**options)(function)
-
-
-@_compiled
+@compiled
 def read_rows(matrix: tuple[Array, ...], rows: Array) -> None:
     """Make these rows of a `Hessian` known."""
     values, known, diagonal, table, points, scales = matrix
@@ -38,7 +29,7 @@ def read_rows(matrix: tuple[Array, ...], rows: Array) -> None:
             row[i], known[i] = diagonal[i], True
 
 
-@_compiled
+@compiled
 def take_steps(
     matrix: tuple[Array, ...],
     gradient: Array,
@@ -143,7 +134,7 @@ def take_steps(
     return UNFINISHED
 
 
-@_compiled
+@compiled
 def add_mixed(out: Array, gram: Array, left: Entries, right: Entries, weight: float) -> None:
     """out += weight·L·gram·Rᵀ, for sparse L and R."""
     variables, points, values = right
@@ -153,7 +144,7 @@ def add_mixed(out: Array, gram: Array, left: Entries, right: Entries, weight: fl
             target[variables[f]] += factor * values[f] * source[points[f]]
 
 
-@_compiled
+@compiled
 def add_rows(out: Array, store: Array, slots: Array, weights: Array, start: int, stop: int) -> None:
     """out[:, start:stop] += weights @ store[slots, start:stop], without copying the rows."""
     for k in range(len(out)):
