@@ -73,7 +73,8 @@ def __getattr__(name: str) -> Any:
         return import_module(f"svmsym.{name}")
     if name not in _HOME_OF:
         raise AttributeError(f"module 'svmsym' has no attribute {name!r}")
-    return getattr(import_module(f"svmsym.{_HOME_OF[name]}"), name)
+    globals()[name] = found = getattr(import_module(f"svmsym.{_HOME_OF[name]}"), name)
+    return found
 
 
 def __dir__() -> list[str]:

@@ -78,7 +78,7 @@ def solve_beside(
     options = taken(Solver, data)
     start, found = time.monotonic(), derived(find_problem(problem), data)
     bound = bind(found.record, X, y, data, kernel)
-    settings = replace(settings_of(options, bound, start), neighbours=neighbours)
+    settings = settings_of(options, bound, start)
     if progress is None:
         progress = bool(sys.stderr and sys.stderr.isatty())
     with (
@@ -86,7 +86,7 @@ def solve_beside(
         if progress is True
         else nullcontext(progress or None) as told
     ):
-        return solved(found, bound, replace(settings, progress=told))
+        return solved(found, bound, replace(settings, progress=told, neighbours=neighbours))
 
 
 def settings_of(options: Solver, bound: Data, start: float) -> Settings:

@@ -36,7 +36,7 @@ class Attempt(NamedTuple):
 def best_with_features(assembly: Assembly, settings: Settings) -> Attempt:
     if settings.neighbours and (helped := _beside_neighbours(assembly, settings)):
         return helped
-    settings = replace(settings, neighbours=None)
+    settings = replace(settings, neighbours=None) if settings.neighbours else settings
     try:
         first = _attempt(assembly, settings)
     except NoSolution:

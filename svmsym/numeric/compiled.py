@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -117,7 +118,7 @@ class CompiledDual:
 
 
 def _finite(affine: Affine) -> Affine:
-    _require_finite(affine.matrix.data, affine.shift)
+    _require_finite(affine.values, affine.shift)
     return affine
 
 
@@ -149,7 +150,10 @@ class Assembly:
         self.offsets, _ = dual.offsets(data)
         products, size = Products(data, dual.scope), len(feasible.lower)
         rest = _finite(dual.rest.affine(products, (), self.offsets, size))
-        self._linear, self._constant = 0.0 - rest.matrix.toarray()[0], -float(rest.shift[0])
+        self._linear, self._constant = (
+            0.0 - np.bincount(rest.columns, rest.values, size),
+            -float(rest.shift[0]),
+        )
         self._diagonal, self._blocks = np.zeros(size), []  # type: ignore[var-annotated]
         self.squares = [self._add(square, products) for square in dual.squares if square.root.terms]
         _require_finite(self._linear, self._diagonal, np.float64(self._constant))  # type: ignore[arg-type]
@@ -164,18 +168,18 @@ class Assembly:
             square.root.affine(products, variable.letters, self.offsets, len(self._linear))
         )
         _require_finite(weight)
-        counts = np.diff(root.matrix.indptr)
+        counts = root.counts
         if variable.is_vector or counts.max() > 1:
             points = stacked([data.values[name] for name in square.root.basis] or [np.ones((1, 1))])
             kernel, origin = data.kernels.get(variable.size), self._steps.get(variable.name, 0.0)
             self._blocks.append(Block(points, kernel, root.matrix, root.shift, weight, origin))
             return _Numbers(square, weight, root, len(self._blocks) - 1)
         # ½w(au + s)² with one multiplier in each entry.
-        held, a, size = counts == 1, root.matrix.data, len(self._linear)
+        held, a, size = counts == 1, root.values, len(self._linear)
         if np.any((weight[held] * a * a == 0) & (weight[held] != 0) & (a != 0)):
             raise DataError("the square of a coefficient lies outside float64's range: rescale it")
-        self._diagonal += np.bincount(root.matrix.indices, weight[held] * a * a, size)
-        self._linear += np.bincount(root.matrix.indices, weight[held] * a * root.shift[held], size)
+        self._diagonal += np.bincount(root.columns, weight[held] * a * a, size)
+        self._linear += np.bincount(root.columns, weight[held] * a * root.shift[held], size)
         self._constant += float(weight @ root.shift**2) / 2
         return _Numbers(square, weight, root, None)
 
@@ -202,7 +206,7 @@ class Assembly:
             combined = numbers.root.matrix @ u + numbers.root.shift
             own = numbers.weight[:, None] * combined.reshape(len(numbers.weight), -1)
         counts = [self.data.values[name].shape[0] for name in numbers.square.root.basis]
-        parts = np.split(own, np.cumsum(counts)[:-1], axis=1)
+        parts = (own[:, a:b] for a, b in pairwise(accumulate(counts, initial=0)))
         return KernelVectors(zip(numbers.square.root.basis, parts, strict=True))
 
     def recover(self, answer: Answer) -> dict[str, Any]:

@@ -79,7 +79,7 @@ class Data:
         return tuple([self.sizes[letter.size] for letter in letters])
 
     def count(self, letters: Axes) -> int:
-        return math.prod(self.shape(letters))
+        return math.prod([self.sizes[letter.size] for letter in letters])
 
     def array(self, name: str) -> Array:
         return dense(self.values[name])
@@ -123,8 +123,9 @@ class Data:
 
     def exists(self, declared: Declaration) -> Array:
         """Which of a name's entries its conditions allow, with one axis an index."""
-        letters = declared.letters
-        return np.broadcast_to(self.holds(declared.where, letters), self.shape(letters))
+        found = np.empty(self.shape(declared.letters), bool)
+        found[...] = self.holds(declared.where, declared.letters) if declared.where else True
+        return found
 
     def _within(self, index: Index, count: int, axes: Axes) -> Array:
         places = self.grid(index, axes)
@@ -149,7 +150,14 @@ class Data:
 
 def spread(array: Array, shape: tuple[int, ...]) -> Array:
     """Flat, and repeated along each axis of the shape that it ignores."""
-    return (array if array.shape == shape else np.full(shape, array)).ravel()
+    return (array if array.shape == shape else filled(shape, array)).ravel()
+
+
+def filled(shape: tuple[int, ...], array: Array) -> Array:
+    """`np.full`, in a third of its time."""
+    found = np.empty(shape, array.dtype)
+    found[...] = array
+    return found
 
 
 def stacked(parts: list[Points]) -> Points:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -197,6 +197,11 @@ class _Term:
         """Summed over every letter but the axes, with length 1 along those that it ignores."""
         if (product := self._by_product(products, axes)) is not None:
             return product
+        if len(self.groups) == 1 and not self.where and {*self.groups[0].letters} <= {*axes}:
+            _require_table(16, products.data, held := self.groups[0].letters)  # nothing to sum
+            order = sorted(range(len(held)), key=lambda k: axes.index(held[k]))
+            table = self.groups[0](products).transpose(order)
+            return products.data.entries(table, tuple([held[k] for k in order]), axes)
         numbers: dict[Letter, int] = {}
         operands: list[Any] = []
         with np.errstate(all="ignore" if self.where else None):
@@ -222,11 +227,27 @@ class _Term:
 
 @dataclass(frozen=True)
 class Affine:
-    """matrix·u + shift. `terms` adds up the magnitudes of the shift's terms."""
+    """matrix·u + shift. `terms` adds up the magnitudes of the shift's terms.
 
-    matrix: sparse.csr_array
+    The matrix is held as its CSR arrays, since SciPy's checks would slow a small solve.
+    """
+
+    values: Array
+    columns: Array
+    starts: Array
+    width: int
     shift: Array
     terms: Array
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        parts = self.values, self.columns, self.starts
+        return sparse.csr_array(parts, shape=(len(self.shift), self.width))
+
+    @cached_property
+    def counts(self) -> Array:
+        """Each row's number of entries."""
+        return self.starts[1:] - self.starts[:-1]
 
 
 class Emitted:
@@ -296,14 +317,12 @@ class Emitted:
                 wholes.append(sparse.csr_array(parts, shape=(height, width)))
             else:
                 triplets.append([spread(part, shape) for part in (values, row, column)])
-        if triplets:
-            values, rows, columns = map(np.concatenate, zip(*triplets, strict=True))
-            matrix = _compressed(values, rows, columns, (height, width))
-        else:
-            matrix = sparse.csr_array((height, width))
-        if len(wholes) == 1 and not matrix.nnz and wholes[0].data.all():
-            return Affine(wholes[0], shift, terms)
-        return Affine(sum(wholes, _short_indices(matrix)) if wholes else matrix, shift, terms)
+        found = Affine(*_compressed(triplets, (height, width)), width, shift, terms)
+        if not wholes:
+            return found
+        is_ready = len(wholes) == 1 and not triplets and wholes[0].data.all()
+        matrix = wholes[0] if is_ready else sum(wholes, _short_indices(found.matrix))
+        return Affine(matrix.data, matrix.indices, matrix.indptr, width, shift, terms)
 
     def _spans(self, data: Data) -> tuple[dict[str, slice], int]:
         """Where each name's points lie among those of the basis, and how many those are."""
@@ -364,18 +383,20 @@ def _scattered(places: Array, values: Array, shape: tuple[int, ...], length: int
     return np.bincount(spread(places, shape), spread(values, shape), length)
 
 
-def _compressed(
-    values: Array, rows: Array, columns: Array, shape: tuple[int, int]
-) -> sparse.csr_array:
+def _compressed(triplets: list[list[Array]], shape: tuple[int, int]) -> tuple[Array, Array, Array]:
+    """The CSR arrays of the sum of these values at these rows and columns, with no zeros."""
+    if not triplets:
+        return np.zeros(0), np.zeros(0, int), np.zeros(shape[0] + 1, int)
+    joined = map(np.concatenate, zip(*triplets, strict=True))
+    values, rows, columns = triplets[0] if len(triplets) == 1 else joined
     if len(values) > LARGE:  # SciPy's conversion starts slowly, and then needs no sort
         short = np.int32 if max(*shape, len(values)) < 2**31 else np.intp
         matrix = sparse.csr_array((values, (rows.astype(short), columns.astype(short))), shape)
         matrix.eliminate_zeros()
-        return matrix
-    order = np.argsort(rows, kind="stable")
-    starts = np.bincount(rows + 1, minlength=shape[0] + 1).cumsum()
-    matrix = sparse.csr_array((values[order], columns[order], starts), shape=shape)
-    matrix.sum_duplicates()
-    if not matrix.data.all():
-        matrix.eliminate_zeros()
-    return matrix
+        return matrix.data, matrix.indices, matrix.indptr
+    places = rows * shape[1] + columns
+    if not (places[1:] > places[:-1]).all():
+        places, own = np.unique(places, return_inverse=True)
+        values, (rows, columns) = np.bincount(own, values), np.divmod(places, shape[1])
+    kept = values.nonzero()[0]
+    return values[kept], columns[kept], np.bincount(rows[kept] + 1, None, shape[0] + 1).cumsum()

@@ -20,6 +20,7 @@ from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.numeric.emission import Affine
 from svmsym.numeric.tables import LARGE
+from svmsym.solvers.matrices import chunks
 
 _ROUNDING = 8 * EPSILON
 
@@ -37,9 +38,10 @@ class _Bounds(NamedTuple):
     limits: Array
 
 
-def _are_opposite(a: sparse.csr_array, b: sparse.csr_array) -> bool:
-    same = np.array_equal(a.indptr, b.indptr) and np.array_equal(a.indices, b.indices)
-    return same and np.array_equal(a.data, -b.data)
+def _are_opposite(a: Affine, b: Affine) -> bool:
+    same = np.array_equal(a.starts, b.starts) and np.array_equal(a.columns, b.columns)
+    parts = chunks(len(a.values), 1)
+    return same and all(np.array_equal(a.values[part], -b.values[part]) for part in parts)
 
 
 def _with_slacks(families: list[tuple[Rows, Array]], width: int) -> sparse.csr_array:
@@ -86,27 +88,21 @@ class FeasibleSet:
         self._assemble()
 
     def _sort_rows(self, family: Rows) -> None:
-        matrix, shift = family.affine.matrix, family.affine.shift
-        counts = np.diff(matrix.indptr)
-        rows = np.flatnonzero(counts == 1)
-        columns, coefficients = (
-            matrix.indices[matrix.indptr[rows]],
-            matrix.data[matrix.indptr[rows]],
-        )
+        affine, is_equality = family.affine, family.is_equality
+        counts, shift, rows = affine.counts, affine.shift, (affine.counts == 1).nonzero()[0]
+        columns, coefficients = (a[affine.starts[rows]] for a in (affine.columns, affine.values))
         limits = -shift[rows] / coefficients + 0.0
-        from_below, from_above = (
-            family.is_equality | (coefficients > 0),
-            family.is_equality | (coefficients < 0),
-        )
-        np.maximum.at(self.lower, columns[from_below], limits[from_below])
-        np.minimum.at(self.upper, columns[from_above], limits[from_above])
         self._bounds.append(_Bounds(rows, columns, coefficients, limits))
-        self._general.append(np.flatnonzero(counts > 1))
+        self._general.append((counts > 1).nonzero()[0])
         # What the rounding of a shift's terms could explain is no conflict.
-        doubt = _ROUNDING * family.affine.terms
-        np.maximum.at(self._doubt, columns, doubt[rows] / np.abs(coefficients))
-        broken = (counts == 0) & ((np.abs(shift) if family.is_equality else -shift) > doubt)
-        broken[rows] = self.lower[columns] - self.upper[columns] > self._doubt[columns]
+        doubt = _ROUNDING * affine.terms
+        broken = (counts == 0) & ((np.abs(shift) if is_equality else -shift) > doubt)
+        if len(rows):
+            for ends, tighter, side in ((self.lower, np.maximum, 1), (self.upper, np.minimum, -1)):
+                own = slice(None) if is_equality else side * coefficients > 0
+                tighter.at(ends, columns[own], limits[own])
+            np.maximum.at(self._doubt, columns, doubt[rows] / np.abs(coefficients))
+            broken[rows] = (self.lower - self.upper > self._doubt)[columns]
         if self.conflict is None and broken.any():
             self.conflict = family.price, int(broken.argmax())
 
@@ -115,9 +111,9 @@ class FeasibleSet:
         found: dict[str, str] = {}
         for k, (first, second) in enumerate(pairwise(self.families)):
             a, b = first.affine, second.affine
-            if first.is_equality or first.price in found.values() or a.matrix.nnz <= LARGE:
+            if first.is_equality or first.price in found.values() or len(a.values) <= LARGE:
                 continue
-            if _are_opposite(a.matrix, b.matrix) and (a.shift + b.shift >= 0).all():
+            if _are_opposite(a, b) and (a.shift + b.shift >= 0).all():
                 found[first.price], self._general[k + 1] = second.price, np.zeros(0, int)
         return found
 
@@ -136,9 +132,9 @@ class FeasibleSet:
             [np.zeros(0), *(0.0 - f.affine.shift[rows] for f, rows in pairs)]
         )
         matrix = _with_slacks([(f, rows) for f, rows in pairs if len(rows)], self.width)
-        count = matrix.shape[1] - self.width
-        self.lower = np.concatenate([self.lower, np.zeros(count)])
-        self.upper = np.concatenate([self.upper, np.full(count, np.inf)])
+        if count := matrix.shape[1] - self.width:
+            self.lower = np.concatenate([self.lower, np.zeros(count)])
+            self.upper = np.concatenate([self.upper, np.full(count, np.inf)])
         for family, rows, own in self._shared():
             first = len(self.targets) - len(self.upper)
             self.upper[own] = (
@@ -152,16 +148,8 @@ class FeasibleSet:
         row, slack = 0, self.width
         for family, bounds, general in zip(self.families, self._bounds, self._general, strict=True):
             price = np.zeros(len(family.affine.shift))
-            tightest = np.where(
-                bounds.coefficients > 0, self.lower[bounds.columns], self.upper[bounds.columns]
-            )
-            worth = unclaimed[bounds.columns] / bounds.coefficients
-            claims = np.flatnonzero(
-                family.is_equality
-                | ((worth > 0) & (np.abs(bounds.limits - tightest) <= _ROUNDING * np.abs(tightest)))
-            )
-            claims = claims[np.unique(bounds.columns[claims], return_index=True)[1]]
-            price[bounds.rows[claims]], unclaimed[bounds.columns[claims]] = worth[claims], 0
+            if len(bounds.rows):
+                self._claim(price, bounds, family.is_equality, unclaimed)
             if family.is_equality:
                 price[general] = 0.0 - y[row : row + len(general)]
             else:
@@ -172,6 +160,16 @@ class FeasibleSet:
         for family, rows, own in self._shared():
             found[family.price][rows] = np.maximum(-gradient[own], 0)
         return found
+
+    def _claim(self, price: Array, bounds: _Bounds, is_equality: bool, unclaimed: Array) -> None:
+        rows, columns, coefficients, limits = bounds
+        tightest = np.where(coefficients > 0, self.lower[columns], self.upper[columns])
+        worth = unclaimed[columns] / coefficients
+        is_tight = np.abs(limits - tightest) <= _ROUNDING * np.abs(tightest)
+        claims = (is_equality | ((worth > 0) & is_tight)).nonzero()[0]
+        if not (columns[1:] > columns[:-1]).all():
+            claims = claims[np.unique(columns[claims], return_index=True)[1]]
+        price[rows[claims]], unclaimed[columns[claims]] = worth[claims], 0
 
     def slacks(self, u: Array) -> dict[str, tuple[Array, Array]]:
         """For each inequality, the entries that have a slack variable, and its values in u."""

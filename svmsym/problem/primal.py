@@ -177,11 +177,7 @@ P = TypeVar("P", bound=Primal)
 
 def space_of(node: Node, declarations: Mapping[str, Declaration]) -> str:
     """The dimension of a vector expression, or "" for a scalar one."""
-    if isinstance(node, Ref):
-        return declarations[node.name].size
-    if isinstance(node, t.Dot | t.SquaredNorm | t.Norm):
-        return ""
-    return max((space_of(part, declarations) for part in t.operands(node)), default="")
+    return max([declarations[name].size for name in t.outer_names(node)], default="")
 
 
 def refusal(reason: str, place: Place | None, rewrite: str | None = None) -> ProblemError:

@@ -10,12 +10,13 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import partial
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeGuard
+from functools import partial, wraps
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 from svmsym.atoms import ATOMS, Atom
 
 NEW = "@"  # in a decision function, "@x" is the data x of the sample being judged
+_Found = TypeVar("_Found")
 
 
 class Place(NamedTuple):
@@ -33,6 +34,24 @@ class Letter(NamedTuple):
 @dataclass(frozen=True)
 class Node:
     place: Place | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what it remembers, since a hash holds only in one process."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+
+def _remembered(function: Callable[[Any], _Found]) -> Callable[[Any], _Found]:
+    """Worked out once for each node. A cache by value would have to hash and compare the tree."""
+    name = f"_{function.__name__}"
+
+    @wraps(function)
+    def recalled(node: Node) -> _Found:
+        known = node.__dict__
+        if name not in known:
+            known[name] = function(node)
+        return known[name]
+
+    return recalled
 
 
 @dataclass(frozen=True)
@@ -212,6 +231,9 @@ def _become(pickled: object, node: Node) -> None:
     vars(pickled).update(vars(node))
 
 
+for _kind in Node.__subclasses__():
+    _kind.__hash__ = _remembered(_kind.__hash__)  # type: ignore[method-assign, assignment]
+
 ZERO, ONE = Number(Fraction(0)), Number(Fraction(1))
 
 _OPERANDS: dict[type, tuple[str, ...]] = {
@@ -327,18 +349,35 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def names_in(node: Node) -> set[str]:
-    return {part.name for part in walk(node) if isinstance(part, Ref)}
+    return set(_names(node))
+
+
+@_remembered
+def _names(node: Node) -> tuple[str, ...]:
+    return tuple({part.name: None for part in walk(node) if isinstance(part, Ref)})
 
 
 def free_letters(node: Index | Node) -> tuple[Letter, ...]:
     """The letters that no sum inside the node binds, in reading order."""
-    if isinstance(node, Letter):
-        return (node,)
+    return (node,) if isinstance(node, Letter) else _free_letters(node)
+
+
+@_remembered
+def _free_letters(node: Node) -> tuple[Letter, ...]:
     parts = (*operands(node), *indices_of(node))
     found = dict.fromkeys(letter for part in parts for letter in free_letters(part))
     for letter in binders(node):
         found.pop(letter, None)
     return tuple(found)
+
+
+@_remembered
+def outer_names(node: Node) -> tuple[str, ...]:
+    """Those outside every inner product and norm, which decide whether the node is a vector."""
+    if isinstance(node, Ref):
+        return (node.name,)
+    parts = () if isinstance(node, Dot | SquaredNorm | Norm) else operands(node)
+    return tuple({name: None for part in parts for name in outer_names(part)})
 
 
 def bound_letters(node: Node) -> set[Letter]:

@@ -32,6 +32,7 @@ from svmsym.solvers.optimality import Optimality
 Solve: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 Factor: TypeAlias = Callable[[Array], Solve]
 
+_FEW = 32  # rows, which are quicker to keep than to eliminate
 _WIDE = 64  # columns, from which the rows that `low_rank` keeps are most of its cost
 
 
@@ -73,7 +74,7 @@ def low_rank(
     as there are columns or else `most`, stay beside dv in one small system, solved by pivoted LU.
     """
     size, width = matrix.shape
-    count = int(min(size, 2 * width, most))
+    count = size if size <= _FEW else int(min(size, 2 * width, most))
     if count < size:
         kept = np.argpartition(delta, count)[:count]
         weights = 1 / delta
@@ -87,7 +88,7 @@ def low_rank(
     system[:width, :width] = normal * unit
     system[:width, width:] = -rows.T
     system[width:, :width] = rows
-    diagonal = np.einsum("ii->i", system)
+    diagonal = system.ravel("F")[:: len(system) + 1]
     diagonal[:width] += curvature * unit + ridge * (diagonal[:width] + (curvature == 0))
     diagonal[width:] = small / unit
     solve_small = dense_lu(system)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,7 +38,9 @@ class Equations(NamedTuple):
     miss: Estimate
 
     def chosen(self, where: Array) -> Equations:
-        entries = np.flatnonzero(where)
+        if where.all():
+            return self
+        entries = where.nonzero()[0]
         return Equations(self.rows[entries], self.columns[entries], self.slopes[entries], self.miss)
 
     def merged(self, width: int) -> Equations:
@@ -63,13 +66,10 @@ class System(NamedTuple):
     spans: dict[str, slice]
 
 
-_names = lru_cache(maxsize=1024)(t.names_in)
-
-
 def terms_of(
     tree: Node, scope: Mapping[str, Declaration], unknowns: tuple[str, ...]
 ) -> tuple[list[Term], dict[Node, Declaration]]:
-    return _terms(tree, tuple(scope[name] for name in sorted(_names(tree))), unknowns)
+    return _terms(tree, tuple(scope[name] for name in sorted(t.names_in(tree))), unknowns)
 
 
 @lru_cache(maxsize=512)
@@ -93,26 +93,29 @@ class Equalities:
         self._evaluator, data, scope = evaluator, evaluator.data, evaluator.scope
         names = tuple(d.name for d in unknowns)
         found = [terms_of(form.tree, scope, names) for form in forms]
+        has_rows = [bool(np.asarray(form.wanted).any()) for form in forms]
         held = {
             term.unknown.name
-            for form, (terms, _) in zip(forms, found, strict=True)
+            for is_wanted, (terms, _) in zip(has_rows, found, strict=True)
             for term in terms
-            if self._is_held(term, bool(np.any(form.wanted)), names)
+            if self._is_held(term, is_wanted, names)
         }
         movable = [d for d in unknowns if d.name not in held]
-        values = [np.ravel(evaluator.numbers(d.name)) for d in movable]
+        values = [evaluator.numbers(d.name).ravel() for d in movable]
         self._spans = dict(zip((d.name for d in movable), spans_of(values), strict=True))
-        signed = np.repeat([d.kind == "nonnegative" for d in movable], list(map(len, values)))
+        signed = np.array([d.kind == "nonnegative" for d in movable], bool)
+        signed = signed.repeat(list(map(len, values)))
         exists = np.ones(len(signed), bool)
         for d, own in ((d, self._spans[d.name]) for d in movable if d.where):
             exists[own] = np.repeat(data.exists(d), (own.stop - own.start) // data.count(d.letters))
 
         misses: list[Estimate] = []
         nothing = np.zeros(0, int)
-        none = Estimate.of(nothing, exact=evaluator.exact).narrowed()
+        none = _none(evaluator.exact)
         entries = [(nothing, nothing, nothing > 0, none)]
-        for (tree, letters, wanted), (terms, frozen) in zip(forms, found, strict=True):
-            if not np.any(wanted):
+        for form, (terms, frozen), is_wanted in zip(forms, found, has_rows, strict=True):
+            tree, letters, wanted = form
+            if not is_wanted:
                 misses.append(none)
                 continue
             miss, space = (
@@ -125,23 +128,25 @@ class Equalities:
                 miss = miss.scattered(row, len(row))
             kept = spread(np.asarray(wanted), (*data.shape(letters), width))
             start: int = sum(len(earlier.value) for earlier in misses)
-            row = np.where(kept, start + np.cumsum(kept) - 1, -1)[row]
+            row = np.where(kept, kept.cumsum() + (start - 1), -1)[row]
             misses.append(miss.narrowed()[kept])
             reader = self._knowing(frozen)
             for term in terms:
                 if term.unknown.name in held or self._needs_a_kernel(term):
                     continue
                 places, columns, slopes = self._entries(reader, term, letters, width, kept)
-                used = np.flatnonzero((row[places] >= 0) & (slopes.size > 0) & exists[columns])
-                steady = np.full(len(used), _is_steady(term, names))
-                entries.append((row[places[used]], columns[used], steady, slopes[used]))
+                rows = row[places]
+                if not (used := (rows >= 0) & (slopes.size > 0) & exists[columns]).all():
+                    rows, columns, slopes = rows[used], columns[used], slopes[used]
+                steady = np.array(_is_steady(term, names)).repeat(len(rows))
+                entries.append((rows, columns, steady, slopes))
         *places_of, every_slope = zip(*entries, strict=True)
         rows, columns, self.is_steady = map(np.concatenate, places_of)
         self.system = System(
             Equations(rows, columns, joined(every_slope), joined([none, *misses])),
             spans_of(miss.value for miss in misses),
             np.concatenate([np.zeros(0), *values]),
-            signed.astype(bool),
+            signed,
             self._spans,
         )
 
@@ -214,11 +219,16 @@ class Equalities:
         return spread(rows, shape), spread(columns, shape), slopes.spread(shape)
 
 
+@cache
+def _none(exact: bool) -> Estimate:
+    return Estimate.of(np.zeros(0, int), exact=exact).narrowed()
+
+
 def _is_steady(term: Term, unknowns: tuple[str, ...]) -> bool:
-    names = _names(term.weight) | _names(term.partner or t.ONE)
+    names = t.names_in(term.weight) | t.names_in(term.partner or t.ONE)
     return not any(name in unknowns or name.startswith("#") for name in names)
 
 
 def spans_of(parts: Iterable[Array]) -> list[slice]:
-    ends = np.cumsum([0, *map(len, parts)]).tolist()
+    ends = list(accumulate(map(len, parts), initial=0))
     return list(map(slice, ends, ends[1:]))

@@ -128,6 +128,8 @@ class Estimate:
         return self.mapped(lambda array: np.add.reduce(array.ravel()), steps)
 
     def spread(self, shape: tuple[int, ...]) -> Estimate:
+        if self.value.shape == shape and len(shape) == 1 and self.error is None:
+            return self
         return self.mapped(lambda array: spread(np.asarray(array), shape))
 
     def scattered(self, places: Array, *shape: int) -> Estimate:
@@ -192,7 +194,9 @@ def plus(first: Any, second: Any) -> Any:
 
 def joined(parts: Sequence[Estimate]) -> Estimate:
     """End to end."""
-    value, size = (np.concatenate([getattr(p, name) for p in parts]) for name in ("value", "size"))
+    if len(parts) == 1:
+        return parts[0]
+    value, size = np.concatenate([p.value for p in parts]), np.concatenate([p.size for p in parts])
     error = None
     if any(part.error is not None for part in parts):
         error = np.concatenate([plus(np.zeros(part.value.shape), part.error) for part in parts])

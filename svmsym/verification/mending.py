@@ -73,7 +73,7 @@ def _inside(system: System, start: Array, cap: Any, steps: int, spare: Any) -> E
         if move is None:
             return None
         fall, total = (-move).upper, shift + move if shift else move
-        near = np.flatnonzero(signed & (fall > room / 2))
+        near = (signed & (fall > room / 2)).nonzero()[0]
         if (total.holding(system.values[near]) + total[near]).is_nonnegative.all():
             return total
         start = start + 0.9 * move.value.astype(float) / np.max(fall[near] / room[near])
@@ -100,16 +100,16 @@ def _solved(
 
     # key = base + Σ rate·δ, over the rest of its row.
     inverse = -slopes[keys].reciprocal()
-    rest = np.flatnonzero(in_keyed_row & ~on_key)
-    rest = rest[np.argsort(rows[rest], kind="stable")]
+    rest = (in_keyed_row & ~on_key).nonzero()[0]
+    rest = rest[rows[rest].argsort(kind="stable")]
     owner = key_of_row[rows[rest]]
     base, rates = miss[rows[keys]] * inverse, slopes[rest] * inverse[owner]
 
     plain, linked = (equations.chosen(~in_keyed_row & where) for where in (~on_key, on_key))
     through = key_of_column[linked.columns]
     counts = np.bincount(owner, minlength=len(keys))
-    outer = np.repeat(np.arange(len(through)), counts[through])
-    inner = np.arange(len(outer)) + (np.cumsum(counts)[through] - np.cumsum(counts[through]))[outer]
+    outer = np.arange(len(through)).repeat(counts[through])
+    inner = np.arange(len(outer)) + (counts.cumsum()[through] - counts[through].cumsum())[outer]
     reduced = Equations(
         np.concatenate([plain.rows, linked.rows[outer]]),
         np.concatenate([plain.columns, columns[rest[inner]]]),
@@ -125,7 +125,7 @@ def _solved(
 
 def _keys(equations: Equations, family: slice, room: Array) -> Array:
     """Each row's entry, if it has one, with a large multiplier that is in no other of the rows."""
-    entries = np.flatnonzero((family.start <= equations.rows) & (equations.rows < family.stop))
+    entries = ((family.start <= equations.rows) & (equations.rows < family.stop)).nonzero()[0]
     rows, columns = equations.rows[entries] - family.start, equations.columns[entries]
     worth = magnitude(equations.slopes.value[entries]) * room[columns]
     private = worth * (np.bincount(columns)[columns] == 1)
@@ -143,15 +143,15 @@ def _together(equations: Equations, freedom: Array, spare: Any) -> Estimate | No
     equations = equations.chosen(freedom[equations.columns] > 0)
     (rows, row_of), (columns, column_of) = _distinct(equations.rows), _distinct(equations.columns)
     settled = equations.miss.is_zero
-    if np.any(spare):
+    if has_spare := np.count_nonzero(spare):
         settled = settled | (abs(equations.miss).upper < spare)
-    if not np.delete(settled, rows).all():
+    if np.count_nonzero(~settled) > np.count_nonzero(~settled[rows]):
         return None
     if settled.all():
         return equations.miss.holding(np.zeros(width))
     shape, miss = (len(rows), len(columns)), equations.miss[rows]
     is_thin = len(rows) > _FEW_ROWS and np.bincount(column_of).max() <= _FEW_USES
-    is_thin = is_thin and not (exact or np.any(spare))
+    is_thin = is_thin and not (exact or has_spare)
     if is_thin and (move := sparse_move(equations._replace(rows=row_of, miss=miss), freedom)):
         return move
     if len(rows) ** 2 * len(columns) > _MOST_WORK:
@@ -168,7 +168,7 @@ def _together(equations: Equations, freedom: Array, spare: Any) -> Estimate | No
     step = -inverse @ miss.value.astype(float)
     if not np.isfinite(step).all():
         return None
-    if np.any(spare):
+    if has_spare:
         left = abs(equations.after(miss.holding(step[column_of])).miss).upper
         return miss.holding(step).scattered(columns, width) if np.all(left <= spare) else None
     if exact and _is_affordable(matrix) and not (matrix.radius.any() or miss.radius.any()):
@@ -204,12 +204,12 @@ def _enclosed(
     rounded = matrix.value.astype(float)
     doubt = matrix.radius + (len(step) + 2) * EPSILON * np.abs(rounded)
     defect = np.abs(np.eye(len(scale)) - rounded @ inverse) + doubt @ np.abs(inverse)
-    if not np.all(defect @ scale <= scale / 2):
+    if not (defect @ scale <= scale / 2).all():
         return None
     missed = miss.value.astype(float)
     residual = np.abs(missed + rounded @ step) + doubt @ np.abs(step)
     residual += miss.radius + EPSILON * np.abs(missed)
-    reach = residual + 2 * np.max(residual / scale) * (defect @ scale)
+    reach = residual + 2 * (residual / scale).max() * (defect @ scale)
     return miss.holding(step, np.abs(inverse) @ reach)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsym.numeric.data import Axes
+from svmsym.numeric.data import Axes, filled
 from svmsym.report import Row
 
 
@@ -26,9 +26,8 @@ def summarise(name: str, families: Iterable[Residuals], samples: str | None) -> 
     culprits = []
     for family in families:
         residual = np.asarray(family.residual)
-        tolerance = np.full(residual.shape, family.tolerance)
-        used = np.where(residual == 0, 0.0, residual / tolerance)
-        used[np.isnan(used)] = np.inf
+        tolerance = filled(residual.shape, np.asarray(family.tolerance))
+        used = np.fmin(np.where(residual, residual / tolerance, 0.0), np.inf)  # NaN fails
         entry = np.unravel_index(used.argmax(), used.shape)
         most = float(used[entry])
         if most > greatest:

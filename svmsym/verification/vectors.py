@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from functools import reduce, wraps
+from functools import lru_cache, reduce, wraps
 from operator import add, mul
 from typing import Any
 
@@ -16,7 +16,7 @@ from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.kernels.wide import lengths
-from svmsym.numeric.data import Axes, Data, KernelVectors, spread
+from svmsym.numeric.data import Axes, Data, KernelVectors, filled, spread
 from svmsym.numeric.products import Products
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration, space_of
@@ -72,7 +72,7 @@ class Vectors(ABC):
         estimate, shape = self._value(node, letters), self.data.shape(letters)
         if estimate.value.shape == shape:
             return estimate
-        return estimate.mapped(lambda array: np.full(shape, array))
+        return estimate.mapped(lambda array: filled(shape, np.asarray(array)))
 
     @_remembered
     def length(self, node: Node, letters: Axes) -> Estimate:
@@ -195,9 +195,7 @@ class Vectors(ABC):
                     yield letters, (weight or self._given(1)).masked(kept), atom
             case t.Neg() | t.Mul() | t.Div():
                 [inner_vector] = [part for part in t.operands(vector) if space_of(part, self.scope)]
-                scale = self._value(
-                    t.map_operands(vector, lambda p: t.ONE if p is inner_vector else p), axes
-                )
+                scale = self._value(_without(vector, inner_vector), axes)
                 for letters, weight, atom in self._terms(inner_vector, axes):
                     yield letters, scale if weight is None else weight * scale, atom
             case t.Number(0):  # the zero vector
@@ -294,6 +292,11 @@ class Vectors(ABC):
                 part = weight if member == name else self._combined(weight, name, member)
                 found[member] = found.get(member, 0) + part
         return found
+
+
+@lru_cache(maxsize=1024)
+def _without(product: Node, factor: Node) -> Node:
+    return t.map_operands(product, lambda part: t.ONE if part == factor else part)
 
 
 def opened(node: t.Sum, axes: Axes) -> tuple[Letter, Node]:

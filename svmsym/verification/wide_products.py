@@ -102,7 +102,7 @@ class WideProducts(Products):
         value, size, error = np.zeros(shape, weights.value.dtype), np.zeros(shape), np.zeros(shape)
         most = (weights.size + weights.radius).max(axis=0)
         for band in bands:
-            used = band.start + np.flatnonzero(most[band])
+            used = band.start + most[band].nonzero()[0]
             part = _rows(points, band) if len(used) == len(most[band]) else points[used]
             own = weights[:, used]
             wide, unsigned, steps = self._widened(part), _unsigned(part), max(steps, len(used))
