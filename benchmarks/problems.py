@@ -32,7 +32,6 @@ _LENGTHS = {  # a problem over pairs has about 2,000 of them, and a dense square
     "laplacian-pairs": {"m": 45},
     "newsvendor": {"S": 2000},
     "rank-svm": {"m": 2000},
-    "wolfe-dual": {"n": 100},  # at 2,000 rows it does not finish
 }
 _PARAMETERS = {  # where the default suits only a few rows
     **{name: {"D": 0.002} for name in ("lpboost", "nearest-points")},

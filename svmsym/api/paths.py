@@ -15,6 +15,7 @@ from svmsym.api.through_features import best_with_features
 from svmsym.ground.types import Array
 from svmsym.numeric.compiled import Assembly, compiled_dual
 from svmsym.numeric.data import Data
+from svmsym.numeric.form_vectors import form_vectors
 from svmsym.numeric.implied import filled_in, implied_by
 from svmsym.numeric.optimum import solve_assembly
 from svmsym.report import Report, Row
@@ -24,13 +25,25 @@ from svmsym.symbolic.kernel_form import features
 from svmsym.verification.kkt import kkt_report
 from svmsym.verification.measurement import Measurement
 
+_MANY_POINTS = 60
+
 
 def best_outcome(found: Derived, data: Data, settings: Settings) -> Outcome:
     """The best point that can be reached, as the verifier measures it. It may raise NoSolution."""
     if found.record.qp is None:
         return best_on_the_primal(found, data, settings)
+    if _primal_is_smaller(found, data, settings):
+        outcome = best_on_the_primal(found, data, settings)
+        if outcome.report.ok or outcome.stopped:
+            return outcome
     assembly = compiled_dual(found).assemble(data, share=True)
     return _outcome(assembly, *best_with_features(assembly, settings))
+
+
+def _primal_is_smaller(found: Derived, data: Data, settings: Settings) -> bool:
+    """A quadratic form gives the dual a multiplier for each point, and a dense matrix on them."""
+    points = (data.values[form.points].shape[0] for form in form_vectors(found, data))
+    return settings.method == "auto" and max(points, default=0) >= _MANY_POINTS
 
 
 def judged_outcome(assembly: Assembly, answer: Answer, target: float) -> Outcome:
@@ -45,7 +58,7 @@ def _outcome(assembly: Assembly, answer: Answer, measured: Measurement, report: 
 
 def unjudged_optimum(found: Derived, data: Data, settings: Settings) -> dict[str, Any]:
     """A solver's values, for a caller that has them verified as part of something else."""
-    if found.record.qp is None:
+    if found.record.qp is None or _primal_is_smaller(found, data, settings):
         return unjudged_on_the_primal(found, data, settings)
     assembly = compiled_dual(found).assemble(data, share=True)
     return assembly.recover(solve_assembly(assembly, settings))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache
 from threading import Lock
 from typing import Any
@@ -49,3 +49,11 @@ def one_blas_thread() -> Iterator[None]:
             _Limit.holders -= 1
             if not _Limit.holders:
                 _Limit.restore.close()
+
+
+def threads_for(order: float) -> AbstractContextManager[Any]:
+    """For work on dense matrices of this order.
+
+    NumPy and SciPy each bring a pool, and the two fight unless the calls are tiny or long.
+    """
+    return one_blas_thread() if 45 <= order <= 1500 else nullcontext()

@@ -14,7 +14,7 @@ def absurd(primal: PrimalProgram) -> Infeasible:
     """On this data, some constraint holds no variable and is false."""
     signs = primal.reduced.absurd
     ray = signs * (np.arange(len(signs)) == np.flatnonzero(signs)[0])
-    return contradiction(primal.named_prices(ray), primal.lifted.declarations)
+    return contradiction(primal.named_prices(ray), primal.found.record.scope)
 
 
 def explained(primal: PrimalProgram, verdict: NoOptimum) -> str:
@@ -26,7 +26,7 @@ def explained(primal: PrimalProgram, verdict: NoOptimum) -> str:
                 "feature space may hold one"
             )
         ray = primal.reduced.prices(verdict.ray)
-        raise contradiction(primal.named_prices(ray), primal.lifted.declarations) from None
+        raise contradiction(primal.named_prices(ray), primal.found.record.scope) from None
     ray = primal.reduced.variables(verdict.ray)
     own = (variable.name for variable in primal.found.problem.variables)
     moving = ", ".join(name for name in own if ray[primal.columns[name]].any())

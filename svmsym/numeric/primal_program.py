@@ -13,6 +13,7 @@ from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array
 from svmsym.numeric.data import Data, spread, stacked
 from svmsym.numeric.emission import Emitted
+from svmsym.numeric.form_vectors import form_vectors, restated
 from svmsym.numeric.primal_rows import Row, primal_rows
 from svmsym.numeric.products import Products
 from svmsym.numeric.pulls import pulls
@@ -23,7 +24,7 @@ from svmsym.problem.model import Declaration
 from svmsym.solvers.curved.presolve import Reduced, reduced
 from svmsym.solvers.curved.program import Point
 from svmsym.solvers.curved.terms import Terms
-from svmsym.solvers.matrices import Matrix, placed, repeated, scaled_rows
+from svmsym.solvers.matrices import Matrix, is_better_dense, placed, repeated, scaled_rows
 from svmsym.symbolic.engine import Derived
 
 
@@ -35,7 +36,8 @@ class PrimalProgram:
 
     @np.errstate(all="ignore")
     def __init__(self, found: Derived, data: Data) -> None:
-        self.found, lifted = found, found.record.lifted.problem
+        self.found, self._forms = found, form_vectors(found, data)
+        lifted = restated(found.record.lifted.problem, self._forms)
         self.lifted, self.data, self._compiled = lifted, data, primal_rows(lifted)
         self._scope, meanings = self._compiled.scope, self._compiled.meanings
         spaces = {declared.size for declared in lifted.unknowns if declared.is_vector}
@@ -140,11 +142,7 @@ class PrimalProgram:
         points = stacked(
             [span.points(name) for name in row.rest.basis] or [np.zeros((1, span.width))]
         )
-        combined = sparse.coo_array(matrix)
-        entry, point = np.divmod(combined.row.astype(np.intp), points.shape[0])
-        picked = sparse.coo_array(scaled_rows(sparse.csr_array(points)[point], combined.data))
-        places = entry[picked.row] * span.width + picked.col, combined.col[picked.row]
-        matrix = sparse.csr_array((picked.data, places), shape=(count * span.width, self._width))
+        matrix = _in_coordinates(matrix, points)
         if row.vectors.terms:
             matrix = matrix + self._linear(row.vectors, row)[0]
         return matrix, (shift.reshape(count, -1) @ points).ravel()
@@ -170,9 +168,13 @@ class PrimalProgram:
         kept = present.any(axis=1)
         return terms.only(kept), self.columns[name].start + np.flatnonzero(kept)
 
-    def named_prices(self, prices: Array) -> dict[str, Array]:
+    def named_prices(self, prices: Array, known: Data | None = None) -> dict[str, Array]:
         """The multipliers from a price for every row, with a vector's in coordinates."""
-        return {name: self._shaped(prices[rows], name) for name, rows in self.rows.items()}
+        found = {name: self._shaped(prices[rows], name) for name, rows in self.rows.items()}
+        for form in self._forms:
+            name = form.constraint.name
+            found[name] = form.multipliers(found[name][0], self.spans[form.space], known) + 0.0
+        return found
 
     def _shaped(self, flat: Array, name: str) -> Array:
         declared = self._scope[name]
@@ -185,10 +187,26 @@ class PrimalProgram:
 
     def named(self, z: Array, prices: Array) -> dict[str, Any]:
         """Every variable and multiplier, from every column's value and every row's price."""
-        values: dict[str, Any] = self.named_prices(prices)
+        lifted = self.found.record.lifted.problem
+        own = {d.name: self._shaped(z[self.columns[d.name]], d.name) for d in lifted.variables}
+        values: dict[str, Any] = self.named_prices(prices, self.data.with_values(own))
         guesses = pulls(self.found, self.data.with_values(values)) if self.data.kernels else {}
-        for name in (variable.name for variable in self.lifted.variables):
-            values[name] = self._shaped(z[self.columns[name]], name)
-        for name, space in ((d.name, d.size) for d in self.lifted.unknowns if d.is_vector):
+        values |= own
+        for name, space in ((d.name, d.size) for d in lifted.unknowns if d.is_vector):
             values[name] = self.spans[space].vectors(values[name], guesses.get(name, {}))
         return values
+
+
+def _in_coordinates(matrix: sparse.csr_array, points: Matrix) -> sparse.csr_array:
+    """From a row for each entry and point, one for each entry and coordinate."""
+    (count, width), used = points.shape, np.flatnonzero(np.bincount(matrix.indices))
+    if matrix.shape[0] == count and is_better_dense(matrix.nnz, count, len(used)):
+        block = sparse.csr_array(points.T @ matrix[:, used].toarray())
+        parts = block.data, used[block.indices], block.indptr
+        return sparse.csr_array(parts, shape=(width, matrix.shape[1]))
+    combined = sparse.coo_array(matrix)
+    entry, point = np.divmod(combined.row.astype(np.intp), count)
+    picked = sparse.coo_array(scaled_rows(sparse.csr_array(points)[point], combined.data))
+    places = entry[picked.row] * width + picked.col, combined.col[picked.row]
+    shape = matrix.shape[0] // count * width, matrix.shape[1]
+    return sparse.csr_array((picked.data, places), shape=shape)

@@ -11,6 +11,7 @@ from scipy import linalg
 from svmsym.errors import DataError
 from svmsym.ground.memory import dense, require_memory
 from svmsym.ground.precision import EPSILON
+from svmsym.ground.threads import threads_for
 from svmsym.ground.types import Array
 from svmsym.kernels.base import asymmetry
 from svmsym.kernels.precomputed import PsdData
@@ -33,11 +34,13 @@ def require_psd(array: Array, argument: str) -> None:
                 f"row {j}, column {i} is {float(matrix[j, i])!r}"
             )
         unit = (matrix + matrix.T) / (2 * scale)
-        allowed = 8 * EPSILON * np.linalg.norm(unit) * np.sqrt(len(unit))
+        allowed = 8 * EPSILON * np.sqrt(np.einsum("ij,ij", unit, unit) * len(unit))
+        unit[np.diag_indices(len(unit))] += allowed
         try:
-            linalg.cholesky(unit + allowed * np.eye(len(unit)), overwrite_a=True)
+            with threads_for(len(unit)):
+                linalg.cholesky(unit.T, overwrite_a=True, check_finite=False)
         except linalg.LinAlgError:
-            least = scale * linalg.eigvalsh(unit, subset_by_index=(0, 0))[0]
+            least = linalg.eigvalsh((matrix + matrix.T) / 2, subset_by_index=(0, 0))[0]
             raise DataError(
                 f"{name} must be positive semidefinite, but it has the eigenvalue {least:.3g}, "
                 f"and rounding explains only {-allowed * scale:.1g}"

@@ -10,6 +10,7 @@ from scipy.linalg import lapack, solve_triangular
 from svmsym.errors import DataError
 from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import EPSILON
+from svmsym.ground.threads import threads_for
 from svmsym.ground.types import Array, Points
 from svmsym.kernels import RBF
 from svmsym.kernels.enclosure import feature_table
@@ -18,7 +19,7 @@ from svmsym.numeric.data import Data, KernelVectors, stacked
 from svmsym.problem.model import Declaration
 from svmsym.solvers.gram import orthogonal_points
 
-_FAITHFUL = 1e-12  # the relative error of a guess at the weights that is left as it is
+FAITHFUL = 1e-12  # the relative error of a guess at the weights that is left as it is
 
 
 class Span:
@@ -40,7 +41,8 @@ class Span:
         # With a unit diagonal, a short point keeps its digits beside a long one.
         lengths = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
         gram = gram / lengths / lengths[:, None]
-        root, order, rank, _ = lapack.dpstrf(gram.T, tol=32 * EPSILON, lower=1, overwrite_a=True)
+        with threads_for(len(gram)):
+            root, order, rank, _ = lapack.dpstrf(gram.T, 32 * EPSILON, lower=1, overwrite_a=True)
         self.width, self._pivots = max(rank, 1), order[:rank] - 1
         self.factor = np.zeros((len(gram), self.width))
         self.factor[order - 1, :rank] = np.tril(root[:, :rank]) * lengths[order - 1, None]
@@ -83,7 +85,7 @@ class Span:
         miss, rank = coordinates - weights @ self.factor, len(self._pivots)
         errors, sizes = (np.linalg.norm(part, axis=1) for part in (miss, coordinates))
         weights[errors > sizes / 2], miss[errors > sizes / 2] = 0, coordinates[errors > sizes / 2]
-        miss[errors <= _FAITHFUL * sizes] = 0
+        miss[errors <= FAITHFUL * sizes] = 0
         if rank and miss.any():
             triangle = self.factor[self._pivots]
             weights[:, self._pivots] += solve_triangular(

@@ -91,6 +91,7 @@ def _kernel_matrix(block: Block) -> Array | None:
 def _blas_threads(qp: QP) -> AbstractContextManager[Any]:
     """NumPy and SciPy each bring a pool, and the two fight unless the calls are tiny or long."""
     width = sum(block.points.shape[not block.kernel] for block in qp.blocks) + len(qp.targets)
-    if qp.size * width < 2000 or min(qp.size, width) > 1500:
+    full = width - len(qp.targets) + qp.equalities.nnz / max(qp.size, 1)  # as sparse rows are quick
+    if qp.size * width < 2000 or min(qp.size, full) > 1500:
         return nullcontext()
     return one_blas_thread()

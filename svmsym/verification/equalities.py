@@ -119,7 +119,7 @@ class Equalities:
                 misses.append(none)
                 continue
             miss, space = (
-                evaluator.coordinates(tree, letters).mapped(np.ravel),
+                evaluator.coordinates(_cancelled(tree), letters).mapped(np.ravel),
                 space_of(tree, scope),
             )
             width, row = len(miss.value) // data.count(letters), np.arange(len(miss.value))
@@ -185,8 +185,12 @@ class Equalities:
     ) -> tuple[Array, Array, Estimate]:
         """The term's coordinate, column and slope wherever its row is kept, or at more places."""
         data, scope = evaluator.data, evaluator.scope
-        vector, weight, axes = term.vector or term.partner, term.weight, letters + term.bound
+        vector, weight = term.vector or term.partner, term.weight
         space = scope[vector.name].size if vector else ""
+        # Entries that share their row and column are added up at once.
+        apart = {*t.free_letters(term.unknown), *t.free_letters(vector or t.ONE)}
+        axes = letters + tuple(letter for letter in term.bound if letter in apart)
+        weight = t.sum_over((letter for letter in term.bound if letter not in apart), weight)
 
         def place(ref: Ref) -> Array:
             return data.flat(ref.indices, scope[ref.name].letters, axes)
@@ -200,7 +204,7 @@ class Equalities:
             coordinate = data.grid(axes[-1], axes)
             weight = weight if term.vector == term.unknown else t.Mul((weight, vector))
         rows, columns = data.flat(letters, letters, axes), place(term.unknown)
-        if not vector and (found := evaluator.table_in(weight)):
+        if not vector and (found := evaluator.table_in(weight)) and isinstance(found[0], Ref):
             read = Nonzeros(found[0], data, axes, 200, kept[rows])
             rest = evaluator.broadcast(t.multiply(found[1]), axes).mapped(read)
             slopes = (rest * rest.holding(read.values)).narrowed().spread(read.shape)
@@ -217,6 +221,24 @@ class Equalities:
             columns = columns * coordinate.size + coordinate
         columns = columns + self._spans[term.unknown.name].start
         return spread(rows, shape), spread(columns, shape), slopes.spread(shape)
+
+
+@lru_cache(maxsize=512)
+def _cancelled(tree: Node) -> Node:
+    """With a − a·δᵢⱼ as a for i ≠ j. Then it is exactly 0 where multipliers have no room at all."""
+    terms = list(tree.terms) if isinstance(tree, t.Add) else []
+    for term in terms:
+        product = term.operand if isinstance(term, t.Neg) else term
+        factors = product.factors if isinstance(product, t.Mul) else (product,)
+        for delta in (factor for factor in factors if isinstance(factor, t.Delta)):
+            rest = t.multiply(factor for factor in factors if factor is not delta)
+            if (other := rest if isinstance(term, t.Neg) else t.negate(rest)) in terms:
+                terms.remove(term)
+                terms[terms.index(other)] = t.when(
+                    [t.Comparison(delta.left, "!=", delta.right)], other
+                )
+                return _cancelled(t.add(terms))
+    return tree
 
 
 @cache

@@ -16,7 +16,7 @@ import numpy as np
 from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import WIDE
 from svmsym.numeric.data import Axes, spread
-from svmsym.numeric.tables import is_large_table
+from svmsym.numeric.tables import LARGE, is_large_table
 from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration
 from svmsym.problem.tree import Letter, Node, Ref
@@ -85,7 +85,7 @@ class Evaluator(Vectors):
                 )
             case t.Sum(letter):
                 inner, body = opened(node, axes)
-                if (product := self._by_product(body, inner, axes)) is not None:
+                if product := self._by_product(body, inner, axes):
                     return product
                 require_memory(128 * data.count(t.free_letters(body)), f"a sum over {letter.name}")
                 return self._summed(self._value(body, (inner, *axes)), (inner,), axes)
@@ -115,34 +115,49 @@ class Evaluator(Vectors):
         """As `table`, but with length 1 along the axes that it ignores."""
         return self._value(node, axes)
 
-    def table_in(self, node: Node) -> tuple[Ref, list[Node]] | None:
-        """A large table of scalar data that is a factor of the node, and the other factors."""
+    def table_in(self, node: Node) -> tuple[Ref | t.Dot, list[Node]] | None:
+        """A large table of data that is a factor of the node, and the other factors."""
         factors = _factors(node) if self.has_tables else []
         for k, factor in enumerate(factors):
-            if isinstance(factor, Ref) and is_large_table(factor, self.data):
-                own = self.scope[factor.name]
-                if own.role == "data" and not own.is_vector:
-                    return factor, factors[:k] + factors[k + 1 :]
+            if isinstance(factor, Ref | t.Dot) and self._is_table(factor):
+                return factor, factors[:k] + factors[k + 1 :]
         return None
+
+    def _is_table(self, node: Ref | t.Dot) -> bool:
+        """Of scalars, or of inner products with no kernel, which need never be formed."""
+        own = [self.scope[name] for name in t.names_in(node)]
+        if any(
+            d.role != "data" or d.size in self.data.kernels or d.name in self._shifts for d in own
+        ):
+            return False
+        if isinstance(node, Ref):
+            return not own[0].is_vector and is_large_table(node, self.data)
+        letters = t.free_letters(node)
+        indices = [getattr(side, "indices", ()) for side in t.operands(node)]
+        return indices == [(i,) for i in letters] and self.data.count(letters) > LARGE
 
     @cached_property
     def has_tables(self) -> bool:
-        scalars = (d for d in self.scope.values() if len(d.letters) == 2 and not d.is_vector)
-        return any(d.role == "data" and is_large_table(d.ref, self.data) for d in scalars)
+        """Whether it may have."""
+        data = (d for d in self.scope.values() if d.role == "data" and d.name in self.data.values)
+        return any(self.data.count(d.letters) ** (1 + d.is_vector) > LARGE for d in data)
 
     def _by_product(self, body: Node, inner: Letter, axes: Axes) -> Estimate | None:
         """A sum over one letter of a large table, times factors that do not hold both letters."""
-        if not (found := self.table_in(body)) or inner not in found[0].indices:
+        if not (found := self.table_in(body)) or inner not in t.free_letters(found[0]):
             return None
         table, factors = found
-        [outer] = (letter for letter in table.indices if letter != inner)
+        [outer] = (letter for letter in t.free_letters(table) if letter != inner)
         weight = t.multiply(f for f in factors if inner in t.free_letters(f))
         if outer in t.free_letters(weight):
             return None
         own = tuple(letter for letter in axes if letter in t.free_letters(weight))
-        matrix, data = self.data.values[table.name], self.data
-        weights = self.table(weight, (*own, inner)).mapped(lambda a: a.reshape(data.count(own), -1))
-        summed = self.products.combine(weights, matrix if table.indices[0] == inner else matrix.T)
+        data, sides = self.data, (table,) if isinstance(table, Ref) else t.operands(table)
+        summed = self.table(weight, (*own, inner)).mapped(lambda a: a.reshape(data.count(own), -1))
+        for side in sorted(sides, key=lambda side: inner not in t.free_letters(side)):
+            assert isinstance(side, Ref)
+            matrix = data.values[side.name]
+            summed = self.products.combine(summed, matrix if side.indices[0] == inner else matrix.T)
         shape = (*data.shape(own), -1)
         summed = summed.mapped(lambda a: data.entries(a.reshape(shape), (*own, outer), axes))
         others = (self._value(f, axes) for f in factors if inner not in t.free_letters(f))

@@ -47,14 +47,16 @@ def _costs(measured: Measurement, hard: list[Slack]) -> Iterator[float]:
         yield 0.0
     variables = _variables(record)
     scalars = [v for v in variables if not v.is_vector]
-    if relief := _relief(linearised(measured.evaluator, scalars, *_forms(lifted))):
+    if relief := _relief(system := linearised(measured.evaluator, scalars, *_forms(lifted))):
         yield _of_moving(measured, relief)  # the model's own cost, which no other model excuses
         return
     yield _of_scaling(measured, hard)
     if not can_sharpen(measured.data, record.scope):
         yield 0.0
     plain = [v for v in variables if v.size not in kernels]
-    yield _of_moving(measured, _mending(measured, plain, lifted))
+    yield _of_moving(
+        measured, _mending(measured, plain, lifted, system if plain == scalars else None)
+    )
     if any(v.size in measured.data.chosen_kernels for v in variables):
         yield 0.0
 
@@ -161,10 +163,13 @@ def _forms(
 
 
 def _mending(
-    measured: Measurement, variables: list[Declaration], constraints: list[Constraint]
+    measured: Measurement,
+    variables: list[Declaration],
+    constraints: list[Constraint],
+    system: System | None = None,
 ) -> dict[str, Estimate] | None:
     evaluator, (equalities, bounds) = measured.evaluator, _forms(constraints)
-    moves = mending(system := linearised(evaluator, variables, equalities, bounds))
+    moves = mending(system := system or linearised(evaluator, variables, equalities, bounds))
     if moves is None and is_counting(system.equations.slopes).all():
         # Masses that should have equal totals differ by their rounding. No slope is subtle.
         terms = [evaluator.coordinates(f.tree, f.letters).size for f in (*equalities, *bounds)]

@@ -14,6 +14,7 @@ from scipy import linalg
 
 from svmsym.ground.memory import require_memory
 from svmsym.ground.precision import EPSILON
+from svmsym.ground.threads import threads_for
 from svmsym.ground.types import Array
 from svmsym.verification.equalities import Equations, System
 from svmsym.verification.estimates import Estimate, joined, magnitude, plus
@@ -46,9 +47,13 @@ def mending(system: System, spare: Any = 0.0, patient: bool = False) -> dict[str
         np.fmin.at(scale, columns, (mass / np.bincount(rows, slopes, len(miss)))[rows])
         share = np.max(miss / mass, where=mass > 0, initial=EPSILON)
         push = np.where(np.isfinite(scale), min(share, 1 / _WIDE_MARGIN) * scale, 0)
-        move = _inside(
-            system, np.maximum(push - values, 0), _WIDE_MARGIN * push, _MOST_STEPS, spare
-        )
+        start, cap = np.maximum(push - values, 0), _WIDE_MARGIN * push
+        # Among many rows, raising them all would add up. The few with no room may be enough.
+        room = np.bincount(rows, slopes * (values * system.signed)[columns], len(miss))
+        is_needed = np.bincount(columns, (room < _WIDE_MARGIN * miss)[rows], len(values)) > 0
+        if len(miss) > _FEW_ROWS and 0 < 4 * is_needed.sum() < len(values):
+            move = _inside(system, start * is_needed, cap, 2, spare)
+        move = move or _inside(system, start, cap, _MOST_STEPS, spare)
     return None if move is None else {name: move[span] for name, span in system.spans.items()}
 
 
@@ -188,7 +193,8 @@ def _pseudoinverse(matrix: Array) -> Array:
     """Its rows have absolute sums of 1 or 0."""
     if len(matrix) == 1:
         return matrix.T / (matrix[0] @ matrix[0] or 1)
-    return np.linalg.pinv(matrix, rtol=1e-14)
+    with threads_for(matrix.size**0.5):
+        return np.linalg.pinv(matrix, rtol=1e-14)
 
 
 def _is_affordable(matrix: Estimate) -> bool:

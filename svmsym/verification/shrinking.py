@@ -12,6 +12,7 @@ import numpy as np
 
 from svmsym.ground.precision import EPSILON
 from svmsym.numeric.data import spread
+from svmsym.problem import tree as t
 from svmsym.problem.primal import Declaration, space_of
 from svmsym.verification.equalities import Equalities, Form, terms_of
 from svmsym.verification.estimates import magnitude
@@ -29,7 +30,7 @@ def by_shrinking(
     names = tuple(d.name for d in unknowns)
     terms = [term for form in forms for term in terms_of(form.tree, evaluator.scope, names)[0]]
     tables = [(term, found[0]) for term in terms if (found := evaluator.table_in(term.weight))]
-    shapes = [data.values[table.name].shape for _, table in tables]
+    shapes = [data.shape(t.free_letters(table)) for _, table in tables]
     if most < 1 and all(min(shape) <= 64 and max(shape) <= 5000 for shape in shapes):
         return None  # the least move is soon found
     on_tables = {term.unknown.name for term, _ in tables}

@@ -185,6 +185,8 @@ class Vectors(ABC):
             case t.Add(terms):
                 for term in terms:
                     yield from self._terms(term, axes)
+            case t.Sum() if (nested := self._with_scalars_summed(vector)) is not vector:
+                yield from self._terms(nested, axes)
             case t.Sum():
                 inner, body = opened(vector, axes)
                 for letters, weight, atom in self._terms(body, (inner, *axes)):
@@ -202,6 +204,19 @@ class Vectors(ABC):
                 pass
             case _:
                 raise t.unknown(vector)
+
+    def _with_scalars_summed(self, vector: t.Sum) -> Node:
+        """Σᵢⱼ wᵢⱼxⱼ as Σⱼ (Σᵢ wᵢⱼ) xⱼ, whose inner sum may be a product with a table."""
+        letters, body = [vector.letter], vector.body
+        while isinstance(body, t.Sum):
+            letters, body = [*letters, body.letter], body.body
+        if not isinstance(body, t.Mul) or not 1 < len(letters) == len(set(letters)):
+            return vector
+        [own] = [part for part in body.factors if space_of(part, self.scope)]
+        if not (idle := [letter for letter in letters if letter not in t.free_letters(own)]):
+            return vector
+        product = t.Mul((t.sum_over(idle, _without(body, own)), own))
+        return t.sum_over((letter for letter in letters if letter not in idle), product)
 
     def _dot(self, left: Node, right: Node, axes: Axes) -> Estimate:
         return sum(self._dot_terms(left, right, axes)) or self._given(0)

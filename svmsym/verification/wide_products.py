@@ -21,6 +21,7 @@ from svmsym.problem.primal import Declaration
 from svmsym.verification.estimates import Estimate, joined, magnitude, widened
 
 MOST_EXACT = 1_000_000  # numbers held as fractions, which take a few seconds
+_MOST_EXACT_WORK = 2e7  # products of fractions, which take half a minute
 _MOST_KERNEL_WORK = 2e10  # operations in extended precision, which take a minute
 _BAND = 2**16  # entries widened at a time, so that the data is never copied whole
 _NEARLY_NIL = 1e-11  # of a vector's terms
@@ -125,6 +126,8 @@ class WideProducts(Products):
             return Estimate.of(kernel.between(first, second), exact=self._exact, error=error)
         if first.shape[0] > second.shape[0]:
             return self._between(None, second, first).mapped(np.transpose)
+        if self._sharp and first.shape[0] * math.prod(second.shape) > _MOST_EXACT_WORK:
+            raise ArithmeticError("too many inner products for fractions")
         narrow = dense(first).T
         wide, unsigned, steps = self._widened(narrow), magnitude(narrow), _longest_row(second)
         parts = (_rows(second, band) for band in _bands(second))
