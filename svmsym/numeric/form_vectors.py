@@ -1,7 +1,7 @@
 """The vector e = Σᵢ uᵢpᵢ of a quadratic form, held by its coordinates.
 
 Lifting holds e by its inner product with each point, as a kernel needs. That is n equalities with n
-terms each. Without a kernel e = Σᵢ uᵢpᵢ says the same in the points' rank, and its price is Σⱼ βⱼpⱼ.
+terms each. With no kernel, e = Σᵢ uᵢpᵢ itself is quicker, and its price is Σⱼ βⱼpⱼ.
 """
 
 from __future__ import annotations

@@ -40,14 +40,11 @@ def cholesky(matrix: Array, shift: Array | float) -> Array:
     raise ArithmeticError
 
 
-def sparse_lu(matrix: Matrix, definite: bool = False) -> Callable[[Array], Array]:
-    """The inverse of a sparse matrix, as a function. A `definite` one needs no pivoting."""
+def sparse_lu(matrix: Matrix) -> Callable[[Array], Array]:
+    """The inverse of a sparse matrix, as a function."""
     from scipy.sparse.linalg import splu
 
     try:
-        if definite:
-            options = {"SymmetricMode": True}
-            return splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0.0, options=options).solve
         return splu(matrix.tocsc()).solve
     except RuntimeError as error:
         raise ArithmeticError from error

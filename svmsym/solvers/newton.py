@@ -18,7 +18,7 @@ from scipy.linalg import blas, lapack
 
 from svmsym.ground.memory import dense, require_memory
 from svmsym.ground.types import Array
-from svmsym.solvers.factorisations import RIDGE, cholesky, dense_lu, sparse_lu
+from svmsym.solvers.factorisations import RIDGE, cholesky, dense_lu
 from svmsym.solvers.matrices import (
     Matrix,
     chunks,
@@ -28,6 +28,7 @@ from svmsym.solvers.matrices import (
     weighted_gram,
 )
 from svmsym.solvers.optimality import Optimality
+from svmsym.solvers.symmetric import Pattern
 
 Solve: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 Factor: TypeAlias = Callable[[Array], Solve]
@@ -166,7 +167,7 @@ class _Slacks:
 
 
 class _Sparse:
-    """Sparse LU for the many thin columns S, and a dense Schur complement for the points' Z.
+    """A sparse factor for the many thin columns S, and a dense Schur complement for the points' Z.
 
     With W = 1/Δ, N = curvature + SᵀWS and Y = N⁻¹SᵀWZ, the complement is ZᵀWZ − YᵀNY. That is
     cheap, as ZᵀWZ is block diagonal, but it cancels as W grows. From then on the complement is
@@ -176,26 +177,37 @@ class _Sparse:
     def __init__(self, problem: Optimality, thin: Matrix) -> None:
         self.problem, self.thin = problem, thin
         self.points = problem.matrix[:, : problem.coordinates]
-        self.blocks = diagonal_blocks(self.points)
+        self.blocks, self.transposed = diagonal_blocks(self.points), thin.T.tocsr()
+        # Each pair of entries in one row of S adds to one entry of N.
+        entries, lengths = np.arange(thin.nnz), np.diff(thin.indptr)
+        require_memory(40 * (lengths @ (lengths + 1.0)), f"a system with {thin.shape[1]:,} columns")
+        owner = np.repeat(np.arange(len(lengths)), lengths)
+        counts = entries - thin.indptr[owner] + 1
+        first = np.repeat(entries, counts)
+        second = np.arange(len(first)) + np.repeat(entries + 1 - counts.cumsum(), counts)
+        self.owner, self.products = owner[first], thin.data[first] * thin.data[second]
+        ends = [np.append(np.arange(thin.shape[1]), thin.indices[k]) for k in (first, second)]
+        self.pattern = Pattern(np.maximum(*ends), np.minimum(*ends), thin.shape[1])
+        is_full = is_better_dense(self.points.nnz, *self.points.shape)
+        self.narrow = dense(self.points) if is_full else self.points
 
     def factor(self, delta: Array) -> Solve:
-        thin, points, count = self.thin, self.points, self.problem.coordinates
+        thin, count = self.thin, self.problem.coordinates
         curvature, weights = self.problem.curvature, 1 / delta
-        weighted = scaled_rows(thin, weights).T.tocsr()
-        normal = weighted @ thin
-        sizes = normal.diagonal() + curvature[count:]
-        ridge = np.where(sizes > 0, RIDGE * sizes, 1.0)
-        solve_thin = sparse_lu(
-            normal + sparse.diags_array(curvature[count:] + ridge), definite=True
+        normal = self.pattern.summed(
+            np.append(curvature[count:], weights[self.owner] * self.products)
         )
+        diagonal = self.pattern.slots[: thin.shape[1]]
+        normal[diagonal] += np.where(normal[diagonal] > 0, RIDGE * normal[diagonal], 1.0)
+        solve_thin = self.pattern.definite(normal)
         if count:
-            cross = (weighted @ points).toarray()
+            cross = dense(self.transposed @ scaled_rows(self.narrow, weights))
             fit = np.ascontiguousarray(solve_thin(cross))
             schur = self.complement(weights, cross, fit)
             root = cholesky(schur, curvature[:count])
 
         def solve(a: Array, b: Array) -> tuple[Array, Array]:
-            rest = solve_thin(a[count:] + weighted @ b)
+            rest = solve_thin(a[count:] + self.transposed @ (weights * b))
             du = weights * (b - thin @ rest)
             if not count:
                 return du, rest

@@ -93,11 +93,11 @@ def _measured(equations: Linearised) -> Iterate:
 def rate(equations: Linearised, step: Point) -> float:
     """One over the greatest multiple of the step that stays inside."""
     point, rows, live = equations.local.point, equations.barred, equations.live
-    cones, entries = equations.program.cones, live[equations.program.cones.owner]
-    cones = cones if live.all() else cones.only(live)
+    cones = equations.program.cones
+    cones, entries = (cones, slice(None)) if live.all() else (cones.only(live), live[cones.owner])
     found: float = max(
-        np.max(-step.slacks[rows] / point.slacks[rows], initial=0),
-        np.max(-step.prices[rows] / point.prices[rows], initial=0),
+        -(step.slacks[rows] / point.slacks[rows]).min(initial=0),
+        -(step.prices[rows] / point.prices[rows]).min(initial=0),
     )
     if cones.count:
         primal = cones.rate(point.z[cones.columns], step.z[cones.columns])
@@ -154,7 +154,7 @@ def _length(equations: Linearised, step: Point) -> float:
     allowed = 0.75 * equations.curvature(step.z) + local.complementarity / 2
     sizes = (w @ np.abs(v) for w, v in zip(local.weights, local.values, strict=True))
     rounding = 16 * EPSILON * sum(sizes)
-    rises = [np.maximum(step.prices, 0) @ weights for _, weights in program.curved]
+    rises = [weights @ np.maximum(step.prices, 0) for weights in program.transposed_weights]
     for _ in range(200):
         parts = zip(local.weights, rises, local.bends(length * step.z), strict=True)
         bent = sum((weight + length * rise) @ bend for weight, rise, bend in parts)

@@ -17,8 +17,9 @@ from scipy import sparse
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.solvers.curved.cones import Scaling
+from svmsym.solvers.curved.link import Entries
 from svmsym.solvers.curved.program import Local, Point, Program
-from svmsym.solvers.curved.system import Entries, System
+from svmsym.solvers.curved.system import System
 from svmsym.solvers.curved.terms import formulas
 
 _RIDGE = 1e-13  # in scaled units; it lets dependent rows and free directions through
@@ -102,7 +103,7 @@ class Linearised:
         everyone = np.arange(self.size)
         parts.append((diagonal, everyone, everyone))
         values, first, second = map(np.concatenate, zip(*parts, strict=True))
-        self._varying = sparse.coo_array((values, (first, second)), shape=(self.size,) * 2)
+        self._varying = values, first, second
         values = values.copy()
         values[-self.size :] += ridge
         if not np.isfinite(values).all():
@@ -148,7 +149,7 @@ class Linearised:
         diagonal, outers = self.scaling.hessian()
         self._cone_diagonal, self._cone_vectors = diagonal * self.live[cones.owner], []
         yield self._cone_diagonal, cones.columns, cones.columns
-        long, entries = cones.only(cones.has_tail), cones.has_tail[cones.owner]
+        long, entries = cones.with_tails
         for vector, weight in outers:
             self._cone_vectors.append((entries, vector[entries], self.size + long.owner))
             weight = (weight * self.live)[cones.has_tail]
@@ -162,9 +163,10 @@ class Linearised:
         return max(float(found), 0.0)
 
     def _times(self, unknowns: Array) -> Array:
-        program, found = self.program, self._varying @ unknowns
+        program, (values, first, second) = self.program, self._varying
+        found = np.bincount(first, values * unknowns[second], self.size)
         rows = slice(program.size, program.size + len(program.shift))
-        found[: program.size] += unknowns[rows] @ program.linear
+        found[: program.size] += program.transposed @ unknowns[rows]
         found[rows] += program.linear @ unknowns[: program.size]
         return found
 

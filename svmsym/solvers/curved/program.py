@@ -56,8 +56,20 @@ class Program:
         return matrix.toarray() if is_better_dense(matrix.nnz, *matrix.shape) else matrix
 
     @cached_property
+    def transposed(self) -> Matrix:
+        return self.linear.T
+
+    @cached_property
     def magnitudes(self) -> Matrix:
         return abs(self.linear)
+
+    @cached_property
+    def transposed_magnitudes(self) -> Matrix:
+        return self.magnitudes.T
+
+    @cached_property
+    def transposed_weights(self) -> list[Matrix]:
+        return [weights.T for _, weights in self.curved]
 
     @cached_property
     def is_curved(self) -> Array:
@@ -109,13 +121,15 @@ class Local:
     def __init__(self, program: Program, point: Point) -> None:
         self.program, self.point, z = program, point, point.z
         self.rows = program.linear @ z + program.shift
-        self.gradient = point.prices @ program.linear  # of the Lagrangian
+        self.gradient = program.transposed @ point.prices  # of the Lagrangian
         self.values, self.arguments, self.slopes, self.weights = [], [], [], []
-        for terms, weights in program.curved:
+        for (terms, weights), transposed in zip(
+            program.curved, program.transposed_weights, strict=True
+        ):
             self.values.append(terms.values(z))
             self.arguments.append(terms.arguments(z, self.values[-1]))
             self.slopes.append(terms.slopes(self.arguments[-1]))
-            self.weights.append(point.prices @ weights)
+            self.weights.append(transposed @ point.prices)
             self.rows += weights @ self.values[-1]
             pulls = self.slopes[-1] * self.weights[-1][terms.owner]
             self.gradient += np.bincount(terms.columns.ravel(), pulls.ravel(), len(z))
@@ -135,7 +149,7 @@ class Local:
     def forces(self) -> Array:
         """The same for each entry of the gradient."""
         program, point = self.program, self.point
-        found = np.abs(point.prices) @ program.magnitudes
+        found = program.transposed_magnitudes @ np.abs(point.prices)
         found += np.bincount(program.cones.columns, np.abs(point.duals), program.size)
         for (terms, _), slopes, weight in zip(
             program.curved, self.slopes, self.weights, strict=True
