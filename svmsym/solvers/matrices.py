@@ -91,6 +91,33 @@ def gram_of_rows(matrix: Matrix) -> Callable[[Array | None, Array], Array]:
     )
 
 
+class RowPairs:
+    """Each pair of entries in one row of a sparse M, which adds to one entry of MᵀWM.
+
+    That entry is (`high`, `low`), on or below the diagonal.
+    """
+
+    def __init__(self, matrix: sparse.csr_array) -> None:
+        entries, lengths = np.arange(matrix.nnz), np.diff(matrix.indptr)
+        require_memory(40 * self.count(matrix), f"a system with {matrix.shape[1]:,} columns")
+        owner = np.repeat(np.arange(len(lengths)), lengths)
+        counts = entries - matrix.indptr[owner] + 1
+        first = np.repeat(entries, counts)
+        second = np.arange(len(first)) + np.repeat(entries + 1 - counts.cumsum(), counts)
+        self._owner, self._products = owner[first], matrix.data[first] * matrix.data[second]
+        ends = matrix.indices[first].astype(int), matrix.indices[second]
+        self.high, self.low = np.maximum(*ends), np.minimum(*ends)
+
+    @staticmethod
+    def count(matrix: sparse.csr_array) -> float:
+        """Twice their number."""
+        lengths = np.diff(matrix.indptr)
+        return float(lengths @ (lengths + 1.0))
+
+    def weighted(self, weights: Array) -> Array:
+        return weights[self._owner] * self._products
+
+
 def repeated(points: Matrix, times: int) -> sparse.csr_array:
     """The block-diagonal matrix with this block."""
     block = sparse.csr_array(points)

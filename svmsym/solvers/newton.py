@@ -21,6 +21,7 @@ from svmsym.ground.types import Array
 from svmsym.solvers.factorisations import RIDGE, cholesky, dense_lu
 from svmsym.solvers.matrices import (
     Matrix,
+    RowPairs,
     chunks,
     diagonal_blocks,
     is_better_dense,
@@ -43,7 +44,7 @@ def choose(problem: Optimality) -> tuple[str, Factor]:
     coordinates = problem.coordinates
     if size < 3 * coordinates and (problem.from_gram or size > 300):
         require_memory(8 * size * (3 * size + width), f"a dense system in {size:,} variables")
-        return "dense", _Dense(matrix, problem.curvature).factor
+        return "dense", _Dense(matrix).under(problem.curvature)
     if sparse.issparse(matrix) and width - coordinates > max(100, coordinates // 2):
         thin = matrix[:, coordinates:]
         alone, cliques = np.diff(matrix.indptr) == 1, (np.diff(thin.indptr) ** 2.0).sum()
@@ -110,31 +111,44 @@ def low_rank(
 class _Dense:
     """Cholesky on the Hessian, with a Schur complement for the equalities, at O(rows³)."""
 
-    def __init__(self, matrix: Matrix, curvature: Array) -> None:
-        self.matrix, self.transposed, self.flat = matrix, matrix.T, curvature == 0
-        self.inverse = np.where(self.flat, 0.0, 1 / curvature)
-        self.hessian = weighted_gram(self.transposed, self.inverse)
-        if self.flat.any():
-            self.equalities = np.asfortranarray(dense(matrix[:, self.flat]))
+    def __init__(self, matrix: Matrix) -> None:
+        self.matrix, self.transposed, self.pairs = matrix, matrix.T, None
+        if getattr(matrix, "format", "") == "csc" and RowPairs.count(matrix.T) < 12 * matrix.nnz:
+            self.pairs = RowPairs(self.transposed)
 
-    def factor(self, delta: Array) -> Solve:
-        root, has_equalities = cholesky(self.hessian, delta), self.flat.any()
-        if has_equalities:
-            half = blas.dtrsm(1.0, root, self.equalities, lower=1)
-            schur = cholesky(half.T @ half, 0.0)
+    def hessian(self, inverse: Array) -> Array:
+        if self.pairs is None:
+            return weighted_gram(self.transposed, inverse)
+        size, pairs = self.matrix.shape[0], self.pairs  # Cholesky reads only this triangle
+        flat = np.bincount(pairs.low * size + pairs.high, pairs.weighted(inverse), size * size)
+        return flat.reshape(size, size)
 
-        def solve(a: Array, b: Array) -> tuple[Array, Array]:
-            forward = blas.dtrsv(root, b - self.matrix @ (a * self.inverse), lower=1)
-            dy = a[self.flat]
-            if has_equalities:
-                dy = lapack.dpotrs(schur, dy + forward @ half, lower=1)[0]
-                forward -= half @ dy
-            du = blas.dtrsv(root, forward, lower=1, trans=1)
-            dv = (a + self.transposed @ du) * self.inverse
-            dv[self.flat] = dy
-            return du, dv
+    def under(self, curvature: Array) -> Factor:
+        flat = (curvature == 0).nonzero()[0]
+        inverse = np.where(curvature == 0, 0.0, 1 / curvature)
+        hessian = self.hessian(inverse)
+        equalities = np.asfortranarray(dense(self.matrix[:, flat])) if len(flat) else None
 
-        return solve
+        def factor(delta: Array) -> Solve:
+            root = cholesky(hessian, delta)
+            if len(flat):
+                half = blas.dtrsm(1.0, root, equalities, lower=1)
+                schur = cholesky(half.T @ half, 0.0)
+
+            def solve(a: Array, b: Array) -> tuple[Array, Array]:
+                forward = blas.dtrsv(root, b - self.matrix @ (a * inverse), lower=1)
+                dy = a[flat]
+                if len(flat):
+                    dy = lapack.dpotrs(schur, dy + forward @ half, lower=1)[0]
+                    forward -= half @ dy
+                du = blas.dtrsv(root, forward, lower=1, trans=1)
+                dv = (a + self.transposed @ du) * inverse
+                dv[flat] = dy
+                return du, dv
+
+            return solve
+
+        return factor
 
 
 class _Slacks:
@@ -144,10 +158,10 @@ class _Slacks:
     """
 
     def __init__(self, problem: Optimality, alone: Array) -> None:
-        self.problem, self.alone = problem, alone
+        self.problem, self.alone, self.rest = problem, alone.nonzero()[0], (~alone).nonzero()[0]
         slacks, others = problem.matrix[alone], problem.matrix[~alone]
         self.columns, self.rates = slacks.indices, slacks.data
-        self.others = (
+        self.others = _Dense(
             dense(others) if is_better_dense(others.nnz, *others.shape) else others.tocsc()
         )
 
@@ -155,15 +169,15 @@ class _Slacks:
         alone, columns, rates, width = self.alone, self.columns, self.rates, self.problem.width
         weights = 1 / delta[alone]
         curvature = self.problem.curvature + np.bincount(columns, weights * rates**2, width)
-        solve_others = _Dense(self.others, curvature).factor(delta[~alone])
+        solve_others = self.others.under(curvature)(delta[self.rest])
 
         def solve(a: Array, b: Array) -> tuple[Array, Array]:
             du, pushed = np.empty_like(b), np.bincount(columns, weights * b[alone] * rates, width)
-            du[~alone], dv = solve_others(a + pushed, b[~alone])
+            du[self.rest], dv = solve_others(a + pushed, b[self.rest])
             du[alone] = weights * (b[alone] - rates * dv[columns])
             return du, dv
 
-        return refined(solve, self.problem.matrix, self.problem.curvature, delta)
+        return _refined_if_need_be(solve, self.problem, delta)
 
 
 class _Sparse:
@@ -178,25 +192,16 @@ class _Sparse:
         self.problem, self.thin = problem, thin
         self.points = problem.matrix[:, : problem.coordinates]
         self.blocks, self.transposed = diagonal_blocks(self.points), thin.T.tocsr()
-        # Each pair of entries in one row of S adds to one entry of N.
-        entries, lengths = np.arange(thin.nnz), np.diff(thin.indptr)
-        require_memory(40 * (lengths @ (lengths + 1.0)), f"a system with {thin.shape[1]:,} columns")
-        owner = np.repeat(np.arange(len(lengths)), lengths)
-        counts = entries - thin.indptr[owner] + 1
-        first = np.repeat(entries, counts)
-        second = np.arange(len(first)) + np.repeat(entries + 1 - counts.cumsum(), counts)
-        self.owner, self.products = owner[first], thin.data[first] * thin.data[second]
-        ends = [np.append(np.arange(thin.shape[1]), thin.indices[k]) for k in (first, second)]
-        self.pattern = Pattern(np.maximum(*ends), np.minimum(*ends), thin.shape[1])
+        self.pairs, every = RowPairs(thin), np.arange(thin.shape[1])
+        places = np.append(every, self.pairs.high), np.append(every, self.pairs.low)
+        self.pattern = Pattern(*places, len(every))
         is_full = is_better_dense(self.points.nnz, *self.points.shape)
         self.narrow = dense(self.points) if is_full else self.points
 
     def factor(self, delta: Array) -> Solve:
         thin, count = self.thin, self.problem.coordinates
         curvature, weights = self.problem.curvature, 1 / delta
-        normal = self.pattern.summed(
-            np.append(curvature[count:], weights[self.owner] * self.products)
-        )
+        normal = self.pattern.summed(np.append(curvature[count:], self.pairs.weighted(weights)))
         diagonal = self.pattern.slots[: thin.shape[1]]
         normal[diagonal] += np.where(normal[diagonal] > 0, RIDGE * normal[diagonal], 1.0)
         solve_thin = self.pattern.definite(normal)
@@ -217,7 +222,7 @@ class _Sparse:
             dv = np.concatenate((first, rest - fit @ first))
             return weights * (b - self.problem.matrix @ dv), dv
 
-        return refined(solve, self.problem.matrix, curvature, delta)
+        return _refined_if_need_be(solve, self.problem, delta)
 
     def complement(self, weights: Array, cross: Array, fit: Array) -> Array:
         size, count = self.points.shape
@@ -245,5 +250,25 @@ def refined(solve: Solve, matrix: Matrix, curvature: Array, delta: Array, steps:
             more = solve(a - curvature * dv + transposed @ du, b - matrix @ dv - delta * du)
             du, dv = du + more[0], dv + more[1]
         return du, dv
+
+    return again
+
+
+def _refined_if_need_be(solve: Solve, problem: Optimality, delta: Array) -> Solve:
+    """Once, unless the first answer shows that the factor has digits to spare."""
+    is_sound = None
+
+    def again(a: Array, b: Array) -> tuple[Array, Array]:
+        nonlocal is_sound
+        du, dv = solve(a, b)
+        if is_sound:
+            return du, dv
+        left = a - problem.curvature * dv + problem.transposed @ du
+        more = solve(left, b - problem.matrix @ dv - delta * du)
+        if is_sound is None:
+            is_sound = all(
+                abs(x).max() <= 1e-9 * abs(y).max() for x, y in zip(more, (du, dv), strict=True)
+            )
+        return du + more[0], dv + more[1]
 
     return again

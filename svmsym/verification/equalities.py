@@ -204,6 +204,9 @@ class Equalities:
             coordinate = data.grid(axes[-1], axes)
             weight = weight if term.vector == term.unknown else t.Mul((weight, vector))
         rows, columns = data.flat(letters, letters, axes), place(term.unknown)
+        if len(axes) < len(letters + term.bound) and evaluator.has_tables and not evaluator.exact:
+            evaluator = evaluator.at({})
+            evaluator.products.quick = True  # a slope is wanted only in float64
         if not vector and (found := evaluator.table_in(weight)) and isinstance(found[0], Ref):
             read = Nonzeros(found[0], data, axes, 200, kept[rows])
             rest = evaluator.broadcast(t.multiply(found[1]), axes).mapped(read)

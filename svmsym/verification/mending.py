@@ -194,6 +194,11 @@ def _pseudoinverse(matrix: Array) -> Array:
     if len(matrix) == 1:
         return matrix.T / (matrix[0] @ matrix[0] or 1)
     with threads_for(matrix.size**0.5):
+        if 30 < len(matrix) <= matrix.shape[1]:  # far quicker, where rows are clearly independent
+            gram = matrix @ matrix.T
+            root, failed = linalg.lapack.dpotrf(gram)
+            if not failed and linalg.lapack.dpocon(root, np.abs(gram).sum(axis=0).max())[0] > 1e-9:
+                return linalg.lapack.dpotrs(root, matrix)[0].T
         return np.linalg.pinv(matrix, rtol=1e-14)
 
 

@@ -112,7 +112,9 @@ def centring_step(
     local, rows, scaling = equations.local, equations.barred, equations.scaling
     cones, point = equations.program.cones, local.point
     products = level - (point.slacks * point.prices)[rows]
-    squares = level * cones.unit - cones.product(scaling.middle, scaling.middle)
+    squares = level * equations.program.emphasis * cones.unit - cones.product(
+        scaling.middle, scaling.middle
+    )
     if aim is not None:
         products -= (aim.slacks * aim.prices)[rows]
         scaled = scaling.backward(aim.z[cones.columns]), scaling.forward(aim.duals)

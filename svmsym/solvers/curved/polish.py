@@ -72,7 +72,8 @@ def _settled(
     slacks, duals = np.where(active, room, point.slacks), point.duals * live[cones.owner]
     here = Point(point.z * ~pinned, slacks, point.prices * ~idle, duals)
     barred = np.flatnonzero((point.slacks > 0) & ~(active | idle | is_spent))
-    level = local.complementarity / (len(barred) + live.sum() + 1 if roomy else program.pairs)
+    sharers = len(barred) + program.emphasis * live.sum() + 1 if roomy else program.pairs
+    level = local.complementarity / sharers
     held = np.append(pinned, idle | is_spent)
     for _ in range(_STEPS):
         monitor.check()

@@ -45,9 +45,15 @@ class Program:
         return np.flatnonzero(~self.equal[1:]) + 1
 
     @property
-    def pairs(self) -> int:
-        """How many slacks and cones there are, each with its price."""
-        return len(self.unequal) + self.cones.count
+    def pairs(self) -> float:
+        """How many slacks and cones there are, each with its price, by their barriers' weights."""
+        return len(self.unequal) + self.emphasis * self.cones.count
+
+    @cached_property
+    def emphasis(self) -> float:
+        """A cone's weight. Among many rows, the steps would otherwise creep along its edge."""
+        cones = self.cones
+        return 1.0 if cones.are_signs else max(len(self.unequal) / cones.count, 1) ** 0.5
 
     @cached_property
     def linear(self) -> Matrix:
