@@ -55,7 +55,8 @@ def _refined(assembly: Assembly, settings: Settings) -> tuple[Answer, Measuremen
         answer.gradient += room  # slacks are read off the true constraints
         answer, measured = latest = _judged(assembly, answer, target)
         best = min(best, latest, key=lambda pair: _rank(pair[1]))
-    return replace(best[0], stopped=answer.stopped), best[1]
+    best[0].stopped = answer.stopped
+    return best
 
 
 @np.errstate(all="ignore")

@@ -63,7 +63,8 @@ def bind(
         if d.is_vector and d.name in data.values
         if not isinstance(kernels.get(d.size), Precomputed | None)
     }
-    data = replace(data, values={**data.values, **copies}, kernels=kernels | dict(data.kernels))
+    if kernels:
+        data = replace(data, values={**data.values, **copies}, kernels=kernels | dict(data.kernels))
     require_defined(record.problem, data)
     return data
 

@@ -53,8 +53,8 @@ def _column(values: Array) -> Any:
 
 def _store(target: Any, value: Array, alpha: float, beta: float) -> None:
     out = _view(target)
-    if alpha == beta == 1:
-        out += value
+    if beta == 1 and abs(alpha) == 1:
+        (np.add if alpha > 0 else np.subtract)(out, value, out=out)
     else:
         out[:] = alpha * value + (beta * out if beta else 0.0)
 
@@ -151,10 +151,9 @@ class _Run:
             bx, by, bz = _view(x), _view(y), _view(z)
             bz *= inverse
             du, dv = solve(-by - bx[size:], bx[:size] + np.bincount(bounded, signed * bz, size))
-            bx[:size] = du
             bx[size:] = dv + bx[size:] * problem.inverse_curvature
-            by[:] = dv
-            bz[:] = signed * du[bounded] - bz
+            bx[:size], by[:] = du, dv
+            np.subtract(signed * du[bounded], bz, out=bz)
 
         return step
 

@@ -83,12 +83,12 @@ def low_rank(
         weights[kept] = 0.0
         normal, rows, small = weighted_gram(matrix, weights), dense(matrix[kept]), delta[kept]
     else:
-        normal, rows, small = np.zeros((width, width)), dense(matrix), delta
+        normal, rows, small = 0.0, dense(matrix), delta
     # The unit of u decides the pivots. This one prefers the kept rows to the normal matrix.
     unit = small.max(initial=0.0) or 2.0**-10 / (curvature.max(initial=0.0) or 1.0)
     system = np.zeros((width + count, width + count), order="F")
     system[:width, :width] = normal * unit
-    system[:width, width:] = -rows.T
+    np.negative(rows.T, out=system[:width, width:])
     system[width:, :width] = rows
     diagonal = system.ravel("F")[:: len(system) + 1]
     diagonal[:width] += curvature * unit + ridge * (diagonal[:width] + (curvature == 0))

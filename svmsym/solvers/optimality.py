@@ -72,8 +72,12 @@ class Optimality:
     def only_squares(self) -> bool:
         return not (self.linear.any() or self.diagonal.any())
 
+    @cached_property
+    def is_boxed(self) -> bool:
+        return bool(np.isfinite(self.upper - self.lower).all())
+
     def origin(self) -> Array:
-        return np.clip(0.0, self.lower, self.upper)
+        return np.minimum(np.maximum(self.lower, 0.0), self.upper)
 
     def gradient(self, u: Array, v: Array) -> Array:
         return self.matrix @ v.astype(float) + self.diagonal * u + self.linear
@@ -121,10 +125,8 @@ class Optimality:
         as if the bound were Σ|u| away, which is about the cost of rescaling to mend it.
         """
         room = np.where(gradient > 0, u - self.lower, self.upper - u)
-        pull = np.abs(gradient)
-        endless = room == np.inf
-        broken = 0.0
-        if endless.any():
+        pull, broken = np.abs(gradient), 0.0
+        if not self.is_boxed and (endless := room == np.inf).any():
             broken = pull[endless].max() * (np.abs(u).sum() + self.mass)
             room[endless] = 0.0
         stationarity = (residual * self.inverse_curvature) @ residual / 2

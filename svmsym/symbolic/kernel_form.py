@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from svmsym.problem.model import Declaration, Problem
 from svmsym.problem.records import Record
 
@@ -27,6 +29,7 @@ def _points(problem: Problem) -> Declaration | None:
     return next((d for d in candidates if d.is_vector or d.opened), None)
 
 
+@lru_cache(maxsize=128)
 def sample_set(problem: Problem) -> str | None:
     """The size of the set that numbers the rows of X, or else of the first indexed data by name."""
     data = sorted(

@@ -99,7 +99,12 @@ class Estimate:
 
     def narrowed(self) -> Estimate:
         """In float64, which is quicker, and enough once nothing is left to cancel."""
-        return self if self.is_exact else Estimate(self.value.astype(float), None, self.radius, 1)
+        if self.is_exact:
+            return self
+        narrow = self.value.astype(float)
+        if not self.steps and self.error is None and (narrow == self.value).all():
+            return Estimate(narrow)
+        return Estimate(narrow, None, self.radius, 1)
 
     def blurred(self, error: Any) -> Estimate:
         return Estimate(self.value, self.size, plus(self.error, error), self.steps)

@@ -35,7 +35,7 @@ class Evaluator(Vectors):
             both = (own[name].converted(exact=self.exact) for own in (self._shifts, shifts))
             total[name] = reduce(add, (shift.mapped(np.ravel) for shift in both))
         other = Evaluator(self.data, self.scope, self.exact, total)
-        other.products = self.products
+        other.products, other._read = self.products, self._read
         return other
 
     def at(self, values: Mapping[str, Any], more: Iterable[Declaration] = ()) -> Evaluator:
@@ -58,7 +58,11 @@ class Evaluator(Vectors):
                 data.entries(array.reshape(shape), indices, axes) if indices else array.reshape(())
             )
 
-        given, shift = self._given(read(np.asarray(data.array(name)))), self._shifts.get(name)
+        given, shift = self._read.get((ref, axes)), self._shifts.get(name)
+        if given is None:
+            given = self._given(read(data.array(name)))
+            if given.value.size < LARGE:
+                self._read[ref, axes] = given
         return given if shift is None else given + shift.mapped(read).converted(exact=self.exact)
 
     def _value(self, node: Node, axes: Axes) -> Estimate:
@@ -140,6 +144,7 @@ class Evaluator(Vectors):
     def has_tables(self) -> bool:
         """Whether it may have."""
         data = (d for d in self.scope.values() if d.role == "data" and d.name in self.data.values)
+        data = (d for d in data if d.size not in self.data.kernels)
         return any(self.data.count(d.letters) ** (1 + d.is_vector) > LARGE for d in data)
 
     def _by_product(self, body: Node, inner: Letter, axes: Axes) -> Estimate | None:

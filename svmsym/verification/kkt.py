@@ -30,7 +30,7 @@ from svmsym.verification.rows import Residuals, summarise
 from svmsym.verification.wide_products import MOST_EXACT, can_sharpen, is_large
 from svmsym.verification.zero import is_zero, largest_constant
 
-_written = lru_cache(maxsize=1024)(unparse_constraint)
+_written, _spelt = lru_cache(maxsize=1024)(unparse_constraint), lru_cache(maxsize=1024)(unparse)
 _UNSEEN = 1e-8  # a gap that may as well be all rounding
 _NEARLY_ZERO = 1e-12  # an objective that is worth trying as 0 in fractions
 
@@ -125,7 +125,7 @@ def _most_violation(measured: Measurement, slack: Slack, tolerance: float) -> Ar
     """
     size = slack.residual.size
     terms = np.maximum(size, 1) if slack.is_bounded else np.minimum(size, 1)
-    if not slack.is_bounded and slack.price > 0 and np.any(slack.violation > tolerance * terms):
+    if not slack.is_bounded and slack.price > 0 and (slack.violation > tolerance * terms).any():
         is_bare = slack.at(Evaluator(measured.origin, measured.record.scope)).residual.size == 0
         terms = np.maximum(np.minimum(size, max(largest_constant(measured), 1)), is_bare)
     if measured.rise > tolerance and not slack.is_bounded:
@@ -174,9 +174,8 @@ def _dual_feasibility(measured: Measurement, tolerance: float) -> Iterator[Resid
             and t.names_in(formula.value) <= {*measured.data.values, *measured.data.sizes}
         ):
             scale = measured.evaluator.table(formula.value, formula.letters).size
-        written = f"{unparse(sign.left)} >= 0" + (
-            f", where it is {unparse(formula.value)}" if formula else ""
-        )
+        written = f"{_spelt(sign.left)} >= 0"
+        written += f", where it is {_spelt(formula.value)}" if formula else ""
         allowed = np.maximum(tolerance * scale, dust)
         yield Residuals(written, sign.letters, np.maximum(-value, 0), allowed)
     for curve in measured.curves:

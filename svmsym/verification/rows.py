@@ -28,7 +28,7 @@ def summarise(name: str, families: Iterable[Residuals], samples: str | None) -> 
         residual = np.asarray(family.residual)
         tolerance = filled(residual.shape, np.asarray(family.tolerance))
         used = np.fmin(np.where(residual, residual / tolerance, 0.0), np.inf)  # NaN fails
-        entry = np.unravel_index(used.argmax(), used.shape)
+        entry = (used.argmax(),) if used.ndim == 1 else np.unravel_index(used.argmax(), used.shape)
         most = float(used[entry])
         if most > greatest:
             greatest, shown = most, (float(residual[entry]), float(tolerance[entry]))

@@ -51,6 +51,7 @@ class Vectors(ABC):
     ) -> None:
         self.data, self.scope, self.exact, self._shifts = data, scope, exact, shifts or {}
         self.products = WideProducts(data, scope, exact)
+        self._read: dict[tuple[Ref, Axes], Estimate] = {}  # small arrays, before their shifts
         self._known: dict[tuple[Node, Axes], dict[Any, Estimate]] = {}
 
     @abstractmethod

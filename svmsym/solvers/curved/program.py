@@ -52,8 +52,8 @@ class Program:
     @cached_property
     def emphasis(self) -> float:
         """A cone's weight. Among many rows, the steps would otherwise creep along its edge."""
-        cones = self.cones
-        return 1.0 if cones.are_signs else max(len(self.unequal) / cones.count, 1) ** 0.5
+        rows = 0 if self.cones.are_signs else len(self.unequal) / self.cones.count
+        return rows**0.5 if rows > 50 else 1.0
 
     @cached_property
     def linear(self) -> Matrix:

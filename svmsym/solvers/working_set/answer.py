@@ -38,7 +38,8 @@ def answer_at(state: Violations, v: Array) -> Answer:
     ]
     answer = Answer(u, y + 0.0, explicit, reduced, "working-set")
     low, high = np.minimum(state.most, state.levels), np.maximum(state.least, state.levels)
-    answer.ranges = _ranges(groups, y, state.levels, low, high, tie)
+    if len(groups.lone_rows) < len(y) or (high - low > tie).any():
+        answer.ranges = _ranges(groups, y, state.levels, low, high, tie)
     answer.unique = not _has_twins(problem, state, tie)
     return answer
 

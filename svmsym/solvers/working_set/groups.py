@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -44,11 +45,16 @@ class Groups:
 
     def starts(self, subset: Array) -> Array:
         """Where each group begins in an ascending subset of the variables, and the last ends."""
-        return np.searchsorted(self.group[subset], np.arange(self.count + 1))
+        return self.group[subset].searchsorted(np.arange(self.count + 1))
+
+    @cached_property
+    def ends(self) -> Array:
+        """`starts`, among all the variables."""
+        return self.starts(np.arange(len(self.group)))
 
     def sums(self, values: Array) -> Array:
         """Each group's sum, by NumPy's pairwise summation."""
-        return np.add.reduceat(values, self.starts(np.arange(len(values)))[:-1])
+        return np.add.reduceat(values, self.ends[:-1])
 
     def levels(self, most: Array, least: Array) -> Array:
         """Levels that some y gives, as near the middle of [most, least] as they can be.

@@ -6,6 +6,7 @@ Work is counted, never timed, so that a solve gives the same digits every time.
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -36,7 +37,11 @@ class Pace:
         self._face, self._steps = np.empty(0, int), 0
         self._owed = 0.0  # work for working sets, before conjugate gradients are tried again
         self._gap = self._goal = math.inf  # reaching the goal cancels what is owed
-        self._scatter, self._random = 0.0, np.random.default_rng(0)
+        self._scatter = 0.0
+
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(0)
 
     def luck(self, count: int) -> Array:
         return self._scatter * self._random.random(count) ** _LUCK_POWER

@@ -51,7 +51,7 @@ class Search:
             drift = self.problem.rounding * self._travel * self.problem.length
             if not self.timed_out and not self._met(state, drift):
                 state = self.evaluate()
-            if state.gap() <= best_gap:
+            if state.gap <= best_gap:
                 best, best_gap = self.v.copy(), self._report(state)
             if self._met(state):
                 self.timed_out = False
@@ -106,7 +106,7 @@ class Search:
 
     def _enough(self, state: Violations) -> float:
         """A largest violation at which the target should be met."""
-        goal = _HEADROOM * self.settings.target * abs(self.objective) / (state.gap() or np.inf)
+        goal = _HEADROOM * self.settings.target * abs(self.objective) / (state.gap or np.inf)
         return max(min(state.worst * goal, self.settings.target * state.scale) / 4, state.floor)
 
     def _move(self, state: Violations, variables: Array, end: Array, change: Array) -> None:
@@ -140,7 +140,7 @@ class Search:
             groups.circuits,
         )
         tolerance = 2 * state.worst * _TIGHTEN ** (3 if whole else 1)
-        if whole and state.gap() < _NEAR * abs(self.objective):
+        if whole and state.gap < _NEAR * abs(self.objective):
             tolerance = min(tolerance, self._enough(state))
         try:
             part.solve(max(tolerance, state.floor), self._expired)
@@ -222,17 +222,20 @@ class Search:
         return variables[kept[variables]]
 
     def violations(self, subset: Array) -> Violations:
-        if self._state is None or not np.array_equal(self._state.subset, subset):
+        known = self._state and self._state.subset
+        if self._state is None or not (known is subset or np.array_equal(known, subset)):
             self._state = Violations(self.problem, self.v, self.gradient, subset)
         return self._state
 
-    def _met(self, state: Violations, error: Array | float = 0.0) -> bool:
+    def _met(self, state: Violations, error: Array | None = None) -> bool:
         target = self.settings.target
-        close = state.worst <= target * state.scale
-        return close and state.gap(error) <= _HEADROOM * target * abs(self.objective)
+        if not state.worst <= target * state.scale:
+            return False
+        gap = state.gap if error is None else state.gap_within(error)
+        return gap <= _HEADROOM * target * abs(self.objective)
 
     def _report(self, state: Violations) -> float:
-        gap = state.gap()
+        gap = state.gap
         if self.settings.progress:
             self.settings.progress(1 / (1 + abs(self.objective) / gap) if gap else 0.0)
         return gap

@@ -24,7 +24,7 @@ def feasible_start(problem: GroupedQP, near: Array | None = None) -> Array:
     change[np.abs(change) <= _DUST * groups.sums(np.abs(v))] = 0
     if not change.any():
         return v
-    starts = groups.starts(np.arange(len(v)))
+    starts = groups.ends
     shuffle = np.random.default_rng(0).random(len(v))  # the rows may be sorted
     for group in np.flatnonzero(change):
         members = np.arange(starts[group], starts[group + 1])
@@ -44,7 +44,7 @@ def feasible_start(problem: GroupedQP, near: Array | None = None) -> Array:
 def tidied(problem: GroupedQP, v: Array) -> Array:
     """v with rounding dust moved onto its bound, and the equalities mended by free variables."""
     groups, lower, upper = problem.groups, problem.lower, problem.upper
-    starts = groups.starts(np.arange(len(v)))
+    starts = groups.ends
     bound = np.where(v - lower < upper - v, lower, upper)
     distance = np.abs(v - bound)
     size = np.sqrt(groups.sums(v * v))[groups.group]

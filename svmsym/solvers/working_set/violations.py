@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from svmsym.ground.precision import EPSILON
@@ -37,7 +39,11 @@ class Violations:
         digit = (abs(v) * problem.length[subset] ** 2)[self.free].max(initial=0)
         self.floor = EPSILON * (self.scale + float(digit))
 
-    def gap(self, error: Array | float = 0.0) -> float:
+    @cached_property
+    def gap(self) -> float:
+        return self.gap_within(0.0)
+
+    def gap_within(self, error: Array | float) -> float:
         """A bound on the duality gap, if each gradient may also be off by `error`.
 
         A violation costs its size times the distance between the bounds. Where that is infinite
