@@ -43,7 +43,9 @@ def solve_convex(qp: QP, grams: list[Array | None], settings: Settings) -> Answe
         farkas = error.farkas / embedding.scale[problem.squares :]
         raise InfeasibleQP(farkas / np.abs(farkas).max()) from None
     else:
-        if face is None and qp.blocks:  # the pivots may have run out on the way to InfeasibleQP
+        if (
+            face is None and qp.blocks and not point.exact
+        ):  # the pivots may have run out on the way to InfeasibleQP
             easy = QP.nearest_to_zero(qp.equalities, qp.targets, qp.lower, qp.upper)
             answer.stopped = solve_convex(easy, [], replace(settings, progress=None)).stopped
         return answer
@@ -119,6 +121,8 @@ class _Search:
             # A pivot costs about as much as an iteration, and each leaves fewer of them to make.
             tolerance = 1e-3 if size <= 50 else 1e-7 if size <= 300 else 1e-10
             best = interior_point(problem, factor, tolerance, monitor)
+            if best.exact:
+                return best, None
             if best.gap > 1e-2 and (ray := ray_near(problem, best.u)) is not None:
                 raise UnboundedQP(ray)
             # Iterates drift without limit along an unbounded set of optima, and lose their digits.

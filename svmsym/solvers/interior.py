@@ -30,6 +30,7 @@ _OPTIONS = {
 }
 _PATIENCE = 10  # iterations without progress, before the gap is small
 _FINAL_PATIENCE = 3
+_MANY = 300  # variables, from which pivots take long to find a vertex among equally good points
 
 
 class _Finished(Exception):
@@ -83,7 +84,7 @@ class _Run:
         self.scalings: list[Array] = []
         self.best_scalings = self.scalings
         self.least_gap, self.least_relative, self.stalled = np.inf, np.inf, 0
-        self.first_gap = 0.0
+        self.first_gap = self.first_reach = 0.0
 
     def solve(self) -> Iterate:
         problem, norms = self.problem, self.problem.norms
@@ -178,13 +179,28 @@ class _Run:
         patience = _FINAL_PATIENCE if self.best.gap < 1e-7 else _PATIENCE
         self.first_gap = self.first_gap or gap
         vanished = gap <= 1e-12 * self.first_gap and problem.vanishes(u, v, 1e-11)
+        self.first_reach = self.first_reach or np.abs(u).max()
+        if self.size > _MANY and self.is_idle(u, v):
+            self.best = Iterate(0 * u, v * (problem.curvature == 0), self.best.free, 0.0, True)
+            raise _Finished
         if relative <= self.tolerance or self.stalled >= patience or vanished:
             raise _Finished
+
+    def is_idle(self, u: Array, v: Array) -> bool:
+        """Whether u = 0 is optimal, as where the primal fits exactly. Then any feasible v is."""
+        problem = self.problem
+        if np.abs(u).max() > 1e-25 * self.first_reach or problem.offset.any() or problem.mass:
+            return False
+        zeros, v = 0 * u, v * (problem.curvature == 0)
+        gradient = problem.gradient(zeros, v)
+        gradient[np.abs(gradient) <= 4 * problem.gradient_noise(zeros, v)] = 0
+        room = np.where(gradient > 0, problem.lower, problem.upper)[gradient != 0]
+        return not (room.any() or problem.origin().any())
 
     def classified(self) -> Iterate:
         """The best iterate, moved onto each bound whose z/s was growing. That needs no units."""
         best, problem = self.best, self.problem
-        if len(self.best_scalings) < 2:
+        if len(self.best_scalings) < 2 or best.exact:
             return best
         active = self.best_scalings[1] > self.best_scalings[0]
         nearer = np.where(best.u - problem.lower <= problem.upper - best.u, -1.0, 1.0)

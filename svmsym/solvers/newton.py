@@ -35,6 +35,7 @@ Solve: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 Factor: TypeAlias = Callable[[Array], Solve]
 
 _FEW = 32  # rows, which are quicker to keep than to eliminate
+_LONG = 12  # entries in a row
 _WIDE = 64  # columns, from which the rows that `low_rank` keeps are most of its cost
 
 
@@ -192,19 +193,22 @@ class _Sparse:
         self.problem, self.thin = problem, thin
         self.points = problem.matrix[:, : problem.coordinates]
         self.blocks, self.transposed = diagonal_blocks(self.points), thin.T.tocsr()
-        self.pairs, every = RowPairs(thin), np.arange(thin.shape[1])
-        places = np.append(every, self.pairs.high), np.append(every, self.pairs.low)
-        self.pattern = Pattern(*places, len(every))
+        # A long row would fill N, so it gets an unknown of its own, with −Δ on the diagonal.
+        is_long, width = np.diff(thin.indptr) > _LONG, thin.shape[1]
+        self.short, self.long = (~is_long).nonzero()[0], is_long.nonzero()[0]
+        self.pairs, self.apart = RowPairs(thin[self.short]), thin[self.long].tocoo()
+        every = np.arange(width + len(self.long))
+        rows = np.concatenate([every, self.pairs.high, width + self.apart.row])
+        self.pattern = Pattern(
+            rows, np.concatenate([every, self.pairs.low, self.apart.col]), len(every)
+        )
         is_full = is_better_dense(self.points.nnz, *self.points.shape)
         self.narrow = dense(self.points) if is_full else self.points
 
     def factor(self, delta: Array) -> Solve:
         thin, count = self.thin, self.problem.coordinates
         curvature, weights = self.problem.curvature, 1 / delta
-        normal = self.pattern.summed(np.append(curvature[count:], self.pairs.weighted(weights)))
-        diagonal = self.pattern.slots[: thin.shape[1]]
-        normal[diagonal] += np.where(normal[diagonal] > 0, RIDGE * normal[diagonal], 1.0)
-        solve_thin = self.pattern.definite(normal)
+        solve_thin = self.normal(delta)
         if count:
             cross = dense(self.transposed @ scaled_rows(self.narrow, weights))
             fit = np.ascontiguousarray(solve_thin(cross))
@@ -223,6 +227,24 @@ class _Sparse:
             return weights * (b - self.problem.matrix @ dv), dv
 
         return _refined_if_need_be(solve, self.problem, delta)
+
+    def normal(self, delta: Array) -> Callable[[Array], Array]:
+        """N's inverse."""
+        width, apart, own = self.thin.shape[1], self.apart, delta[self.long]
+        curvature, products = (
+            self.problem.curvature[-width:],
+            self.pairs.weighted(1 / delta[self.short]),
+        )
+        entries = self.pattern.summed(np.concatenate([curvature, -own, products, apart.data]))
+        diagonal = self.pattern.slots[:width]
+        sizes = entries[diagonal] + np.bincount(apart.col, apart.data**2 / own[apart.row], width)
+        entries[diagonal] += np.where(sizes > 0, RIDGE * sizes, 1.0)
+        solve = self.pattern.inverse(entries, definite=not len(own))
+        if not len(own):
+            return solve
+        return lambda right: solve(np.concatenate([right, np.zeros((len(own), *right.shape[1:]))]))[
+            :width
+        ]
 
     def complement(self, weights: Array, cross: Array, fit: Array) -> Array:
         size, count = self.points.shape

@@ -22,10 +22,17 @@ _SOUND = 1e-7  # a backward error that a step or two of refinement removes
 
 
 class Pattern:
-    """The places of some entries on or below the diagonal. Repeated ones add up."""
+    """The places of some entries in one half of the matrix. Repeated ones add up."""
 
     def __init__(self, rows: Array, columns: Array, size: int) -> None:
-        places, self.slots = np.unique(columns.astype(int) * size + rows, return_inverse=True)
+        # cvxopt takes a time of the square of each column's length, so those are kept short.
+        self._order = np.argsort(
+            np.bincount(np.append(rows, columns), minlength=size), kind="stable"
+        )
+        self._rank = np.argsort(self._order)
+        ends = self._rank[rows], self._rank[columns]
+        places = np.minimum(*ends) * size + np.maximum(*ends)
+        places, self.slots = np.unique(places, return_inverse=True)
         self.size, (self._columns, self._rows) = size, np.divmod(places, size)
         self._starts = np.searchsorted(self._columns, np.arange(size + 1))
         self._matrix = cvxopt.spmatrix(1.0, self._rows, self._columns, (size, size))
@@ -42,9 +49,12 @@ class Pattern:
     def summed(self, values: Array) -> Array:
         return np.bincount(self.slots, values, len(self._rows))
 
-    def definite(self, entries: Array) -> Solver:
-        """The inverse, from the `summed` entries. A pivot of 0 is an ArithmeticError."""
+    def inverse(self, entries: Array, definite: bool) -> Solver:
+        """From the `summed` entries. Failure is an ArithmeticError."""
+        solve = self._in_fixed_order(entries) if definite else self._in_any_order(entries)
+        return lambda right: solve(right[self._order])[self._rank]
 
+    def _in_fixed_order(self, entries: Array) -> Solver:
         def refresh() -> None:
             if self._factorised is not entries:  # a later matrix has taken the one factor's place
                 self._matrix.V, self._factorised = cvxopt.matrix(entries), None
@@ -59,8 +69,8 @@ class Pattern:
         refresh()
         return solve
 
-    def indefinite(self, entries: Array) -> Solver:
-        """The same, but by pivoted LU where a trial shows that the fixed order loses digits."""
+    def _in_any_order(self, entries: Array) -> Solver:
+        """By pivoted LU, where a trial shows that the fixed order loses digits."""
         half = np.where(self._rows == self._columns, entries / 2, entries)
         lower, sizes = (
             sparse.csc_array((own, self._rows, self._starts), (self.size,) * 2)
@@ -78,7 +88,7 @@ class Pattern:
             return found
 
         with suppress(ArithmeticError):
-            solve, allowed = self.definite(entries), _SOUND * (sizes @ trial + trial @ sizes)
+            solve, allowed = self._in_fixed_order(entries), _SOUND * (sizes @ trial + trial @ sizes)
             for steps in range(3):
                 if (np.abs(times(refined(times(trial), steps) - trial)) <= allowed).all():
                     return partial(refined, steps=steps)

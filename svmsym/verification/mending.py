@@ -18,7 +18,7 @@ from svmsym.ground.threads import threads_for
 from svmsym.ground.types import Array
 from svmsym.verification.equalities import Equations, System
 from svmsym.verification.estimates import Estimate, joined, magnitude, plus
-from svmsym.verification.sparse_mending import sparse_move
+from svmsym.verification.sparse_mending import are_dependent, sparse_move, sparse_step
 
 _MOST_STEPS = 12  # towards the equalities, from inside the signs
 _MOST_EXACT_ROWS = 400  # coupled equations that are solved in fractions
@@ -156,9 +156,17 @@ def _together(equations: Equations, freedom: Array, spare: Any) -> Estimate | No
         return equations.miss.holding(np.zeros(width))
     shape, miss = (len(rows), len(columns)), equations.miss[rows]
     is_thin = len(rows) > _FEW_ROWS and np.bincount(column_of).max() <= _FEW_USES
-    is_thin = is_thin and not (exact or has_spare)
-    if is_thin and (move := sparse_move(equations._replace(rows=row_of, miss=miss), freedom)):
-        return move
+    is_wide = len(columns) > max(4 * len(rows), 100_000 / len(rows))
+    if (is_thin or is_wide) and not exact:
+        own = equations._replace(rows=row_of, miss=miss)
+        if has_spare:
+            move = sparse_step(own, freedom)
+            if move and _leaves(equations, move[equations.columns], spare):
+                return move
+        elif is_thin and (move := sparse_move(own, freedom)):
+            return move
+        elif is_wide and is_counting(own.slopes).all() and are_dependent(own):
+            return None  # no ball round a step would be found
     if len(rows) ** 2 * len(columns) > _MOST_WORK:
         return None
     require_memory(100 * len(rows) * len(columns), "checking the dual's equalities")
@@ -174,13 +182,17 @@ def _together(equations: Equations, freedom: Array, spare: Any) -> Estimate | No
     if not np.isfinite(step).all():
         return None
     if has_spare:
-        left = abs(equations.after(miss.holding(step[column_of])).miss).upper
-        return miss.holding(step).scattered(columns, width) if np.all(left <= spare) else None
+        is_enough = _leaves(equations, miss.holding(step[column_of]), spare)
+        return miss.holding(step).scattered(columns, width) if is_enough else None
     if exact and _is_affordable(matrix) and not (matrix.radius.any() or miss.radius.any()):
         move = _exactly(matrix.value, miss.value, miss.holding(step).value, weighted)
     else:
         move = _enclosed(matrix, miss, step, inverse, scale)
     return move and move.scattered(columns, width)
+
+
+def _leaves(equations: Equations, moves: Estimate, spare: Any) -> bool:
+    return bool(np.all(abs(equations.after(moves).miss).upper <= spare))
 
 
 def _distinct(places: Array) -> tuple[Array, Array]:

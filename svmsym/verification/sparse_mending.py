@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from svmsym.ground.memory import dense
 from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.verification.equalities import Equations
@@ -42,3 +43,26 @@ def sparse_move(equations: Equations, freedom: Array) -> Estimate | None:
     holds = (bound > 0) & (diagonal * bound > (1 + slack) * (others @ bound + residual))
     radius = (1 + rounding) * (abs(right) @ bound)
     return miss.holding(step, radius) if holds.all() and np.isfinite(radius).all() else None
+
+
+def sparse_step(equations: Equations, freedom: Array) -> Estimate | None:
+    """The least move towards rows that may depend on each other. It proves nothing."""
+    rows, columns, slopes, miss = equations
+    shape, missed = (len(miss.value), len(freedom)), miss.value.astype(float)
+    matrix = sparse.csr_array((slopes.value.astype(float), (rows, columns)), shape)
+    right = (matrix * (freedom / freedom.max()) ** 2).T.tocsr()
+    normal = matrix @ right
+    try:
+        solve = splu((normal + sparse.diags_array(1e-10 * normal.diagonal())).tocsc()).solve
+    except RuntimeError:
+        return None
+    step = right @ solve(-missed)
+    return miss.holding(step) if np.isfinite(step).all() else None
+
+
+def are_dependent(equations: Equations) -> bool:
+    """For slopes that are small whole numbers, whose products are exact."""
+    rows, columns, slopes, _ = equations
+    matrix = sparse.csr_array((slopes.value.astype(float), (rows, columns)))
+    gram = dense(matrix @ matrix.T)
+    return bool(np.linalg.matrix_rank(gram, hermitian=True) < len(gram))

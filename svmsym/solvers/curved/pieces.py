@@ -71,7 +71,7 @@ class Pieces:
         large, own = None, scale[self.tiny :]
         if self._pattern:
             scaled = values[self._large] * scale[self._places[0]] * scale[self._places[1]]
-            solve = self._pattern.indefinite(self._pattern.summed(scaled))
+            solve = self._pattern.inverse(self._pattern.summed(scaled), definite=False)
 
             def large(right: Array) -> Array:
                 return (solve((right.T * own).T).T * own).T
