@@ -19,6 +19,7 @@ from svmsym.numeric.pulls import pulls
 from svmsym.numeric.smooth_primal import smooth_form
 from svmsym.report import Report
 from svmsym.solvers.curved.program import Point
+from svmsym.solvers.curved.proximal import ProximalSearch
 from svmsym.solvers.curved.search import Search, blas_threads_for
 from svmsym.solvers.curved.smooth import SmoothSearch
 from svmsym.solvers.curved.verdicts import NoOptimum
@@ -69,12 +70,17 @@ def best_on_the_primal(found: Derived, data: Data, settings: Settings) -> Outcom
 
 
 def _by_newton(primal: PrimalProgram, settings: Settings) -> Outcome | None:
-    """None unless the problem is smooth and unconstrained, and ends verified or cut off."""
+    """None unless all is smooth but for 1-norms and bounds, and it ends verified or cut off."""
     if (form := smooth_form(primal)) is None:
         return None
     near = settings.neighbours or Neighbours()
-    place = near.place, len(form[0].free)
-    search = SmoothSearch(form[0], Monitor(settings), near.points.get(place))
+    (smooth, corners, rows), monitor = form, Monitor(settings)
+    start = near.points.get(place := (near.place, len(smooth.free)))
+    search = (
+        ProximalSearch(smooth, corners, monitor, start)
+        if corners
+        else SmoothSearch(smooth, monitor, start)
+    )
     stopped: Literal["time limit", "interrupt"] | None = None
     try:
         with one_blas_thread():
@@ -87,13 +93,13 @@ def _by_newton(primal: PrimalProgram, settings: Settings) -> Outcome | None:
     except KeyboardInterrupt:
         stopped = "interrupt"
     prices = np.zeros(len(primal.shift))
-    z, prices[form[1]] = search.so_far()
+    z, prices[rows] = search.so_far()
     point, found = primal.data.with_values(primal.named(z, prices)), primal.found
     measured = measure(found.record, point, np.inf if stopped else settings.target)
     report = kkt_report(measured, settings.target)
     if not (report.ok or stopped):
         return None
-    near.points[place] = z[form[0].free]
+    near.points[place] = z[smooth.free]
     support = support_on_the_primal(found, measured)
     return Outcome(measured, report, "Newton's method on the primal", support, stopped)
 

@@ -1,7 +1,7 @@
 """The vector e = Σᵢ uᵢpᵢ of a quadratic form, held by its coordinates.
 
-Lifting holds e by its inner product with each point, as a kernel needs. That is n equalities with n
-terms each. With no kernel, e = Σᵢ uᵢpᵢ itself is quicker, and its price is Σⱼ βⱼpⱼ.
+Lifting holds e by its inner product with each point, as the dual needs. That is n equalities with n
+terms each. In coordinates, e = Σᵢ uᵢpᵢ itself is quicker, and its price is Σⱼ βⱼpⱼ.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ import numpy as np
 from scipy.sparse.linalg import lsmr
 
 from svmsym.ground.types import Array
+from svmsym.kernels.precomputed import PsdData
 from svmsym.numeric.data import Data
 from svmsym.numeric.emission import Emitted
 from svmsym.numeric.products import Products
@@ -21,6 +22,7 @@ from svmsym.numeric.spans import FAITHFUL, Span
 from svmsym.problem import tree as t
 from svmsym.problem.model import Problem
 from svmsym.problem.primal import Constraint
+from svmsym.symbolic.algebra import Scope
 from svmsym.symbolic.canonical import expand
 from svmsym.symbolic.engine import Derived
 
@@ -50,9 +52,24 @@ class FormVector(NamedTuple):
 
 
 def form_vectors(found: Derived, data: Data) -> tuple[FormVector, ...]:
-    """Those that have no more coordinates than points."""
-    every = () if data.chosen_kernels else _every(found)
-    return tuple(f for f in every if data.sizes[f.space] <= data.values[f.points].shape[0])
+    return tuple(form for form in _every(found) if _is_quicker(form, found.record.scope, data))
+
+
+def _is_quicker(form: FormVector, scope: Scope, data: Data) -> bool:
+    """Under a kernel, the points must be all that their space is given, and u must not need one."""
+    if any(
+        scope[n].size in data.chosen_kernels and scope[n].role != "data"
+        for n in t.names_in(form.constraint.right)
+    ):
+        return False
+    if kernel := data.kernels.get(form.space):
+        given = {
+            n for n in data.values if scope[n].is_vector_of(form.space) and scope[n].role == "data"
+        }
+        return given == {form.points} and (
+            kernel.positive_semidefinite or isinstance(kernel, PsdData)
+        )
+    return bool(data.sizes[form.space] <= data.values[form.points].shape[0])
 
 
 @lru_cache(maxsize=128)

@@ -61,6 +61,12 @@ class _Search:
         self.monitor, self.method = monitor, "active set"
 
     def whole(self, problem: Optimality) -> tuple[Iterate, FaceSystem | None]:
+        # A constraint that holds nothing, as one for i = j may, would get a price without limit.
+        is_inert = (problem.linear == 0) & (problem.diagonal == 0) & (problem.norms == 1)
+        if is_inert.any():
+            is_inert[is_inert] = abs(problem.matrix[is_inert]) @ np.ones(problem.width) == 0
+            ends = (np.where(is_inert, problem.origin(), e) for e in (problem.lower, problem.upper))
+            problem = replace(problem, lower=next(ends), upper=next(ends))
         movable = problem.lower < problem.upper
         if screening.applies(problem):
             with suppress(InfeasibleQP):  # it may be only the held variables' fault

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +24,10 @@ class Monitor:
         self._part: tuple[Array, Array] | None = None
         self._best: tuple[Array, Array, tuple[Array, Array] | None] | None = None
         self._gap = self._reported = np.inf
+
+    def silenced(self) -> Monitor:
+        """With the same deadline, for a subproblem whose gap is not the solve's."""
+        return Monitor(replace(self._settings, progress=None))
 
     def check(self) -> None:
         deadline = self._settings.deadline

@@ -29,7 +29,7 @@ from svmsym.solvers.matrices import (
     weighted_gram,
 )
 from svmsym.solvers.optimality import Optimality
-from svmsym.solvers.symmetric import Pattern
+from svmsym.solvers.symmetric import SLOWER_UNBLOCKED, Pattern
 
 Solve: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 Factor: TypeAlias = Callable[[Array], Solve]
@@ -51,12 +51,15 @@ def choose(problem: Optimality) -> tuple[str, Factor]:
         alone, cliques = np.diff(matrix.indptr) == 1, (np.diff(thin.indptr) ** 2.0).sum()
         others = size - int(alone.sum())
         is_thin = cliques < 20 * size + (width - coordinates) ** 2 / 4
-        if 0 < others < 2 * width and (not is_thin or others**2 < 2 * cliques):
+        is_dense = 0 < others < 2 * width and (not is_thin or others**2 < 2 * cliques)
+        if is_thin and not is_dense:
+            require_memory(32 * width * coordinates, f"a system with {width:,} columns")
+            factored = _Sparse(problem, thin)
+            if not 0 < others**3 / 3 < factored.work:
+                return "sparse", factored.factor
+        if is_thin or is_dense:
             require_memory(24 * others**2 + 48 * matrix.nnz, f"a system in {others:,} variables")
             return "dense", _Slacks(problem, alone).factor
-        if is_thin:
-            require_memory(32 * width * coordinates, f"a system with {width:,} columns")
-            return "sparse", _Sparse(problem, thin).factor
     order = width + min(size, 2 * width)
     require_memory(24 * order**2, f"a dense system in {order:,} unknowns")
     if width < _WIDE or not problem.squares:
@@ -84,7 +87,7 @@ def low_rank(
         weights[kept] = 0.0
         normal, rows, small = weighted_gram(matrix, weights), dense(matrix[kept]), delta[kept]
     else:
-        normal, rows, small = 0.0, dense(matrix), delta
+        normal, rows, small = np.zeros(()), dense(matrix), delta
     # The unit of u decides the pivots. This one prefers the kept rows to the normal matrix.
     unit = small.max(initial=0.0) or 2.0**-10 / (curvature.max(initial=0.0) or 1.0)
     system = np.zeros((width + count, width + count), order="F")
@@ -202,6 +205,7 @@ class _Sparse:
         self.pattern = Pattern(
             rows, np.concatenate([every, self.pairs.low, self.apart.col]), len(every)
         )
+        self.work = self.pattern.work * (SLOWER_UNBLOCKED if len(self.long) else 1)
         is_full = is_better_dense(self.points.nnz, *self.points.shape)
         self.narrow = dense(self.points) if is_full else self.points
 

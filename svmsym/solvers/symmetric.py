@@ -6,23 +6,31 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
 from threading import Lock
+from typing import Any
 
 import cvxopt
 import numpy as np
-from cvxopt import cholmod
+from cvxopt import amd, cholmod
 from scipy import sparse
 
+from svmsym.ground.memory import require_memory
 from svmsym.ground.types import Array
 from svmsym.solvers.factorisations import sparse_lu
 
 Solver = Callable[[Array], Array]
 
+SLOWER_UNBLOCKED = 15  # than a dense or a definite one, is an indefinite factor that fills in
 _OPTIONS = Lock()  # cvxopt keeps CHOLMOD's in one dictionary
+_SIMPLICIAL, _BY_FILL = 0, 1  # the first is LDLᵀ, which allows pivots of either sign
+_FEW = 500  # unknowns
 _SOUND = 1e-7  # a backward error that a step or two of refinement removes
 
 
 class Pattern:
-    """The places of some entries in one half of the matrix. Repeated ones add up."""
+    """The places of some entries in one half of the matrix. Repeated ones add up.
+
+    `work` counts the operations of a factorisation that fills in, and is otherwise 0.
+    """
 
     def __init__(self, rows: Array, columns: Array, size: int) -> None:
         # cvxopt takes a time of the square of each column's length, so those are kept short.
@@ -36,23 +44,59 @@ class Pattern:
         self.size, (self._columns, self._rows) = size, np.divmod(places, size)
         self._starts = np.searchsorted(self._columns, np.arange(size + 1))
         self._matrix = cvxopt.spmatrix(1.0, self._rows, self._columns, (size, size))
+        self._factorised: Array | None = None
+        self._factor = self._analysed(_BY_FILL if size > _FEW else _SIMPLICIAL)
+        self._is_blocked, self._entries = size > _FEW and self._is_supernodal(), 0.0
+        self.work = self._counted_work() if self._is_blocked else 0.0
+
+    def _analysed(self, supernodal: int) -> Any:
         with _OPTIONS:
             before = dict(cholmod.options)
-            cholmod.options["supernodal"] = 0  # LDLᵀ, which allows pivots of either sign
+            cholmod.options["supernodal"] = supernodal
             try:
-                self._factor = cholmod.symbolic(self._matrix)
+                return cholmod.symbolic(self._matrix)
             finally:
                 cholmod.options.clear()
                 cholmod.options.update(before)
-        self._factorised: Array | None = None
+
+    def _is_supernodal(self) -> bool:
+        """CHOLMOD's choice where the factor fills in. Only that LLᵀ refuses a negative pivot."""
+        self._matrix.V = cvxopt.matrix(-1.0 * (self._rows == self._columns))
+        try:
+            cholmod.numeric(self._matrix, self._factor)
+        except (ArithmeticError, MemoryError):
+            return True
+        return False
+
+    def _counted_work(self) -> float:
+        from svmsym.solvers.fill import column_counts  # it loads numba
+
+        rank = np.argsort(np.ravel(amd.order(self._matrix)))
+        ends = rank[self._rows], rank[self._columns]
+        lower = sparse.csr_array((np.ones(len(ends[0])), (np.maximum(*ends), np.minimum(*ends))))
+        counts = column_counts(lower.indptr.astype(int), lower.indices.astype(int))
+        self._entries = counts.sum()
+        return float(counts @ counts)
 
     def summed(self, values: Array) -> Array:
         return np.bincount(self.slots, values, len(self._rows))
 
     def inverse(self, entries: Array, definite: bool) -> Solver:
         """From the `summed` entries. Failure is an ArithmeticError."""
-        solve = self._in_fixed_order(entries) if definite else self._in_any_order(entries)
+        require_memory(16 * self._entries, f"the factor of a system in {self.size:,} unknowns")
+        if self._is_blocked and not definite:
+            self._factor, self._is_blocked = self._analysed(_SIMPLICIAL), False
+        solve = self._definite(entries) if definite else self._in_any_order(entries)
         return lambda right: solve(right[self._order])[self._rank]
+
+    def _definite(self, entries: Array) -> Solver:
+        """With the least ridge at which rounding leaves every pivot positive."""
+        for ridge in (0, 1e-12) if self._is_blocked else ():
+            with suppress(ArithmeticError):
+                return self._in_fixed_order(entries * (1 + ridge * (self._rows == self._columns)))
+        return self._in_fixed_order(
+            entries * (1 + 1e-9 * self._is_blocked * (self._rows == self._columns))
+        )
 
     def _in_fixed_order(self, entries: Array) -> Solver:
         def refresh() -> None:

@@ -178,11 +178,11 @@ class Measurement:
         mended: Evaluator | None = self.unmended
         if limits or any(form.wanted.any() for form in equalities):
             unknowns = [d for d in lifted.multipliers if d.name not in self.dropped]
-            shrinks = not limits and start is self.unmended
+            shrinks = start is self.unmended
             mended = (
-                (by_shrinking(start, unknowns, equalities, spare) if shrinks else None)
+                (by_shrinking(start, unknowns, equalities, limits, spare) if shrinks else None)
                 or inside(start, unknowns, equalities, limits=limits, steered=bool(balanced))
-                or (by_shrinking(start, unknowns, equalities, 1) if shrinks else None)
+                or (by_shrinking(start, unknowns, equalities, limits, 1) if shrinks else None)
             )
         self.is_mended, self.evaluator = mended is not None, mended or self.unmended
         self.doubt = "" if mended else _OUTSIDE if limits else _UNMET

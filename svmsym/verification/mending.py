@@ -51,7 +51,7 @@ def mending(system: System, spare: Any = 0.0, patient: bool = False) -> dict[str
         # Among many rows, raising them all would add up. The few with no room may be enough.
         room = np.bincount(rows, slopes * (values * system.signed)[columns], len(miss))
         is_needed = np.bincount(columns, (room < _WIDE_MARGIN * miss)[rows], len(values)) > 0
-        if len(miss) > _FEW_ROWS and 0 < 4 * is_needed.sum() < len(values):
+        if len(miss) > _FEW_ROWS and 0 < is_needed.sum() < len(values):
             move = _inside(system, start * is_needed, cap, 2, spare)
         move = move or _inside(system, start, cap, _MOST_STEPS, spare)
     return None if move is None else {name: move[span] for name, span in system.spans.items()}

@@ -21,7 +21,11 @@ from svmsym.verification.interior import inside
 
 
 def by_shrinking(
-    evaluator: Evaluator, unknowns: Sequence[Declaration], forms: Sequence[Form], most: float
+    evaluator: Evaluator,
+    unknowns: Sequence[Declaration],
+    forms: Sequence[Form],
+    limits: Sequence[Form],
+    most: float,
 ) -> Evaluator | None:
     """As `inside`, or None if that would take shrinking by more than `most`."""
     if evaluator.exact or not evaluator.has_tables:
@@ -36,6 +40,8 @@ def by_shrinking(
     on_tables = {term.unknown.name for term, _ in tables}
     heavy, light = ([d for d in unknowns if (d.name in on_tables) == own] for own in (True, False))
     if not (heavy and light) or any(space_of(form.tree, evaluator.scope) for form in forms):
+        return None
+    if any(d.name in t.names_in(limit.tree) for d in light for limit in limits):
         return None
     (rows, columns, slopes, miss), families, values, *_ = Equalities(evaluator, light, forms).system
     shared = np.bincount(rows, minlength=len(miss.value)) > 0
@@ -54,7 +60,8 @@ def by_shrinking(
         if not own <= most:
             break
         shrunk = evaluator.at({d.name: (1 - own) * data.values[d.name] for d in heavy})
-        # No light multiplier is in the first equalities, so the second move leaves them exact.
-        if (moved := inside(shrunk, heavy, first)) and (moved := inside(moved, light, second)):
+        # No light multiplier is in the first equalities or the limits, so those go on holding.
+        moved = inside(shrunk, heavy, first, limits=limits)
+        if moved := moved and inside(moved, light, second):
             return moved
     return None

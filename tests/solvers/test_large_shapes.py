@@ -26,10 +26,11 @@ NEWTON = "Newton's method on the primal"
 def with_a_1_norm(loss, *constraints, kind="real"):
     lines = ["index i in 1..n", "data x[i]: vector", f"data y[i]: {kind}", "variable w: vector"]
     lines += ["variable b", f"minimize sum(i, {loss}) + 0.5 * norm(w, 1)", *constraints]
-    return svmsym.Problem.parse("\n".join(lines))
+    return svmsym.Problem.parse("\n".join([*lines, "decision dot(w, x) + b"]))
 
 
 SQUARE = "(y[i] - dot(w, x[i]) - b)^2"
+LOGISTIC = "log(1 + exp(-y[i] * (dot(w, x[i]) + b)))"
 
 
 @cache
@@ -56,6 +57,13 @@ CASES = {
         {},
     ),
     "logistic": (NEWTON, "logistic", 1, {}),
+    "sparse logistic": (NEWTON, with_a_1_norm(LOGISTIC, kind="sign"), 1, {}),
+    "bounded logistic": (
+        NEWTON,
+        with_a_1_norm(LOGISTIC, "s: w >= 0", "t: 2 * w <= 3", "c: b >= 0.25", kind="sign"),
+        1,
+        {},
+    ),
 }
 
 
@@ -90,6 +98,60 @@ def test_logistic_regression_is_that_of_scikit_learn_with_a_factor_or_without(d)
     np.testing.assert_allclose(solution["theta"], peer.coef_[0], atol=1e-4)
 
 
+def test_a_smooth_loss_with_a_1_norm_has_the_zeros_of_liblinear():
+    X, y, _ = words(3000)
+    solution = solved("sparse logistic")
+    options = {"solver": "liblinear", "tol": 1e-10, "intercept_scaling": 1e3, "random_state": 0}
+    norm = {"l1_ratio": 1} if LogisticRegression().l1_ratio == 0 else {"penalty": "l1"}
+    peer = LogisticRegression(C=2, **options, **norm).fit(sparse.csr_matrix(X), y).coef_[0]
+    np.testing.assert_allclose(solution["w"], peer, atol=5e-3)
+    assert np.array_equal(solution["w"] == 0, peer == 0)
+
+
+@pytest.mark.parametrize(
+    "penalty, constraint, method",
+    [
+        ("sum(k, max(-w[k], 3 * w[k])) + sum(k, w[k]^2)", "", NEWTON),
+        ("sum(k, max(0, w[k])) + sum(k, w[k]^2) - b", "s[k]: w[k] >= -0.1", NEWTON),
+        ("sum(k, abs(w[k] - 0.1))", "", "interior"),
+        ("sum(k, abs(w[k])) + sum(k, max(0, w[k]))", "", "interior"),
+        ("sum(k, abs(w[k]))", "s: sum(k, w[k]) >= 1", "interior"),
+        ("max(k, abs(w[k]))", "", "interior"),
+    ],
+)
+def test_only_kinks_at_0_and_bounds_go_to_newton(penalty, constraint, method, monkeypatch):
+    problem = svmsym.Problem.parse(
+        "index i in 1..n\nindex k in 1..d\ndata x[i, k]\ndata y[i]: sign\n"
+        "variable w[k]\nvariable b\n"
+        f"minimize sum(i, exp(-y[i] * (sum(k, w[k] * x[i, k]) + b))) + {penalty}\n{constraint}"
+    )
+    X, y = words()[0][:60, :8].toarray(), words()[1][:60]
+    reference = svmsym.solve(problem, X, y)
+    monkeypatch.setattr("svmsym.numeric.smooth_primal._WORTH_COMPILING", 0)
+    solution = svmsym.solve(problem, X, y)
+    assert reference.method.startswith("interior") and solution.method.startswith(method)
+    assert solution.verified and solution.objective == pytest.approx(reference.objective, rel=1e-9)
+
+
+def test_the_gap_of_a_smooth_loss_on_a_large_table_is_never_below_the_truth():
+    (X, y, _), best, random = words(3000), solved("sparse logistic"), np.random.default_rng(0)
+    for size in (1e-4, 1e-7):
+        w = best["w"] + size * random.normal(size=600)
+        e = -y * (X @ w + best["b"])
+        objective = np.logaddexp(0, e).sum() + abs(w).sum() / 2
+        for boost in (1, 1 + size, 1.001):
+            wrong = dict(best, w=w, u=abs(w), e=e, alpha=boost * best["alpha"])
+            report = svmsym.verify(best.problem, X, y, wrong, tolerance=0.9)
+            assert 0.999 * (1 - best.objective / objective) <= report.gap < 0.1
+
+
+def test_points_that_share_a_column_are_added_up():
+    X = words(1600, 2000)[0]
+    a, b = np.random.default_rng(0).integers(1600, size=(2, 1600))
+    solution = svmsym.solve("rank-svm", X, a=a, b=b, first_index=0)
+    assert solution.method == DUAL and solution.verified
+
+
 def test_an_equality_a_row_is_no_obstacle():
     X, y = digits()
     solution = svmsym.solve("crammer-singer", X[:300], y[:300])
@@ -117,7 +179,7 @@ def test_transport_ends_at_a_vertex(assignment):
     assert solution.verified and np.count_nonzero(solution["p"] > 1e-12) < 120
 
 
-@pytest.mark.parametrize("case", ["soft-margin", "lasso", "logistic"])
+@pytest.mark.parametrize("case", ["soft-margin", "lasso", "logistic", "sparse logistic"])
 def test_progress_ctrl_c_and_a_time_limit(case):
     gaps = []
     optimum = solved(case, progress=gaps.append).objective
@@ -135,10 +197,10 @@ def test_progress_ctrl_c_and_a_time_limit(case):
         assert solved(case, time_limit=1e-9).method == CASES[case][0]
 
 
-@pytest.mark.parametrize("case", ["soft-margin", "lasso", "logistic"])
+@pytest.mark.parametrize("case", ["soft-margin", "lasso", "logistic", "sparse logistic"])
 def test_the_memory_guard_covers_each_method(case, monkeypatch):
     monkeypatch.setattr(memory, "_ALWAYS_FITS", 0)
-    for module in ("descent.dual_side", "descent.primal_side", "curved.smooth"):
+    for module in ("descent.dual_side", "descent.primal_side", "curved.smooth", "curved.proximal"):
         monkeypatch.setattr(
             f"svmsym.solvers.{module}.require_memory",
             lambda size, what: memory.require_memory(size * 2**40, what),
@@ -147,7 +209,9 @@ def test_the_memory_guard_covers_each_method(case, monkeypatch):
         solved(case)
 
 
-@pytest.mark.parametrize("case", ["soft-margin", "lasso", "elastic-net", "logistic"])
+@pytest.mark.parametrize(
+    "case", ["soft-margin", "lasso", "elastic-net", "logistic", "sparse logistic"]
+)
 def test_sparse_data_is_never_made_dense(case, tmp_path, monkeypatch):
     """A dense copy would take 305 MiB, and every way to one passes the memory guard."""
     monkeypatch.setattr(memory, "available_memory", lambda: 2**27)

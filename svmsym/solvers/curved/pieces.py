@@ -56,6 +56,10 @@ class Pieces:
             first, second = self._places
             self._pattern = Pattern(first - self.tiny, second - self.tiny, size - self.tiny)
 
+    @property
+    def work(self) -> float:
+        return self._pattern.work if self._pattern else 0.0
+
     def spans(self) -> Iterator[tuple[slice, slice, tuple[int, int]]]:
         """Each kind's unknowns, its blocks' entries, and its size and count."""
         own = blocks = slice(0, 0)

@@ -19,8 +19,8 @@ from svmsym.solvers.matrices import Matrix, gram_of_rows, weighted_gram
 from svmsym.solvers.monitor import Monitor
 
 MOST_FACTORISED = 1500  # unknowns; beyond them, conjugate gradients
-_MOST_STEPS = 60
-_UNSEEN = 1e-13  # a fall in the objective, relative to its terms, that rounding hides
+MOST_STEPS = 60
+UNSEEN = 1e-13  # a fall in the objective, relative to its terms, that rounding hides
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Smooth:
         return gram_of_rows(self.matrix)
 
 
-class _Local:
+class SmoothPoint:
     """The objective and its derivatives in z."""
 
     def __init__(self, smooth: Smooth, z: Array) -> None:
@@ -95,7 +95,7 @@ class SmoothSearch:
     def __init__(self, smooth: Smooth, monitor: Monitor, start: Array | None = None) -> None:
         self.smooth, self.monitor, self._estimates = smooth, monitor, 0
         start = np.zeros(len(smooth.free)) if start is None else start
-        self._local = _Local(smooth, smooth.lifted(start, smooth.shift))
+        self._local = SmoothPoint(smooth, smooth.lifted(start, smooth.shift))
 
     def so_far(self) -> tuple[Array, Array]:
         """z, and each row's price."""
@@ -107,7 +107,7 @@ class SmoothSearch:
         smooth, before, solve = self.smooth, np.inf, None
         # The gap is of second order in the gradient, but the dual's equalities are of first.
         wanted = min(self.monitor.target, 1e-5) ** 2 / 50
-        for _ in range(_MOST_STEPS):
+        for _ in range(MOST_STEPS):
             self.monitor.check()
             local = self._local
             gradient = smooth.lowered(local.gradient)
@@ -119,7 +119,7 @@ class SmoothSearch:
                 return False
             gap = abs(fall / local.objective) / 2
             self.monitor.tell(gap)
-            is_hidden = fall <= _UNSEEN * local.size
+            is_hidden = fall <= UNSEEN * local.size
             if gap <= wanted or (is_hidden and fall > before / 4):
                 return bool((np.abs(change) <= 1e-3 * (1 + np.abs(local.z))).all())
             if (found := self._searched(change, fall, is_hidden)) is None:
@@ -127,18 +127,18 @@ class SmoothSearch:
             self._local, before = found, fall
         return False
 
-    def _searched(self, change: Array, fall: float, is_hidden: bool) -> _Local | None:
+    def _searched(self, change: Array, fall: float, is_hidden: bool) -> SmoothPoint | None:
         """Far from the optimum, a loss that flattens out makes the step too short."""
         here, length = self._local, 1.0
         for _ in range(60):
-            there = _Local(self.smooth, here.z + length * change)
+            there = SmoothPoint(self.smooth, here.z + length * change)
             if is_hidden or there.objective <= here.objective - 0.1 * length * fall:
                 break
             length /= 2
         else:
             return None
         if length == 1 and not is_hidden and there.objective < here.objective - 0.55 * fall:
-            further = _Local(self.smooth, here.z + 1.7 * change)
+            further = SmoothPoint(self.smooth, here.z + 1.7 * change)
             return further if further.objective < there.objective else there
         return there
 

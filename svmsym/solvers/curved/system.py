@@ -15,7 +15,7 @@ from svmsym.ground.types import Array
 from svmsym.solvers.curved.link import Link, added
 from svmsym.solvers.curved.pieces import Inverse, Pieces, arranged
 from svmsym.solvers.factorisations import dense_lu
-from svmsym.solvers.symmetric import Solver
+from svmsym.solvers.symmetric import SLOWER_UNBLOCKED, Solver
 
 _ALL_DENSE = 250  # unknowns
 _MOST_FACTORISED = 1500  # unknowns in the border, if there is a choice
@@ -38,7 +38,15 @@ class System:
     ) -> None:
         size = fixed.shape[0]
         varying = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=fixed.shape)
-        outer = _border(fixed, varying, primal) if size > _ALL_DENSE else np.ones(size, bool)
+        plans = _borders(fixed, varying, primal) if size > _ALL_DENSE else [np.ones(size, bool)]
+        self._lay_out(fixed, rows, columns, plans[0], definite)
+        if SLOWER_UNBLOCKED * self.pieces.work > float(plans[-1].sum()) ** 3 > 0 and len(plans) > 1:
+            self._lay_out(fixed, rows, columns, plans[-1], definite)
+
+    def _lay_out(
+        self, fixed: sparse.csr_array, rows: Array, columns: Array, outer: Array, definite: Array
+    ) -> None:
+        size = fixed.shape[0]
         is_large = outer.sum() > _MOST_FACTORISED and fixed.nnz < 0.05 * outer.sum() ** 2
         self.iterative = bool(is_large and definite.any())
         if self.iterative:
@@ -147,8 +155,11 @@ def _scaled_lu(matrix: Array, scale: Array) -> Solver:
     return lambda right: scale * solve(scale * right)
 
 
-def _border(fixed: sparse.csr_array, varying: sparse.csr_array, primal: Array) -> Array:
-    """The busy unknowns of one side and then of the other, whichever way is estimated cheapest."""
+def _borders(fixed: sparse.csr_array, varying: sparse.csr_array, primal: Array) -> list[Array]:
+    """The busy unknowns of one side and then of the other, whichever way is estimated cheapest.
+
+    A second choice, if there is one, is larger, and serves where the first leaves too much fill.
+    """
     halves = [
         sparse.csr_array((np.ones(m.nnz, np.float32), m.indices, m.indptr), shape=m.shape)
         for m in (fixed, varying)
@@ -170,5 +181,5 @@ def _border(fixed: sparse.csr_array, varying: sparse.csr_array, primal: Array) -
             both.append((cost, outer))
         plans.append(min(both, key=lambda plan: plan[0]))
     # A lower degree leaves smaller pieces, which the estimate does not count.
-    least = min(cost for cost, _ in plans)
-    return next(outer for cost, outer in plans if cost <= 2 * least)
+    (cost, larger), (other, smaller) = plans
+    return [larger] if cost <= 2 * other else [smaller, larger]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from svmsym.ground.types import Array
 from svmsym.solvers import sparse_loops
 from svmsym.solvers.descent.face import Face
 from svmsym.solvers.descent.separable import Separable
@@ -19,8 +20,8 @@ _MOST_WORK = 2e8  # entries, between two looks at the clock
 class Search:
     """`best` is the z of least gap, with its v."""
 
-    def __init__(self, problem: Separable) -> None:
-        self.state = state = State(problem)
+    def __init__(self, problem: Separable, start: Array | float = 0.0) -> None:
+        self.state = state = State(problem, start)
         self.best = state.z.copy(), state.roots * state.w
 
     def run(self, wanted: float, monitor: Monitor) -> bool:

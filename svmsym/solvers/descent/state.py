@@ -14,7 +14,7 @@ from svmsym.solvers.descent.separable import Separable
 
 
 class State:
-    def __init__(self, problem: Separable) -> None:
+    def __init__(self, problem: Separable, start: Array | float = 0.0) -> None:
         self.problem, matrix = problem, problem.matrix
         self.squares, rows = len(problem.weight), sparse_loops.rows_of(matrix)
         self.roots = np.zeros(matrix.shape[1])
@@ -33,7 +33,7 @@ class State:
         self.heights[self.heights == 0] = 1e-12 * self.heights.max() or 1.0
         lines = problem.diagonal, problem.linear, problem.kink, problem.lower, problem.upper
         self.table = np.column_stack([self.heights, *lines])
-        self.z = np.clip(0.0, problem.lower, problem.upper)
+        self.z = np.clip(start, problem.lower, problem.upper)
         self.y = np.zeros(len(self.roots) - self.squares)
         # It is never summed afresh: a fixed rounding error is harmless, and a new one is not.
         self.w = self.offset + (self.z @ self.matrix if self.z.any() else 0.0)

@@ -222,10 +222,10 @@ class Search:
         return variables[kept[variables]]
 
     def violations(self, subset: Array) -> Violations:
-        known = self._state and self._state.subset
-        if self._state is None or not (known is subset or np.array_equal(known, subset)):
-            self._state = Violations(self.problem, self.v, self.gradient, subset)
-        return self._state
+        state = self._state
+        if state is None or not (state.subset is subset or np.array_equal(state.subset, subset)):
+            state = self._state = Violations(self.problem, self.v, self.gradient, subset)
+        return state
 
     def _met(self, state: Violations, error: Array | None = None) -> bool:
         target = self.settings.target
