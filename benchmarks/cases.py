@@ -123,6 +123,9 @@ CASES = {
     "logistic": _logistic("100,000 × 50", partial(synthetic, 100_000, 50)),
     "logistic-1m": _logistic("1,000,000 × 50", partial(synthetic, 1_000_000, 50)),
     "logistic-a9a": _logistic("`a9a`", "a9a"),
+    "l1-logistic": Case(
+        "Logistic with a 1-norm, the text", ("liblinear",), partial(text, 20_000), "l1-logistic"
+    ),
     "transport": Case("Transport, 40 × 40", ("CVXPY Clarabel",), partial(sites, 40), "transport"),
     "rbf-2k": _tall(2_000, 50, *PEERS[:2], "dense cvxopt", rbf=True),
     "rbf-20k": _tall(20_000, 50, *PEERS[:2], rbf=True),

@@ -48,6 +48,8 @@ def score(answer, case, X, y) -> Score:
             return Score(np.mean((y - f) ** 2) / 2 + case.parameters["lambda_"] * abs(theta).sum())
         case "logistic":
             return Score(squared / 2 + np.logaddexp(0, -y * f).sum())
+        case "l1-logistic":
+            return Score(abs(theta).sum() + np.logaddexp(0, -y * f).sum())
         case "epsilon-svr":
             return Score(squared / 2 + np.maximum(0, abs(y - f) - 0.1).sum())
         case "crammer-singer":

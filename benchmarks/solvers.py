@@ -20,6 +20,14 @@ minimize sum(i, j, cost[i, j] * p[i, j])
 f[i]: sum(j, p[i, j]) == supply[i]
 g[j]: sum(i, p[i, j]) == demand[j]
 """
+_L1_LOGISTIC = """
+index i in 1..n
+data x[i]: vector
+data y[i]: sign
+variable theta: vector
+variable theta_0
+minimize norm(theta, 1) + sum(i, log(1 + exp(-y[i] * (dot(theta, x[i]) + theta_0))))
+"""
 
 
 def _verified(solution):
@@ -62,10 +70,20 @@ def our_grid(case, X, y):
 
 
 @cache
-def transport():
+def _parsed(text):
     import svmsym
 
-    return svmsym.Problem.parse(_TRANSPORT)
+    return svmsym.Problem.parse(text)
+
+
+def transport():
+    return _parsed(_TRANSPORT)
+
+
+def our_l1_logistic(case, X, y):
+    import svmsym
+
+    return bounds(svmsym.solve(_parsed(_L1_LOGISTIC), X, y, progress=False))
 
 
 def our_transport(case, cost, amounts):
@@ -132,6 +150,13 @@ def newton_cholesky(case, X, y):
     return Fit(model.intercept_[0], model.coef_[0])
 
 
+def liblinear(case, X, y):
+    from sklearn.linear_model import LogisticRegression
+
+    model = LogisticRegression(solver="liblinear", l1_ratio=1, random_state=0).fit(X, y)
+    return Fit(model.intercept_[0], model.coef_[0])
+
+
 def clarabel(case, X, y):
     import cvxpy as cp
 
@@ -173,6 +198,7 @@ SOLVERS = {
     "crammer-singer": {"svmsym": ours, "LinearSVC": crammer_singer},
     "lasso": {"svmsym": ours, "Lasso": lasso},
     "logistic": {"svmsym": ours, "newton-cholesky": newton_cholesky},
+    "l1-logistic": {"svmsym": our_l1_logistic, "liblinear": liblinear},
     "epsilon-svr": {"svmsym": ours, "SVR": partial(_libsvm, "sklearn.svm", "SVR")},
     "transport": {"svmsym": our_transport, "CVXPY Clarabel": clarabel_transport},
     "pairs": {"svmsym": our_pairs, "SVC": svc_pairs},

@@ -14,6 +14,7 @@ from svmsym.errors import DataError, NoSolution, ProblemError
 from svmsym.numeric.compiled import zero_value
 from svmsym.numeric.data import Data
 from svmsym.numeric.implied import filled_in, implied_by
+from svmsym.numeric.psd import with_hidden_points, without_hidden_points
 from svmsym.problem import Declaration, Problem
 from svmsym.solvers.qp import Settings
 from svmsym.symbolic.engine import Derived, derived
@@ -114,7 +115,9 @@ class Completion:
         fixed = frozenset(v.name for v in problem.variables) - set(names)
         known = self.data.with_values({name: self.point.values[name] for name in fixed})
         try:
-            best = unjudged_optimum(derived(_with_fixed(problem, fixed)), known, self.settings)
+            smaller = _with_fixed(problem, fixed)  # it may give the same names to other points
+            known = with_hidden_points(smaller, without_hidden_points(problem, known))
+            best = unjudged_optimum(derived(smaller), known, self.settings)
         except (NoSolution, ProblemError, DataError):
             return  # no choice of them is feasible or finite, and the report will show where
         self._add(names, best, "chosen as best for the rest")

@@ -47,7 +47,8 @@ def best_on_the_primal(found: Derived, data: Data, settings: Settings) -> Outcom
 
     def judged(point: Point) -> tuple[Measurement, Report]:
         effort = np.inf if failure or stopped else settings.target  # no fractions for a lost cause
-        measured = measure(found.record, data.with_values(primal.recover(point)), effort)
+        values = data.with_values(primal.recover(point))
+        measured = measure(found.record, values, effort, bool(stopped))
         return measured, kkt_report(measured, settings.target)
 
     try:
@@ -95,7 +96,7 @@ def _by_newton(primal: PrimalProgram, settings: Settings) -> Outcome | None:
     prices = np.zeros(len(primal.shift))
     z, prices[rows] = search.so_far()
     point, found = primal.data.with_values(primal.named(z, prices)), primal.found
-    measured = measure(found.record, point, np.inf if stopped else settings.target)
+    measured = measure(found.record, point, np.inf if stopped else settings.target, bool(stopped))
     report = kkt_report(measured, settings.target)
     if not (report.ok or stopped):
         return None

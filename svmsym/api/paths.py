@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from svmsym.api.outcome import Outcome
 from svmsym.api.refinement import judged_point
 from svmsym.api.remarks import support_rows, uniqueness
 from svmsym.api.through_features import best_with_features
+from svmsym.errors import DataError, NoSolution
 from svmsym.ground.types import Array
 from svmsym.numeric.compiled import Assembly, compiled_dual
 from svmsym.numeric.data import Data
@@ -25,7 +27,7 @@ from svmsym.symbolic.kernel_form import features
 from svmsym.verification.kkt import kkt_report
 from svmsym.verification.measurement import Measurement
 
-_MANY_POINTS = 60
+_MANY_POINTS = 100
 
 
 def best_outcome(found: Derived, data: Data, settings: Settings) -> Outcome:
@@ -33,17 +35,22 @@ def best_outcome(found: Derived, data: Data, settings: Settings) -> Outcome:
     if found.record.qp is None:
         return best_on_the_primal(found, data, settings)
     if _primal_is_smaller(found, data, settings):
-        outcome = best_on_the_primal(found, data, settings)
-        if outcome.report.ok or outcome.stopped:
-            return outcome
+        with suppress(NoSolution, DataError):  # the dual says better why there is no optimum
+            outcome = best_on_the_primal(found, data, settings)
+            if outcome.report.ok or outcome.stopped:
+                return outcome
     assembly = compiled_dual(found).assemble(data, share=True)
     return _outcome(assembly, *best_with_features(assembly, settings))
 
 
 def _primal_is_smaller(found: Derived, data: Data, settings: Settings) -> bool:
-    """A quadratic form gives the dual a multiplier for each point, and a dense matrix on them."""
+    """A quadratic form gives the dual a multiplier for each point, and a dense matrix on them.
+
+    That decides the cost where no other set or dimension is larger.
+    """
     points = (data.values[form.points].shape[0] for form in form_vectors(found, data))
-    return settings.method == "auto" and max(points, default=0) >= _MANY_POINTS
+    most = max(points, default=0)
+    return settings.method == "auto" and most >= max(_MANY_POINTS, *data.sizes.values())
 
 
 def judged_outcome(assembly: Assembly, answer: Answer, target: float) -> Outcome:

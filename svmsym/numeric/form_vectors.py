@@ -63,10 +63,8 @@ def _is_quicker(form: FormVector, scope: Scope, data: Data) -> bool:
     ):
         return False
     if kernel := data.kernels.get(form.space):
-        given = {
-            n for n in data.values if scope[n].is_vector_of(form.space) and scope[n].role == "data"
-        }
-        return given == {form.points} and (
+        given = {d.name for d in scope.values() if d.is_vector_of(form.space) and d.role == "data"}
+        return given & data.values.keys() == {form.points} and (
             kernel.positive_semidefinite or isinstance(kernel, PsdData)
         )
     return bool(data.sizes[form.space] <= data.values[form.points].shape[0])

@@ -30,6 +30,11 @@ def explained(primal: PrimalProgram, verdict: NoOptimum) -> str:
     ray = primal.reduced.variables(verdict.ray)
     own = (variable.name for variable in primal.found.problem.variables)
     moving = ", ".join(name for name in own if ray[primal.columns[name]].any())
+    if not all(primal.spans[form.space].is_whole() for form in primal.forms):
+        return (
+            f"within float64's reach the objective improves without limit in {moving}, though "
+            "the kernel's matrix may have a curvature that rounding hides"
+        )
     if verdict.why == "unbounded":
         raise Unbounded(
             "the problem has no finite optimum: the objective improves without limit along a ray "

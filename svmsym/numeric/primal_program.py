@@ -36,8 +36,8 @@ class PrimalProgram:
 
     @np.errstate(all="ignore")
     def __init__(self, found: Derived, data: Data) -> None:
-        self.found, self._forms = found, form_vectors(found, data)
-        lifted = restated(found.record.lifted.problem, self._forms)
+        self.found, self.forms = found, form_vectors(found, data)
+        lifted = restated(found.record.lifted.problem, self.forms)
         self.lifted, self.data, self._compiled = lifted, data, primal_rows(lifted)
         self._scope, meanings = self._compiled.scope, self._compiled.meanings
         spaces = {declared.size for declared in lifted.unknowns if declared.is_vector}
@@ -171,7 +171,7 @@ class PrimalProgram:
     def named_prices(self, prices: Array, known: Data | None = None) -> dict[str, Array]:
         """The multipliers from a price for every row, with a vector's in coordinates."""
         found = {name: self._shaped(prices[rows], name) for name, rows in self.rows.items()}
-        for form in self._forms:
+        for form in self.forms:
             name = form.constraint.name
             found[name] = form.multipliers(found[name][0], self.spans[form.space], known) + 0.0
         return found

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -72,6 +73,13 @@ def with_hidden_points(problem: Problem, data: Data) -> Data:
             exact=exact,
         )
     return data
+
+
+def without_hidden_points(problem: Problem, data: Data) -> Data:
+    hidden = {name for points in hidden_points(problem) for name in (points.name, points.size)}
+    fields: list[Any] = [data.sizes, data.values, data.kernels, data.exact]
+    sizes, values, kernels, exact = ({n: own[n] for n in own if n not in hidden} for own in fields)
+    return replace(data, sizes=sizes, values=values, kernels=kernels, exact=exact)
 
 
 def _block_diagonal(array: Array) -> Array:

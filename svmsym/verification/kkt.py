@@ -32,6 +32,7 @@ from svmsym.verification.zero import is_zero, largest_constant
 
 _written, _spelt = lru_cache(maxsize=1024)(unparse_constraint), lru_cache(maxsize=1024)(unparse)
 _UNSEEN = 1e-8  # a gap that may as well be all rounding
+_QUICK_IN_FRACTIONS = 2**12  # entries of a table
 _NEARLY_ZERO = 1e-12  # an objective that is worth trying as 0 in fractions
 
 
@@ -49,7 +50,7 @@ def measure(
             if _settle(best, tolerance) or (hasty and best.gap > _UNSEEN):
                 return best
         best = Measurement(record, data, spare=spare)
-        if _settle(best, tolerance):
+        if _settle(best, tolerance) or (hasty and is_large(data, _QUICK_IN_FRACTIONS)):
             return best
         hopeful = best.may_reach(tolerance)
         if hopeful and best.objective:

@@ -165,10 +165,11 @@ def _together(equations: Equations, freedom: Array, spare: Any) -> Estimate | No
                 return move
         elif is_thin and (move := sparse_move(own, freedom)):
             return move
-        elif is_wide and is_counting(own.slopes).all() and are_dependent(own):
-            return None  # no ball round a step would be found
     if len(rows) ** 2 * len(columns) > _MOST_WORK:
         return None
+    is_whole = is_wide and not (exact or has_spare) and is_counting(equations.slopes).all()
+    if is_whole and are_dependent(equations._replace(rows=row_of)):
+        return None  # no ball round a step would be found
     require_memory(100 * len(rows) * len(columns), "checking the dual's equalities")
     matrix = equations.slopes.scattered(row_of * shape[1] + column_of, *shape)
     rounded = matrix.value.astype(float)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
@@ -11,6 +13,10 @@ from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.verification.equalities import Equations
 from svmsym.verification.estimates import Estimate
+
+
+def _solver(matrix: sparse.csr_array) -> Callable[[Array], Array]:
+    return splu(matrix.tocsc(), relax=1, panel_size=1).solve  # blocks do not pay in thin factors
 
 
 def sparse_move(equations: Equations, freedom: Array) -> Estimate | None:
@@ -31,12 +37,12 @@ def sparse_move(equations: Equations, freedom: Array) -> Estimate | None:
     diagonal, unsure = normal.diagonal(), doubt @ abs(right)
     others = abs(normal - sparse.diags_array(diagonal)) + unsure
     try:
-        solve = splu(normal.tocsc()).solve
+        solve = _solver(normal)
         step = right @ solve(-missed)
         step -= right @ solve(missed + matrix @ step)
         residual = np.abs(missed + matrix @ step) + doubt @ np.abs(step)
         residual += miss.radius + rounding * np.abs(missed) + 1e-200 * diagonal
-        bound = splu((sparse.diags_array(diagonal) - others).tocsc()).solve(2 * residual)
+        bound = _solver(sparse.diags_array(diagonal) - others)(2 * residual)
     except RuntimeError:  # the rows are dependent
         return None
     slack = (int(np.diff(others.indptr).max()) + 8) * EPSILON
@@ -53,7 +59,7 @@ def sparse_step(equations: Equations, freedom: Array) -> Estimate | None:
     right = (matrix * (freedom / freedom.max()) ** 2).T.tocsr()
     normal = matrix @ right
     try:
-        solve = splu((normal + sparse.diags_array(1e-10 * normal.diagonal())).tocsc()).solve
+        solve = _solver(normal + sparse.diags_array(1e-10 * normal.diagonal()))
     except RuntimeError:
         return None
     step = right @ solve(-missed)

@@ -42,10 +42,10 @@ def can_sharpen(data: Data, scope: Mapping[str, Declaration]) -> bool:
     return numbers <= MOST_EXACT and work <= _MOST_KERNEL_WORK
 
 
-def is_large(data: Data) -> bool:
+def is_large(data: Data, entries: int = _BAND) -> bool:
     """Whether extended precision would be most of the time that verifying takes."""
     return not data.kernels and any(
-        np.ndim(v) == 2 and v.size > _BAND for v in data.values.values()
+        np.ndim(v) == 2 and v.size > entries for v in data.values.values()
     )
 
 

@@ -22,7 +22,7 @@ def no_fractions(monkeypatch):
     monkeypatch.setattr(kkt, "_can_be_exact", lambda measured: False)
 
 
-@pytest.mark.parametrize("n, kernel", [(2000, None), (80, svmsym.RBF(gamma=0.3))])
+@pytest.mark.parametrize("n, kernel", [(2000, None), (100, svmsym.RBF(gamma=0.3))])
 def test_the_dual_stated_as_a_primal_has_the_soft_margins_optimum(n, kernel, no_fractions):
     X, y = classes(n)
     stated, usual = (
@@ -35,7 +35,7 @@ def test_the_dual_stated_as_a_primal_has_the_soft_margins_optimum(n, kernel, no_
 
 @pytest.mark.parametrize("name", ["laplacian", "markowitz", "representer"])
 def test_a_form_in_coordinates_has_the_optimum_of_the_qp(name, tmp_path):
-    data = data_for(EVERY[name], **dict.fromkeys(["d"] if name == "markowitz" else ["n", "N"], 70))
+    data = data_for(EVERY[name], **dict.fromkeys(["d"] if name == "markowitz" else ["n", "N"], 100))
     solution = svmsym.solve(EVERY[name], **data)
     reference = svmsym.solve(EVERY[name], method="cvxopt", **data)
     assert solution.verified and solution.method == PRIMAL and "cvxopt" in reference.method
@@ -44,10 +44,42 @@ def test_a_form_in_coordinates_has_the_optimum_of_the_qp(name, tmp_path):
     assert svmsym.load(tmp_path / "solution.json").verify(**data).ok
 
 
-def test_a_form_in_coordinates_can_be_infeasible():
-    data = data_for(EVERY["markowitz"], d=70) | {"E": 1e3}
-    with pytest.raises(svmsym.Infeasible):
-        svmsym.solve(EVERY["markowitz"], **data)
+def test_a_form_beside_more_features_stays_with_the_dual():
+    assert "cvxopt" in svmsym.solve("laplacian", *classes(100, 150), L=np.eye(100)).method
+
+
+def test_the_dual_says_why_a_form_has_no_optimum():
+    problem = svmsym.Problem.parse(
+        "index i, j in 1..n\ndata x[i]: vector\ndata y[i]: sign\ndata L[i, j]: psd\n"
+        "variable w: vector\nvariable b\n"
+        "minimize norm(w)^2 + sum(i, j, dot(w, x[i]) * L[i, j] * dot(w, x[j]))\n"
+        "alpha[i]: y[i] * (dot(w, x[i]) + b) >= 1\ndecision dot(w, x) + b"
+    )
+    with pytest.raises(svmsym.NotSeparable):
+        svmsym.solve(problem, *classes(100, 2), L=np.eye(100))
+
+
+@pytest.mark.parametrize("more", ["", " + exp(a[1])"])
+def test_curvature_that_rounding_hides_is_not_called_unbounded(more):
+    problem = svmsym.Problem.parse(
+        "index i, j in 1..n\ndata x[i]: vector\ndata y[i]\nvariable a[i]\n"
+        f"minimize sum(i, j, a[i] * a[j] * dot(x[i], x[j])) - sum(i, y[i] * a[i]){more}"
+    )
+    with pytest.warns(svmsym.AccuracyWarning):
+        assert not svmsym.solve(problem, *classes(100, 2), kernel=svmsym.RBF(gamma=0.03)).verified
+
+
+@pytest.mark.parametrize("given", "uv")
+def test_a_partial_candidate_is_completed_with_its_own_form(given):
+    problem = svmsym.Problem.parse(
+        "index k, l in 1..d\ndata S[k, l]: psd\ndata T[k, l]: psd\nvariable u[k]\nvariable v[k]\n"
+        "minimize sum(k, l, u[k] * S[k, l] * u[l]) + sum(k, l, v[k] * T[k, l] * v[l])\n"
+        "a: sum(k, u[k] + v[k]) >= 1"
+    )
+    data = {"S": np.diag([1.0, 2, 3]), "T": np.diag([5.0, 1, 2]) + 1}
+    assert svmsym.verify(
+        problem, candidate={given: svmsym.solve(problem, **data)[given]}, **data
+    ).ok
 
 
 def test_the_gap_through_a_table_of_inner_products_is_never_below_the_truth():

@@ -145,6 +145,14 @@ def test_the_gap_of_a_smooth_loss_on_a_large_table_is_never_below_the_truth():
             assert 0.999 * (1 - best.objective / objective) <= report.gap < 0.1
 
 
+def test_newton_leaves_an_unbounded_problem_to_the_interior_method(monkeypatch):
+    monkeypatch.setattr("svmsym.numeric.smooth_primal._WORTH_COMPILING", 0)
+    text = with_a_1_norm(LOGISTIC, "s: b >= 2", kind="sign").text.replace("s: b", "s: c")
+    problem = svmsym.Problem.parse(text.replace("minimize", "variable c\nminimize -c +"))
+    with pytest.raises(svmsym.Unbounded):
+        svmsym.solve(problem, words()[0][:60, :8], words()[1][:60])
+
+
 def test_points_that_share_a_column_are_added_up():
     X = words(1600, 2000)[0]
     a, b = np.random.default_rng(0).integers(1600, size=(2, 1600))

@@ -17,6 +17,14 @@ def test_exact_arithmetic_agrees_with_every_pass(first):
     assert min(counts["right pass"], counts["refused"]) > 40
 
 
+def test_the_shortcuts_for_large_data_pass_nothing_wrong(monkeypatch):
+    for module in ("verification.evaluation", "numeric.tables"):
+        monkeypatch.setattr(f"svmsym.{module}.LARGE", 3)
+    monkeypatch.setattr("svmsym.verification.mending._FEW_ROWS", 2)
+    counts = Counter(verdict for seed in range(100, 125) for verdict in attack(seed))
+    assert not counts["wrong pass"] and min(counts["right pass"], counts["refused"]) > 40
+
+
 def test_the_judge_finds_true_optima():
     cases = [instance(np.random.default_rng(seed)) for seed in range(100)]
     solved = [case for case in cases if case.optimum and case.program.rows]

@@ -173,8 +173,12 @@ class Linearised:
     def _refined(self, right: Array) -> Array:
         right = right * self.free
         best = self._solve(right) * self.free
+        if not self._refinements:
+            return best
         left = (right - self._times(best)) * self.free
         error, enough = np.abs(left * self.scale).max(), np.abs(right * self.scale).max()
+        if error <= 100 * EPSILON * enough:  # the factor has digits to spare for later steps too
+            self._refinements = 0
         for _ in range(self._refinements):
             if not error > 1e4 * EPSILON * enough:
                 break

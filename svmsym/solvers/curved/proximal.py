@@ -54,7 +54,7 @@ class ProximalSearch:
                 return True
             aim = max(min(gap, 1) * min(gap, 0.1) ** 0.5 / 10, wanted / 2)
             search.run(aim, self.monitor.silenced())
-            if not self._move(x, search.best[0], gradient):
+            if np.array_equal(x, search.best[0]) or not self._move(x, search.best[0], gradient):
                 return gap <= 100 * self.monitor.target
             before = gap
         return False
