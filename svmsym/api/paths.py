@@ -50,7 +50,7 @@ def _primal_is_smaller(found: Derived, data: Data, settings: Settings) -> bool:
     """
     points = (data.values[form.points].shape[0] for form in form_vectors(found, data))
     most = max(points, default=0)
-    return settings.method == "auto" and most >= max(_MANY_POINTS, *data.sizes.values())
+    return settings.method == "auto" and most >= max([_MANY_POINTS, *data.sizes.values()])
 
 
 def judged_outcome(assembly: Assembly, answer: Answer, target: float) -> Outcome:
