@@ -18,9 +18,12 @@ _MOST_RUNS = 501
 
 
 def timed(run: Callable[[], Any], budget: float) -> tuple[Any, dict]:
-    """The answer, the median time of the runs that start within the budget, and the peak memory."""
+    """The answer, the median time of the runs that start within the budget, and the peak memory.
+
+    The first three have four times as long, since a first run also pays for fresh pages of memory.
+    """
     times: list[float] = []
-    while sum(times) < budget and len(times) < _MOST_RUNS:
+    while sum(times) < budget * (4 if len(times) < 3 else 1) and len(times) < _MOST_RUNS:
         start = time.perf_counter()
         answer = run()
         times.append(time.perf_counter() - start)

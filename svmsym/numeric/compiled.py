@@ -82,6 +82,14 @@ class CompiledDual:
             )
             for price in saddle.prices
         ]
+        # These inequalities bound what the one before them does, from its other side.
+        self._opposites: set[str] = set()
+        for first, second in pairwise(saddle.prices):
+            a, b = self.scope[first], self.scope[second]
+            is_alike = (a.letters, a.where, a.size) == (b.letters, b.where, b.size)
+            if is_alike and {first, second}.isdisjoint([*saddle.equalities, *self._opposites]):
+                both = saddle.constraint(first) + saddle.constraint(second)
+                self._opposites |= {second} if unknowns.isdisjoint(both.names()) else set()
         self.sign_prices = {
             name: sign.price
             for sign in self.record.steps[0].before.conditions
@@ -100,14 +108,15 @@ class CompiledDual:
 
     def feasible_set(self, data: Data, share: bool = False) -> FeasibleSet:
         products, (offsets, width) = Products(data, self.scope), self.offsets(data)
-        families = [
-            Rows(
-                price,
-                equality,
-                _finite(poly.affine(products, self.flat_scope[price].letters, offsets, width)),
-            )
-            for price, equality, poly in self.constraints
-        ]
+        families: list[Rows] = []
+        for price, equality, poly in self.constraints:
+            letters = self.flat_scope[price].letters
+            if price in self._opposites:
+                affine = poly.opposite(products, letters, families[-1].affine)
+                _require_finite(affine.shift)
+            else:
+                affine = _finite(poly.affine(products, letters, offsets, width))
+            families.append(Rows(price, equality, affine))
         exists = [data.exists(self.flat_scope[name]).ravel() for name in self.multipliers]
         return FeasibleSet(families, np.concatenate([np.ones(0, bool), *exists]), share)
 

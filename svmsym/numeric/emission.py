@@ -8,7 +8,8 @@ by einsum. A lambdified Sum would be a Python loop.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
@@ -238,10 +239,11 @@ class Affine:
     width: int
     shift: Array
     terms: Array
+    is_opposite: bool = False  # whether the arrays are those of −matrix, shared with another
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
-        parts = self.values, self.columns, self.starts
+        parts = -self.values if self.is_opposite else self.values, self.columns, self.starts
         return sparse.csr_array(parts, shape=(len(self.shift), self.width))
 
     @cached_property
@@ -323,6 +325,13 @@ class Emitted:
         is_ready = len(wholes) == 1 and not triplets and wholes[0].data.all()
         matrix = wholes[0] if is_ready else sum(wholes, _short_indices(found.matrix))
         return Affine(matrix.data, matrix.indices, matrix.indptr, width, shift, terms)
+
+    def opposite(self, products: Products, letters: Axes, other: Affine) -> Affine:
+        """`affine`, where its matrix is known to be minus the other's."""
+        constant = copy(self)
+        constant.terms = [term for term in self.terms if term.unknown is None]
+        own = constant.affine(products, letters, {}, other.width)
+        return replace(other, shift=own.shift, terms=own.terms, is_opposite=True)
 
     def _spans(self, data: Data) -> tuple[dict[str, slice], int]:
         """Where each name's points lie among those of the basis, and how many those are."""

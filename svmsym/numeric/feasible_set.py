@@ -20,7 +20,6 @@ from svmsym.ground.precision import EPSILON
 from svmsym.ground.types import Array
 from svmsym.numeric.emission import Affine
 from svmsym.numeric.tables import LARGE
-from svmsym.solvers.matrices import chunks
 
 _ROUNDING = 8 * EPSILON
 
@@ -36,12 +35,6 @@ class _Bounds(NamedTuple):
     columns: Array
     coefficients: Array
     limits: Array
-
-
-def _are_opposite(a: Affine, b: Affine) -> bool:
-    same = np.array_equal(a.starts, b.starts) and np.array_equal(a.columns, b.columns)
-    parts = chunks(len(a.values), 1)
-    return same and all(np.array_equal(a.values[part], -b.values[part]) for part in parts)
 
 
 def _with_slacks(families: list[tuple[Rows, Array]], width: int) -> sparse.csr_array:
@@ -91,6 +84,7 @@ class FeasibleSet:
         affine, is_equality = family.affine, family.is_equality
         counts, shift, rows = affine.counts, affine.shift, (affine.counts == 1).nonzero()[0]
         columns, coefficients = (a[affine.starts[rows]] for a in (affine.columns, affine.values))
+        coefficients = -coefficients if affine.is_opposite else coefficients
         limits = -shift[rows] / coefficients + 0.0
         self._bounds.append(_Bounds(rows, columns, coefficients, limits))
         self._general.append((counts > 1).nonzero()[0])
@@ -111,9 +105,8 @@ class FeasibleSet:
         found: dict[str, str] = {}
         for k, (first, second) in enumerate(pairwise(self.families)):
             a, b = first.affine, second.affine
-            if first.is_equality or first.price in found.values() or len(a.values) <= LARGE:
-                continue
-            if _are_opposite(a, b) and (a.shift + b.shift >= 0).all():
+            is_mirror = b.is_opposite and b.values is a.values and len(a.values) > LARGE
+            if is_mirror and (a.shift + b.shift >= 0).all():
                 found[first.price], self._general[k + 1] = second.price, np.zeros(0, int)
         return found
 

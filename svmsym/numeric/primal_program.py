@@ -28,10 +28,23 @@ from svmsym.solvers.matrices import Matrix, is_better_dense, placed, repeated, s
 from svmsym.symbolic.engine import Derived
 
 
+class Product:
+    """weights @ points, which is as large as the data, and so is formed only where it is wanted."""
+
+    def __init__(self, weights: sparse.csr_array, points: Array) -> None:
+        self._weights, self._points = weights, points
+        self.shape = weights.shape[0], points.shape[1]
+        self.size = self.shape[0] * self.shape[1]
+
+    def __getitem__(self, rows: slice) -> Array:
+        return self._weights[rows] @ self._points
+
+
 class PrimalProgram:
     """Its columns are the variables' entries and then the terms. Its rows are the expressions'.
 
     Its matrix is `plain` plus the `products` with data's vectors, each a (row, column, block).
+    A block is read by slices of its rows.
     """
 
     @np.errstate(all="ignore")
@@ -69,7 +82,7 @@ class PrimalProgram:
         matrix = self.plain.copy()
         for top, left, block in self.products:
             require_memory(120 * block.size, "the constraints' inner products")
-            matrix = matrix + placed(block, top, left, matrix.shape)
+            matrix = matrix + placed(block[:], top, left, matrix.shape)
         if not (np.isfinite(matrix.data).all() and np.isfinite(self.shift).all()):
             raise DataError(
                 "with this data and these parameters, the problem divides by zero or overflows"
@@ -111,7 +124,7 @@ class PrimalProgram:
                 if not (row.constraint and self._scope[row.constraint.name].is_vector):
                     self.products.append((top, self.columns[name].start, product))
                     continue
-                block = product
+                block = product[:]
             elif isinstance(meaning, t.Ref):
                 width = self._coordinates(self._scope[name := meaning.name])
                 block = sparse.kron(block, sparse.eye(width), "csr")
@@ -125,7 +138,7 @@ class PrimalProgram:
         is_whole = count == 1 and not vector.where and np.diff(weights.indptr).all()
         if is_whole and not sparse.issparse(points):
             require_memory(8 * weights.shape[0] * points.shape[1], what)
-            return weights @ points
+            return Product(weights, points)
         opened = repeated(points, count)
         entries = np.diff(opened.indptr)[weights.indices].sum()
         require_memory(24 * min(entries, weights.shape[0] * opened.shape[1]), what)

@@ -12,7 +12,7 @@ from svmsym.ground.types import Array
 from svmsym.numeric.primal_program import PrimalProgram
 from svmsym.solvers.curved.corners import Corners
 from svmsym.solvers.curved.smooth import MOST_FACTORISED, Smooth
-from svmsym.solvers.matrices import is_better_dense, placed, scaled_rows
+from svmsym.solvers.matrices import chunks, is_better_dense, placed, scaled_rows
 
 _WORTH_COMPILING = 20_000_000  # entries times columns, from which an interior method is the slower
 
@@ -45,9 +45,9 @@ def smooth_form(primal: PrimalProgram) -> SmoothForm | None:
         columns = slice(left, left + block.shape[1])
         uses[columns] += 2
         if not top:
-            linear[columns] += dense(block)[0]
+            linear[columns] += dense(block[:1])[0]
         elif not filled[top - 1 : top - 1 + block.shape[0]].all():
-            filled[top - 1 : top - 1 + block.shape[0]] |= abs(block).sum(axis=1) > 0
+            filled[top - 1 : top - 1 + block.shape[0]] |= abs(block[:]).sum(axis=1) > 0
     is_argument, curved = np.zeros(len(linear), bool), []
     for terms, own in primal.terms:
         if uses[own].any():
@@ -89,9 +89,11 @@ def smooth_form(primal: PrimalProgram) -> SmoothForm | None:
     for top, left, block in blocks:
         top, left = top - 1, int(number[left])
         if is_dense:
-            matrix[top : top + block.shape[0], left : left + block.shape[1]] += dense(block)
+            own = matrix[top : top + block.shape[0], left : left + block.shape[1]]
+            for part in chunks(block.shape[0], block.shape[1] // 8):
+                own[part] += dense(block[part])
         else:
-            matrix = placed(block, top, left, matrix.shape) + matrix
+            matrix = placed(block[:], top, left, matrix.shape) + matrix
     matrix = matrix if filled.all() else matrix[rows]
     shift = primal.shift[1:][rows]
     smooth = Smooth(primal.shift[0], linear, curved, free, named, matrix, shift, pivots)
