@@ -266,7 +266,7 @@ class _Sparse:
         return schur
 
 
-def refined(solve: Solve, matrix: Matrix, curvature: Array, delta: Array, steps: int = 1) -> Solve:
+def refined(solve: Solve, matrix: Matrix, curvature: Array, delta: Array, steps: int) -> Solve:
     """`solve`, with iterative refinement."""
     transposed = matrix.T
 
