@@ -9,6 +9,7 @@ import numpy as np
 from svmsym.api.slack_variables import tightened
 from svmsym.errors import DataError
 from svmsym.ground.types import Array
+from svmsym.kernels.rbf import compiled_powers
 from svmsym.numeric.compiled import Assembly
 from svmsym.numeric.optimum import solve_assembly
 from svmsym.solvers.origin import solve_from
@@ -29,7 +30,9 @@ def best_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurem
 
 def first_point(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurement]:
     with np.errstate(all="ignore"):
-        return _judged(assembly, solve_assembly(assembly, settings), settings.target)
+        answer = solve_assembly(assembly, settings)
+        with compiled_powers(answer.method == "working-set"):
+            return _judged(assembly, answer, settings.target)
 
 
 def _refined(assembly: Assembly, settings: Settings) -> tuple[Answer, Measurement]:
@@ -53,7 +56,8 @@ def _refined(assembly: Assembly, settings: Settings) -> tuple[Answer, Measuremen
         except (UnboundedQP, InfeasibleQP, DataError):  # no room in the constraints, or in memory
             break
         answer.gradient += room  # slacks are read off the true constraints
-        answer, measured = latest = _judged(assembly, answer, target)
+        answer, measured = _judged(assembly, answer, target)
+        latest = _or_zero(assembly, answer, measured, target)
         best = min(best, latest, key=lambda pair: _rank(pair[1]))
     best[0].stopped = answer.stopped
     return best

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -16,6 +19,17 @@ from svmsym.kernels.tiling import Index, Tiles, products, same_storage, slices, 
 
 _TRUSTED_SIZE = 3.5  # the largest k·γ‖a‖² for which the matrix product is kept
 _UNDERFLOW = -900.0  # the exponent below which k is taken as 0: subnormal numbers are slow
+_COMPILED = ContextVar("compiled powers", default=False)
+
+
+@contextmanager
+def compiled_powers(wanted: bool = True) -> Iterator[None]:
+    """For work that loads numba anyway. A model's scores go without, whoever asks for them."""
+    token = _COMPILED.set(wanted)
+    try:
+        yield
+    finally:
+        _COMPILED.reset(token)
 
 
 @dataclass(frozen=True)
@@ -55,7 +69,7 @@ class RBF(Kernel):
             limit -= 4 * EPSILON * (a.shape[1] + 4) * (size + EPSILON)
             limit[~np.isfinite(limit)] = -np.inf
             reach = (np.sqrt(size.max(initial=0)) + np.sqrt(other.max(initial=0))) ** 2
-        may_underflow = not reach < -_UNDERFLOW
+        may_underflow, is_compiled = not reach < -_UNDERFLOW, _COMPILED.get()
         watched = exact_ones | ~((size <= _TRUSTED_SIZE) & np.isfinite(reach))
         rows, columns = np.arange(len(size)), np.arange(len(other))
 
@@ -69,7 +83,9 @@ class RBF(Kernel):
                         _by_differences(part, ~trusted, rate, (a, rows[i][own]), (b, columns[j]))
                         if part is not out:
                             out[own] = part
-                if not may_underflow or out.min(initial=0) > _UNDERFLOW:
+                if is_compiled:
+                    _raise_two(out)
+                elif not may_underflow or out.min(initial=0) > _UNDERFLOW:
                     np.exp2(out, out=out)
                 else:
                     kept = out > _UNDERFLOW
@@ -77,6 +93,15 @@ class RBF(Kernel):
                     out *= kept
 
         return tile
+
+
+def _raise_two(out: Array) -> None:
+    from svmsym.kernels.powers import raise_two
+
+    packed = np.ascontiguousarray(out)
+    raise_two(packed.reshape(-1), _UNDERFLOW)
+    if packed is not out:
+        out[...] = packed
 
 
 def _by_differences(

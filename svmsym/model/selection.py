@@ -17,6 +17,7 @@ from svmsym.ground.labels import coded
 from svmsym.ground.types import Array
 from svmsym.ground.warning import quietly, warn
 from svmsym.kernels import Kernel
+from svmsym.kernels.rbf import compiled_powers
 from svmsym.model.fitted import Model
 from svmsym.model.samples import Samples, classifies, target_of
 from svmsym.model.training import (
@@ -219,7 +220,8 @@ def _trial(
         except NoSolution as error:
             reason = "the classes are not separable" if isinstance(error, NotSeparable) else error
             return Trial(point, None, False, f"In fold {fold + 1}, {reason}")
-        predicted = model.predict(**samples.take(held, against=kept).inputs)
+        with compiled_powers(model.solutions[0].method == "working-set"):
+            predicted = model.predict(**samples.take(held, against=kept).inputs)
         truth, verified = labels[held], verified and model.verified
         total += np.sum(predicted == truth if labelled else (predicted - truth) ** 2)
     return Trial(point, float(total / len(labels)), verified)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from svmsym.ground.compiling import compiled
 from svmsym.ground.types import Array
-from svmsym.solvers.compiling import compiled
 
 
 @compiled

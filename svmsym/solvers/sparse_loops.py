@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
+from svmsym.ground.compiling import compiled, prefetch
 from svmsym.ground.types import Array
-from svmsym.solvers.compiling import compiled, prefetch
 
 Rows = tuple[Array, Array, Array]
 

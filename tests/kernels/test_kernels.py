@@ -25,6 +25,8 @@ from svmsym.kernels import (
     Sigmoid,
     kernel_from_json,
 )
+from svmsym.kernels.powers import raise_two
+from svmsym.kernels.rbf import compiled_powers
 
 
 def distances(a, b):
@@ -118,14 +120,39 @@ def test_rbf_is_accurate_whatever_the_scale_offset_and_clusters(width, power, of
     x = (points(60, width) + apart * (np.arange(60) % 3)[:, None]) * 10.0**power + offset
     x[5] = x[17]
     kernel = RBF(10.0 ** (rate - 2 * power) / width)
-    gram = kernel.between(x, x)
-    assert (
-        np.abs(gram - np.exp(-kernel.gamma * distances(x, x))).max() <= kernel.rounding(x) < 4e-15
-    )
-    assert (gram.diagonal() == 1).all() and gram[5, 17] == 1 and gram.max() == 1
+    exact = np.exp(-kernel.gamma * distances(x, x))
+    for is_compiled in (False, True):
+        with compiled_powers(is_compiled):
+            gram = kernel.between(x, x)
+        assert np.abs(gram - exact).max() <= kernel.rounding(x) < 4e-15
+        assert (gram.diagonal() == 1).all() and gram[5, 17] == 1 and gram.max() == 1
 
 
-def test_rbf_on_extreme_points():
+def test_compiled_powers_are_within_one_rounding():
+    random = np.random.default_rng(0)
+    exponents = np.concatenate([-899 * random.random(2000) ** 4, -np.arange(1800) / 2, [1e-16]])
+    raise_two(powers := exponents.copy(), -900.0)
+    with mpmath.workdps(40):
+        errors = [abs(p / 2 ** mpmath.mpf(x) - 1) for p, x in zip(powers, exponents, strict=True)]
+    assert max(errors) <= np.finfo(float).eps
+    raise_two(edges := np.array([0, -3, -900, -1e300, -np.inf, np.nan]), -900.0)
+    np.testing.assert_array_equal(edges, [1, 0.125, 0, 0, 0, np.nan])
+
+
+def test_compiled_powers_fill_part_of_a_table():
+    x, table = points(9), np.zeros((9, 12))
+    with compiled_powers():
+        RBF()._tiles(x, x, None)(slice(9), slice(9), table[:, :9])
+    np.testing.assert_allclose(table, np.pad(RBF().between(x, x), ((0, 0), (0, 3))), rtol=5e-16)
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_rbf_on_extreme_points(is_compiled):
+    with compiled_powers(is_compiled):
+        _check_extreme_points()
+
+
+def _check_extreme_points():
     assert RBF().between([[4096]], [[4097], [0]]) == pytest.approx(
         np.array([[np.exp(-1), 0]]), abs=2e-16
     )

@@ -103,8 +103,9 @@ def test_an_optimum_of_zero(shared_data):
 
 @pytest.mark.parametrize("method", ["cvxopt", "working-set"])
 @pytest.mark.parametrize("kernel", [None, svmsym.RBF(gamma=1)])
-def test_an_optimum_of_zero_where_points_carry_both_labels(kernel, method):
-    X = np.random.default_rng(0).normal(size=(30, 2))
+@pytest.mark.parametrize("seed", range(8))
+def test_an_optimum_of_zero_where_points_carry_both_labels(seed, kernel, method):
+    X = np.random.default_rng(seed).normal(size=(30, 2))
     X, y = np.vstack([X, X[:10]]), np.repeat([1, -1], 20)
     assert_trivial(svmsym.solve("nu-svc", X, y, nu=0.2, kernel=kernel, method=method))
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from svmsym.ground.types import Array
 from svmsym.kernels import RBF
+from svmsym.kernels.rbf import compiled_powers
 from svmsym.kernels.tiling import threads
 from svmsym.solvers.gram import orthogonal_points
 from svmsym.solvers.qp import QP, Answer, Settings, UnboundedQP
@@ -19,6 +20,7 @@ from svmsym.solvers.working_set.search import Search
 from svmsym.solvers.working_set.start import feasible_start, tidied
 
 
+@compiled_powers()
 def solve_by_working_sets(qp: QP, settings: Settings) -> Answer | None:
     """None unless the equalities leave sparse steps: their columns point in few enough directions.
 

@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from svmsym.ground.compiling import compiled
 from svmsym.ground.types import Array
-from svmsym.solvers.compiling import compiled
 
 Entries: TypeAlias = tuple[Array, Array, Array]  # a sparse matrix's rows, columns and values
 
