@@ -88,6 +88,12 @@ def test_privileged_information_under_rbf(shared_data, file):
     assert svmsym.solve("svm-plus", X, data.y, **options).verified
 
 
+@pytest.mark.parametrize("seed", [13, 99, 198])
+def test_a_tiny_gap_does_not_excuse_the_duals_equalities(seed):
+    X, y, C = stress_case(seed)
+    assert svmsym.solve("l1-svm", X, y, C=C).verified
+
+
 def assert_trivial(solution):
     assert solution.verified
     assert solution.objective == 0
