@@ -70,9 +70,8 @@ class Embedding:
         """y_centred from y, or with a `sign` of −1 the reverse. The sum cancels, so it is exact."""
         for part, theta in zip(self.parts, explicit, strict=True):
             if part.centre is not None and theta is not None:
-                far = part.centre.nonzero()[0]
-                shares = sparse.csr_array(np.kron(sign * part.totals.T, part.centre[far]))
-                y = matrices.exact_affine(shares, theta[:, far].ravel(), y)
+                far, shares = part.centre_shares
+                y = matrices.exact_affine(shares, sign * theta[:, far].ravel(), y)
         return y
 
     def gradient(self, u: Array, explicit: list[Array | None], y: Array) -> tuple[Array, Array]:

@@ -36,7 +36,7 @@ Factor: TypeAlias = Callable[[Array], Solve]
 
 _FEW = 32  # rows, which are quicker to keep than to eliminate
 _LONG = 12  # entries in a row
-_WIDE = 64  # columns, from which the rows that `low_rank` keeps are most of its cost
+_WIDE = 32  # columns, from which the rows that `low_rank` keeps are most of its cost
 
 
 def choose(problem: Optimality) -> tuple[str, Factor]:

@@ -10,6 +10,8 @@ need the rest are projected on an orthonormal basis of their span.
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import qr, solve_triangular
@@ -67,6 +69,13 @@ class Part:
     @property
     def width(self) -> int:
         return len(self.block.weight) * self.coordinates.shape[1]
+
+    @cached_property
+    def centre_shares(self) -> tuple[Array, sparse.csr_array]:
+        """The coordinates that are centred, and the matrix that takes them, in θ, to t·(μᵀθ)."""
+        centre = np.zeros(0) if self.centre is None else self.centre
+        far = centre.nonzero()[0]
+        return far, sparse.csr_array(np.kron(self.totals.T, centre[far]))
 
     def centred(self, points: Matrix) -> Matrix:
         if self.centre is None:

@@ -43,7 +43,8 @@ def finish(
                 break
             if best is None or point.gap <= max(best[0].gap, 1e-14):
                 best = point, walk.face
-            if point.gap <= 1e-12 and refinements:  # the gap does not show the equalities' miss
+            # A slack variable is read off its equality, whose miss the gap does not show.
+            if point.gap <= (1e-12 if refinements else 1e-15 if problem.is_boxed else -np.inf):
                 break
     except ArithmeticError:
         pass

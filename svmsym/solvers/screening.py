@@ -20,6 +20,7 @@ from svmsym.solvers.optimality import Iterate, Optimality
 _NARROWING = 4.0
 _STEPS = 30  # Newton steps for one band
 _BANDS = 14
+_SAMPLE = 100  # rows for each column, which give the Hessian to about a tenth
 
 
 def applies(problem: Optimality) -> bool:
@@ -68,6 +69,7 @@ class _Smoothed:
         self.offset = problem.offset.astype(float)
         self.rows, self.held = np.arange(problem.size), np.zeros(problem.size)
         self.v, self.gram = np.zeros(problem.width), gram_of_rows(problem.matrix)
+        self.is_even = isinstance(problem.matrix, np.ndarray)  # so far, a sample stands for all
         self.level = problem.linear + problem.diagonal * self.middle  # g, were u at `middle`
         self.set_band(2.5 * slope)
 
@@ -116,6 +118,9 @@ class _Smoothed:
             decrement = float(step @ residual)
             if not decrement > 0:
                 break
+            # Rare or outlying rows show as curvature along the step that the sample lacks.
+            curvature = problem.curvature @ step**2 + self.slopes[rows] @ change[rows] ** 2
+            self.is_even &= bool(2 / 3 < curvature / decrement < 3 / 2)
             self.search(step, change, decrement)
             # The step moved the band's rows by a small part of its width.
             if decrement <= 1e-3 * self.band**2 * self.slopes[rows].sum():
@@ -125,7 +130,8 @@ class _Smoothed:
 
     def newton_step(self, rows: Array, residual: Array) -> Array:
         problem = self.problem
-        hessian = self.gram(self.rows[rows], self.slopes[rows])
+        stride = max(len(rows) // (_SAMPLE * problem.width), 1) if self.is_even else 1
+        hessian = self.gram(self.rows[rows[::stride]], stride * self.slopes[rows[::stride]])
         diagonal = np.einsum("ii->i", hessian)
         diagonal += problem.curvature + 1e-12 * diagonal + 1e-10 * self.slopes.max()
         _, step, info = lapack.dposv(hessian, residual)
