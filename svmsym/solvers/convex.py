@@ -125,7 +125,7 @@ class _Search:
             name, factor = newton.choose(problem)
             self.method = f"cvxopt ({name})"
             # A pivot costs about as much as an iteration, and each leaves fewer of them to make.
-            tolerance = 1e-3 if size <= 50 else 1e-7 if size <= 300 else 1e-10
+            tolerance = 1e-3 if size <= 50 else 1e-5 if size <= 300 else 1e-10
             best = interior_point(problem, factor, tolerance, monitor)
             if best.exact:
                 return best, None
