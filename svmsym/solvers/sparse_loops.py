@@ -137,12 +137,13 @@ def sweep(
     y: Array,
     order: Array,
     most: float,
+    fall: float,
     seed: int,
     stride: float,
 ) -> float:
     """Minimise over each coordinate of `order` in turn, again and again, and give the work done.
 
-    It stops after `most` work, or when the steps have shrunk twentyfold. A coordinate that is held
+    It stops after `most` work, or once steps are `fall` times shorter. A coordinate that is held
     harder than any other is pulled sits out the rest. `table` has a line for each coordinate.
     Each step is `stride` times as long as the best one.
     """
@@ -190,6 +191,6 @@ def sweep(
                 y[k], w[at] = w[at], 2 * w[at] - y[k]
                 seen[k] = w[at]
         count, before, first, work = kept, longest, first or longest, work + len(y) + 100
-        if not longest > first / 400:
+        if not longest > first / fall**2:
             break
     return work

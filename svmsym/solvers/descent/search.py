@@ -13,7 +13,8 @@ from svmsym.solvers.monitor import Monitor
 
 _PATIENCE = 300  # passes over the matrix in which the gap does not halve
 _NEAR = 1e-7  # a gap that is worth verifying, since this estimate of it runs high
-_STRIDE = 1.4  # over-relaxation, which saves a third of the sweeps on a settled face
+_STRIDES = 1.4, 1.7  # over-relaxation on a settled face: the stiffer the face, the more it pays
+_STIFF = 20  # sweeps that the last round took
 _MOST_WORK = 2e8  # entries, between two looks at the clock
 
 
@@ -30,7 +31,7 @@ class Search:
         one_pass = state.matrix.nnz + 10.0 * len(state.z)
         least = halved = before = np.inf
         work = when_halved = when_solved = 0.0
-        may_overshoot = True
+        may_overshoot, is_stiff = True, False
         while True:
             gap, order = state.measure()
             if gap < least:
@@ -48,7 +49,8 @@ class Search:
             is_slow, free = gap > before / 5, state.free()
             is_settled = 10 * len(free) >= 9 * len(order)
             may_overshoot = may_overshoot and not gap > before
-            stride = _STRIDE if may_overshoot and is_settled and gap > before / 200 else 1.0
+            overshoots = may_overshoot and is_settled and gap > before / 200
+            stride = _STRIDES[is_stiff] if overshoots else 1.0
             before = gap
             if is_slow and 2 * len(free) >= len(order):
                 face = Face(state, free)
@@ -59,4 +61,7 @@ class Search:
                     work += face.approach(monitor)
             most = min((2 if when_solved else 5) * one_pass, max(_MOST_WORK, one_pass))
             parts = state.rows, state.table, state.z, state.w, state.y
-            work += 2 * one_pass + sparse_loops.sweep(*parts, order, most, int(work), stride)
+            fall = 20.0 if gap >= 5 * wanted else 4 * gap / wanted
+            done = sparse_loops.sweep(*parts, order, most, fall, int(work), stride)
+            work += 2 * one_pass + done
+            is_stiff = done > _STIFF * one_pass * len(order) / len(state.z)
