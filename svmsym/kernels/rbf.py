@@ -24,7 +24,7 @@ _COMPILED = ContextVar("compiled powers", default=False)
 
 @contextmanager
 def compiled_powers(wanted: bool = True) -> Iterator[None]:
-    """For work that loads numba anyway. A model's scores go without, whoever asks for them."""
+    """For work that loads numba anyway. A fitted model's own scores go without."""
     token = _COMPILED.set(wanted)
     try:
         yield
