@@ -56,8 +56,7 @@ def _refined(assembly: Assembly, settings: Settings) -> tuple[Answer, Measuremen
         except (UnboundedQP, InfeasibleQP, DataError):  # no room in the constraints, or in memory
             break
         answer.gradient += room  # slacks are read off the true constraints
-        answer, measured = _judged(assembly, answer, target)
-        latest = _or_zero(assembly, answer, measured, target)
+        answer, measured = latest = judged_point(assembly, answer, target)
         best = min(best, latest, key=lambda pair: _rank(pair[1]))
     best[0].stopped = answer.stopped
     return best
@@ -65,7 +64,7 @@ def _refined(assembly: Assembly, settings: Settings) -> tuple[Answer, Measuremen
 
 @np.errstate(all="ignore")
 def judged_point(assembly: Assembly, answer: Answer, target: float) -> tuple[Answer, Measurement]:
-    """An answer that no solver gave, and that none will improve."""
+    """This answer as the verifier measures it, or an exact 0 where that is the optimum."""
     return _or_zero(assembly, *_judged(assembly, answer, target), target)
 
 

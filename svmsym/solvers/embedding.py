@@ -70,8 +70,7 @@ class Embedding:
         """y_centred from y, or with a `sign` of −1 the reverse. The sum cancels, so it is exact."""
         for part, theta in zip(self.parts, explicit, strict=True):
             if part.centre is not None and theta is not None:
-                far, shares = part.centre_shares
-                y = matrices.exact_affine(shares, sign * theta[:, far].ravel(), y)
+                y = matrices.exact_affine(part.shares, sign * theta[:, part.centre != 0].ravel(), y)
         return y
 
     def gradient(self, u: Array, explicit: list[Array | None], y: Array) -> tuple[Array, Array]:

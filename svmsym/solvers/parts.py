@@ -10,8 +10,6 @@ need the rest are projected on an orthonormal basis of their span.
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 from scipy.linalg import qr, solve_triangular
@@ -30,6 +28,7 @@ _MOST_PROJECTED = 2e7  # entries of a dense basis
 
 class Part:
     columns: slice  # its place among the columns of the conditions
+    shares: sparse.csr_array  # with a centre: it takes θ's centred coordinates to t·(μᵀθ)
 
     def __init__(self, qp: QP, block: Block, gram: Array | None) -> None:
         """`gram` is the kernel matrix, if the block has a kernel."""
@@ -51,6 +50,8 @@ class Part:
         # The centre lies outside the span of wide points, so there it must cancel altogether.
         if totals is not None and not (wide and (block.shift.any() or (totals @ qp.targets).any())):
             self.centre, self.totals = centre, totals
+        if self.centre is not None:
+            self.shares = sparse.csr_array(np.kron(self.totals.T, self.centre[self.centre != 0]))
         self.coordinates = self.narrowed(points) if wide else self.centred(points)
 
     @property
@@ -69,13 +70,6 @@ class Part:
     @property
     def width(self) -> int:
         return len(self.block.weight) * self.coordinates.shape[1]
-
-    @cached_property
-    def centre_shares(self) -> tuple[Array, sparse.csr_array]:
-        """The coordinates that are centred, and the matrix that takes them, in θ, to t·(μᵀθ)."""
-        centre = np.zeros(0) if self.centre is None else self.centre
-        far = centre.nonzero()[0]
-        return far, sparse.csr_array(np.kron(self.totals.T, centre[far]))
 
     def centred(self, points: Matrix) -> Matrix:
         if self.centre is None:

@@ -44,7 +44,8 @@ def finish(
             if best is None or point.gap <= max(best[0].gap, 1e-14):
                 best = point, walk.face
             # A slack variable is read off its equality, whose miss the gap does not show.
-            if point.gap <= (1e-12 if refinements else 1e-15 if problem.is_boxed else -np.inf):
+            needs_no_refining = problem.is_boxed and point.gap <= 1e-15
+            if needs_no_refining or (refinements and point.gap <= 1e-12):
                 break
     except ArithmeticError:
         pass

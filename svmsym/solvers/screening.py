@@ -118,9 +118,9 @@ class _Smoothed:
             decrement = float(step @ residual)
             if not decrement > 0:
                 break
-            # Rare or outlying rows show as curvature along the step that the sample lacks.
-            curvature = problem.curvature @ step**2 + self.slopes[rows] @ change[rows] ** 2
-            self.is_even &= bool(2 / 3 < curvature / decrement < 3 / 2)
+            if self.is_even:  # rare or outlying rows show as curvature that the sample lacks
+                curvature = problem.curvature @ step**2 + self.slopes[rows] @ change[rows] ** 2
+                self.is_even = bool(2 / 3 < curvature / decrement < 3 / 2)
             self.search(step, change, decrement)
             # The step moved the band's rows by a small part of its width.
             if decrement <= 1e-3 * self.band**2 * self.slopes[rows].sum():
